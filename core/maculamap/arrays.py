@@ -1,0 +1,40 @@
+"""Array helpers that every layer shares. Pictures and maps are indexed [row, column], top first."""
+
+from typing import Any, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def blur(values: Array, sigma_px: float) -> Array:
+    """Gaussian blur of a picture or a map."""
+    return cv2.GaussianBlur(values, (0, 0), sigma_px, borderType=cv2.BORDER_REFLECT)
+
+
+def resize_square(values: Array, size_px: int) -> Array:
+    """A square picture or map at another size: averaged when shrunk, interpolated when enlarged."""
+    method = cv2.INTER_AREA if size_px < len(values) else cv2.INTER_LINEAR
+    return cv2.resize(values, (size_px, size_px), interpolation=method)
+
+
+def fill_blanks(values: Array, known: Array) -> Array:
+    """Continue a square picture or map smoothly into the pixels that are not `known`."""
+    if known.all() or not known.any():
+        return values
+    weight = known.astype(np.float32)
+    return _fill(values.astype(np.float32), weight).astype(values.dtype)
+
+
+def _fill(values: Array, weight: Array) -> Array:
+    """Halve the size until no hole is left, then carry the coarse values back up into the holes."""
+    per_pixel = (..., None) if values.ndim == 3 else (...,)
+    half = (len(values) + 1) // 2
+    weighted = np.where(weight[per_pixel] > 0, values, 0) * weight[per_pixel]
+    coarse_weight = resize_square(weight, half)
+    coarse = resize_square(weighted, half) / np.maximum(coarse_weight, 1e-6)[per_pixel]
+    if not coarse_weight.all():
+        coarse = _fill(coarse, (coarse_weight > 0).astype(np.float32))
+    return np.where(weight[per_pixel] > 0, values, resize_square(coarse, len(values)))

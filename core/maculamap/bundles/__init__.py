@@ -1,0 +1,1 @@
+"""A model's folder format, and running the network in it."""

@@ -1,0 +1,84 @@
+"""What was measured about a model, on cases that it did not learn from."""
+
+import msgspec
+
+THICK_UM = 350.0
+THIN_UM = 200.0
+THICKENED_CENTRE_UM = 300.0
+
+
+class Figure(msgspec.Struct, frozen=True):
+    """A measurement with its 95% bootstrap interval over patients."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Error(msgspec.Struct, frozen=True):
+    """Mean absolute error, beside the average eye's on the same cases."""
+
+    model_um: float
+    average_eye_um: float
+    gain_percent: Figure
+
+    @property
+    def beats_average_eye(self) -> bool:
+        return self.gain_percent.low > 0
+
+
+class Coverage(msgspec.Struct, frozen=True):
+    """How often the 90% interval held the truth, and how wide it was."""
+
+    percent: Figure
+    width_um: float
+
+
+class SectorFigures(msgspec.Struct, frozen=True):
+    error: Error
+    coverage: Coverage
+
+
+class Detection(msgspec.Struct, frozen=True):
+    """Areas under the ROC curve for finding pixels beyond a thickness."""
+
+    map_auc: float
+    bound_auc: float
+    """Ranking by the interval's upper end for thick pixels, and by its lower end for thin ones."""
+    average_eye_auc: float
+    map_gain: Figure
+    bound_gain: Figure
+
+
+class ThicknessFigures(msgspec.Struct, frozen=True):
+    photos: int
+    patients: int
+    error: Error
+    coverage: Coverage
+    coverage_where_thick: Coverage | None
+    thick: Detection | None
+    thin: Detection | None
+    sectors: dict[str, SectorFigures]
+    """By name in the eye that the network took the photo for; `grid` is all nine together."""
+    thickened_maculae: int
+    thickened_maculae_missed: int
+    thickened_maculae_covered: int
+
+
+class BlurFigures(msgspec.Struct, frozen=True):
+    """The error once every photo is blurred this much, and the median sharpness that is left."""
+
+    sigma_px: float
+    sharpness: float
+    error: Error
+
+
+class LandmarkFigures(msgspec.Struct, frozen=True):
+    """A photo in which the finder was unsure counts as a miss in every share."""
+
+    photos: int
+    unsure: int
+    fovea_median_mm: float
+    fovea_within_limit_percent: float
+    crop_size_within_limit_percent: float
+    eye_right_percent: float

@@ -1,0 +1,1 @@
+"""Read and split the data that models learn from."""

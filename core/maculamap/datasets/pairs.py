@@ -1,0 +1,81 @@
+"""A dataset of pairs: `fundus/` and `heightmap/` with files that share stems, and `pairs.csv`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.datasets.tables import Row, read_table
+from maculamap.errors import DatasetError, PhotoError
+from maculamap.estimate.enhancement import CROP_PX
+from maculamap.photos.folders import files_under
+from maculamap.photos.photo import Patch, Photo
+from maculamap.photos.reading import load_photo
+from maculamap.thickness.overlay import read_overlay
+
+
+@dataclass(frozen=True)
+class Pair:
+    stem: str
+    patient: str
+    eye_id: str
+    """The same for every visit of one eye."""
+    crop: Patch
+    truth_um: Array
+
+
+class PhotoFolder:
+    """Finds the file that a table's row names, with or without its extension."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._by_stem: dict[str, list[Path]] = {}
+        for path in files_under(folder):
+            self._by_stem.setdefault(path.stem.casefold(), []).append(path)
+
+    def find(self, row: Row) -> Path:
+        name = row.text("file").replace("\\", "/").rpartition("/")[2].casefold()
+        found = self._by_stem.get(name) or self._by_stem.get(Path(name).stem, [])
+        if len(found) != 1:
+            problem = "is there more than once" if found else "is missing"
+            raise DatasetError(
+                f"{row.place} names {row.text('file')}, which {problem} in {self._folder}."
+            )
+        return found[0]
+
+    def load(self, row: Row) -> Photo:
+        path = self.find(row)
+        try:
+            return load_photo(path)
+        except PhotoError as error:
+            raise DatasetError(f"{path}: {error}") from error
+
+
+def read_pairs(dataset: Path) -> list[Pair]:
+    """Every pair that `pairs.csv` lists, in the order of their names."""
+    rows = read_table(dataset / "pairs.csv", ["file", "patient"])
+    photos, overlays = PhotoFolder(dataset / "fundus"), PhotoFolder(dataset / "heightmap")
+    pairs: dict[str, Pair] = {}
+    for row in rows:
+        stem, patient = photos.find(row).stem, row.text("patient").casefold()
+        if stem in pairs:
+            raise DatasetError(f"{row.place} names {row.text('file')} a second time.")
+        eye_id = f"{patient}/{row.cells.get('eye_id', '').casefold()}"
+        truth_um = read_overlay(_whole(overlays.load(row)).rgb)
+        pairs[stem] = Pair(stem, patient, eye_id, _whole(photos.load(row)), truth_um)
+    if not pairs:
+        raise DatasetError(f"{dataset / 'pairs.csv'} lists no pairs.")
+    return [pairs[stem] for stem in sorted(pairs)]
+
+
+def visit_weights(pairs: Sequence[Pair]) -> Array:
+    """Chances of drawing each pair, such that an eye counts once however often it was seen."""
+    visits = Counter(pair.eye_id for pair in pairs)
+    return np.array([1 / visits[pair.eye_id] for pair in pairs]) / len(visits)
+
+
+def _whole(photo: Photo) -> Patch:
+    return photo.patch(photo.central_square, CROP_PX)

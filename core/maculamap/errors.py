@@ -1,0 +1,29 @@
+"""The failures that are the input's fault. Each message is one sentence, fit to show to a user."""
+
+
+class MaculaMapError(Exception):
+    """Something that the user gave cannot be used."""
+
+
+class PhotoError(MaculaMapError):
+    """A file cannot be read as a photo."""
+
+
+class RefusalError(MaculaMapError):
+    """A photo was read, but no honest estimate can be made from it."""
+
+
+class BundleError(MaculaMapError):
+    """A folder is not a usable model."""
+
+
+class DeviceError(MaculaMapError):
+    """The processor that was asked for is not available."""
+
+
+class DatasetError(MaculaMapError):
+    """A folder is not a usable dataset."""
+
+
+class RecipeError(MaculaMapError):
+    """A training run cannot be set up as it was asked for."""

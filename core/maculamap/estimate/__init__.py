@@ -1,0 +1,1 @@
+"""From a crop to a map, its stages and its interval."""

@@ -1,0 +1,97 @@
+"""From the generator's raw output to thickness maps with a 90% interval."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.bundles.manifest import Calibration
+from maculamap.bundles.runners import Network
+from maculamap.estimate.enhancement import CROP_PX, enhance
+from maculamap.photos.details import Eye
+from maculamap.photos.photo import Patch
+from maculamap.thickness.colours import MAX_THICKNESS_UM
+
+STAGES = np.s_[..., :-3]
+BELOW = np.s_[..., -3]
+ABOVE = np.s_[..., -2]
+SIDE = np.s_[..., -1]
+"""The generator's channels. SIDE's mean is the log odds that the disc is to the right."""
+
+
+@dataclass(frozen=True)
+class Eyes:
+    """What a model's training maps look like, before any photo is seen."""
+
+    average_um: Array
+    """The per-pixel median: the baseline that every error is compared with."""
+    typical_right_um: Array
+    """The same with left eyes mirrored first. The U-Nets estimate the difference from this."""
+
+    def typical_um(self, right_eye_chance: float) -> Array:
+        right = self.typical_right_um
+        return right_eye_chance * right + (1 - right_eye_chance) * right[:, ::-1]
+
+
+@dataclass(frozen=True)
+class Maps:
+    """128 by 128, oriented as the photo, in µm, and NaN where the photo has no retina."""
+
+    stages_um: Array
+    thickness_um: Array
+    low_um: Array
+    high_um: Array
+    average_eye_um: Array
+
+
+def run_generator(network: Network, crop: Patch) -> tuple[Array, Array]:
+    """The enhanced crop, and the output averaged with its mirror's, so that mirroring is exact."""
+    enhanced = enhance(crop)
+    mirrored = enhance(Patch(cv2.flip(crop.rgb, 1), crop.inside[:, ::-1]))
+    to_unit = np.float32(1 / 255)
+    from_mirror = network(mirrored * to_unit)[:, ::-1]
+    from_mirror[SIDE] *= -1
+    return enhanced, (network(enhanced * to_unit) + from_mirror) / 2
+
+
+def right_eye_chance(output: Array) -> float:
+    return 0.5 + math.tanh(float(output[SIDE].mean()) / 2) / 2
+
+
+def compose_maps(
+    output: Array, eyes: Eyes, calibration: Calibration, inside: Array, pictured_eye: Eye | None
+) -> Maps:
+    """`pictured_eye` is what the disc's place in the photo says; without it, the network judges."""
+    chance = right_eye_chance(output) if pictured_eye is None else float(pictured_eye is Eye.OD)
+    blank = np.where(inside, np.float32(0), np.float32("nan"))
+    typical = eyes.typical_um(chance) + blank
+    differences = np.moveaxis(output[STAGES], -1, 0)
+    stages = _on_scale(np.stack([typical + _enlarged(difference) for difference in differences]))
+    thickness = stages.mean(axis=0)
+    below, above = raw_reaches(output, calibration.stretch, calibration.stretch_from_um)
+    return Maps(
+        stages_um=stages,
+        thickness_um=thickness,
+        low_um=_on_scale(thickness - calibration.pixel.below * below),
+        high_um=_on_scale(thickness + calibration.pixel.above * above),
+        average_eye_um=eyes.average_um + blank,
+    )
+
+
+def raw_reaches(output: Array, stretch: float, stretch_from_um: float) -> tuple[Array, Array]:
+    """How far below and above the map the truth may lie, before calibration."""
+    above = output[ABOVE] * np.maximum(output[ABOVE] / stretch_from_um, 1) ** stretch
+    return np.maximum(_enlarged(output[BELOW]), 1), np.maximum(_enlarged(above), 1)
+
+
+def _enlarged(values: Array) -> Array:
+    """The network works at a coarser grid, because the data supports no finer detail."""
+    linear = cv2.resize(values, (CROP_PX, CROP_PX), interpolation=cv2.INTER_LINEAR)
+    cell_px = CROP_PX // len(values)
+    return cv2.blur(linear, (cell_px | 1, cell_px | 1), borderType=cv2.BORDER_REFLECT)
+
+
+def _on_scale(values_um: Array) -> Array:
+    return np.clip(values_um, 0, MAX_THICKNESS_UM)

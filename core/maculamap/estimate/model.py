@@ -1,0 +1,68 @@
+"""A thickness model, ready to run, and what it says about itself."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from maculamap.bundles.bundle import Bundle, open_bundle
+from maculamap.bundles.figures import ThicknessFigures
+from maculamap.bundles.manifest import CARD_FILE, EYES_FILE, ThicknessManifest
+from maculamap.bundles.runners import Device, Network, load_network
+from maculamap.estimate.maps import Eyes
+from maculamap.macula.measures import Look
+from maculamap_resources import THICKNESS_MODEL
+
+BUNDLED = "bundled"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    bundle: Bundle[ThicknessManifest]
+    network: Network
+    eyes: Eyes
+
+    @property
+    def manifest(self) -> ThicknessManifest:
+        return self.bundle.manifest
+
+    @property
+    def card(self) -> str:
+        """The model card, in Markdown."""
+        return self.bundle.read(CARD_FILE).decode()
+
+    @property
+    def caveat(self) -> str:
+        return caveat(self.manifest.figures)
+
+    @property
+    def error_summary(self) -> str:
+        figures = self.manifest.figures
+        return (
+            f"On {figures.patients} patients that it had not seen, the model was off by "
+            f"{figures.error.model_um:.0f} µm on average; the average eye, which ignores the photo, "
+            f"by {figures.error.average_eye_um:.0f} µm. OCT device: {self.manifest.oct_device}."
+        )
+
+    def is_familiar_with(self, look: Look) -> bool:
+        ranges = self.manifest.familiar
+        return all(low <= getattr(look, name) <= high for name, (low, high) in ranges.items())
+
+
+def caveat(figures: ThicknessFigures) -> str:
+    """The line that goes with every view and picture of a map."""
+    tested = (
+        f"In testing it missed {figures.thickened_maculae_missed} "
+        f"of {figures.thickened_maculae} thickened maculae."
+        if figures.thickened_maculae
+        else "It was never tested on a thickened macula."
+    )
+    lost = "" if figures.error.gain_percent.value > 0 else " This model lost to the average eye."
+    return f"Estimate from a photo, not a measurement. Research use only. {tested}{lost}"
+
+
+def model_folder(model: str | Path) -> Path:
+    return THICKNESS_MODEL if model == BUNDLED else Path(model)
+
+
+def load_model(model: str | Path = BUNDLED, device: str = Device.AUTO) -> Model:
+    bundle = open_bundle(model_folder(model), ThicknessManifest)
+    return Model(bundle, load_network(bundle, Device(device)), Eyes(**bundle.arrays(EYES_FILE)))

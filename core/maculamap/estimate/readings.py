@@ -1,0 +1,97 @@
+"""Numbers read off an estimated map. None exists without its 90% interval."""
+
+import math
+from dataclasses import dataclass
+
+from maculamap.arrays import Array
+from maculamap.bundles.manifest import Factors
+from maculamap.estimate.maps import Maps
+from maculamap.photos.details import Eye
+from maculamap.thickness.colours import MAX_THICKNESS_UM
+from maculamap.thickness.etdrs import EtdrsGrid, Sector, mean_over_grid, sector_means, volume_mm3
+
+GRID = "grid"
+"""The key, beside the rings and sectors, of the mean over all nine."""
+
+
+def format_um(value_um: float) -> str:
+    """Whole micrometres. The scale ends at 500, so that value stands for anything above it."""
+    return "≥500" if round(value_um) >= MAX_THICKNESS_UM else str(round(value_um))
+
+
+@dataclass(frozen=True)
+class Reading:
+    value_um: float
+    low_um: float
+    high_um: float
+    range_only: bool = False
+    """The model did not beat the average eye here, so clinicians are shown the range alone."""
+
+    @property
+    def range_text(self) -> str:
+        top = format_um(self.high_um)
+        return f"{format_um(self.low_um)}{'–' if top.isdigit() else ' to '}{top}"
+
+    @property
+    def text(self) -> str:
+        if self.range_only:
+            return f"{self.range_text} µm"
+        return f"{format_um(self.value_um)} µm ({self.range_text})"
+
+    @property
+    def volume_text(self) -> str:
+        """For the mean over the whole grid: the volume that it amounts to."""
+        span = f"{volume_mm3(self.low_um):.1f}–{volume_mm3(self.high_um):.1f}"
+        return f"{span} mm³" if self.range_only else f"{volume_mm3(self.value_um):.1f} mm³ ({span})"
+
+    def widened(self, factors: Factors) -> "Reading":
+        return Reading(
+            self.value_um,
+            max(self.value_um - factors.below * (self.value_um - self.low_um), 0),
+            min(self.value_um + factors.above * (self.high_um - self.value_um), MAX_THICKNESS_UM),
+        )
+
+
+def reading_at(maps: Maps, across: float, down: float) -> Reading | None:
+    """The pixel at these fractions of the map's side; None off the map or where it is blank."""
+    if not (0 <= across < 1 and 0 <= down < 1):
+        return None
+    size_px = len(maps.thickness_um)
+    pixel = int(down * size_px), int(across * size_px)
+    values = (float(m[pixel]) for m in (maps.thickness_um, maps.low_um, maps.high_um))
+    value, low, high = values
+    return None if math.isnan(value) else Reading(value, low, high)
+
+
+def region_means(values_um: Array, grid: EtdrsGrid) -> dict[str, float]:
+    """The mean of each sector, and under GRID that of all nine."""
+    means = sector_means(values_um, grid)
+    return {**{sector.value: mean for sector, mean in means.items()}, GRID: mean_over_grid(means)}
+
+
+def pooled_readings(maps: Maps, grid: EtdrsGrid) -> dict[str, Reading]:
+    """Each region's mean, between the means of its pixels' bounds. Blank regions are left out."""
+    value, low, high = (
+        region_means(m, grid) for m in (maps.thickness_um, maps.low_um, maps.high_um)
+    )
+    return {
+        region: Reading(mean, low[region], high[region])
+        for region, mean in value.items()
+        if not math.isnan(mean)
+    }
+
+
+def ring_of(region: str) -> str:
+    return GRID if region == GRID else Sector(region).ring
+
+
+def region_name(region: str, eye: Eye | None) -> str:
+    return GRID if region == GRID else Sector(region).name_in(eye)
+
+
+def calibrated_readings(
+    maps: Maps, grid: EtdrsGrid, rings: dict[str, Factors]
+) -> dict[str, Reading]:
+    """A mean errs less than its pixels do, so each ring's interval has factors of its own."""
+    pooled = pooled_readings(maps, grid)
+    return {region: reading.widened(rings[ring_of(region)]) for region, reading in pooled.items()}

@@ -1,0 +1,109 @@
+"""Figures as Markdown tables that also read well in a terminal."""
+
+from collections.abc import Sequence
+
+from maculamap.bundles.figures import (
+    THICK_UM,
+    THICKENED_CENTRE_UM,
+    THIN_UM,
+    BlurFigures,
+    Coverage,
+    Detection,
+    Error,
+    Figure,
+    LandmarkFigures,
+    ThicknessFigures,
+)
+from maculamap.estimate.readings import GRID
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
+    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    padded = (
+        [cell.ljust(width) for cell, width in zip(line, widths, strict=True)] for line in lines
+    )
+    return "\n".join(f"| {' | '.join(line)} |" for line in padded)
+
+
+def thickness_report(figures: ThicknessFigures) -> str:
+    header = "Region", "Error, µm", "Average eye's", "Lower by, %", "Interval holds, %", "Width, µm"
+    rows = [("Every pixel", *_error(figures.error), *_coverage(figures.coverage))]
+    for name, sector in figures.sectors.items():
+        label = "Mean of all sectors" if name == GRID else name.replace("_", " ").capitalize()
+        rows.append((label, *_error(sector.error), *_coverage(sector.coverage)))
+    parts = [
+        f"{figures.photos} photos of {figures.patients} patients. Errors are mean absolute errors. "
+        "Brackets hold 95% bootstrap intervals over patients.",
+        verdict(figures.error),
+        table([header, *rows]),
+    ]
+    if thick := figures.coverage_where_thick:
+        share, width = _coverage(thick)
+        parts.append(
+            f"Where the OCT is over {THICK_UM:.0f} µm, the 90% interval holds it in {share} percent "
+            f"of pixels, and is {width} µm wide."
+        )
+    parts.append(
+        f"Of {figures.thickened_maculae} maculae with a centre over {THICKENED_CENTRE_UM:.0f} µm, "
+        f"the estimate missed {figures.thickened_maculae_missed}, by putting the centre at or under "
+        f"that. The centre's interval held the truth in {figures.thickened_maculae_covered}."
+    )
+    found = {f"Over {THICK_UM:.0f} µm": figures.thick, f"Under {THIN_UM:.0f} µm": figures.thin}
+    if areas := [(name, *_detection(d)) for name, d in found.items() if d]:
+        columns = "Average eye", "Map", "Map's gain", "Interval's end", "Its gain"
+        parts.append(table([("AUC for finding pixels", *columns), *areas]))
+    return "\n\n".join(parts)
+
+
+def verdict(error: Error) -> str:
+    if error.beats_average_eye:
+        return "The model beat the average eye."
+    if error.gain_percent.value > 0:
+        return "The model is not clearly better than the average eye."
+    return "The model lost to the average eye."
+
+
+def blur_report(curve: Sequence[BlurFigures]) -> str:
+    header = "Added blur, px", "Median sharpness", "Error, µm", "Average eye's", "Lower by, %"
+    rows = [(f"{p.sigma_px:g}", f"{p.sharpness:.2f}", *_error(p.error)) for p in curve]
+    return table([header, *rows])
+
+
+def landmark_report(figures: dict[str, LandmarkFigures]) -> str:
+    header = "Photos", "Count", "Unsure", "Fovea, median", "Within 0.75 mm", "Crop within 5%", "Eye"
+    rows = [
+        (
+            name.capitalize(),
+            str(f.photos),
+            str(f.unsure),
+            f"{f.fovea_median_mm:.3f} mm",
+            f"{f.fovea_within_limit_percent:.1f}%",
+            f"{f.crop_size_within_limit_percent:.1f}%",
+            f"{f.eye_right_percent:.1f}%",
+        )
+        for name, f in figures.items()
+    ]
+    return table([header, *rows])
+
+
+def _figure(figure: Figure, spec: str = ".1f") -> str:
+    return f"{figure.value:{spec}} ({figure.low:{spec}} to {figure.high:{spec}})"
+
+
+def _error(error: Error) -> tuple[str, str, str]:
+    return f"{error.model_um:.1f}", f"{error.average_eye_um:.1f}", _figure(error.gain_percent)
+
+
+def _coverage(coverage: Coverage) -> tuple[str, str]:
+    return _figure(coverage.percent, ".0f"), f"{coverage.width_um:.0f}"
+
+
+def _detection(found: Detection) -> tuple[str, ...]:
+    return (
+        f"{found.average_eye_auc:.3f}",
+        f"{found.map_auc:.3f}",
+        _figure(found.map_gain, "+.3f"),
+        f"{found.bound_auc:.3f}",
+        _figure(found.bound_gain, "+.3f"),
+    )

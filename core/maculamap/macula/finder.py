@@ -1,0 +1,103 @@
+"""Find fovea and disc with a small network: one look at the whole field, then a closer one."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.bundles.runners import Network
+from maculamap.macula.anatomy import Landmarks
+from maculamap.photos.photo import Patch, Photo, Point, Square
+
+VIEW_PX = 128
+CLOSE_VIEW_DISTANCES = 2.2
+"""The side of the closer view, in disc-fovea distances."""
+SEARCH_ZOOMS = (1.0, 0.5, 0.3)
+"""Shares of the field to search. In a wide-field photo the landmarks are too small for the first."""
+PEAK_RADIUS_CELLS = 3
+SURE = 0.9
+PLAUSIBLE = 0.5
+MAX_TILT_DEGREES = 40
+MAX_CLOSE_LOOKS = 3
+SETTLED = 0.08
+"""A closer look that moves the view by less than this share of its side is the last."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The finder's best guess, with the chance that each landmark lies within about 1 mm of it."""
+
+    landmarks: Landmarks
+    fovea_chance: float
+    disc_chance: float
+
+    @property
+    def chance(self) -> float:
+        upright = self.landmarks.tilt_degrees <= MAX_TILT_DEGREES
+        return min(self.fovea_chance, self.disc_chance) if upright else 0.0
+
+    @property
+    def is_plausible(self) -> bool:
+        return self.chance >= PLAUSIBLE
+
+
+def find_landmarks(photo: Photo, network: Network) -> Sighting:
+    """The most convincing fovea and disc. Check `is_plausible` before relying on them."""
+    field = photo.field_square
+    sightings = []
+    for zoom in SEARCH_ZOOMS:
+        sightings.append(_home_in(photo, Square(field.centre, field.size_px * zoom), network))
+        if sightings[-1].chance >= SURE:
+            break
+    return max(sightings, key=lambda s: (s.chance, s.fovea_chance + s.disc_chance))
+
+
+def close_view(landmarks: Landmarks) -> Square:
+    middle = Point(*np.mean([landmarks.fovea, landmarks.disc], axis=0).tolist())
+    return Square(middle, CLOSE_VIEW_DISTANCES * landmarks.distance_px)
+
+
+def network_input(patch: Patch) -> Array:
+    """Each channel relative to its own mean, so that exposure and white balance drop out."""
+    mask = patch.inside.astype(np.uint8)
+    relative = patch.rgb / (np.array(cv2.mean(patch.rgb, mask)[:3], np.float32) + 2) - 1
+    spread = cv2.meanStdDev(relative, mask=mask)[1].astype(np.float32).ravel()
+    standardised: Array = np.clip(relative / (spread + 0.05), -4, 4) * mask[..., None]
+    return standardised
+
+
+def _home_in(photo: Photo, view: Square, network: Network) -> Sighting:
+    sighting = _look(photo, view, network)
+    for _ in range(MAX_CLOSE_LOOKS):
+        if sighting.landmarks.distance_px < view.size_px / 16:
+            return Sighting(sighting.landmarks, 0.0, sighting.disc_chance)
+        view = close_view(sighting.landmarks)
+        sighting = _look(photo, view, network)
+        next_view = close_view(sighting.landmarks)
+        moved_px = np.abs(np.subtract(view.corner, next_view.corner)).max()
+        if moved_px < SETTLED * view.size_px:
+            break
+    return sighting
+
+
+def _look(photo: Photo, view: Square, network: Network) -> Sighting:
+    seen = network_input(photo.patch(view, VIEW_PX))
+    # Averaging with the mirror image makes a mirrored photo give mirrored landmarks.
+    logits = (network(seen) + network(cv2.flip(seen, 1))[:, ::-1]) / 2
+    fovea, fovea_chance = _peak(logits[..., 0], view)
+    disc, disc_chance = _peak(logits[..., 1], view)
+    return Sighting(Landmarks(fovea, disc), fovea_chance, disc_chance)
+
+
+def _peak(logits: Array, view: Square) -> tuple[Point, float]:
+    """The centre and the mass of the heaviest spot. A logit of 0 stands for "not in this view"."""
+    top = max(float(logits.max()), 0.0)
+    odds = np.exp(np.maximum(logits.astype(np.float64) - top, -60))
+    chances = odds / (odds.sum() + np.exp(-top))
+    row, column = np.unravel_index(cv2.blur(chances, (3, 3)).argmax(), chances.shape)
+    rows, columns = np.indices(chances.shape)
+    near = chances * (np.hypot(rows - row, columns - column) <= PEAK_RADIUS_CELLS)
+    # Squaring keeps a one-sided tail from dragging the centre.
+    across, down = (np.average(axis + 0.5, weights=near**2) / len(axis) for axis in (columns, rows))
+    return view.point_at(float(across), float(down)), float(near.sum())

@@ -1,0 +1,99 @@
+"""Judge whether a photo can be estimated. docs/model-card.md says how each limit was set."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from maculamap.macula.measures import Look
+from maculamap.photos.photo import Photo
+
+BLACK_PICTURE_LEVEL = 12.0
+GREY_CHROMA_SHARE = 0.05
+RED_FREE_SHARE = 0.6
+SINGLE_CHANNEL_SHARE = 0.08
+BUSIEST_RETINA = 9.0
+"""No retina is sharper than this, in the unit of `Look.sharpness`."""
+
+NOT_A_FUNDUS = "This does not look like a fundus photo."
+
+
+@dataclass(frozen=True)
+class Finding:
+    message: str
+    refuses: bool
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A measure beyond `warn` is marginal, and beyond `refuse` gives no usable estimate."""
+
+    warn: float
+    refuse: float
+    warning: str
+    refusal: str
+
+    def judge(self, value: float) -> Finding | None:
+        worse = np.sign(self.refuse - self.warn)
+        if (value - self.refuse) * worse > 0:
+            return Finding(self.refusal, refuses=True)
+        return Finding(self.warning, refuses=False) if (value - self.warn) * worse > 0 else None
+
+
+BLANK = Limit(
+    0.25,
+    0.45,
+    "Part of the macula lies outside the photo.",
+    "Too little of the macula lies inside the photo.",
+)
+RESOLUTION = Limit(
+    110,
+    64,
+    "The photo has few pixels across the macula.",
+    "The photo has too few pixels across the macula.",
+)
+BRIGHTNESS = Limit(42, 26, "The macula is rather dark.", "The photo is too dark at the macula.")
+SHADOW = Limit(
+    0.08,
+    0.22,
+    "A shadow covers part of the macula.",
+    "The photo is too dark at the macula: a shadow covers it.",
+)
+SHARPNESS = Limit(
+    0.9, 0.6, "The macula is rather blurred.", "The photo is too blurred at the macula."
+)
+
+
+def judge_photo(photo: Photo) -> Finding | None:
+    """What rules out the whole picture, wherever the macula may be."""
+    patch = photo.patch(photo.field_square, 64)
+    if not patch.inside.any() and cv2.mean(patch.rgb)[1] > BLACK_PICTURE_LEVEL:
+        return Finding(NOT_A_FUNDUS, refuses=True)
+    pixels = patch.rgb[patch.inside].astype(np.float32)
+    if not pixels.size or pixels.mean() < BLACK_PICTURE_LEVEL:
+        return Finding(BRIGHTNESS.refusal, refuses=True)
+    red, green, blue = pixels.mean(axis=0)
+    if blue > max(red, green) * (1 + GREY_CHROMA_SHARE) and blue > 1.2 * red:
+        return Finding(NOT_A_FUNDUS, refuses=True)
+    is_grey = np.ptp(pixels, axis=1).mean() < GREY_CHROMA_SHARE * pixels.mean()
+    if is_grey or red < RED_FREE_SHARE * green or green < SINGLE_CHANNEL_SHARE * red:
+        return Finding(
+            "This is not a colour photo; red-free, infrared, autofluorescence "
+            "and angiography frames cannot be estimated.",
+            refuses=True,
+        )
+    return None
+
+
+def judge_crop(look: Look, size_px: float) -> list[Finding]:
+    """What is wrong with a crop, causes before their effects: a dark macula looks blurred, too."""
+    if look.sharpness > BUSIEST_RETINA:
+        return [Finding(NOT_A_FUNDUS, refuses=True)]
+    findings = (
+        BLANK.judge(look.blank_share),
+        RESOLUTION.judge(size_px),
+        BRIGHTNESS.judge(look.brightness),
+        SHADOW.judge(look.shadow_share),
+        SHARPNESS.judge(look.sharpness),
+    )
+    return [finding for finding in findings if finding]

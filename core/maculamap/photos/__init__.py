@@ -1,0 +1,1 @@
+"""Read any photo into one Photo."""

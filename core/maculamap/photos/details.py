@@ -1,0 +1,41 @@
+"""What a file says about its photo."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+
+class Eye(StrEnum):
+    OD = "OD"
+    OS = "OS"
+
+    @property
+    def label(self) -> str:
+        return "OD (right eye)" if self is Eye.OD else "OS (left eye)"
+
+
+@dataclass(frozen=True)
+class Patient:
+    """A patient, known by an ID, a name, or both."""
+
+    id: str = ""
+    name: str = ""
+
+    @property
+    def label(self) -> str:
+        return " · ".join(part for part in (self.name, self.id) if part)
+
+    @property
+    def key(self) -> str:
+        """What two photos of one patient share."""
+        return f"id:{self.id}" if self.id else f"name:{self.name.casefold()}"
+
+
+@dataclass(frozen=True)
+class Details:
+    patient: Patient | None = None
+    taken: date | None = None
+    eye: Eye | None = None
+    mm_per_px: float | None = None
+    dicom_study: tuple[tuple[str, str], ...] = ()
+    """The patient and study attributes of a DICOM source, by keyword, for derived files to join."""

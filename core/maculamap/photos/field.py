@@ -1,0 +1,34 @@
+"""Tell the photographed part of a picture from its border."""
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array
+
+BLACK_LEVEL = 7
+GLOW_SHARE = 0.12
+"""Stray light lifts the border to about this share of the retina's brightness."""
+DARK_GREY_LEVEL = 26
+GREY_SPREAD = 4
+WHITE_LEVEL = 236
+
+
+def photographed_area(thumbnail: Array) -> Array:
+    """255 inside the camera's aperture and 0 outside, whether the border is black, white or absent.
+
+    An aperture is convex, so the hull restores shadows and a burnt-out disc that look like border.
+    """
+    red, green, blue = cv2.split(thumbnail)
+    brightest = np.maximum(np.maximum(red, green), blue)
+    darkest = np.minimum(np.minimum(red, green), blue)
+    dark_grey = (brightest <= DARK_GREY_LEVEL) & (brightest - darkest <= GREY_SPREAD)
+    black_level = max(BLACK_LEVEL, GLOW_SHARE * float(np.percentile(brightest[::8], 75)))
+    lit = ~((brightest <= black_level) | dark_grey | (darkest >= WHITE_LEVEL))
+    without_text = cv2.morphologyEx(lit.astype(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
+    outlines, _ = cv2.findContours(without_text, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    area = np.zeros(lit.shape, np.uint8)
+    if not outlines:
+        return area
+    cv2.fillConvexPoly(area, cv2.convexHull(max(outlines, key=cv2.contourArea)), 255)
+    # The rim is a blend of retina and border.
+    return cv2.erode(area, np.ones((3, 3), np.uint8))

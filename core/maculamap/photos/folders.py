@@ -1,0 +1,30 @@
+"""List the files in a folder that are meant as photos."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+HOUSEKEEPING_NAMES = frozenset({"thumbs.db", "desktop.ini", "dicomdir", "__macosx"})
+
+
+def is_housekeeping(name: str) -> bool:
+    return name.startswith(".") or name.lower() in HOUSEKEEPING_NAMES
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """Every file in a folder and its subfolders, by name. Extensions are too often wrong to use."""
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = sorted(name for name in subfolders if not is_housekeeping(name))
+        base = Path(parent)
+        yield from (base / name for name in sorted(names) if not is_housekeeping(name))
+
+
+def photo_paths(inputs: Iterable[Path]) -> list[Path]:
+    """The files that were named and those in the folders that were named, each once."""
+    paths = (
+        path
+        for given in inputs
+        for path in (files_under(given) if given.is_dir() else [given])
+        if not path.name.startswith("._") and path.name.lower() not in HOUSEKEEPING_NAMES
+    )
+    return list({path.absolute(): path for path in paths}.values())

@@ -1,0 +1,47 @@
+"""Decode JPEG at reduced size, and notice damage that lenient decoders paint over."""
+
+import math
+import re
+
+import simplejpeg
+
+from maculamap.arrays import Array
+from maculamap.errors import PhotoError
+from maculamap.photos.pixels import DAMAGED
+
+MARKER = re.compile(rb"\xff[\xc0-\xfe]")
+START_OF_SCAN = 0xDA
+PADDED_END = re.compile(rb"\x00{2}\xff+\xd9|\xff{2}\xd9")
+HARMLESS = re.compile("Invalid SOS parameters|unknown JFIF revision|Unknown Adobe color")
+
+
+def without_header_padding(content: bytes) -> bytes:
+    """Drop the filler that some cameras leave between segments, which strict decoding rejects."""
+    segments, position = [content[:2]], 2
+    while marker := MARKER.search(content, position):
+        if marker[0][1] == START_OF_SCAN:
+            return b"".join([*segments, content[marker.start() :]])
+        position = marker.end() + int.from_bytes(content[marker.end() : marker.end() + 2])
+        segments.append(content[marker.start() : position])
+    raise PhotoError(DAMAGED)
+
+
+def decode_jpeg(content: bytes, width: int, height: int, reduction: int) -> Array:
+    def decode(*, strict: bool) -> Array:
+        rgb: Array = simplejpeg.decode_jpeg(
+            content,
+            min_width=math.ceil(width / reduction),
+            min_height=math.ceil(height / reduction),
+            min_factor=reduction,
+            strict=strict,
+        )
+        return rgb
+
+    try:
+        return decode(strict=True)
+    except ValueError as error:
+        # Left-over bytes at the end are either filler, or the sign of a decoder that lost its place.
+        is_padded = "before marker 0xd9" in str(error) and PADDED_END.search(content[-4096:])
+        if is_padded or HARMLESS.search(str(error)):
+            return decode(strict=False)
+        raise PhotoError(DAMAGED) from error

@@ -1,0 +1,145 @@
+"""An upright RGB photo that decodes only as finely as it is looked at."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array, resize_square
+from maculamap.photos.details import Details
+from maculamap.photos.field import photographed_area
+
+OVERVIEW_MIN_PX = 700
+FIELD_MASK_PX = 256
+MAX_DECODER_REDUCTION = 8
+
+
+class Point(NamedTuple):
+    """A position in the upright photo's full-size pixels; (0, 0) is its upper left corner."""
+
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Square:
+    """An upright square in the photo's full-size pixels. It may reach past the photo's edge."""
+
+    centre: Point
+    size_px: float
+
+    @property
+    def corner(self) -> Point:
+        """The upper left corner."""
+        return self.point_at(0, 0)
+
+    def point_at(self, across: float, down: float) -> Point:
+        """The point at these fractions of the square's side, counted from its upper left."""
+        return Point(
+            self.centre.x + (across - 0.5) * self.size_px,
+            self.centre.y + (down - 0.5) * self.size_px,
+        )
+
+    def fractions_of(self, point: Point) -> tuple[float, float]:
+        """The inverse of `point_at`."""
+        return (point.x - self.corner.x) / self.size_px, (point.y - self.corner.y) / self.size_px
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A square of a photo, resampled."""
+
+    rgb: Array
+    inside: Array
+    """True where the camera saw the eye; false on the border and beyond the picture's edge."""
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """`decode(n)` gives the 8-bit RGB picture reduced n times, for n of 1, 2, 4 or 8."""
+
+    width: int
+    height: int
+    decode: Callable[[int], Array] = field(repr=False)
+    details: Details = field(default_factory=Details, repr=False)
+    _levels: dict[int, Array] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def from_rgb(cls, rgb: Array, details: Details | None = None) -> "Photo":
+        return cls(rgb.shape[1], rgb.shape[0], partial(_reduce, rgb), details or Details())
+
+    @property
+    def overview_reduction(self) -> int:
+        wanted = _power_of_two_below(max(self.width, self.height) / OVERVIEW_MIN_PX)
+        return min(wanted, MAX_DECODER_REDUCTION)
+
+    @property
+    def overview(self) -> Array:
+        """The reduced decode, which serves everything but zooming and very small crops."""
+        return self.reduced(self.overview_reduction)
+
+    def reduced(self, reduction: int) -> Array:
+        """The picture reduced by a power of two."""
+        if reduction not in self._levels:
+            self._levels[reduction] = (
+                self.decode(reduction)
+                if reduction <= self.overview_reduction
+                else _reduce(self.reduced(reduction // 2), 2)
+            )
+        return self._levels[reduction]
+
+    @cached_property
+    def field_mask(self) -> Array:
+        """A small picture of the whole photo: 255 where it shows the eye, 0 on its border."""
+        scale = min(1.0, FIELD_MASK_PX / max(self.width, self.height))
+        size = max(1, round(self.width * scale)), max(1, round(self.height * scale))
+        level = self.reduced(_power_of_two_below(1 / scale))
+        return photographed_area(cv2.resize(level, size, interpolation=cv2.INTER_AREA))
+
+    @property
+    def field_square(self) -> Square:
+        """The smallest square around the photographed area."""
+        rows, columns = self.field_mask.shape
+        left, top, wide, tall = cv2.boundingRect(self.field_mask)
+        if not wide:
+            wide, tall = columns, rows
+        across, down = self.width / columns, self.height / rows
+        centre = Point((left + wide / 2) * across, (top + tall / 2) * down)
+        return Square(centre, max(wide * across, tall * down))
+
+    @property
+    def central_square(self) -> Square:
+        """The largest square that the picture holds."""
+        return Square(Point(self.width / 2, self.height / 2), min(self.width, self.height))
+
+    def patch(self, square: Square, size_px: int) -> Patch:
+        """Resample a square to `size_px`, from at least twice as many pixels where there are."""
+        level = self.reduced(_power_of_two_below(square.size_px / (2 * size_px)))
+        oversampled_px = size_px * (2 if square.size_px > 1.25 * size_px else 1)
+        rgb = self._warp(level, square, oversampled_px, cv2.BORDER_REPLICATE)
+        inside = self._warp(self.field_mask, square, size_px, cv2.BORDER_CONSTANT) > 127
+        return Patch(resize_square(rgb, size_px), inside)
+
+    def _warp(self, level: Array, square: Square, size_px: int, border: int) -> Array:
+        scale = np.array([level.shape[1] / self.width, level.shape[0] / self.height])
+        step = scale * square.size_px / size_px
+        # OpenCV puts whole coordinates on pixel centres; Point puts them on pixel corners.
+        start = scale * np.array(square.corner) + step / 2 - 0.5
+        matrix = np.column_stack([np.diag(step), start])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(level, matrix, (size_px, size_px), flags=flags, borderMode=border)
+
+
+def _power_of_two_below(value: float) -> int:
+    return 1 << int(math.log2(max(value, 1)))
+
+
+def _reduce(rgb: Array, reduction: int) -> Array:
+    if reduction == 1:
+        return rgb
+    size = math.ceil(rgb.shape[1] / reduction), math.ceil(rgb.shape[0] / reduction)
+    return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)

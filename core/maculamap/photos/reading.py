@@ -1,0 +1,157 @@
+"""Open a photo by what its bytes are, whatever its name says."""
+
+import io
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import date
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from maculamap.arrays import Array
+from maculamap.errors import PhotoError
+from maculamap.photos.details import Details
+from maculamap.photos.jpeg import decode_jpeg, without_header_padding
+from maculamap.photos.photo import Photo
+from maculamap.photos.pixels import DAMAGED, EXIF_ORIENTATION, check_size, to_rgb, upright
+
+PhotoSource = Photo | Array | str | os.PathLike[str]
+
+PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "JPEG2000")
+PILLOW_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"\x00\x00\x00\x0cjP", b"\xff\x4f\xff\x51")
+TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+OCT_SIGNATURES = (b"FOCT", b"CMDb", b"HSF-OCT")
+OCT_SUFFIXES = (".fda", ".fds", ".e2e", ".vol")
+DICOM_SIGNATURE = slice(128, 132)
+PNG_BIT_DEPTH = 24
+
+# check_size refuses from the header, with a limit of our own and a plain sentence.
+Image.MAX_IMAGE_PIXELS = None
+logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+
+
+def load_photo(source: PhotoSource) -> Photo:
+    """A Photo from a file, or from an RGB array shaped (height, width, channels)."""
+    if isinstance(source, Photo):
+        return source
+    if isinstance(source, np.ndarray):
+        return _from_array(source)
+    with _opened(Path(source)) as (stream, head):
+        if head[DICOM_SIGNATURE] == b"DICM":
+            from maculamap.photos.dicom import read_dicom
+
+            return read_dicom(stream)
+        if head.startswith(TIFF_SIGNATURES):
+            from maculamap.photos.tiff import read_tiff
+
+            return read_tiff(stream)
+        return _read_picture(stream, head)
+
+
+def read_details(path: Path) -> Details:
+    """What the file's header says, without decoding any pixels."""
+    with suppress(PhotoError), _opened(path) as (stream, head):
+        if head[DICOM_SIGNATURE] == b"DICM":
+            from maculamap.photos.dicom import read_dicom_details
+
+            return read_dicom_details(stream)
+        return _exif_details(_exif(Image.open(stream, formats=PILLOW_FORMATS)))
+    return Details()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[BinaryIO, bytes]]:
+    """The open file and its first bytes. Whatever goes wrong in the block becomes a PhotoError."""
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        raise PhotoError(f"The file cannot be read: {str(error.strerror).lower()}.") from error
+    with stream:
+        head = b""
+        try:
+            head = stream.read(DICOM_SIGNATURE.stop)
+            _check_could_be_photo(path, head)
+            stream.seek(0)
+            yield stream, head
+        except PhotoError:
+            raise
+        except UnidentifiedImageError as error:
+            if head.startswith(PILLOW_SIGNATURES):
+                raise PhotoError(DAMAGED) from error
+            raise PhotoError(
+                "The file is not a picture in JPEG, PNG, TIFF, BMP, WebP, JPEG 2000 or DICOM format."
+            ) from error
+        except Exception as error:  # Decoders meet damage with every kind of exception.
+            raise PhotoError(DAMAGED) from error
+
+
+def _check_could_be_photo(path: Path, head: bytes) -> None:
+    if not head:
+        raise PhotoError("The file is empty.")
+    is_picture = head.startswith(PILLOW_SIGNATURES + TIFF_SIGNATURES)
+    if head.startswith(OCT_SIGNATURES) or (path.suffix.lower() in OCT_SUFFIXES and not is_picture):
+        raise PhotoError(
+            "This is an OCT device's own file; export the colour photo as JPEG or DICOM instead."
+        )
+
+
+def _from_array(pixels: Array) -> Photo:
+    is_picture = pixels.ndim == 2 or (pixels.ndim == 3 and 1 <= pixels.shape[2] <= 4)
+    if not is_picture or pixels.dtype.kind not in "uif":
+        raise PhotoError(
+            f"A photo is an array of numbers shaped (height, width, 3), not {pixels.shape}."
+        )
+    check_size(pixels.shape[1], pixels.shape[0])
+    return Photo.from_rgb(to_rgb(pixels.copy()))
+
+
+def _read_picture(stream: BinaryIO, head: bytes) -> Photo:
+    image = Image.open(stream, formats=PILLOW_FORMATS)
+    check_size(*image.size)
+    exif = _exif(image)
+    orientation = exif.get(EXIF_ORIENTATION, 1)
+    stream.seek(0)
+    content = stream.read()
+    if image.format in ("JPEG", "MPO") and image.mode != "CMYK":
+        return _lazy_jpeg(content, image.size, orientation, _exif_details(exif))
+    is_deep_png = image.format == "PNG" and head[PNG_BIT_DEPTH] > 8
+    if is_deep_png or image.format == "JPEG2000":
+        import imagecodecs  # Pillow would keep only the upper byte of 16-bit colour.
+
+        pixels = (imagecodecs.png_decode if is_deep_png else imagecodecs.jpeg2k_decode)(content)
+    else:
+        mode = "RGBA" if image.has_transparency_data else "RGB"
+        pixels = np.asarray(Image.open(io.BytesIO(content)).convert(mode))
+    return Photo.from_rgb(upright(to_rgb(pixels), orientation), _exif_details(exif))
+
+
+def _lazy_jpeg(content: bytes, size: tuple[int, int], orientation: int, details: Details) -> Photo:
+    content = without_header_padding(content)
+
+    def decode(reduction: int) -> Array:
+        return upright(decode_jpeg(content, *size, reduction), orientation)
+
+    is_turned = upright(np.empty((1, 2)), orientation).shape != (1, 2)
+    width, height = size[::-1] if is_turned else size
+    photo = Photo(width, height, decode, details)
+    photo.reduced(photo.overview_reduction)  # Damage shows now, not when the photo is first used.
+    return photo
+
+
+def _exif(image: Image.Image) -> Image.Exif:
+    """Unlike `getexif`, this never decodes a PNG to look for tags behind its pixels."""
+    exif = Image.Exif()
+    with suppress(SyntaxError, ValueError):
+        exif.load(image.info.get("exif", b""))
+    return exif
+
+
+def _exif_details(exif: Image.Exif) -> Details:
+    stamp = str(exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal))
+    with suppress(ValueError):
+        return Details(taken=date.fromisoformat(stamp[:10].replace(":", "-")))
+    return Details()

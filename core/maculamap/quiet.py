@@ -1,0 +1,23 @@
+"""Keep the start-up notes of native libraries out of the user's terminal."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+STDERR = 2
+_redirecting = threading.RLock()
+
+
+@contextmanager
+def without_native_chatter() -> Iterator[None]:
+    """LiteRT and TensorFlow write straight to the error stream, before any setting is read."""
+    with _redirecting, Path(os.devnull).open("wb") as nowhere:
+        saved = os.dup(STDERR)
+        os.dup2(nowhere.fileno(), STDERR)
+        try:
+            yield
+        finally:
+            os.dup2(saved, STDERR)
+            os.close(saved)

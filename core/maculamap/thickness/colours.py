@@ -1,0 +1,75 @@
+"""Colour scales. Thickness in µm is the truth; colour is only a way to show it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array
+
+MAX_THICKNESS_UM = 500.0
+TABLE_SIZE = 501
+
+
+@dataclass(frozen=True)
+class ColourScale:
+    """RGB colours at increasing stops, linear in between, and constant beyond the ends."""
+
+    name: str
+    stops_um: tuple[float, ...]
+    colours: tuple[tuple[int, int, int], ...]
+
+    @property
+    def limits_um(self) -> tuple[float, float]:
+        return self.stops_um[0], self.stops_um[-1]
+
+    def colours_at(self, values_um: Array) -> Array:
+        """The exact colours, as floats from 0 to 255."""
+        channels = np.transpose(self.colours)
+        return np.stack([np.interp(values_um, self.stops_um, c) for c in channels], axis=-1)
+
+    @cached_property
+    def table(self) -> Array:
+        """8-bit RGBA at even steps between the limits."""
+        rgb = self.colours_at(np.linspace(*self.limits_um, TABLE_SIZE)).round().astype(np.uint8)
+        return np.column_stack([rgb, np.full(TABLE_SIZE, 255, np.uint8)])
+
+    def paint(self, values_um: Array) -> Array:
+        """An 8-bit RGBA picture of a map, transparent where it has no value."""
+        low, high = self.limits_um
+        position = np.clip((np.nan_to_num(values_um) - low) / (high - low), 0, 1)
+        rgba = self.table.take(np.rint(position * (TABLE_SIZE - 1)).astype(int), axis=0)
+        rgba[np.isnan(values_um)] = 0
+        return rgba
+
+
+def _from_opencv(name: str, colour_map: int, top_um: float) -> ColourScale:
+    bgr = cv2.applyColorMap(np.linspace(0, 255, 18).astype(np.uint8), colour_map).reshape(-1, 3)
+    stops = np.linspace(0, top_um, len(bgr))
+    return ColourScale(name, tuple(stops.tolist()), tuple((r, g, b) for b, g, r in bgr.tolist()))
+
+
+def diverging(limit_um: float) -> ColourScale:
+    """Blue for thinner and orange for thicker, around a neutral zero."""
+    stops = tuple(np.linspace(-limit_um, limit_um, 5).tolist())
+    colours = (20, 70, 160), (110, 170, 225), (235, 235, 232), (245, 165, 80), (165, 70, 10)
+    return ColourScale("Difference", stops, colours)
+
+
+TOPCON = ColourScale(
+    "Topcon",
+    (0, 60, 160, 250, 350, 440, MAX_THICKNESS_UM),
+    (
+        (0, 0, 0),
+        (0, 0, 255),
+        (0, 255, 255),
+        (0, 255, 0),
+        (255, 255, 0),
+        (255, 0, 0),
+        (255, 255, 255),
+    ),
+)
+COLOUR_BLIND_SAFE = _from_opencv("Colour-blind safe", cv2.COLORMAP_VIRIDIS, MAX_THICKNESS_UM)
+THICKNESS_SCALES = (TOPCON, COLOUR_BLIND_SAFE)
+INTERVAL_WIDTH = _from_opencv("Interval width", cv2.COLORMAP_MAGMA, 300)

@@ -1,0 +1,71 @@
+"""Read Topcon's dark thickness overlay as micrometres.
+
+An overlay's pixel is `max(0.3 * colour(thickness) + grey, 0)`, with an unknown grey of its own.
+Thickness therefore lies in the differences between channels, and where channels are clipped to
+zero, a pixel only bounds it.
+"""
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array, blur, fill_blanks
+from maculamap.thickness.colours import MAX_THICKNESS_UM, TOPCON
+
+OPACITY = 0.3
+CLIPPED_LEVEL = 4
+"""JPEG noise lifts a clipped channel this far above zero."""
+MISFIT_TOLERANCE = 3.0
+"""Thicknesses whose squared misfit, in grey levels, is within this of the best are all possible."""
+CANDIDATES_UM = np.linspace(0, MAX_THICKNESS_UM, 251, dtype=np.float32)
+MAX_MISFIT = 60.0
+FAINT_LEVEL = 14
+"""A pixel that is darker than this, or fits no thickness within MAX_MISFIT, is mostly noise."""
+GREY_SPREAD = 6
+SMOOTHING_SIGMAS_PX = (4, 2, 1)
+SWEEPS = 12
+
+
+def read_overlay(rgb: Array) -> Array:
+    """The smoothest thickness map that agrees with the pixels of a square overlay."""
+    # JPEG keeps colour at half the resolution of brightness; at vessels the two would disagree.
+    rgb = blur(rgb, 0.8)
+    packed, colour_of_pixel = np.unique(rgb @ np.array([1 << 16, 1 << 8, 1]), return_inverse=True)
+    possible = _possible_thicknesses((packed[:, None] >> np.array([16, 8, 0])) & 255)
+    low, high = (cv2.medianBlur(bound[colour_of_pixel], 3) for bound in _bounds(possible))
+    thickness = _smoothest_within(low, high)
+
+    # Both ends of the scale, black and white, come out as grey. The surroundings say which it is.
+    is_grey = (np.ptp(rgb, axis=2) <= GREY_SPREAD) & (rgb.min(2) > CLIPPED_LEVEL)
+    is_grey = cv2.morphologyEx(is_grey.astype(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2))) > 0
+    if is_grey.any():
+        is_white = thickness >= MAX_THICKNESS_UM / 2
+        low[is_grey & is_white] = MAX_THICKNESS_UM
+        high[is_grey & ~is_white] = 0
+        thickness = _smoothest_within(low, high)
+    return blur(thickness, 0.5)
+
+
+def _possible_thicknesses(colours: Array) -> Array:
+    """For each colour, which candidates could have made it: (colours, candidates)."""
+    tints = (OPACITY * TOPCON.colours_at(CANDIDATES_UM)).astype(np.float32)
+    greys = colours.T[:, :, None].astype(np.float32) - tints.T[:, None, :]
+    lit = (colours > CLIPPED_LEVEL).T[:, :, None]
+    grey = (greys * lit).sum(0) / np.maximum(lit.sum(0), 1).astype(np.float32)
+    excess = grey - greys
+    misfit = (np.where(lit, excess, np.maximum(excess, 0)) ** 2).sum(0)
+    possible: Array = misfit <= misfit.min(1, keepdims=True) + MISFIT_TOLERANCE
+    is_faint = (colours.max(1) < FAINT_LEVEL) | (np.ptp(colours, axis=1) <= GREY_SPREAD)
+    possible[is_faint | (misfit.min(1) > MAX_MISFIT)] = True
+    return possible
+
+
+def _bounds(possible: Array) -> tuple[Array, Array]:
+    return CANDIDATES_UM[possible.argmax(1)], CANDIDATES_UM[::-1][possible[:, ::-1].argmax(1)]
+
+
+def _smoothest_within(low: Array, high: Array) -> Array:
+    thickness = fill_blanks((low + high) / 2, high - low < MAX_THICKNESS_UM / 3)
+    for sigma_px in SMOOTHING_SIGMAS_PX:
+        for _ in range(SWEEPS):
+            thickness = np.clip(blur(thickness, sigma_px), low, high)
+    return thickness

@@ -1,0 +1,1 @@
+"""Networks, losses, recipes and the trainers. The only package that needs TensorFlow."""

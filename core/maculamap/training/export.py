@@ -1,0 +1,40 @@
+"""Write a trained network, and what travels with it, as a bundle."""
+
+import io
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import keras
+import msgspec
+import numpy as np
+import tensorflow as tf
+
+from maculamap.arrays import Array
+from maculamap.bundles.bundle import checksum
+from maculamap.bundles.manifest import KERAS_FILE, MANIFEST_FILE, Manifest
+from maculamap.files import replacing, write_atomically
+from maculamap.quiet import without_native_chatter
+
+
+def to_litert(network: keras.Model) -> bytes:
+    with without_native_chatter(), redirect_stdout(io.StringIO()):
+        return bytes(tf.lite.TFLiteConverter.from_keras_model(network).convert())
+
+
+def pack_arrays(arrays: dict[str, Array]) -> bytes:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def write_bundle(
+    folder: Path, manifest: Manifest, network: keras.Model, files: dict[str, bytes]
+) -> None:
+    """The manifest goes last, so that a folder which has one is a whole model."""
+    with replacing(folder / KERAS_FILE) as scratch:
+        network.save(scratch)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    checksums = {name: checksum((folder / name).read_bytes()) for name in (KERAS_FILE, *files)}
+    encoded = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
+    write_atomically(folder / MANIFEST_FILE, msgspec.json.format(encoded, indent=1) + b"\n")

@@ -1,0 +1,79 @@
+"""Patch features from a pretrained vision transformer. Needs the `teachers` extra."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from maculamap.arrays import Array
+from maculamap.errors import RecipeError
+from maculamap.estimate.enhancement import enhance
+from maculamap.files import replacing
+from maculamap.photos.photo import Patch
+from maculamap.training.recipes import Teacher
+
+INPUT_PX = 224
+CELLS = 16
+IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
+FLIPS = ((), (1,), (0,), (0, 1))
+SIDE_CELLS = 4
+
+
+def patch_features(crops: Sequence[Patch], teacher: Teacher, cache: Path) -> tuple[Array, Array]:
+    """For each crop, features that flip as the crop does, and features that tell its side.
+
+    The first are (crops, 16, 16, channels), averaged over the four flips. The second are coarser,
+    and are what mirroring changes, so they change sign between a right and a left eye.
+    """
+    cache.mkdir(exist_ok=True)
+    transformer = None
+    found = []
+    for crop in tqdm(crops, "Teacher's features", unit="photo"):
+        enhanced = enhance(crop)
+        key = hashlib.sha256(enhanced.tobytes() + repr((teacher.model, teacher.blocks)).encode())
+        path = cache / f"{key.hexdigest()[:32]}.npz"
+        if not path.exists():
+            transformer = transformer or _Transformer(teacher)
+            with replacing(path) as scratch:
+                np.savez(scratch, *_even_and_odd(enhanced, transformer))
+        with np.load(path) as saved:
+            found.append((saved["arr_0"], saved["arr_1"]))
+    return np.stack([even for even, _ in found]), np.stack([odd for _, odd in found])
+
+
+def _even_and_odd(enhanced: Array, transformer: "_Transformer") -> tuple[Array, Array]:
+    large = cv2.resize(enhanced, (INPUT_PX, INPUT_PX), interpolation=cv2.INTER_CUBIC)
+    features = transformer(np.stack([np.flip(large, axes) for axes in FLIPS]))
+    even = np.mean([np.flip(f, axes) for f, axes in zip(features, FLIPS, strict=True)], axis=0)
+    odd = features[0] - features[1] + features[2] - features[3]
+    pooled = odd.reshape(SIDE_CELLS, CELLS // SIDE_CELLS, SIDE_CELLS, CELLS // SIDE_CELLS, -1)
+    return even.astype(np.float16), pooled.mean(axis=(1, 3)).ravel().astype(np.float16)
+
+
+class _Transformer:
+    def __init__(self, teacher: Teacher) -> None:
+        try:
+            import torch
+            from transformers import AutoModel
+        except ImportError as error:
+            raise RecipeError(
+                "This recipe has a teacher, which needs MaculaMap's teachers extra."
+            ) from error
+        self._torch = torch
+        self._blocks = teacher.blocks
+        self._model = AutoModel.from_pretrained(teacher.model).eval().bfloat16()
+        del self._model.encoder.layer[max(teacher.blocks) :]
+
+    def __call__(self, pictures: Array) -> Array:
+        torch = self._torch
+        scaled = (pictures / np.float32(255) - IMAGENET_MEAN) / IMAGENET_SPREAD
+        with torch.inference_mode():
+            batch = torch.from_numpy(scaled).permute(0, 3, 1, 2).bfloat16()
+            states = self._model(batch, output_hidden_states=True).hidden_states
+            patches = [states[block][:, -CELLS * CELLS :].float() for block in self._blocks]
+            normalised = [torch.nn.functional.layer_norm(p, p.shape[-1:]) for p in patches]
+            return np.asarray(torch.cat(normalised, -1)).reshape(len(pictures), CELLS, CELLS, -1)

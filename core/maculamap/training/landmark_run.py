@@ -1,0 +1,42 @@
+"""From a dataset of landmarks to a measured bundle."""
+
+from pathlib import Path
+
+import msgspec
+
+from maculamap.bundles.manifest import CARD_FILE, LITERT_FILE, LandmarkManifest
+from maculamap.bundles.runners import LiteRtNetwork
+from maculamap.datasets.fingerprints import fingerprint
+from maculamap.datasets.landmarks import read_landmarks
+from maculamap.datasets.splits import patient_folds
+from maculamap.evaluation.landmarks import score_finder
+from maculamap.evaluation.tables import landmark_report
+from maculamap.macula.finder import VIEW_PX
+from maculamap.training.card import landmark_card
+from maculamap.training.export import to_litert, write_bundle
+from maculamap.training.landmark_trainer import fit_landmarks
+from maculamap.training.recipes import LandmarkRecipe
+from maculamap.training.workspace import workspace
+
+
+def train_landmarks(dataset: Path, out: Path, recipe: LandmarkRecipe) -> str:
+    """Returns a report of the figures."""
+    examples, patients = read_landmarks(dataset)
+    folds = patient_folds(patients, recipe.folds, recipe.seed)
+    training = [example for example, fold in zip(examples, folds, strict=True) if fold]
+    held_out = [example for example, fold in zip(examples, folds, strict=True) if not fold]
+    fingerprints = tuple(fingerprint(photo.patch(marks.crop, VIEW_PX)) for photo, marks in training)
+    with workspace(out, (recipe, fingerprints, [marks for _, marks in training])) as checkpoints:
+        network = fit_landmarks(training, recipe, checkpoints)
+        litert = to_litert(network)
+        manifest = LandmarkManifest(
+            name=recipe.name,
+            input_px=VIEW_PX,
+            credits=recipe.credits,
+            recipe=msgspec.to_builtins(recipe),
+            fingerprints=fingerprints,
+            figures=score_finder(held_out, LiteRtNetwork(litert)),
+        )
+        files = {LITERT_FILE: litert, CARD_FILE: landmark_card(manifest).encode()}
+        write_bundle(out, manifest, network, files)
+    return landmark_report(manifest.figures)

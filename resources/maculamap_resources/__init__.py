@@ -1,0 +1,12 @@
+"""The files that ship with MaculaMap: models, recipes, the sample photo and the icon."""
+
+from pathlib import Path
+
+_FOLDER = Path(__file__).parent
+
+THICKNESS_MODEL = _FOLDER / "models" / "thickness"
+LANDMARK_MODEL = _FOLDER / "models" / "landmarks"
+RECIPES = _FOLDER / "recipes"
+ICON = _FOLDER / "icon.svg"
+SAMPLE_PHOTO = _FOLDER / "sample.jpg"
+"""A healthy left eye, photographed by Mikael Häggström and released under CC0."""

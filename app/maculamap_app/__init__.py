@@ -1,0 +1,1 @@
+"""MaculaMap's interfaces: the command line, the viewer and the exports."""

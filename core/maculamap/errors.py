@@ -27,3 +27,11 @@ class DatasetError(MaculaMapError):
 
 class RecipeError(MaculaMapError):
     """A training run cannot be set up as it was asked for."""
+
+
+class StoreError(MaculaMapError):
+    """Saved reviews cannot be read or written."""
+
+
+class PatternError(MaculaMapError):
+    """A file-name pattern cannot be understood."""

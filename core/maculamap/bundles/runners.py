@@ -31,9 +31,16 @@ class Device(StrEnum):
 class LiteRtNetwork:
     """Safe to call from several threads: each gets an interpreter of its own."""
 
+    _has_announced_itself = False
+    """LiteRT prints a note when a process makes its first interpreter."""
+
     def __init__(self, content: bytes) -> None:
         self._content = content
         self._local = threading.local()
+        if not LiteRtNetwork._has_announced_itself:
+            with without_native_chatter():
+                self._start()
+            LiteRtNetwork._has_announced_itself = True
 
     def __call__(self, picture: Array) -> Array:
         if not hasattr(self._local, "interpreter"):
@@ -46,8 +53,7 @@ class LiteRtNetwork:
 
     def _start(self) -> None:
         interpreter = Interpreter(model_content=self._content, num_threads=1)
-        with without_native_chatter():
-            interpreter.allocate_tensors()
+        interpreter.allocate_tensors()
         self._local.input = interpreter.get_input_details()[0]["index"]
         self._local.output = interpreter.get_output_details()[0]["index"]
         self._local.interpreter = interpreter

@@ -17,7 +17,6 @@ from maculamap.macula.survey import Survey, survey_photo
 from maculamap.photos.details import Eye
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import PhotoSource, load_photo
-from maculamap.thickness.etdrs import EtdrsGrid
 from maculamap_resources import LANDMARK_MODEL
 
 UNFAMILIAR = "The photo is unlike those that the model learned from."
@@ -33,15 +32,15 @@ class Estimate(Maps):
     model: Model
     warnings: tuple[str, ...]
 
-    def readings(self, grid: EtdrsGrid | None = None) -> dict[str, Reading]:
-        """By `Sector`, and under GRID for all nine. The grid is on the fovea unless one is given.
+    def readings(self) -> dict[str, Reading]:
+        """By `Sector`, and under GRID for all nine.
 
         Sectors that are too blank are left out, and a misplaced crop has none at all.
         """
         if self.macula.grid is None:
             return {}
         rings = self.model.manifest.calibration.rings
-        readings = calibrated_readings(self, grid or self.macula.grid, rings)
+        readings = calibrated_readings(self, self.macula.grid, rings)
         return {
             region: replace(reading, range_only=not self._beats_average_eye(region))
             for region, reading in readings.items()

@@ -44,6 +44,8 @@ class Maps:
     low_um: Array
     high_um: Array
     average_eye_um: Array
+    typical_eye_um: Array
+    """The average eye of this side, which the first U-Net starts from."""
 
 
 def run_generator(network: Network, crop: Patch) -> tuple[Array, Array]:
@@ -77,6 +79,7 @@ def compose_maps(
         low_um=_on_scale(thickness - calibration.pixel.below * below),
         high_um=_on_scale(thickness + calibration.pixel.above * above),
         average_eye_um=eyes.average_um + blank,
+        typical_eye_um=typical,
     )
 
 

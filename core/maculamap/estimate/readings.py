@@ -28,15 +28,18 @@ class Reading:
     """The model did not beat the average eye here, so clinicians are shown the range alone."""
 
     @property
+    def value_text(self) -> str:
+        return format_um(self.value_um)
+
+    @property
     def range_text(self) -> str:
-        top = format_um(self.high_um)
-        return f"{format_um(self.low_um)}{'–' if top.isdigit() else ' to '}{top}"
+        return f"{format_um(self.low_um)}–{format_um(self.high_um)}"
 
     @property
     def text(self) -> str:
         if self.range_only:
             return f"{self.range_text} µm"
-        return f"{format_um(self.value_um)} µm ({self.range_text})"
+        return f"{self.value_text} µm ({self.range_text})"
 
     @property
     def volume_text(self) -> str:

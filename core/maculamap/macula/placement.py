@@ -51,13 +51,19 @@ class Macula:
     """None for a crop that is too far from 7 mm around the fovea to get sector numbers."""
     warnings: tuple[str, ...]
 
+    @property
+    def fovea_place(self) -> tuple[float, float]:
+        """Fractions of the crop's side, from its upper left corner."""
+        return self.crop.fractions_of(self.fovea or self.crop.centre)
+
 
 def place_macula(photo: Photo, survey: Survey, corrections: Corrections) -> Macula:
     """Raises RefusalError for a photo that cannot be estimated, unless the user placed the crop."""
     fovea, disc = corrections.fovea or survey.fovea, corrections.disc or survey.disc
     crop = corrections.crop
     if corrections.whole:
-        crop, fovea, disc = photo.central_square, photo.central_square.centre, None
+        crop, disc = photo.central_square, None
+        fovea = corrections.fovea or crop.centre
     landmarks = Landmarks(fovea, disc) if fovea and disc else None
     if landmarks and landmarks.distance_px < MIN_CROP_PX:
         raise RefusalError("The marks for the fovea and the disc are too close together.")

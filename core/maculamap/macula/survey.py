@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from maculamap.bundles.runners import Network
-from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.finder import find_landmarks
 from maculamap.macula.quality import NOT_A_FUNDUS, Finding, judge_photo
 from maculamap.photos.photo import Photo, Point
@@ -21,10 +20,6 @@ class Survey:
     fault: Finding | None
     """What is wrong with the picture as a whole."""
     shows_a_landmark: bool = True
-
-    @property
-    def landmarks(self) -> Landmarks | None:
-        return Landmarks(self.fovea, self.disc) if self.fovea and self.disc else None
 
     @property
     def why_no_macula(self) -> str:

@@ -1,5 +1,6 @@
 """What a file says about its photo."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -29,6 +30,11 @@ class Patient:
     def key(self) -> str:
         """What two photos of one patient share."""
         return f"id:{self.id}" if self.id else f"name:{self.name.casefold()}"
+
+    def is_same(self, other: "Patient") -> bool:
+        """One ID under two names is a mix-up, not a match."""
+        names = {frozenset(re.findall(r"\w+", p.name.casefold())) for p in (self, other) if p.name}
+        return self.key == other.key and len(names) <= 1
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,17 @@ class ColourScale:
     def limits_um(self) -> tuple[float, float]:
         return self.stops_um[0], self.stops_um[-1]
 
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        """Round values along the scale, with labels which say that its ends are open."""
+        low, high = self.limits_um
+        if low < 0:
+            return [(low, f"≤−{high:g}"), (0, "0"), (high, f"≥+{high:g}")]
+        return [
+            *((value, f"{value:g}") for value in range(0, int(high), 100)),
+            (high, f"≥{high:g}"),
+        ]
+
     def colours_at(self, values_um: Array) -> Array:
         """The exact colours, as floats from 0 to 255."""
         channels = np.transpose(self.colours)

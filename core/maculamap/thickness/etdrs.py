@@ -58,6 +58,12 @@ def side_names(eye: Eye | None) -> tuple[str, str]:
     return ("temporal", "nasal") if eye is Eye.OD else ("nasal", "temporal")
 
 
+def direction_names(eye: Eye | None) -> tuple[str, str, str, str]:
+    """Labels for the picture's top, left, bottom and right."""
+    left, right = side_names(eye)
+    return "Superior", left.capitalize(), "Inferior", right.capitalize()
+
+
 @dataclass(frozen=True)
 class EtdrsGrid:
     """Where the grid lies on a square map."""

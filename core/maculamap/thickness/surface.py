@@ -1,5 +1,6 @@
 """A thickness map as geometry, in mm: x to the picture's right, y superior, z up from a flat base."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,30 +30,69 @@ def texture_coordinates(size_px: int) -> Array:
     return np.stack(np.meshgrid(steps, 1 - steps), axis=-1).reshape(-1, 2)
 
 
-def surface_triangles(known: Array) -> Array:
-    """Two triangles for every four neighbouring pixels that all have a value."""
+def surface_quads(known: Array) -> Array:
+    """The indices of every four neighbouring pixels that all have a value, anticlockwise."""
     index = np.arange(known.size).reshape(known.shape)
     corners = [np.s_[:-1, :-1], np.s_[1:, :-1], np.s_[1:, 1:], np.s_[:-1, 1:]]
     whole = np.logical_and.reduce([known[corner] for corner in corners])
-    quads = np.stack([index[corner][whole] for corner in corners], axis=-1)
-    return quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+    return np.stack([index[corner][whole] for corner in corners], axis=-1)
 
 
 def surface_mesh(thickness_um: Array, field_mm: float, exaggeration: float) -> Mesh:
     points = surface_points(thickness_um, field_mm, exaggeration)
-    return Mesh(points, surface_triangles(np.isfinite(thickness_um)))
+    return Mesh(points, _triangles(surface_quads(np.isfinite(thickness_um))))
 
 
-def solid_mesh(surface: Mesh, base_mm: float) -> Mesh:
-    """Close a surface with walls and a floor `base_mm` below zero, so that it can be printed."""
+def surface_normals(points_mm: Array) -> Array:
+    """Upward unit normals for the points of `surface_points`."""
+    size_px = math.isqrt(len(points_mm))
+    down, across = np.gradient(points_mm.reshape(size_px, size_px, 3), axis=(0, 1))
+    normals = np.cross(down, across).reshape(-1, 3)
+    unit: Array = normals / np.linalg.norm(normals, axis=1, keepdims=True)
+    return unit
+
+
+def wall_mesh(surface: Mesh, base_mm: float = 0.0) -> Mesh:
+    """Walls from a surface's rim down to `base_mm` below zero, over its points and their shadows."""
     count = len(surface.points_mm)
     floor = surface.points_mm.copy()
     floor[:, 2] = -base_mm
     edges = surface.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
-    start, end = edges[~np.isin(edges @ [count, 1], edges @ [1, count])].T
-    walls = [
-        np.column_stack([end, start, start + count]),
-        np.column_stack([end, start + count, end + count]),
-    ]
-    triangles = np.concatenate([surface.triangles, surface.triangles[:, ::-1] + count, *walls])
-    return Mesh(np.concatenate([surface.points_mm, floor]), triangles)
+    forward, backward = edges @ [count, 1], edges @ [1, count]
+    start, end = edges[~np.isin(forward, backward, assume_unique=True)].T
+    quads = np.column_stack([end, start, start + count, end + count])
+    return Mesh(np.concatenate([surface.points_mm, floor]), _triangles(quads))
+
+
+def solid_mesh(surface: Mesh, base_mm: float) -> Mesh:
+    """Close a surface with walls and a floor, so that it can be printed."""
+    walls = wall_mesh(surface, base_mm)
+    floor = surface.triangles[:, ::-1] + len(surface.points_mm)
+    return Mesh(walls.points_mm, np.concatenate([surface.triangles, floor, walls.triangles]))
+
+
+def view_axes(azimuth_degrees: float, elevation_degrees: float) -> Array:
+    """A viewer's right, up and backward directions. At an azimuth of 0, superior is furthest away."""
+    azimuth, elevation = np.radians([azimuth_degrees, elevation_degrees])
+    right = np.array([np.cos(azimuth), np.sin(azimuth), 0])
+    level = np.array([np.sin(azimuth), -np.cos(azimuth), 0])
+    backward = level * np.cos(elevation) + [0, 0, np.sin(elevation)]
+    return np.stack([right, np.cross(backward, right), backward])
+
+
+def first_hit(
+    thickness_um: Array, field_mm: float, exaggeration: float, origin_mm: Array, direction: Array
+) -> tuple[float, float] | None:
+    """Where a ray first meets the surface, as fractions of the map's side from its upper left."""
+    direction = direction / np.linalg.norm(direction)
+    distances = np.linspace(-1.2, 1.2, 1000)[:, None] * field_mm - origin_mm @ direction
+    x, y, z = (origin_mm + distances * direction).T
+    places = np.column_stack([x / field_mm + 0.5, 0.5 - y / field_mm])
+    over_map = ((places >= 0) & (places < 1)).all(axis=1) & (z >= 0)
+    columns, rows = (places[over_map] * len(thickness_um)).astype(int).T
+    hits = places[over_map][z[over_map] <= thickness_um[rows, columns] * exaggeration / 1000]
+    return (float(hits[0, 0]), float(hits[0, 1])) if len(hits) else None
+
+
+def _triangles(quads: Array) -> Array:
+    return quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)

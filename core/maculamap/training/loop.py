@@ -41,7 +41,8 @@ def descend(
 ) -> None:
     """One step of gradient descent. A head that the loss does not use stays as it is."""
     variables = model.trainable_variables
-    optimizer.apply(tape.gradient(loss, variables, unconnected_gradients="zero"), variables)
+    gradients = zip(tape.gradient(loss, variables), variables, strict=True)
+    optimizer.apply_gradients([pair for pair in gradients if pair[0] is not None])
 
 
 def run_epochs(

@@ -1,0 +1,3 @@
+from maculamap_app.cli import main
+
+main(prog_name="maculamap")

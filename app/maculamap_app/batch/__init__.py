@@ -1,0 +1,1 @@
+"""Estimate many photos without a window."""

@@ -1,0 +1,48 @@
+"""The `maculamap` command. Each subcommand imports what it needs when it runs."""
+
+from typing import Any
+
+import click
+
+from maculamap.errors import MaculaMapError
+from maculamap_app.cli.evaluate import evaluate
+from maculamap_app.cli.predict import predict
+from maculamap_app.cli.train import train
+from maculamap_app.cli.view import view
+
+
+class _WrongCall(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    """Anything that does not start with a command's name is for the viewer."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] not in (*self.commands, *ctx.help_option_names, "--version"):
+            args = ["view", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except MaculaMapError as error:
+            raise _WrongCall(str(error)) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise _WrongCall(f"{error.filename or 'A file'}: {error.strerror or error}.") from error
+
+
+@click.group(
+    cls=_Commands,
+    commands=[view, predict, train, evaluate],
+    context_settings={"help_option_names": ["-h", "--help"]},
+    subcommand_metavar="[PHOTO_OR_FOLDER ... | COMMAND ...]",
+)
+@click.version_option(package_name="maculamap")
+def main() -> None:
+    """Estimate the macula's thickness from a colour fundus photo. For research use.
+
+    Without a command, opens the viewer.
+    """

@@ -1,0 +1,22 @@
+"""`maculamap [PHOTO_OR_FOLDER ...]`"""
+
+from pathlib import Path
+
+import click
+
+from maculamap.estimate.model import load_model
+from maculamap_app.cli.options import device_option, model_option
+from maculamap_app.viewer.display import WITHOUT_A_WINDOW, has_display
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@model_option
+@device_option
+def view(paths: tuple[Path, ...], model: str, device: str) -> None:
+    """Open the viewer on photos or folders."""
+    if not has_display():
+        raise click.ClickException(f"There is no display for the viewer; {WITHOUT_A_WINDOW}")
+    from maculamap_app.viewer.launch import run_viewer
+
+    run_viewer(paths, load_model(model, device))

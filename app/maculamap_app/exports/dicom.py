@@ -1,0 +1,119 @@
+"""The report as Encapsulated PDF and the picture as Secondary Capture, in the source's study.
+
+Never an Ophthalmic Thickness Map: an archive would show that as an OCT measurement.
+"""
+
+import io
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from importlib.metadata import version
+
+from pydicom import Dataset, config, uid
+from pydicom.datadict import dictionary_VR
+from pydicom.dataelem import DataElement
+from pydicom.dataset import FileMetaDataset
+
+from maculamap.photos.details import Eye
+from maculamap_app.exports.handout import Handout
+from maculamap_app.exports.pictures import summary_picture
+from maculamap_app.exports.report import TITLE, report_pdf
+
+REQUIRED_EVEN_IF_EMPTY = (
+    "PatientName",
+    "PatientID",
+    "PatientBirthDate",
+    "PatientSex",
+    "StudyDate",
+    "StudyTime",
+    "StudyID",
+    "AccessionNumber",
+    "ReferringPhysicianName",
+)
+LATERALITY = {Eye.OD: "R", Eye.OS: "L"}
+MAX_TEXT_BYTES = 64
+
+
+def dicom_files(handouts: Sequence[Handout]) -> dict[str, bytes]:
+    """By suffix: one report, and a picture of each eye."""
+    study = _study(handouts[0])
+    files = {".report.dcm": _report(handouts, study)}
+    for number, handout in enumerate(handouts, start=1):
+        side = f".{handout.estimate.macula.eye}" if len(handouts) > 1 else ""
+        own_study = _study(handout) if handout.dicom_study else study
+        files[f"{side}.picture.dcm"] = _picture(handout, own_study, number)
+    return files
+
+
+def _study(handout: Handout) -> dict[str, str]:
+    study = dict.fromkeys(REQUIRED_EVEN_IF_EMPTY, "") | {"StudyInstanceUID": uid.generate_uid(None)}
+    if handout.patient:
+        name = re.sub(r"\s*,\s*", "^", re.sub("[=^]", " ", handout.patient.name), count=1)
+        study |= {"PatientID": _short(handout.patient.id), "PatientName": _short(name)}
+    if handout.taken:
+        study["StudyDate"] = f"{handout.taken:%Y%m%d}"
+    return study | dict(handout.dicom_study)
+
+
+def _short(text: str) -> str:
+    """One value of at most 64 bytes; a backslash would start a second."""
+    return (
+        " ".join(text.replace("\\", " ").split()).encode()[:MAX_TEXT_BYTES].decode(errors="ignore")
+    )
+
+
+def _instance(kind: uid.UID, study: dict[str, str], series: int, *, anonymous: bool) -> Dataset:
+    dataset, now = Dataset(), datetime.now()
+    dataset.file_meta = FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    dataset.SpecificCharacterSet = "ISO_IR 192"
+    for keyword, value in study.items():
+        dataset.add(
+            DataElement(keyword, dictionary_VR(keyword), value, validation_mode=config.IGNORE)
+        )
+    dataset.SOPClassUID = kind
+    dataset.SOPInstanceUID = uid.generate_uid(None)
+    dataset.SeriesInstanceUID = uid.generate_uid(None)
+    dataset.SeriesNumber = series
+    dataset.SeriesDescription = "MaculaMap estimate, not a measurement, research use"
+    dataset.InstanceNumber = 1
+    dataset.ContentDate, dataset.ContentTime = f"{now:%Y%m%d}", f"{now:%H%M%S}"
+    dataset.Manufacturer = "MaculaMap"
+    dataset.SoftwareVersions = version("maculamap")
+    dataset.ConversionType = "WSD"
+    dataset.BurnedInAnnotation = "NO" if anonymous else "YES"
+    return dataset
+
+
+def _report(handouts: Sequence[Handout], study: dict[str, str]) -> bytes:
+    dataset = _instance(uid.EncapsulatedPDFStorage, study, 900, anonymous=handouts[0].anonymous)
+    dataset.Modality = "DOC"
+    eye = handouts[0].estimate.macula.eye
+    if eye:
+        dataset.ImageLaterality = "B" if len(handouts) > 1 else LATERALITY[eye]
+    dataset.AcquisitionDateTime = ""
+    dataset.DocumentTitle = TITLE
+    dataset.ConceptNameCodeSequence = []
+    dataset.MIMETypeOfEncapsulatedDocument = "application/pdf"
+    pdf = report_pdf(handouts)
+    dataset.EncapsulatedDocument, dataset.EncapsulatedDocumentLength = pdf, len(pdf)
+    return _encoded(dataset)
+
+
+def _picture(handout: Handout, study: dict[str, str], number: int) -> bytes:
+    kind = uid.SecondaryCaptureImageStorage
+    dataset = _instance(kind, study, 900 + number, anonymous=handout.anonymous)
+    dataset.Modality = "OT"
+    dataset.ImageType = ["DERIVED", "SECONDARY"]
+    dataset.DerivationDescription = handout.estimate.model.caveat
+    eye = handout.estimate.macula.eye
+    dataset.Laterality = LATERALITY[eye] if eye else ""
+    dataset.PatientOrientation = ""
+    dataset.set_pixel_data(summary_picture(handout), "RGB", 8, generate_instance_uid=False)
+    return _encoded(dataset)
+
+
+def _encoded(dataset: Dataset) -> bytes:
+    buffer = io.BytesIO()
+    dataset.save_as(buffer, enforce_file_format=True)
+    return buffer.getvalue()

@@ -1,0 +1,92 @@
+"""What an export may say and show about an examination. Anonymity is decided here, and only here."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.errors import RefusalError
+from maculamap.estimate.estimator import Estimate
+from maculamap.photos.details import Patient
+from maculamap.photos.photo import Photo, Square
+from maculamap.reviews.examination import NOT_IDENTIFIED, Examination
+from maculamap.thickness.colours import TOPCON, ColourScale
+
+CONTEXT_CROPS = 1.75
+"""The photo is shown this many crops wide, which takes in the disc."""
+PICTURE_PX = 512
+
+
+@dataclass(frozen=True)
+class Handout:
+    estimate: Estimate
+    scale: ColourScale
+    _photo: Photo
+    picture_square: Square
+    anonymous: bool
+    patient: Patient | None = None
+    taken: date | None = None
+    file_name: str = ""
+    notes: str = ""
+    dicom_study: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def patient_label(self) -> str:
+        if self.anonymous:
+            return "Anonymous"
+        return self.patient.label if self.patient else NOT_IDENTIFIED
+
+    @property
+    def eye_label(self) -> str:
+        eye = self.estimate.macula.eye
+        return eye.label if eye else "Eye unknown"
+
+    @property
+    def source_label(self) -> str:
+        return " · ".join(str(part) for part in (self.taken, self.file_name) if part)
+
+    @property
+    def picture(self) -> Array:
+        return retina_picture(self._photo, self.picture_square)
+
+    @property
+    def retina(self) -> Array:
+        return retina_picture(self._photo, self.estimate.macula.crop)
+
+
+def retina_picture(photo: Photo, square: Square, size_px: int = PICTURE_PX) -> Array:
+    """RGBA of a square of the photo, transparent wherever it is not retina."""
+    patch = photo.patch(square, size_px)
+    inside = patch.inside.astype(np.uint8)
+    return np.dstack([cv2.bitwise_and(patch.rgb, patch.rgb, mask=inside), inside * 255])
+
+
+def handout_of(
+    examination: Examination, scale: ColourScale = TOPCON, *, anonymous: bool = False
+) -> Handout:
+    estimate = examination.estimate
+    if estimate is None:
+        raise RefusalError(examination.refusal)
+    crop = estimate.macula.crop
+    # A camera may burn a name into any part of the picture but the macula.
+    shows_context = not anonymous and not examination.review.corrections.whole
+    square = Square(crop.centre, crop.size_px * CONTEXT_CROPS) if shows_context else crop
+    if anonymous:
+        return Handout(estimate, scale, examination.photo, square, anonymous=True)
+    details = examination.photo.details
+    # A typed-in patient who is not the file's must not be filed in the file's study.
+    is_files_patient = examination.patient == details.patient
+    return Handout(
+        estimate,
+        scale,
+        examination.photo,
+        square,
+        anonymous=False,
+        patient=examination.patient,
+        taken=details.taken,
+        file_name=examination.path.name.encode(errors="replace").decode(),
+        notes=examination.review.notes,
+        dicom_study=details.dicom_study if is_files_patient else (),
+    )

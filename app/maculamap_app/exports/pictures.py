@@ -1,0 +1,87 @@
+"""Pictures for a screen or a slide. Each carries its caveat, since it will travel alone."""
+
+import io
+
+from PIL import Image
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QImage
+
+from maculamap.arrays import Array
+from maculamap_app.exports import panels
+from maculamap_app.exports.canvas import SCREEN, Align, Canvas, blank_image, canvas_on, to_array
+from maculamap_app.exports.handout import Handout
+from maculamap_app.exports.relief import Relief
+from maculamap_app.scenes import Scene
+
+SHEET_WIDTH, SHEET_HEIGHT = 1720, 580
+PANEL, GAP = 400, 24
+FRAME_WIDTH, FRAME_HEIGHT = 800, 600
+TURNTABLE_FRAMES = 72
+FRAME_MS = 90
+
+
+def summary_picture(handout: Handout) -> Array:
+    """Photo, map, sectors and surface in a row, as RGB."""
+    image = blank_image(SHEET_WIDTH, SHEET_HEIGHT, SCREEN)
+    estimate, width = handout.estimate, SHEET_WIDTH - 2 * GAP
+    with canvas_on(image, SHEET_WIDTH, SHEET_HEIGHT, SCREEN) as canvas:
+        title = f"{handout.patient_label} · {handout.eye_label}"
+        canvas.text(QRectF(GAP, 18, width * 0.6, 32), title, 22, bold=True)
+        source = QRectF(GAP + width * 0.6, 24, width * 0.4, 22)
+        canvas.text(source, handout.source_label, 15, SCREEN.quiet, Align.AlignRight)
+        parts = panels.draw_photo, panels.draw_map, panels.draw_sectors, panels.draw_surface
+        for index, draw in enumerate(parts):
+            height = PANEL if index < 2 else PANEL + 36
+            draw(canvas, QRectF(GAP + index * (PANEL + GAP), 64, PANEL, height), handout)
+        caution = " ".join([estimate.model.caveat, *estimate.warnings])
+        panels.draw_caution(canvas, QRectF(GAP, 514, width, 46), caution, 16)
+    return to_array(image)
+
+
+def captioned(view: QImage, scene: Scene, caption: str) -> Array:
+    """A picture of a view, with its title, its scale and its cautions."""
+    scale = max(view.width() / FRAME_WIDTH, 1)
+    height = view.height() / scale
+    width_px, height_px = round(FRAME_WIDTH * scale), round((height + 136) * scale)
+    image = blank_image(width_px, height_px, SCREEN)
+    with canvas_on(image, FRAME_WIDTH, height + 136, SCREEN) as canvas:
+        width = view.width() / scale
+        canvas.painter.drawImage(QRectF((FRAME_WIDTH - width) / 2, 58, width, height), view)
+        canvas.label(QPointF(FRAME_WIDTH / 2, height + 74), caption, 14, SCREEN.quiet)
+        _draw_frame(canvas, scene, height + 136)
+    return to_array(image)
+
+
+def turntable_gif(scene: Scene, exaggeration: float) -> bytes:
+    """One full turn that loops without a seam."""
+    frames = [
+        Image.fromarray(_turntable_frame(scene, exaggeration, 360 * index / TURNTABLE_FRAMES))
+        for index in range(TURNTABLE_FRAMES)
+    ]
+    # One palette for all frames, or the colours would flicker.
+    sample = Image.new("RGB", (FRAME_WIDTH, FRAME_HEIGHT * 4))
+    for row, frame in enumerate(frames[:: TURNTABLE_FRAMES // 4]):
+        sample.paste(frame, (0, row * FRAME_HEIGHT))
+    palette = sample.quantize(255, Image.Quantize.MEDIANCUT)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    buffer = io.BytesIO()
+    first.save(buffer, "GIF", save_all=True, append_images=rest, duration=FRAME_MS, loop=0)
+    return buffer.getvalue()
+
+
+def _turntable_frame(scene: Scene, exaggeration: float, azimuth_degrees: float) -> Array:
+    image = blank_image(FRAME_WIDTH, FRAME_HEIGHT, SCREEN)
+    with canvas_on(image, FRAME_WIDTH, FRAME_HEIGHT, SCREEN) as canvas:
+        box = QRectF(0, 30, FRAME_WIDTH, 520)
+        relief = Relief(scene.field_mm, FRAME_WIDTH, 520, exaggeration, azimuth_degrees - 20)
+        panels.draw_relief(canvas, box, relief, scene.heights_um, scene.colours, scene.eye)
+        _draw_frame(canvas, scene, FRAME_HEIGHT)
+    return to_array(image)
+
+
+def _draw_frame(canvas: Canvas, scene: Scene, height: float) -> None:
+    title = f"{scene.title} · {scene.eye}" if scene.eye else scene.title
+    canvas.text(QRectF(16, 14, 440, 28), title, 19, bold=True)
+    if scene.scale:
+        panels.draw_colour_bar(canvas, QRectF(FRAME_WIDTH - 330, 16, 320, 32), scene.scale)
+    panels.draw_caution(canvas, QRectF(0, height - 46, FRAME_WIDTH, 46), " ".join(scene.cautions))

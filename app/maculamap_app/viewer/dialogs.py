@@ -1,0 +1,144 @@
+"""The viewer's small dialogs. None blocks the event loop."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextDocument
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QTextBrowser,
+    QWidget,
+)
+
+from maculamap.errors import PatternError
+from maculamap.photos.details import Details, Patient
+from maculamap.reviews.patterns import NamePattern
+from maculamap_app.viewer.widgets import label
+
+Buttons = QDialogButtonBox.StandardButton
+PATTERN_HELP = (
+    "Say how the camera names its files, with {id}, {name}, {date} and {eye}. "
+    "* stands for any text, and / steps into a folder. For example: {id}_{date}_{eye}* or {name}/*"
+)
+
+
+class Dialog(QDialog):
+    def __init__(self, title: str, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.form = QFormLayout(self)
+        self.buttons = QDialogButtonBox()
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+
+    def finish(self, buttons: Buttons = Buttons.Ok | Buttons.Cancel) -> None:
+        self.buttons.setStandardButtons(buttons)
+        self.form.addRow(self.buttons)
+        self.open()
+
+
+class PatientDialog(Dialog):
+    def __init__(
+        self, patient: Patient | None, then: Callable[[Patient | None], object], parent: QWidget
+    ) -> None:
+        super().__init__("Patient", parent)
+        self.id, self.name = (
+            QLineEdit(patient.id if patient else ""),
+            QLineEdit(patient.name if patient else ""),
+        )
+        self.form.addRow("&ID", self.id)
+        self.form.addRow("&Name", self.name)
+        self.form.addRow(
+            label("For this photo. Leave both empty to use what the file says.", "quiet")
+        )
+        self.accepted.connect(lambda: then(self._typed()))
+        self.finish()
+
+    def _typed(self) -> Patient | None:
+        patient = Patient(self.id.text().strip(), self.name.text().strip())
+        return patient if patient.label else None
+
+
+class PatternDialog(Dialog):
+    def __init__(
+        self,
+        text: str,
+        example: Path | None,
+        then: Callable[[NamePattern], object],
+        parent: QWidget,
+    ) -> None:
+        super().__init__("File-name pattern", parent)
+        self._example = example
+        self.text, self.preview = QLineEdit(text), label(wrap=True)
+        self.form.addRow(label(PATTERN_HELP, "quiet", wrap=True))
+        self.form.addRow("&Pattern", self.text)
+        self.form.addRow(self.preview)
+        self.setMinimumSize(560, 190)
+        self.accepted.connect(lambda: then(NamePattern(self.text.text())))
+        self.text.textChanged.connect(self._try)
+        self.finish()
+        self._try()
+
+    def _try(self) -> None:
+        try:
+            pattern = NamePattern(self.text.text())
+        except PatternError as error:
+            self.buttons.button(Buttons.Ok).setEnabled(False)
+            self.preview.setText(str(error))
+            return
+        self.buttons.button(Buttons.Ok).setEnabled(True)
+        if self._example:
+            found = pattern.apply(self._example, Details())
+            parts = [found.patient and found.patient.label, found.taken, found.eye]
+            read = ", ".join(str(part) for part in parts if part) or "no match"
+            self.preview.setText(f"{self._example.name} reads as: {read}")
+
+
+class _TextOnly(QTextBrowser):
+    def loadResource(self, kind: int, name: object) -> None:
+        """A model's card comes with the model, and may not pull in other files."""
+
+
+class Reader(Dialog):
+    def __init__(self, title: str, markdown: str, parent: QWidget) -> None:
+        super().__init__(title, parent)
+        self.page = _TextOnly(openLinks=False)
+        features = QTextDocument.MarkdownFeature
+        self.page.document().setDocumentMargin(16)
+        self.page.document().setMarkdown(
+            markdown, features.MarkdownDialectGitHub | features.MarkdownNoHTML
+        )
+        self.form.addRow(self.page)
+        self.resize(min(900, parent.width() - 40), min(760, parent.height() - 40))
+        self.finish(Buttons.Close)
+
+
+def ask_for_files(
+    parent: QWidget, title: str, mode: QFileDialog.FileMode, then: Callable[[list[Path]], object]
+) -> None:
+    dialog = _file_dialog(parent, title, then)
+    dialog.setFileMode(mode)
+    dialog.open()
+
+
+def ask_where_to_save(
+    parent: QWidget, title: str, name: str, then: Callable[[Path], object]
+) -> None:
+    dialog = _file_dialog(parent, title, lambda paths: then(paths[0]))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(Path(name).suffix[1:])
+    dialog.selectFile(name)
+    dialog.open()
+
+
+def _file_dialog(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -> QFileDialog:
+    dialog = QFileDialog(parent, title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.accepted.connect(lambda: then([Path(name) for name in dialog.selectedFiles()]))
+    return dialog

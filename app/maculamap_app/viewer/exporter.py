@@ -1,0 +1,123 @@
+"""Save and print what the window shows, in the background."""
+
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QWidget
+
+from maculamap.errors import MaculaMapError
+from maculamap.reviews.examination import Examination
+from maculamap_app.exports.canvas import png_bytes
+from maculamap_app.exports.formats import ExportFormat, Files, write_files
+from maculamap_app.exports.handout import Handout, handout_of
+from maculamap_app.scenes import Scene
+from maculamap_app.viewer.dialogs import ask_where_to_save
+from maculamap_app.viewer.state.options import Options, State
+from maculamap_app.viewer.state.worker import Worker
+from maculamap_app.viewer.widgets import tell
+
+ANONYMOUS_STEM = "maculamap"
+
+
+class Exporter(QObject):
+    progressed = Signal(str)
+
+    def __init__(
+        self, options: State[Options], sources: Callable[[], Collection[Path]], window: QWidget
+    ) -> None:
+        """`sources` gives the photos that are open, which are never written over."""
+        super().__init__(window)
+        self.anonymous = False
+        self.worker = Worker(self)
+        self._options, self._sources, self._window = options, sources, window
+
+    def toggle_anonymous(self) -> None:
+        self.anonymous = not self.anonymous
+
+    def export(self, export: ExportFormat, examinations: Sequence[Examination]) -> None:
+        stem = ANONYMOUS_STEM if self.anonymous else f"{examinations[0].path.stem} estimate"
+        self._save(
+            export.label,
+            stem,
+            export.suffixes[0],
+            partial(export.render, self._handouts(examinations)),
+        )
+
+    def save_view(self, view: QImage, scene: Scene, caption: str) -> None:
+        from maculamap_app.exports.pictures import captioned
+
+        self._save(
+            "This view as PNG",
+            ANONYMOUS_STEM,
+            ".png",
+            lambda: {".png": png_bytes(captioned(view, scene, caption))},
+        )
+
+    def save_turntable(self, scene: Scene) -> None:
+        from maculamap_app.exports.pictures import turntable_gif
+
+        times = self._options.value.exaggeration
+        self._save(
+            "Turntable as GIF",
+            ANONYMOUS_STEM,
+            ".gif",
+            lambda: {".gif": turntable_gif(scene, times)},
+        )
+
+    def print_report(self, examinations: Sequence[Examination]) -> None:
+        from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+
+        from maculamap_app.exports.report import TITLE, draw_report
+
+        printer, handouts = (
+            QPrinter(QPrinter.PrinterMode.HighResolution),
+            self._handouts(examinations),
+        )
+        printer.setDocName(TITLE)
+        dialog = QPrintDialog(printer, self._window)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        job = partial(draw_report, printer, handouts)
+        dialog.accepted.connect(lambda: self._run(job, "Printing…", "Sent to the printer."))
+        dialog.open()
+
+    def _handouts(self, examinations: Sequence[Examination]) -> list[Handout]:
+        scale = self._options.value.scale
+        return [handout_of(one, scale, anonymous=self.anonymous) for one in examinations]
+
+    def _save(self, title: str, stem: str, suffix: str, render: Callable[[], Files]) -> None:
+        def chosen(path: Path) -> None:
+            job = partial(_write, path, suffix, render, list(self._sources()))
+            self._run(job, "Saving…", "Saved.")
+
+        ask_where_to_save(self._window, title, stem + suffix, chosen)
+
+    def _run(self, job: Callable[[], None], during: str, after: str) -> None:
+        self.progressed.emit(during)
+        self.worker.run(job, partial(self._finished, after))
+
+    def _finished(self, message: str, future: Future[None]) -> None:
+        self.progressed.emit("" if future.exception() else message)
+        try:
+            future.result()
+        except MaculaMapError as error:
+            tell(self._window, str(error))
+        except OSError as error:
+            tell(self._window, f"The file was not saved: {str(error.strerror).lower()}.")
+
+
+def _write(chosen: Path, suffix: str, render: Callable[[], Files], sources: Sequence[Path]) -> None:
+    """The user agreed to replace the file that they chose, and no other."""
+    files = render()
+    stem = chosen.name.removesuffix(suffix).removesuffix(Path(suffix).suffix)
+    for target in (chosen.parent / f"{stem}{ending}" for ending in files):
+        if target.exists() and any(
+            source.exists() and target.samefile(source) for source in sources
+        ):
+            raise MaculaMapError(f"{target.name} is a source photo; choose another name.")
+        if target.exists() and target != chosen:
+            raise MaculaMapError(f"{target.name} exists already; choose another name.")
+    write_files(chosen.parent, stem, files)

@@ -1,0 +1,74 @@
+"""The main screen: one eye as photo, map and surface, with the details in tabs below."""
+
+from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+
+from maculamap_app.viewer.panels.adjustments import AdjustmentPanel
+from maculamap_app.viewer.panels.cross_section import CrossSection
+from maculamap_app.viewer.panels.header import Banner, Identity
+from maculamap_app.viewer.panels.notes import Notes
+from maculamap_app.viewer.panels.sectors import SectorTable
+from maculamap_app.viewer.panels.strip import Strip
+from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.state.shared import Shared
+from maculamap_app.viewer.views.map_pane import MapPane
+from maculamap_app.viewer.views.photo_pane import PhotoPane
+from maculamap_app.viewer.views.surface_pane import SurfacePane
+from maculamap_app.viewer.widgets import column, row
+
+TABS_HEIGHT = 176
+
+
+class EyePage(QWidget):
+    def __init__(self, session: Session, shared: Shared) -> None:
+        super().__init__()
+        self.session = session
+        self.identity, self.banner = Identity(session), Banner(session)
+        self.photo, self.map = PhotoPane(session, shared), MapPane(session, shared)
+        self.surface = SurfacePane(session, shared)
+        self.views = QSplitter(childrenCollapsible=False, handleWidth=10)
+        for pane in (self.photo, self.map, self.surface):
+            self.views.addWidget(pane)
+        self.views.setSizes([1000, 1000, 1000])
+
+        self.strip = Strip(session, shared.model.manifest.stages)
+        self.sectors, self.notes = SectorTable(session), Notes(session)
+        self.section = CrossSection(session, shared.section)
+        self.adjustments = AdjustmentPanel(shared.adjustment)
+        self.panels: dict[str, QWidget] = {
+            "Network stages": self.strip,
+            "Sectors": self.sectors,
+            "Cross-section": self.section,
+            "Notes": self.notes,
+            "Photo display": self.adjustments,
+        }
+        self.tabs = QTabWidget()
+        self.tabs.setFixedHeight(TABS_HEIGHT)
+        for title, panel in self.panels.items():
+            page = QWidget()
+            page.setLayout(column(panel))
+            page.setContentsMargins(0, 6, 0, 0)
+            self.tabs.addTab(page, title)
+        self.tabs.currentChanged.connect(self._show_what_the_tab_needs)
+        self.top_bar = row(self.identity, grow=self.identity)
+        self.setLayout(
+            column(self.top_bar, self.banner, self.views, self.tabs, spacing=4, grow=self.views)
+        )
+        session.changed.connect(self._flag_notes)
+
+    def open_tab(self, index: int) -> None:
+        """With the keyboard's focus on what that tab lets the user change."""
+        self.tabs.setCurrentIndex(index)
+        focus = {self.notes: self.notes, self.adjustments: self.adjustments.brightness}
+        focus.get(list(self.panels.values())[index], self.map.view).setFocus()
+
+    def _show_what_the_tab_needs(self, index: int) -> None:
+        panel = list(self.panels.values())[index]
+        self.session.options.update(grid=panel is self.sectors, section=panel is self.section)
+
+    def _flag_notes(self) -> None:
+        index, title = (
+            list(self.panels).index("Notes"),
+            "Notes •" if self.session.review.notes else "Notes",
+        )
+        if self.tabs.tabText(index) != title:
+            self.tabs.setTabText(index, title)

@@ -1,0 +1,75 @@
+"""Start the viewer."""
+
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QByteArray, QSettings, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from maculamap.errors import MaculaMapError
+from maculamap.estimate.model import Model
+from maculamap.reviews.store import Store, data_folder
+from maculamap_app.viewer.display import WITHOUT_A_WINDOW
+from maculamap_app.viewer.gl_probe import request_desktop_opengl
+from maculamap_app.viewer.theme import apply_theme
+from maculamap_app.viewer.widgets import tell
+from maculamap_app.viewer.window import Window
+
+FIRST_SIZE = 1440, 860
+
+
+def start_application() -> QApplication:
+    request_desktop_opengl()
+    qInstallMessageHandler(_exit_instead_of_aborting)
+    application = QApplication(["maculamap"])
+    qInstallMessageHandler(None)
+    apply_theme(application)
+    return application
+
+
+def open_window(paths: Sequence[Path], model: Model, folder: Path) -> Window:
+    """`folder` holds the user's reviews and settings."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
+    window = Window(model, Store(folder), settings)
+    geometry = settings.value("geometry")
+    if not (isinstance(geometry, QByteArray) and window.restoreGeometry(geometry)):
+        room = QApplication.primaryScreen().availableSize()
+        window.resize(min(FIRST_SIZE[0], room.width()), min(FIRST_SIZE[1], room.height()))
+    if paths:
+        window.open(paths)
+    else:
+        window.reopen_last_folder()
+    window.show()
+    window.shared.graphics.start()
+    return window
+
+
+def run_viewer(paths: Sequence[Path], model: Model) -> None:
+    application = start_application()
+    window = open_window(paths, model, data_folder())
+
+    def report(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        if isinstance(error, MaculaMapError):
+            tell(window, str(error))
+            return
+        # An exception's own text may quote a patient's name; the code's path cannot.
+        print(*traceback.format_tb(trace), kind.__name__, sep="", file=sys.stderr)
+        tell(window, "That did not work, because of a fault in MaculaMap. What was saved is safe.")
+
+    sys.excepthook = report
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    application.exec()
+
+
+def _exit_instead_of_aborting(kind: QtMsgType, _context: object, _message: str) -> None:
+    if kind == QtMsgType.QtFatalMsg:
+        print(f"Error: The viewer cannot reach a display; {WITHOUT_A_WINDOW}", file=sys.stderr)
+        os._exit(1)

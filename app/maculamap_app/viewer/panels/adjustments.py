@@ -1,0 +1,32 @@
+"""Brightness, contrast and red-free, for looking at the photo."""
+
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
+
+from maculamap_app.viewer.state.options import Adjustment, State
+from maculamap_app.viewer.widgets import button, label, row, slider
+
+
+class AdjustmentPanel(QWidget):
+    def __init__(self, adjustment: State[Adjustment]) -> None:
+        super().__init__()
+        self._adjustment = adjustment
+        self.brightness = slider(
+            "Brightness", -100, 100, 0, lambda v: adjustment.update(brightness=v)
+        )
+        self.contrast = slider("Contrast", -100, 100, 0, lambda v: adjustment.update(contrast=v))
+        self.red_free = QCheckBox("Red-free")
+        self.red_free.toggled.connect(lambda on: adjustment.update(red_free=on))
+        reset = button("Reset", lambda: adjustment.set(Adjustment()), raised=True)
+        note = label("These change how the photo is shown, and never the estimate.", "quiet")
+        form = QFormLayout(self)
+        for widget in (self.brightness, self.contrast):
+            widget.setMaximumWidth(340)
+            form.addRow(widget.accessibleName(), widget)
+        form.addRow(row(self.red_free, reset, note, None, spacing=16))
+        adjustment.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        adjustment = self._adjustment.value
+        self.brightness.setValue(adjustment.brightness)
+        self.contrast.setValue(adjustment.contrast)
+        self.red_free.setChecked(adjustment.red_free)

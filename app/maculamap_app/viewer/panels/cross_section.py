@@ -1,0 +1,63 @@
+"""Thickness along the section's line, with its 90% interval as a band."""
+
+import math
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtGui import QColor, QShowEvent
+
+from maculamap.thickness.colours import MAX_THICKNESS_UM, TOPCON
+from maculamap.thickness.etdrs import direction_names
+from maculamap.thickness.profiles import SAMPLES, cross_section
+from maculamap_app.exports.canvas import SCREEN
+from maculamap_app.viewer.state.options import Section, State
+from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.theme import VIEW_GROUND
+
+
+class CrossSection(pg.PlotWidget):  # type: ignore[misc]
+    def __init__(self, session: Session, section: State[Section]) -> None:
+        super().__init__(background=VIEW_GROUND, enableMenu=False)
+        self._session, self._section = session, section
+        self.setAcceptDrops(False)
+        self.setAntialiasing(True)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        self.setYRange(0, MAX_THICKNESS_UM, padding=0.08)
+        self.getAxis("left").setTicks([TOPCON.ticks])
+        self.setLabel("left", "µm")
+        band = QColor(SCREEN.accent)
+        band.setAlpha(60)
+        self.low, self.high = (pg.PlotCurveItem(pen=None) for _ in range(2))
+        self.middle = pg.PlotCurveItem(pen=pg.mkPen(SCREEN.accent, width=2))
+        self.addItem(pg.FillBetweenItem(self.low, self.high, band))
+        self.addItem(self.middle)
+        session.changed.connect(self._refresh)
+        section.changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        estimate, section = self._session.estimate, self._section.value
+        curves = self.low, self.middle, self.high
+        if estimate is None:
+            for curve in curves:
+                curve.setData([], [])
+            return
+        length_mm = math.dist(section.start, section.end) * estimate.macula.field_mm
+        distances_mm = np.linspace(0, length_mm, SAMPLES)
+        maps = estimate.low_um, estimate.thickness_um, estimate.high_um
+        for curve, values_um in zip(curves, maps, strict=True):
+            profile = cross_section(values_um, section.start, section.end)
+            known = np.isfinite(profile)
+            curve.setData(distances_mm[known], profile[known])
+        self.setXRange(0, max(length_mm, 0.1), padding=0.01)
+        up, left, down, right = (name.lower() for name in direction_names(estimate.macula.eye))
+        across, downward = np.subtract(section.end, section.start)
+        ends = (left, right) if abs(across) >= abs(downward) else (up, down)
+        start, end = ends if max(across, downward, key=abs) >= 0 else ends[::-1]
+        self.setLabel("bottom", f"≈ mm, from {start} to {end}. The band is the 90% interval.")

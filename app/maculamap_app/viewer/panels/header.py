@@ -1,0 +1,83 @@
+"""Whose eye is on screen, and whatever the user must know about its estimate."""
+
+from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
+
+from maculamap.photos.details import Eye
+from maculamap.reviews.examination import Examination
+from maculamap_app.exports.canvas import SCREEN
+from maculamap_app.viewer.state.options import Tool
+from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.widgets import Line, button, label, row
+
+
+class Identity(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.patient, self.source = Line("title"), Line("quiet")
+        self.eye = button("", tip="Set the eye", raised=True)
+        self.eye.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        menu = QMenu(self.eye)
+        for eye in (*Eye, None):
+            text = eye.label if eye else "From the file or the picture"
+            menu.addAction(text, lambda eye=eye: session.correct(eye=eye))
+        self.eye.setMenu(menu)
+        self.setLayout(row(self.patient, self.eye, self.source, spacing=12, grow=self.source))
+        self.setFixedHeight(32)
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        examination, path = self._session.examination, self._session.path
+        taken = examination.photo.details.taken if examination else None
+        self.source.setText(" · ".join(str(part) for part in (taken, path and path.name) if part))
+        self.eye.setVisible(examination is not None)
+        if examination is None:
+            self.patient.setText("Cannot be opened" if self._session.problem else "Opening…")
+            return
+        self.patient.setText(examination.patient_label)
+        self.eye.setText(f"{examination.eye_label} ▾")
+        style = "" if examination.patient else f"color: {SCREEN.quiet}"
+        if style != self.patient.styleSheet():
+            self.patient.setStyleSheet(style)
+
+
+class Banner(QWidget):
+    """A refusal or the warnings. Its room is always kept, so that nothing jumps during a drag."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._asked: object = None
+        self.message = label("", "caution", wrap=True)
+        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
+        self.anyway = button("Estimate anyway", self.estimate_anyway, raised=True)
+        self.anyway.setToolTip("Use the dashed crop. The warning stays on every view and export.")
+        self.setLayout(row(self.message, self.anyway, grow=self.message))
+        self.setMinimumHeight(28)
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    def estimate_anyway(self) -> None:
+        examination = self._session.examination
+        if examination and examination.refusal:
+            self._session.correct(crop=examination.crop_or_guess)
+
+    def _refresh(self) -> None:
+        session = self._session
+        examination, estimate = session.examination, session.estimate
+        refusal = examination.refusal if examination else ""
+        text = session.problem or refusal or " ".join(estimate.warnings if estimate else ())
+        self.message.setText(text)
+        self.message.setVisible(bool(text))
+        self.anyway.setVisible(bool(refusal))
+        if examination and examination.photo is not self._asked:
+            self._asked = examination.photo
+            self._ask_for_a_click(examination)
+
+    def _ask_for_a_click(self, examination: Examination) -> None:
+        options = self._session.options
+        if examination.refusal and not examination.landmarks and not examination.survey.fault:
+            options.update(tool=Tool.FOVEA)
+        elif options.value.tool in (Tool.FOVEA, Tool.DISC):
+            options.update(tool=Tool.CROP)

@@ -1,0 +1,68 @@
+"""The nine ETDRS sectors and the volume, each with its interval."""
+
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
+
+from maculamap.estimate.readings import GRID
+from maculamap.thickness.etdrs import Sector, direction_names
+from maculamap_app.exports.panels import NO_SECTORS, RANGE_NOTE
+from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.widgets import column, label
+
+DIRECTIONS = ("superior", "left", "inferior", "right")
+RINGS = {"inner": "Inner, 1–3 mm", "outer": "Outer, 3–6 mm"}
+
+
+class SectorTable(QWidget):
+    def __init__(self, session: Session, *, narrow: bool = False) -> None:
+        """A narrow table has the directions as rows, not as columns."""
+        super().__init__()
+        self._session = session
+        self._withheld = ""
+        self.cells: dict[str, QLabel] = {region: label("", "heading") for region in (*Sector, GRID)}
+        self._directions = [label("", "quiet") for _ in DIRECTIONS]
+        self.note = label("", "quiet", wrap=True)
+        self._table = QWidget()
+        grid = QGridLayout(self._table)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setHorizontalSpacing(12 if narrow else 26)
+
+        def put(widget: QWidget, ring: int, direction: int) -> None:
+            grid.addWidget(widget, *((direction, ring) if narrow else (ring, direction)))
+
+        for index, heading in enumerate(self._directions, start=1):
+            put(heading, 0, index)
+        for number, (ring, title) in enumerate(RINGS.items(), start=1):
+            put(label(title, "quiet"), number, 0)
+            for index, direction in enumerate(DIRECTIONS, start=1):
+                put(self.cells[f"{ring}_{direction}"], number, index)
+        for index, (title, region) in enumerate(
+            (("Centre", Sector.CENTRE), ("Volume", GRID)), start=5
+        ):
+            put(label(title, "quiet"), 0, index)
+            put(self.cells[region], 1, index)
+        grid.setColumnStretch(grid.columnCount(), 1)
+        self.setLayout(column(self._table, self.note, None))
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    def withhold(self, reason: str) -> None:
+        """Show this in place of the numbers; an empty reason brings them back."""
+        self._withheld = reason
+        self._refresh()
+
+    def _refresh(self) -> None:
+        estimate = self._session.estimate
+        readings = estimate.readings() if estimate and not self._withheld else {}
+        names = direction_names(estimate.macula.eye if estimate else None)
+        for heading, name in zip(self._directions, names, strict=True):
+            heading.setText(name)
+        for region, cell in self.cells.items():
+            reading = readings.get(region)
+            text = "blank" if readings else ""
+            if reading:
+                text = reading.volume_text if region == GRID else reading.text
+            cell.setText(text)
+        self._table.setVisible(bool(readings))
+        self.note.setText(
+            self._withheld or (RANGE_NOTE if readings else NO_SECTORS if estimate else "")
+        )

@@ -1,0 +1,1 @@
+"""Full-screen presenting, with every identifier hidden."""

@@ -1,0 +1,60 @@
+"""What the stage shows of one slide. An act holds pixels of the retina, and nothing that names."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+
+from maculamap.arrays import Array, resize_square
+from maculamap.errors import PhotoError
+from maculamap.estimate.model import Model
+from maculamap.reviews.examination import examine_stored
+from maculamap.reviews.patterns import NamePattern
+from maculamap.reviews.playlists import Slide
+from maculamap.reviews.store import Store
+from maculamap.thickness.colours import ColourScale
+from maculamap.thickness.illustrations import illustrations
+from maculamap_app.exports.handout import retina_picture
+from maculamap_app.scenes import AVERAGE, INPUT, Scene, illustration_scene, scenes_of, stage_key
+
+RISE_STARTS, RISE_ENDS, COLOUR_ENDS = 0.15, 0.7, 1.0
+"""Shares of the opening: the flat photo rests, rises, and then takes on the map's colours."""
+
+
+@dataclass(frozen=True)
+class Act:
+    scenes: tuple[Scene, ...]
+    photo: Array | None = None
+
+    def opening(self, progress: float) -> tuple[Scene, float]:
+        """The first scene on its way in, and the share of its full height that it has reached."""
+        scene = self.scenes[0]
+        height = _eased(progress, RISE_STARTS, RISE_ENDS)
+        colour = _eased(progress, RISE_ENDS, COLOUR_ENDS)
+        if self.photo is None or colour == 1:
+            return scene, height
+        painted = resize_square(scene.colours, len(self.photo))
+        return scene.draped(cv2.addWeighted(self.photo, 1 - colour, painted, colour, 0)), height
+
+
+def prepare_act(slide: Slide, store: Store, model: Model, scale: ColourScale) -> Act | None:
+    """None for a photo that is gone or has no estimate."""
+    if slide.kind == "illustration":
+        is_known = slide.source in illustrations()
+        return Act((illustration_scene(slide.source, scale),)) if is_known else None
+    try:
+        examination = examine_stored(Path(slide.source), store, NamePattern(), model)
+    except PhotoError:
+        return None
+    if examination.estimate is None:
+        return None
+    scenes = scenes_of(examination.estimate, scale)
+    stages = [scenes[stage_key(number + 1)] for number in range(model.manifest.stages)]
+    average = replace(scenes[AVERAGE], title="The estimate: the average of the stages")
+    photo = retina_picture(examination.photo, examination.estimate.macula.crop)
+    return Act((scenes[AVERAGE], scenes[INPUT], *stages, average), photo)
+
+
+def _eased(progress: float, start: float, end: float) -> float:
+    share = min(max((progress - start) / (end - start), 0), 1)
+    return share * share * (3 - 2 * share)

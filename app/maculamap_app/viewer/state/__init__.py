@@ -1,0 +1,1 @@
+"""What the viewer shows, in objects that know no widget."""

@@ -1,0 +1,46 @@
+"""Get 3D ready in the background, while the 2D views already work."""
+
+import importlib
+import subprocess
+import sys
+from concurrent.futures import Future
+
+from PySide6.QtCore import QObject, Signal
+
+from maculamap_app.viewer import gl_probe
+from maculamap_app.viewer.state.worker import Worker
+
+PROBE_TIMEOUT_S = 20
+NO_OPENGL = (
+    "3D needs OpenGL 3.2, which this display or its driver does not provide. "
+    "Everything else works, and reports still show the surface."
+)
+
+
+class Graphics(QObject):
+    decided = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.is_available = False
+        self.message = "Starting 3D…"
+        self._worker = Worker(self)
+
+    def start(self) -> None:
+        self._worker.run(_prepare, self._finish)
+
+    def _finish(self, future: Future[bool]) -> None:
+        self.is_available = future.result()
+        self.message = "" if self.is_available else NO_OPENGL
+        self.decided.emit()
+
+
+def _prepare() -> bool:
+    command = [sys.executable, "-P", gl_probe.__file__]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as probe:
+        try:
+            importlib.import_module("maculamap_app.viewer.views.surface_view")
+            return probe.wait(PROBE_TIMEOUT_S) == 0
+        except (ImportError, subprocess.TimeoutExpired):
+            probe.kill()
+            return False

@@ -1,0 +1,47 @@
+"""The state that all of a window's views have in common, which is what keeps them linked."""
+
+from PySide6.QtCore import QObject, QSettings
+
+from maculamap.errors import PatternError
+from maculamap.estimate.model import Model
+from maculamap.reviews.patterns import NamePattern
+from maculamap.reviews.store import Store
+from maculamap.thickness.colours import THICKNESS_SCALES, TOPCON
+from maculamap_app.viewer.state.graphics import Graphics
+from maculamap_app.viewer.state.loader import Loader
+from maculamap_app.viewer.state.options import Adjustment, Camera, Options, Section, State
+from maculamap_app.viewer.state.session import Session
+
+
+class Shared(QObject):
+    def __init__(self, model: Model, store: Store, settings: QSettings, parent: QObject) -> None:
+        super().__init__(parent)
+        self.model, self.store, self.settings = model, store, settings
+        scale = next((s for s in THICKNESS_SCALES if s.name == settings.value("scale")), TOPCON)
+        self.options = State(Options(scale=scale), self)
+        self.adjustment = State(Adjustment(), self)
+        self.section = State(Section(), self)
+        self.camera = State(Camera(), self)
+        self.pattern = State(_saved_pattern(settings), self)
+        self.graphics = Graphics(self)
+        self.options.changed.connect(self._remember_scale)
+        self.pattern.changed.connect(self._remember_pattern)
+
+    def new_loader(self, parent: QObject) -> Loader:
+        return Loader(self.model, self.store, self.pattern, parent)
+
+    def new_session(self, parent: QObject) -> Session:
+        return Session(self.new_loader(parent), self.options, parent)
+
+    def _remember_scale(self) -> None:
+        self.settings.setValue("scale", self.options.value.scale.name)
+
+    def _remember_pattern(self) -> None:
+        self.settings.setValue("pattern", self.pattern.value.text)
+
+
+def _saved_pattern(settings: QSettings) -> NamePattern:
+    try:
+        return NamePattern(str(settings.value("pattern", "")))
+    except PatternError:
+        return NamePattern()

@@ -1,0 +1,51 @@
+"""Run slow work off the window's thread, and bring each result back to it."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+Result = TypeVar("Result")
+
+
+class Worker(QObject):
+    """One thread. `then` gets the finished future, and is never called after `close`."""
+
+    _finished = Signal(object, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._pool = ThreadPoolExecutor(1)
+        self._latest: Future[Any] | None = None
+        self._is_open = True
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def submit(self, job: Callable[[], Result]) -> Future[Result]:
+        return self._pool.submit(job)
+
+    def when_done(self, future: Future[Result], then: Callable[[Future[Result]], object]) -> None:
+        future.add_done_callback(lambda done: self._finished.emit(then, done))
+
+    def run(self, job: Callable[[], Result], then: Callable[[Future[Result]], object]) -> None:
+        if self._is_open:
+            self._latest = future = self.submit(job)
+            self.when_done(future, then)
+
+    def run_instead(
+        self, job: Callable[[], Result], then: Callable[[Future[Result]], object]
+    ) -> None:
+        """Like `run`, but drops the job before this one if that has not started."""
+        if self._latest:
+            self._latest.cancel()
+        self.run(job, then)
+
+    def close(self, *, finish: bool = False) -> None:
+        self._is_open = False
+        self._pool.shutdown(cancel_futures=not finish)
+
+    def _deliver(self, then: Callable[[Future[Any]], object], future: Future[Any]) -> None:
+        if future is self._latest:
+            self._latest = None
+        if self._is_open and not future.cancelled():
+            then(future)

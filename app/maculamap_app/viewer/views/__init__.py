@@ -1,0 +1,1 @@
+"""The photo, the 2D map and the 3D surface."""

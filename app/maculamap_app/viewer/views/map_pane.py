@@ -1,0 +1,49 @@
+"""The 2D map with its readout and its colour bar."""
+
+from PySide6.QtCore import Qt
+
+from maculamap.estimate.readings import reading_at
+from maculamap_app.scenes import AVERAGE, WIDTH
+from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.state.shared import Shared
+from maculamap_app.viewer.views.colour_bar import ColourBar
+from maculamap_app.viewer.views.map_view import MapView
+from maculamap_app.viewer.views.pane import Pane
+from maculamap_app.viewer.widgets import Line
+
+
+class MapPane(Pane):
+    def __init__(self, session: Session, shared: Shared) -> None:
+        super().__init__()
+        self._session = session
+        self.view = MapView(session, shared.section)
+        self.title, self.readout, self.colour_bar = Line("heading"), Line(), ColourBar()
+        self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.arrange([self.title, None, self.readout], self.view, [self.colour_bar])
+        session.changed.connect(self._refresh)
+        session.cursor.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        scene, readout = self._session.scene, self._readout()
+        self.colour_bar.set_scale(scene.scale if scene else None)
+        self.readout.setText(readout)
+        self.title.setText(scene.title if scene else "Estimated thickness")
+        self.title.setVisible(
+            self.width() >= self.title.sizeHint().width() + self.readout.sizeHint().width()
+        )
+
+    def _readout(self) -> str:
+        session = self._session
+        estimate, scene, place = session.estimate, session.scene, session.cursor.value
+        reading = reading_at(estimate, *place) if estimate and place else None
+        if not (reading and scene and place):
+            return ""
+        text = f"{reading.value_text} µm, 90%: {reading.range_text}"
+        if scene.scale is None or scene in (session.scenes[AVERAGE], session.scenes[WIDTH]):
+            return text
+        size_px = len(scene.values)
+        value_um = float(scene.values[int(place[1] * size_px), int(place[0] * size_px)])
+        is_difference = scene.scale.limits_um[0] < 0
+        difference_um = value_um if is_difference else value_um - reading.value_um
+        return f"{text} · {scene.short_title} {round(difference_um):+d}"

@@ -1,0 +1,114 @@
+"""The 2D map, with the grid's handle and the cross-section's line."""
+
+import math
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF
+
+from maculamap.photos.photo import Point, Square
+from maculamap.thickness.etdrs import direction_names
+from maculamap_app.viewer.state.options import Section, State
+from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.views.flat_view import FlatView, rect_of
+from maculamap_app.viewer.views.handles import DraggedLine
+
+UNIT_SQUARE = Square(Point(0.5, 0.5), 1)
+EDGE_MIDDLES = ((0.5, 0), (0, 0.5), (0.5, 1), (1, 0.5))
+SECTION_TURN_DEGREES = 5
+
+
+class MapView(FlatView):
+    """In fractions of the crop's side."""
+
+    def __init__(self, session: Session, section: State[Section]) -> None:
+        super().__init__(session, "Thickness map", (0, 0, 0, 170))
+        self._section = section
+        self.line = self.add(DraggedLine("k"), 10)
+        self.grid_handle = self.add(pg.TargetItem(size=11, symbol="o", pen="k", brush="w"), 11)
+        self.grid_handle.setToolTip("Drag to move the grid")
+        self.directions = [
+            self.add(pg.TextItem(color="w", fill=(0, 0, 0, 150), anchor=place), 6)
+            for place in EDGE_MIDDLES
+        ]
+        for text, place in zip(self.directions, EDGE_MIDDLES, strict=True):
+            text.setPos(*place)
+        self.set_home(QRectF(0, 0, 1, 1))
+        self.line.moved.connect(self._line_moved)
+        self.grid_handle.sigPositionChanged.connect(self._grid_dragged)
+        self.grid_handle.sigPositionChangeFinished.connect(self._grid_dropped)
+        section.changed.connect(self._place_line)
+        session.changed.connect(self._refresh)
+        self._place_line()
+        self._refresh()
+
+    @property
+    def crop_in_view(self) -> Square | None:
+        return UNIT_SQUARE if self.session.estimate else None
+
+    def nudge(self, across: float, down: float) -> None:
+        """Moves the section's line if that is shown, else the grid, else the cursor."""
+        options, estimate = self.session.options.value, self.session.estimate
+
+        def moved(place: tuple[float, float]) -> tuple[float, float]:
+            return min(max(place[0] + across, 0), 0.999), min(max(place[1] + down, 0), 0.999)
+
+        if estimate is None:
+            return
+        if options.section:
+            section = self._section.value
+            self._section.set(Section(moved(section.start), moved(section.end)))
+        elif options.grid:
+            fovea = self.session.review.corrections.fovea
+            place = (
+                estimate.macula.crop.fractions_of(fovea) if fovea else estimate.macula.fovea_place
+            )
+            self.session.move_grid(moved(place))
+        else:
+            self.session.cursor.set(moved(self.session.cursor.value or (0.5, 0.5)))
+
+    def grow(self, steps: int) -> None:
+        """Turns the section's line if that is shown."""
+        if not self.session.options.value.section:
+            super().grow(steps)
+            return
+        start, end = (
+            complex(*place) for place in (self._section.value.start, self._section.value.end)
+        )
+        angle = math.radians(-steps * SECTION_TURN_DEGREES)
+        half = (end - start) / 2 * complex(math.cos(angle), math.sin(angle))
+        start, end = (start + end) / 2 - half, (start + end) / 2 + half
+        self._section.set(Section((start.real, start.imag), (end.real, end.imag)))
+
+    def _refresh(self) -> None:
+        scene, estimate, options = (
+            self.session.scene,
+            self.session.estimate,
+            self.session.options.value,
+        )
+        self.show_grid(estimate.macula if estimate else None)
+        self.line.setVisible(bool(scene) and options.section)
+        self.grid_handle.setVisible(bool(scene) and options.grid)
+        for text, name in zip(self.directions, direction_names(scene and scene.eye), strict=True):
+            text.setText(name[0])
+            text.setVisible(bool(scene))
+        if scene is None or estimate is None:
+            self.picture.clear()
+            return
+        self.picture.show_pixels(scene.colours, rect_of(UNIT_SQUARE))
+        if not self.grid_handle.moving:
+            self.grid_handle.setPos(QPointF(*estimate.macula.fovea_place))
+
+    def _place_line(self) -> None:
+        ends = Point(*self._section.value.start), Point(*self._section.value.end)
+        if ends != self.line.ends:
+            self.line.place(*ends)
+
+    def _line_moved(self, start: Point, end: Point) -> None:
+        self._section.set(Section(start, end))
+
+    def _grid_dragged(self) -> None:
+        if self.grid_handle.moving:
+            self.session.move_grid(self.grid_handle.pos().toTuple(), final=False)
+
+    def _grid_dropped(self) -> None:
+        self.session.move_grid(self.grid_handle.pos().toTuple())

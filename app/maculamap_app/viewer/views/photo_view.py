@@ -1,0 +1,158 @@
+"""The photo, with the crop, the landmarks, the overlay and the ruler."""
+
+import math
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt
+
+from maculamap.macula.placement import MIN_CROP_PX
+from maculamap.photos.photo import Point, Square
+from maculamap.reviews.examination import Examination
+from maculamap_app.exports.canvas import SCREEN
+from maculamap_app.viewer.state.options import Adjustment, State, Tool
+from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.views.adjusted_photo import AdjustedPhoto
+from maculamap_app.viewer.views.flat_view import NUDGE, FlatView, Picture, mark, rect_of
+from maculamap_app.viewer.views.handles import CropBox, DraggedLine
+
+RESIZE_STEP = 1.02
+
+
+class PhotoView(FlatView):
+    """In the photo's full-size pixels."""
+
+    def __init__(self, session: Session, adjustment: State[Adjustment]) -> None:
+        super().__init__(session, "Photo", (255, 255, 255, 170))
+        self.pixels = AdjustedPhoto(self.picture, adjustment, self)
+        self.overlay = self.add(Picture(), 1)
+        self.crop_box = self.add(CropBox(), 10)
+        self._marks = {
+            Tool.FOVEA: self.add(mark("o", 9, pg.mkPen(SCREEN.accent, width=2)), 8),
+            Tool.DISC: self.add(mark("s", 9, pg.mkPen(SCREEN.accent, width=2)), 8),
+        }
+        self.ruler = self.add(DraggedLine("w"), 12)
+        self.ruler_text = self.add(
+            pg.TextItem(color="w", fill=(0, 0, 0, 170), anchor=(0.5, 1.3)), 12
+        )
+        self.crop_box.moved.connect(self._crop_moved)
+        self.ruler.moved.connect(self._measure)
+        self.box.sigRangeChanged.connect(self._zoomed)
+        self.moved.connect(self._zoomed)
+        self.sceneObj.sigMouseClicked.connect(self._clicked)
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def crop_in_view(self) -> Square | None:
+        return self.session.estimate.macula.crop if self.session.estimate else None
+
+    def nudge(self, across: float, down: float) -> None:
+        examination, tool = self.session.examination, self.session.options.value.tool
+        if examination is None:
+            return
+        crop = self.crop_box.square
+
+        def moved(point: Point) -> Point:
+            return Point(point.x + across * crop.size_px, point.y + down * crop.size_px)
+
+        if tool is Tool.CROP:
+            self._set_crop(Square(moved(crop.centre), crop.size_px))
+        elif tool is Tool.RULER:
+            self._set_ruler(*map(moved, self.ruler.ends))
+        else:
+            self._set_mark(tool, moved(self._landmarks(examination)[tool] or crop.centre))
+
+    def grow(self, steps: int) -> None:
+        crop = self.crop_box.square
+        if self.session.options.value.tool is Tool.RULER:
+            start, end = self.ruler.ends
+            self._set_ruler(start, Point(end.x + steps * NUDGE * crop.size_px, end.y))
+        elif self.session.examination:
+            self._set_crop(Square(crop.centre, max(crop.size_px * RESIZE_STEP**steps, MIN_CROP_PX)))
+
+    def _refresh(self) -> None:
+        examination, options = self.session.examination, self.session.options.value
+        photo = examination.photo if examination else None
+        is_new = photo is not self.pixels.photo
+        if is_new:
+            self.crop_box.is_dragged = False
+            self.pixels.show(photo)
+        for item in (
+            self.crop_box,
+            self.overlay,
+            self.ruler,
+            self.ruler_text,
+            *self._marks.values(),
+        ):
+            item.setVisible(examination is not None and item is self.crop_box)
+        self.show_grid(self.session.estimate.macula if self.session.estimate else None)
+        if examination is None:
+            return
+        crop = examination.crop_or_guess
+        if is_new:
+            self.set_home(rect_of(examination.photo.field_square))
+            self.ruler.place(crop.point_at(0.25, 0.75), crop.point_at(0.75, 0.75))
+        if not self.crop_box.is_dragged and self.session.is_settled:
+            self.crop_box.place(crop, is_guess=examination.estimate is None)
+        self.crop_box.set_movable(options.tool is Tool.CROP)
+        for tool, point in self._landmarks(examination).items():
+            if point:
+                self._marks[tool].setPos(QPointF(*point))
+                self._marks[tool].show()
+        if options.overlay and (scene := self.session.scene):
+            self.overlay.show_pixels(scene.colours, rect_of(crop))
+            self.overlay.setOpacity(options.overlay_percent / 100)
+        if options.tool is Tool.RULER:
+            self.ruler.show()
+            self.ruler_text.show()
+            self._measure()
+        marks_by_click = options.tool in self._marks
+        self.setCursor(Qt.CursorShape.CrossCursor if marks_by_click else Qt.CursorShape.ArrowCursor)
+
+    def _landmarks(self, examination: Examination) -> dict[Tool, Point | None]:
+        corrections = self.session.review.corrections
+        if examination.estimate and (corrections.whole or self.crop_box.is_dragged):
+            macula = examination.estimate.macula
+            return {Tool.FOVEA: macula.fovea, Tool.DISC: macula.disc}
+        return {
+            Tool.FOVEA: corrections.fovea or examination.survey.fovea,
+            Tool.DISC: corrections.disc or examination.survey.disc,
+        }
+
+    def _crop_moved(self, square: Square, final: bool) -> None:
+        self.session.correct(final=final, crop=square, whole=False)
+
+    def _set_crop(self, square: Square) -> None:
+        self.crop_box.place(square, is_guess=False)
+        self._crop_moved(square, final=True)
+
+    def _set_mark(self, tool: Tool, point: Point) -> None:
+        """The crop goes back to 7 mm around the fovea, by the new marks."""
+        self.session.correct(**{tool.lower(): point}, crop=None, whole=False)
+
+    def _clicked(self, click: Any) -> None:
+        examination, tool = self.session.examination, self.session.options.value.tool
+        if examination and tool in self._marks and click.button() == Qt.MouseButton.LeftButton:
+            self._set_mark(tool, Point(*self.box.mapSceneToView(click.scenePos()).toTuple()))
+            needs_disc = not self._landmarks(examination)[Tool.DISC]
+            self.session.options.update(tool=Tool.DISC if needs_disc else Tool.CROP)
+
+    def _set_ruler(self, start: Point, end: Point) -> None:
+        self.ruler.place(start, end)
+        self._measure()
+
+    def _measure(self) -> None:
+        start, end = self.ruler.ends
+        px_per_mm = self.session.examination.px_per_mm if self.session.examination else None
+        self.ruler_text.setPos((start.x + end.x) / 2, (start.y + end.y) / 2)
+        self.ruler_text.setText(
+            f"≈ {math.dist(start, end) / px_per_mm:.1f} mm, approximate"
+            if px_per_mm
+            else "Mark fovea and disc to measure"
+        )
+
+    def _zoomed(self) -> None:
+        if not self.is_home and self.box.width():
+            screen_px = self.box.width() * self.devicePixelRatioF()
+            self.pixels.zoomed_to(self.box.viewRect().width() / screen_px)

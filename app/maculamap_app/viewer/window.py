@@ -1,0 +1,157 @@
+"""The viewer's window: the photo list, the eye or the comparison, and the caveat under them all."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+
+from maculamap.estimate.model import Model
+from maculamap.reviews.store import Store
+from maculamap_app.viewer.comparison import Comparison
+from maculamap_app.viewer.exporter import Exporter
+from maculamap_app.viewer.eye_page import EyePage
+from maculamap_app.viewer.library.catalogue import Catalogue
+from maculamap_app.viewer.library.photo_list import PhotoList
+from maculamap_app.viewer.menus import Menus
+from maculamap_app.viewer.panels.footer import Footer
+from maculamap_app.viewer.panels.welcome import Welcome
+from maculamap_app.viewer.state.options import Adjustment
+from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.state.shared import Shared
+from maculamap_app.viewer.state.worker import Worker
+from maculamap_app.viewer.widgets import column, row, tell
+
+
+class Window(QMainWindow):
+    def __init__(self, model: Model, store: Store, settings: QSettings) -> None:
+        super().__init__()
+        self.setWindowTitle("MaculaMap")
+        self.setAcceptDrops(True)
+        self.shared = shared = Shared(model, store, settings, self)
+        self.session = shared.new_session(self)
+        self.catalogue = Catalogue(store, shared.pattern, self)
+        self.exporter = Exporter(shared.options, lambda: self.catalogue.entries, self)
+        self.photos, self.footer = PhotoList(self.catalogue), Footer(model)
+        self.welcome, self.page = Welcome(), EyePage(self.session, shared)
+        self.comparison: Comparison | None = None
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.welcome)
+        self.pages.addWidget(self.page)
+        body = row(self.photos, self.pages, spacing=12, grow=self.pages)
+        central = QWidget()
+        central.setLayout(column(body, self.footer, grow=body))
+        central.setContentsMargins(10, 6, 10, 8)
+        self.setCentralWidget(central)
+        self.photos.hide()
+        self._shows_folder = False
+        self.menus = Menus(self)
+
+        self.photos.chosen.connect(self._show_photo)
+        self.catalogue.changed.connect(self._listed)
+        self.catalogue.rewritten.connect(self._rewritten)
+        self.exporter.progressed.connect(self.footer.say)
+        shared.pattern.changed.connect(lambda: self._show_photo(self.session.path))
+        self._watch(self.session)
+
+    @property
+    def is_comparing(self) -> bool:
+        return self.pages.currentWidget() is self.comparison
+
+    @property
+    def sessions(self) -> list[Session]:
+        """Those on screen."""
+        if self.comparison and self.is_comparing:
+            return [side.session for side in self.comparison.sides]
+        return [self.session]
+
+    def open(self, inputs: Sequence[Path]) -> None:
+        """Photos and folders take the place of what was open. Folders reopen at the next launch."""
+        inputs = [path.absolute() for path in inputs]
+        folders = [str(path) for path in inputs if path.is_dir()]
+        if folders:
+            self.shared.settings.setValue("folders", folders)
+        self.stop_comparing()
+        self._shows_folder = bool(folders)
+        self._show_photo(None if inputs[0].is_dir() else inputs[0])
+        self.photos.search.clear()
+        self.catalogue.open(inputs)
+
+    def reopen_last_folder(self) -> None:
+        folders = [Path(name) for name in self.shared.settings.value("folders", [], list)]  # type: ignore[attr-defined]
+        if still_there := [folder for folder in folders if folder.is_dir()]:
+            self.open(still_there)
+
+    def compare(self) -> None:
+        """Two selected photos; otherwise this one, with its partner or whichever is chosen next."""
+        if self.is_comparing:
+            self.stop_comparing()
+            return
+        selected, path = self.photos.selected, self.session.path
+        pair = selected if len(selected) == 2 else [path, self.photos.partner()]
+        if None in pair:
+            tell(self, "Open a folder or two photos, to have something to compare with.")
+            return
+        self.session.leaving.emit()
+        if self.comparison is None:
+            self.comparison = Comparison(self.shared)
+            self.pages.addWidget(self.comparison)
+            self.menus.furnish_comparison(self.comparison)
+            for side in self.comparison.sides:
+                self._watch(side.session)
+        self.comparison.open(*pair)
+        self.pages.setCurrentWidget(self.comparison)
+
+    def stop_comparing(self) -> None:
+        if self.comparison and self.is_comparing:
+            self.comparison.open(None, None)
+            self.pages.setCurrentWidget(self.page)
+            self._show_photo(self.photos.current)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if paths := [Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()]:
+            self.open(paths)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.session.leaving.emit()
+        self.shared.settings.setValue("geometry", self.saveGeometry())
+        self.menus.presenter.close()
+        for timer in self.findChildren(QTimer):
+            timer.stop()
+        for worker in self.findChildren(Worker):
+            worker.close(finish=worker is self.exporter.worker)
+        super().closeEvent(event)
+
+    def _watch(self, session: Session) -> None:
+        session.failed.connect(lambda message: tell(self, message))
+        session.patient_changed.connect(lambda: self.catalogue.read_again(session.path))
+        session.changed.connect(self.menus.refresh)
+
+    def _show_photo(self, path: Path | None) -> None:
+        if self.comparison and self.is_comparing:
+            self.comparison.sides[1].session.open(path)
+            return
+        self.shared.adjustment.set(Adjustment())
+        self.session.open(path, self.photos.neighbours() if path == self.photos.current else ())
+        self.pages.setCurrentWidget(self.page if path else self.welcome)
+
+    def _listed(self) -> None:
+        entries, path = self.catalogue.entries, self.session.path
+        self.photos.setVisible(self._shows_folder or len(entries) > 1)
+        self.welcome.show_empty_folder(
+            self._shows_folder and self.catalogue.is_listed and not entries
+        )
+        if path is None and self.photos.entries:
+            self.photos.choose(self.photos.entries[0].path)
+            self.photos.view.setFocus(Qt.FocusReason.OtherFocusReason)
+        elif path and self.photos.current is None:
+            self.photos.choose(path, quietly=True)
+
+    def _rewritten(self, path: Path) -> None:
+        for session in self.sessions:
+            if session.path == path:
+                session.open(path)

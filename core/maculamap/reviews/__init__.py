@@ -1,0 +1,1 @@
+"""What a clinician saved about a photo, and whose photo it is."""

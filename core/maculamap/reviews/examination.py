@@ -1,0 +1,107 @@
+"""One photo with everything known about it. Views show one of these whole, so none can mix two."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from maculamap.errors import PhotoError, RefusalError, StoreError
+from maculamap.estimate.estimator import Estimate, estimate_macula, survey
+from maculamap.estimate.model import Model
+from maculamap.macula.anatomy import Landmarks
+from maculamap.macula.placement import place_macula
+from maculamap.macula.survey import Survey
+from maculamap.photos.details import Eye, Patient
+from maculamap.photos.photo import Photo, Square
+from maculamap.photos.reading import load_photo
+from maculamap.reviews.patterns import NamePattern
+from maculamap.reviews.review import PhotoKey, Review, photo_key
+from maculamap.reviews.store import Store
+
+NOT_IDENTIFIED = "Patient not identified"
+USUAL_CROP_SHARE = 0.52
+"""How much of a 45° photo 7 mm is."""
+
+
+@dataclass(frozen=True, eq=False)
+class Examination:
+    path: Path
+    photo: Photo
+    survey: Survey
+    review: Review
+    estimate: Estimate | None = None
+    refusal: str = ""
+    """Why there is no estimate."""
+    key: PhotoKey | None = None
+    """None where the review is not a stored one."""
+
+    @property
+    def patient(self) -> Patient | None:
+        return self.review.patient or self.photo.details.patient
+
+    @property
+    def patient_label(self) -> str:
+        return self.patient.label if self.patient else NOT_IDENTIFIED
+
+    @property
+    def eye(self) -> Eye | None:
+        if self.estimate:
+            return self.estimate.macula.eye
+        landmarks = self.landmarks
+        return (
+            self.review.corrections.eye or self.photo.details.eye or (landmarks and landmarks.eye)
+        )
+
+    @property
+    def eye_label(self) -> str:
+        return self.eye.label if self.eye else "Eye unknown"
+
+    @property
+    def landmarks(self) -> Landmarks | None:
+        corrections = self.review.corrections
+        fovea, disc = corrections.fovea or self.survey.fovea, corrections.disc or self.survey.disc
+        return Landmarks(fovea, disc) if fovea and disc and fovea != disc else None
+
+    @property
+    def px_per_mm(self) -> float | None:
+        """None where nothing gives the photo a scale."""
+        if self.estimate and (self.landmarks or self.review.corrections.whole):
+            return self.estimate.macula.crop.size_px / self.estimate.macula.field_mm
+        return self.landmarks.px_per_mm if self.landmarks else None
+
+    @property
+    def crop_or_guess(self) -> Square:
+        """For a refused photo, somewhere for the user to start from."""
+        if self.estimate:
+            return self.estimate.macula.crop
+        corrections, field = self.review.corrections, self.photo.field_square
+        guess = Square(corrections.fovea or field.centre, field.size_px * USUAL_CROP_SHARE)
+        return corrections.crop or (self.landmarks.crop if self.landmarks else guess)
+
+    def revised(self, review: Review, model: Model) -> "Examination":
+        """With another review, and the estimate or the refusal that follows from it."""
+        try:
+            macula = place_macula(self.photo, self.survey, review.corrections)
+        except RefusalError as error:
+            return replace(self, review=review, estimate=None, refusal=str(error))
+        return replace(self, review=review, estimate=estimate_macula(macula, model), refusal="")
+
+
+def examine(path: Path, review: Review, model: Model) -> Examination:
+    """Raises PhotoError for a file that cannot be read."""
+    photo = load_photo(path)
+    return Examination(path, photo, survey(photo, review.corrections), review).revised(
+        review, model
+    )
+
+
+def examine_stored(path: Path, store: Store, pattern: NamePattern, model: Model) -> Examination:
+    """With the review that was saved for this photo. A broken store does not hide the photo."""
+    photo = load_photo(path)
+    photo = replace(photo, details=pattern.apply(path, photo.details))
+    try:
+        key = photo_key(path)
+        review = store.review(key)
+    except OSError as error:
+        raise PhotoError("The file was removed while it was being read.") from error
+    except StoreError:
+        review = Review()
+    return Examination(path, photo, survey(photo), review, key=key).revised(review, model)

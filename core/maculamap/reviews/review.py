@@ -1,0 +1,27 @@
+"""A review belongs to a photo's content, so it follows the file when that is moved or renamed."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from maculamap.macula.placement import Corrections
+from maculamap.photos.details import Patient
+
+
+class PhotoKey(NamedTuple):
+    sha256: str
+    size_bytes: int
+
+
+@dataclass(frozen=True)
+class Review:
+    corrections: Corrections = field(default_factory=Corrections)
+    notes: str = ""
+    patient: Patient | None = None
+    """As typed in; it takes the place of what the file says."""
+
+
+def photo_key(path: Path) -> PhotoKey:
+    with path.open("rb") as stream:
+        return PhotoKey(hashlib.file_digest(stream, "sha256").hexdigest(), stream.tell())

@@ -1,0 +1,30 @@
+"""Teaching shapes, drawn from formulas. They are no one's eye, and never an estimate."""
+
+from functools import cache
+
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.estimate.enhancement import CROP_PX
+from maculamap.macula.anatomy import FIELD_MM
+
+NOTICE = "Illustration: drawn for teaching. Not an estimate, and not a measurement."
+
+
+@cache
+def illustrations() -> dict[str, Array]:
+    """Thickness in µm of a right eye's macula, by title."""
+    steps_mm = ((np.arange(CROP_PX, dtype=np.float32) + 0.5) / CROP_PX - 0.5) * FIELD_MM
+    x, y = np.meshgrid(steps_mm, steps_mm)
+    radius = np.hypot(x, y)
+
+    def bell(distance_mm: Array, sigma_mm: float) -> Array:
+        height: Array = np.exp(-(distance_mm**2) / (2 * sigma_mm**2))
+        return height
+
+    without_pit = 245 + 5 * x + 80 * bell(radius, 1.7)
+    healthy = without_pit - 135 * bell(radius, 0.42)
+    swelling = 150 * bell(np.hypot(x + 0.3, y - 0.1), 0.85) + 50 * bell(np.hypot(x + 1.4, y), 0.6)
+    cuff = without_pit + 125 * bell(radius - 0.45, 0.33)
+    hole = cuff / (1 + np.exp((0.27 - radius) / 0.035))
+    return {"Healthy pit": healthy, "Oedema": without_pit + swelling, "Macular hole": hole}

@@ -1,0 +1,20 @@
+"""Cross-sections of a map."""
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array
+
+SAMPLES = 200
+
+Place = tuple[float, float]
+"""Fractions of a map's side, across and down from its upper left corner."""
+
+
+def cross_section(values: Array, start: Place, end: Place) -> Array:
+    """Evenly spaced values from `start` to `end`; NaN off the map and where it is blank."""
+    places = np.linspace(start, end, SAMPLES, dtype=np.float32)
+    pixels = places[None] * len(values) - 0.5
+    columns, rows = pixels[..., 0], pixels[..., 1]
+    line = cv2.remap(values, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
+    return np.where(((places >= 0) & (places <= 1)).all(axis=1), line, np.nan)

@@ -1,0 +1,91 @@
+"""Install what MaculaMap needs into this checkout, then start it or run its tests.
+
+    python3 packaging/run.py [ARGUMENT ...]     the same as `maculamap ARGUMENT ...`
+    python3 packaging/run.py --test             the tests
+    python3 packaging/run.py --install          nothing more
+
+It uses only the standard library, and runs on Python 3.8 or later.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAMS = "Scripts" if os.name == "nt" else "bin"
+TOOLS = ROOT / ".tools"
+
+VIEWER_LIBRARIES = (
+    "fonts-inter libdbus-1-3 libegl1 libfontconfig1 libgl1 libgl1-mesa-dri libglib2.0-0 "
+    "libglx-mesa0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0 "
+    "libxcb-render-util0 libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0"
+)
+TEST_TOOLS = "dcmtk dicom3tools poppler-utils xauth xvfb"
+
+
+def run(*command: str | Path) -> None:
+    if code := subprocess.call([str(part) for part in command], cwd=ROOT):
+        sys.exit(f"Set-up stopped: {Path(command[0]).name} failed with exit code {code}.")
+
+
+def install_system_packages(wanted: list[str]) -> None:
+    """On Debian and Ubuntu. Windows, macOS and other desktops come with what Qt needs."""
+    if not shutil.which("apt-get"):
+        return
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\\n"]
+    lines = subprocess.run(query, capture_output=True, text=True, check=True).stdout.splitlines()
+    present = {
+        name
+        for line in lines
+        if line.startswith("installed")
+        for name in line.replace(",", " ").split()
+    }
+    missing = [name for name in wanted if name not in present]
+    if not missing:
+        return
+    print(f"Installing system packages with apt-get: {' '.join(missing)}", flush=True)
+    as_root = [] if os.geteuid() == 0 else ["sudo"]
+    if as_root and not shutil.which("sudo"):
+        sys.exit("Ask an administrator to install those packages, then run this again.")
+    apt_get = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    run(*apt_get, "update")
+    run(*apt_get, "install", "--yes", "--no-install-recommends", *missing)
+
+
+def find_uv() -> str | None:
+    return shutil.which("uv", path=str(TOOLS / PROGRAMS)) or shutil.which("uv")
+
+
+def install_uv() -> str:
+    print(f"Installing uv into {TOOLS}", flush=True)
+    venv.create(TOOLS, with_pip=True, clear=True)
+    run(TOOLS / PROGRAMS / "python", "-m", "pip", "install", "--quiet", "uv")
+    return str(TOOLS / PROGRAMS / "uv")
+
+
+def main(arguments: list[str]) -> int:
+    mode = arguments[0] if arguments[:1] in (["--test"], ["--install"]) else ""
+    uv = find_uv()
+    packages = VIEWER_LIBRARIES.split() + (TEST_TOOLS.split() if mode == "--test" else [])
+    if not uv and not importlib.util.find_spec("ensurepip"):
+        packages.append("python3-venv")
+    install_system_packages(packages)
+    environment = ROOT / ".venv" / PROGRAMS
+    is_first_time = not environment.exists()
+    if is_first_time:
+        print(f"Installing Python packages into {environment.parent} (about 3 GB)", flush=True)
+    options = ([] if mode == "--test" else ["--no-dev"]) + ([] if is_first_time else ["--quiet"])
+    run(uv or install_uv(), "sync", "--frozen", "--inexact", *options)
+    if mode == "--test":
+        return subprocess.call([str(environment / "pytest"), *arguments[1:]], cwd=ROOT)
+    return 0 if mode else subprocess.call([str(environment / "maculamap"), *arguments])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

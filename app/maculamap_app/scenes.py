@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, blur, fill_blanks
 from maculamap.estimate.estimator import Estimate
 from maculamap.macula.anatomy import FIELD_MM
 from maculamap.photos.details import Eye
@@ -66,7 +66,9 @@ def scenes_of(estimate: Estimate, scale: ColourScale) -> dict[str, Scene]:
     for number, (stage, change) in enumerate(zip(estimate.stages_um, changes, strict=True), 1):
         titles = f"What stage {number} changes", f"Stage {number}"
         scenes[change_key(number)] = scene(*titles, stage, change, CHANGE)
-    difference, width = mean - estimate.average_eye_um, estimate.high_um - estimate.low_um
+    # The average eye's own speckle is not something that this photo contributed.
+    average_eye = blur(fill_blanks(estimate.average_eye_um, macula.patch.inside), 1.5)
+    difference, width = mean - average_eye, estimate.high_um - estimate.low_um
     scenes[FROM_AVERAGE_EYE] = scene(
         "Difference from the average eye", "vs average", mean, difference, DIFFERENCE
     )

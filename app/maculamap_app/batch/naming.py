@@ -50,9 +50,11 @@ def _photos(inputs: Sequence[Path], out: Path, earlier_stems: set[str]) -> list[
     """Where the results go inside an input folder, they are not inputs of the next run."""
     home, given = out.resolve(), {path.resolve() for path in inputs}
     own = {stem + suffix for stem in earlier_stems for suffix in SUFFIXES} | {RESULTS_FILE}
+    only_holds_results = home not in given and (out / RESULTS_FILE).exists()
 
     def is_result(path: Path) -> bool:
-        return path.name in own and path.parent.resolve() == home and path.resolve() not in given
+        is_own = path.name in own or (only_holds_results and path.name.endswith(tuple(SUFFIXES)))
+        return is_own and path.parent.resolve() == home and path.resolve() not in given
 
     return [path for path in photo_paths(inputs) if not is_result(path)]
 

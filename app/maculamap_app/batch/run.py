@@ -1,4 +1,4 @@
-"""Run a batch on all cores. A photo that cannot be estimated gets its sentence, and the rest go on."""
+"""Run a batch on all cores. A bad photo gets its sentence, and the rest go on."""
 
 import os
 import sys

@@ -136,6 +136,8 @@ class Canvas:
         font = QFont(FONT_FAMILIES)
         font.setPixelSize(size)
         font.setBold(bold)
+        # Contextual glyphs look the same, but cannot be searched for or copied from a PDF.
+        font.setFeature(QFont.Tag("calt"), 0)
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
         self.painter.setFont(font)
         needed = self.painter.boundingRect(box, flags, text)

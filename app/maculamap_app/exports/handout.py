@@ -1,4 +1,4 @@
-"""What an export may say and show about an examination. Anonymity is decided here, and only here."""
+"""What an export may say and show about an examination. Anonymity is decided here."""
 
 from dataclasses import dataclass
 from datetime import date

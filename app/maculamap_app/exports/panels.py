@@ -94,7 +94,7 @@ def draw_relief(
     """`relief` has the shape of `box`, at any resolution."""
     canvas.picture(box, relief.render(heights_um, colours))
     size = int(np.clip(box.width() / 36, 10, 16))
-    places = relief.edge_middles() * box.width() / relief.width_px
+    places = relief.label_pixels() * box.width() / relief.width_px
     for name, (x, y) in zip(direction_names(eye), places.tolist(), strict=True):
         canvas.label(box.topLeft() + QPointF(x, y), name, size, canvas.inks.quiet)
     caption = f"{relief.field_mm:.1f} mm wide · height ×{relief.exaggeration:g} · on a flat base"

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 
 from maculamap.estimate.readings import GRID, Reading
+from maculamap.photos.details import Patient
 from maculamap.thickness.etdrs import volume_mm3
 from maculamap_app.exports.handout import Handout
 
@@ -27,8 +28,8 @@ def csv_text(rows: Iterable[Sequence[Cell]]) -> str:
 
 def sectors_csv(handout: Handout) -> bytes:
     """For clinicians, so a sector where the model does not beat the average eye has no estimate."""
-    estimate, patient = handout.estimate, handout.patient
-    who = patient and patient.id, patient and patient.name, handout.file_name, estimate.macula.eye
+    estimate, patient = handout.estimate, handout.patient or Patient()
+    who = patient.id, patient.name, handout.file_name, estimate.macula.eye
     about = " ".join(estimate.warnings), estimate.model.manifest.name, estimate.model.caveat
 
     def numbers(reading: Reading) -> list[Cell]:
@@ -54,4 +55,4 @@ def sectors_csv(handout: Handout) -> bytes:
     header += ["unit", "warnings", "model", "caveat"]
     body = [[*who, *row, *about] for row in rows or [[None] * 5]]
     # The byte-order mark is how Excel knows that a name is in UTF-8.
-    return csv_text([header, *body]).encode("utf-8-sig")
+    return csv_text((header, *body)).encode("utf-8-sig")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from maculamap.photos.details import Patient
+from maculamap.photos.details import Eye, Patient
 from maculamap.reviews.examination import Examination
 from maculamap_app.exports.formats import ExportFormat
 from maculamap_app.viewer.comparison import Side
@@ -56,8 +56,14 @@ class Commands:
         self._window.shared.options.update(tool=tool)
         self.page.photo.view.setFocus()
 
+    def reset_crop(self, *, whole: bool) -> None:
+        self.session.correct(crop=None, fovea=None, disc=None, whole=whole)
+
+    def set_eye(self, eye: Eye) -> None:
+        self.session.correct(eye=eye)
+
     def focus_surface(self) -> None:
-        if view := self.page.surface.view:
+        if view := self.page.surface.host.view:
             view.setFocus()
 
     def edit_patient(self) -> None:
@@ -97,13 +103,13 @@ class Commands:
 
     def save_surface_view(self) -> None:
         surface = self.page.surface
-        if surface.view is None:
+        if surface.host.view is None:
             tell(self._window, self._window.shared.graphics.message)
         elif scene := surface.scene:
             caption = (
                 f"≈ {scene.field_mm:.1f} mm wide · {surface.stated_height.text()} · on a flat base"
             )
-            self._window.exporter.save_view(surface.view.grabFramebuffer(), scene, caption)
+            self._window.exporter.save_view(surface.host.view.grabFramebuffer(), scene, caption)
 
     def save_turntable(self) -> None:
         if scene := self.page.surface.scene:

@@ -43,10 +43,11 @@ class Comparison(QWidget):
         super().__init__()
         self.sides = Side(shared), Side(shared)
         self.pairing = Pairing(None, are_both_eyes=False)
-        self.message = label("", "caution")
-        self.hint = Line("quiet")
-        self.hint.setText("Choosing in the list replaces the second photo.")
-        self.top_bar = row(self.message, self.hint, grow=self.hint)
+        self.message = label("", "caution", wrap=True)
+        self.hint = Line("quiet", "Choosing in the list replaces the second photo.")
+        self.top_bar = row(self.message, self.hint)
+        self.top_bar.setStretch(0, 1)
+        self.top_bar.setStretch(1, 1)
         self._columns = row(spacing=22)
         for side, other in (self.sides, self.sides[::-1]):
             self._columns.addWidget(side, 1)
@@ -76,6 +77,7 @@ class Comparison(QWidget):
         self.pairing = pairing_of(first, second) if first and second else Pairing(None, False)
         self.message.setText(self.pairing.warning if first and second else "")
         self.message.setVisible(bool(self.message.text()))
+        self.hint.setHidden(bool(self.message.text()))
         reason = (
             "No sector numbers here: an estimate cannot show change." if first and second else " "
         )

@@ -82,7 +82,8 @@ class Exporter(QObject):
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         job = partial(draw_report, printer, handouts)
         dialog.accepted.connect(lambda: self._run(job, "Printing…", "Sent to the printer."))
-        dialog.open()
+        dialog.setModal(True)
+        dialog.show()
 
     def _handouts(self, examinations: Sequence[Examination]) -> list[Handout]:
         scale = self._options.value.scale

@@ -118,17 +118,16 @@ class Menus:
         menu.addSeparator()
         for tool, text in TOOL_NAMES.items():
             add(text, partial(do.use_tool, tool), tool[0])
-        automatic = {"crop": None, "fovea": None, "disc": None, "whole": False}
-        add("Back to the automatic crop", lambda: do.session.correct(**automatic), "A")
+        add("Back to the automatic crop", partial(do.reset_crop, whole=False), "A")
         add(
             "The whole picture is the crop",
-            lambda: do.session.correct(**automatic | {"whole": True}),
+            partial(do.reset_crop, whole=True),
             "W",
         )
         add("Estimate a refused photo anyway", lambda: do.page.banner.estimate_anyway(), "E")
         menu.addSeparator()
         for eye, key in ((Eye.OD, "Shift+R"), (Eye.OS, "Shift+L")):
-            add(eye.label, lambda eye=eye: do.session.correct(eye=eye), key)
+            add(eye.label, partial(do.set_eye, eye), key)
         add("Patient…", do.edit_patient, "Ctrl+I")
         add("Delete this review…", do.delete_review)
 

@@ -21,8 +21,10 @@ QLabel[role="caution"] {{
     color: {SCREEN.caution}; background: {SCREEN.caution_ground};
     padding: 5px 9px; border-radius: 4px;
 }}
-QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 6px; }}
-QToolButton[role="raised"] {{ border-color: {SCREEN.rule}; background: {RAISED}; padding: 4px 10px; }}
+QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 2px; }}
+QToolButton[role="raised"] {{
+    border-color: {SCREEN.rule}; background: {RAISED}; padding: 4px 10px;
+}}
 QToolButton:hover {{ background: {SCREEN.rule}; }}
 QToolButton:checked {{ background: {SELECTED}; }}
 QToolButton:focus {{ border-color: {SCREEN.accent}; }}

@@ -29,9 +29,10 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
 class Line(QLabel):
     """One line of plain text that is shortened to fit, and so never widens its window."""
 
-    def __init__(self, role: str = "") -> None:
+    def __init__(self, role: str = "", text: str = "") -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 

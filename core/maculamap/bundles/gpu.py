@@ -29,4 +29,4 @@ class TensorFlowNetwork:
 
     def __call__(self, picture: Array) -> Array:
         with tf.device(self._device_name):
-            return np.asarray(self._run(picture[None].astype(np.float32)))[0]
+            return np.asarray(self._run(picture[None].astype(np.float32))[0]).copy()

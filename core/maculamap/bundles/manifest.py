@@ -57,6 +57,8 @@ class ThicknessManifest(Manifest, frozen=True, kw_only=True, tag="thickness"):
     fold_calibrations: tuple[Calibration, ...]
     figures: ThicknessFigures
     """From cross-validation by patient."""
+    unlabelled_fingerprints: tuple[str, ...] = ()
+    """Of the photos that it learned from without an OCT. No fold left these out."""
     blur_curve: tuple[BlurFigures, ...]
     familiar: dict[str, tuple[float, float]]
     """The range of each measure of a crop's look among the training photos."""

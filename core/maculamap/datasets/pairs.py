@@ -74,7 +74,7 @@ def read_pairs(dataset: Path) -> list[Pair]:
 def visit_weights(pairs: Sequence[Pair]) -> Array:
     """Chances of drawing each pair, such that an eye counts once however often it was seen."""
     visits = Counter(pair.eye_id for pair in pairs)
-    return np.array([1 / visits[pair.eye_id] for pair in pairs]) / len(visits)
+    return np.array([1 / (visits[pair.eye_id] * len(visits)) for pair in pairs])
 
 
 def _whole(photo: Photo) -> Patch:

@@ -38,8 +38,9 @@ class Model:
         figures = self.manifest.figures
         return (
             f"On {figures.patients} patients that it had not seen, the model was off by "
-            f"{figures.error.model_um:.0f} µm on average; the average eye, which ignores the photo, "
-            f"by {figures.error.average_eye_um:.0f} µm. OCT device: {self.manifest.oct_device}."
+            f"{figures.error.model_um:.0f} µm on average; the average eye, which ignores the "
+            f"photo, by {figures.error.average_eye_um:.0f} µm. "
+            f"OCT device: {self.manifest.oct_device}."
         )
 
     def is_familiar_with(self, look: Look) -> bool:

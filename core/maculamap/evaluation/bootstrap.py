@@ -13,7 +13,7 @@ RESAMPLES = 2000
 def bootstrap(
     statistic: Callable[[Array], Array], totals: Array, patients: Sequence[str]
 ) -> Figure:
-    """`totals` has a row of summable amounts for each case; `statistic` maps rows of sums to values."""
+    """`totals` has a row of amounts for each case; `statistic` maps rows of sums to values."""
     names, patient_of_case = np.unique(patients, return_inverse=True)
     by_patient = np.zeros((len(names), totals.shape[1]))
     np.add.at(by_patient, patient_of_case, totals)

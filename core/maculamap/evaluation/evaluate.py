@@ -20,7 +20,7 @@ class Evaluation(msgspec.Struct, frozen=True):
     new_photos: int
     """Of patients that the model never saw; scored with the model itself."""
     cross_validated_photos: int
-    """The model learned from these, so they are scored with the fold that left their patient out."""
+    """The model learned from these, so the fold that left their patient out is scored."""
     left_out_photos: int
     """Other photos of patients that the model learned from, and photos that are blank."""
     figures: ThicknessFigures

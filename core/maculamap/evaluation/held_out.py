@@ -1,4 +1,4 @@
-"""The outputs that cross-validation keeps: for each training photo, from the fold that left it out."""
+"""What cross-validation keeps: the output for each photo from the fold that left it out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

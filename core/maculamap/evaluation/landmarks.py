@@ -1,4 +1,4 @@
-"""Score the finder of fovea and disc, on photos as they are and as other cameras might take them."""
+"""Score the finder of fovea and disc, on photos as taken and as altered."""
 
 import math
 from collections.abc import Sequence

@@ -41,13 +41,14 @@ def thickness_report(figures: ThicknessFigures) -> str:
     if thick := figures.coverage_where_thick:
         share, width = _coverage(thick)
         parts.append(
-            f"Where the OCT is over {THICK_UM:.0f} µm, the 90% interval holds it in {share} percent "
-            f"of pixels, and is {width} µm wide."
+            f"Where the OCT is over {THICK_UM:.0f} µm, the 90% interval holds it in {share} "
+            f"percent of pixels, and is {width} µm wide."
         )
     parts.append(
         f"Of {figures.thickened_maculae} maculae with a centre over {THICKENED_CENTRE_UM:.0f} µm, "
-        f"the estimate missed {figures.thickened_maculae_missed}, by putting the centre at or under "
-        f"that. The centre's interval held the truth in {figures.thickened_maculae_covered}."
+        f"the estimate missed {figures.thickened_maculae_missed}, by putting the centre at or "
+        "under that. The centre's interval held the truth in "
+        f"{figures.thickened_maculae_covered}."
     )
     found = {f"Over {THICK_UM:.0f} µm": figures.thick, f"Under {THIN_UM:.0f} µm": figures.thin}
     if areas := [(name, *_detection(d)) for name, d in found.items() if d]:

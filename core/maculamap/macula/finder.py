@@ -12,9 +12,10 @@ from maculamap.photos.photo import Patch, Photo, Point, Square
 
 VIEW_PX = 128
 CLOSE_VIEW_DISTANCES = 2.2
-"""The side of the closer view, in disc-fovea distances."""
+FOVEAL_VIEW_DISTANCES = 1.25
+"""The sides of the closer views, in disc-fovea distances."""
 SEARCH_ZOOMS = (1.0, 0.5, 0.3)
-"""Shares of the field to search. In a wide-field photo the landmarks are too small for the first."""
+"""Shares of the field to search. A wide-field photo's landmarks are too small in the first."""
 PEAK_RADIUS_CELLS = 3
 SURE = 0.9
 PLAUSIBLE = 0.5
@@ -56,6 +57,10 @@ def find_landmarks(photo: Photo, network: Network) -> Sighting:
 def close_view(landmarks: Landmarks) -> Square:
     middle = Point(*np.mean([landmarks.fovea, landmarks.disc], axis=0).tolist())
     return Square(middle, CLOSE_VIEW_DISTANCES * landmarks.distance_px)
+
+
+def foveal_view(landmarks: Landmarks) -> Square:
+    return Square(landmarks.fovea, FOVEAL_VIEW_DISTANCES * landmarks.distance_px)
 
 
 def network_input(patch: Patch) -> Array:

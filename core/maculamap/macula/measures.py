@@ -37,7 +37,7 @@ def measure_look(crop: Patch) -> Look:
     in_shadow = lighting < 0.5 * np.percentile(lighting, 85)
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     red, green, blue = (mean + 1 for mean in cv2.mean(rgb)[:3])
-    # The finer blur removes noise; the constant keeps noise in a dark photo from counting as detail.
+    # The finer blur removes noise; the constant keeps dark noise from counting as detail.
     fine, coarse = blur(rgb[..., 1], 0.8), blur(rgb[..., 1], 2.0)
     detail = ((fine - coarse) / (coarse + 10))[crop.inside]
     return Look(

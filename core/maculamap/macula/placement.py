@@ -67,7 +67,7 @@ def place_macula(photo: Photo, survey: Survey, corrections: Corrections) -> Macu
     landmarks = Landmarks(fovea, disc) if fovea and disc else None
     if landmarks and landmarks.distance_px < MIN_CROP_PX:
         raise RefusalError("The marks for the fovea and the disc are too close together.")
-    px_per_mm = landmarks and _px_per_mm(landmarks, photo.details.mm_per_px)
+    px_per_mm = _px_per_mm(landmarks, photo.details.mm_per_px) if landmarks else None
     if crop is None:
         if fovea is None or px_per_mm is None:
             needs_disc = "The optic disc was not found; mark it, or place the crop by hand."

@@ -7,7 +7,8 @@ from typing import BinaryIO
 
 import pydicom
 from pydicom import uid
-from pydicom.pixels import apply_color_lut, pixel_array
+from pydicom.pixels.processing import apply_color_lut
+from pydicom.pixels.utils import pixel_array
 
 from maculamap.errors import PhotoError
 from maculamap.photos.details import Details, Eye, Patient

@@ -40,7 +40,7 @@ def decode_jpeg(content: bytes, width: int, height: int, reduction: int) -> Arra
     try:
         return decode(strict=True)
     except ValueError as error:
-        # Left-over bytes at the end are either filler, or the sign of a decoder that lost its place.
+        # Left-over bytes at the end are filler, or the sign of a decoder that lost its place.
         is_padded = "before marker 0xd9" in str(error) and PADDED_END.search(content[-4096:])
         if is_padded or HARMLESS.search(str(error)):
             return decode(strict=False)

@@ -83,7 +83,8 @@ def _opened(path: Path) -> Iterator[tuple[BinaryIO, bytes]]:
             if head.startswith(PILLOW_SIGNATURES):
                 raise PhotoError(DAMAGED) from error
             raise PhotoError(
-                "The file is not a picture in JPEG, PNG, TIFF, BMP, WebP, JPEG 2000 or DICOM format."
+                "The file is not a picture in JPEG, PNG, TIFF, BMP, WebP, JPEG 2000 "
+                "or DICOM format."
             ) from error
         except Exception as error:  # Decoders meet damage with every kind of exception.
             raise PhotoError(DAMAGED) from error

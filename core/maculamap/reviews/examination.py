@@ -47,7 +47,9 @@ class Examination:
             return self.estimate.macula.eye
         landmarks = self.landmarks
         return (
-            self.review.corrections.eye or self.photo.details.eye or (landmarks and landmarks.eye)
+            self.review.corrections.eye
+            or self.photo.details.eye
+            or (landmarks.eye if landmarks else None)
         )
 
     @property

@@ -13,7 +13,7 @@ FIELDS = {
     "id": r"[^/]+?",
     "name": r"[^/]+?",
     "date": r"\d{4}[-_.]?\d\d[-_.]?\d\d",
-    "eye": r"OD|OS|RE|LE|RIGHT|LEFT|R|L",
+    "eye": r"(?:OD|OS|RE|LE|RIGHT|LEFT|R|L)(?![^\W\d_])",
 }
 RIGHT_EYE_WORDS = ("OD", "RE", "RIGHT", "R")
 TOKEN = re.compile(r"(\{[^{}]*\}|\*)")

@@ -50,13 +50,15 @@ class ColourScale:
         """An 8-bit RGBA picture of a map, transparent where it has no value."""
         low, high = self.limits_um
         position = np.clip((np.nan_to_num(values_um) - low) / (high - low), 0, 1)
-        rgba = self.table.take(np.rint(position * (TABLE_SIZE - 1)).astype(int), axis=0)
+        rgba: Array = self.table.take(np.rint(position * (TABLE_SIZE - 1)).astype(int), axis=0)
         rgba[np.isnan(values_um)] = 0
         return rgba
 
 
 def _from_opencv(name: str, colour_map: int, top_um: float) -> ColourScale:
-    bgr = cv2.applyColorMap(np.linspace(0, 255, 18).astype(np.uint8), colour_map).reshape(-1, 3)
+    bgr: Array = cv2.applyColorMap(np.linspace(0, 255, 18).astype(np.uint8), colour_map).reshape(
+        -1, 3
+    )
     stops = np.linspace(0, top_um, len(bgr))
     return ColourScale(name, tuple(stops.tolist()), tuple((r, g, b) for b, g, r in bgr.tolist()))
 

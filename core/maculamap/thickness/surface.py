@@ -1,4 +1,4 @@
-"""A thickness map as geometry, in mm: x to the picture's right, y superior, z up from a flat base."""
+"""A thickness map in mm: x to the picture's right, y superior, z up from a flat base."""
 
 import math
 from dataclasses import dataclass
@@ -7,15 +7,21 @@ import numpy as np
 
 from maculamap.arrays import Array, fill_blanks
 
+USUAL_THICKNESS_MM = 0.25
+
 
 @dataclass(frozen=True)
 class Mesh:
     points_mm: Array
-    triangles: Array
+    quads: Array
     """Anticlockwise as seen from outside."""
 
+    @property
+    def triangles(self) -> Array:
+        return self.quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
 
-def surface_points(thickness_um: Array, field_mm: float, exaggeration: float) -> Array:
+
+def _points(thickness_um: Array, field_mm: float, exaggeration: float) -> Array:
     """One point for each pixel, in the map's own order. Blank pixels continue their neighbours."""
     size_px = len(thickness_um)
     steps_mm = ((np.arange(size_px) + 0.5) / size_px - 0.5) * field_mm
@@ -30,7 +36,7 @@ def texture_coordinates(size_px: int) -> Array:
     return np.stack(np.meshgrid(steps, 1 - steps), axis=-1).reshape(-1, 2)
 
 
-def surface_quads(known: Array) -> Array:
+def _quads(known: Array) -> Array:
     """The indices of every four neighbouring pixels that all have a value, anticlockwise."""
     index = np.arange(known.size).reshape(known.shape)
     corners = [np.s_[:-1, :-1], np.s_[1:, :-1], np.s_[1:, 1:], np.s_[:-1, 1:]]
@@ -39,40 +45,41 @@ def surface_quads(known: Array) -> Array:
 
 
 def surface_mesh(thickness_um: Array, field_mm: float, exaggeration: float) -> Mesh:
-    points = surface_points(thickness_um, field_mm, exaggeration)
-    return Mesh(points, _triangles(surface_quads(np.isfinite(thickness_um))))
+    points = _points(thickness_um, field_mm, exaggeration)
+    return Mesh(points, _quads(np.isfinite(thickness_um)))
 
 
 def surface_normals(points_mm: Array) -> Array:
-    """Upward unit normals for the points of `surface_points`."""
+    """Upward unit normals for the points of a surface."""
     size_px = math.isqrt(len(points_mm))
-    down, across = np.gradient(points_mm.reshape(size_px, size_px, 3), axis=(0, 1))
+    grid = points_mm.reshape(size_px, size_px, 3)
+    down, across = np.gradient(grid, axis=0), np.gradient(grid, axis=1)
     normals = np.cross(down, across).reshape(-1, 3)
     unit: Array = normals / np.linalg.norm(normals, axis=1, keepdims=True)
     return unit
 
 
 def wall_mesh(surface: Mesh, base_mm: float = 0.0) -> Mesh:
-    """Walls from a surface's rim down to `base_mm` below zero, over its points and their shadows."""
+    """Walls from a surface's rim down to `base_mm` below zero, on its points and their shadows."""
     count = len(surface.points_mm)
     floor = surface.points_mm.copy()
     floor[:, 2] = -base_mm
-    edges = surface.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+    edges = surface.quads[:, [0, 1, 1, 2, 2, 3, 3, 0]].reshape(-1, 2)
     forward, backward = edges @ [count, 1], edges @ [1, count]
     start, end = edges[~np.isin(forward, backward, assume_unique=True)].T
     quads = np.column_stack([end, start, start + count, end + count])
-    return Mesh(np.concatenate([surface.points_mm, floor]), _triangles(quads))
+    return Mesh(np.concatenate([surface.points_mm, floor]), quads)
 
 
 def solid_mesh(surface: Mesh, base_mm: float) -> Mesh:
     """Close a surface with walls and a floor, so that it can be printed."""
     walls = wall_mesh(surface, base_mm)
-    floor = surface.triangles[:, ::-1] + len(surface.points_mm)
-    return Mesh(walls.points_mm, np.concatenate([surface.triangles, floor, walls.triangles]))
+    floor = surface.quads[:, [0, 3, 2, 1]] + len(surface.points_mm)
+    return Mesh(walls.points_mm, np.concatenate([surface.quads, floor, walls.quads]))
 
 
 def view_axes(azimuth_degrees: float, elevation_degrees: float) -> Array:
-    """A viewer's right, up and backward directions. At an azimuth of 0, superior is furthest away."""
+    """A viewer's right, up and backward directions. At azimuth 0, superior is furthest away."""
     azimuth, elevation = np.radians([azimuth_degrees, elevation_degrees])
     right = np.array([np.cos(azimuth), np.sin(azimuth), 0])
     level = np.array([np.sin(azimuth), -np.cos(azimuth), 0])
@@ -94,5 +101,13 @@ def first_hit(
     return (float(hits[0, 0]), float(hits[0, 1])) if len(hits) else None
 
 
-def _triangles(quads: Array) -> Array:
-    return quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+def middle_point(exaggeration: float) -> Array:
+    """What a view turns around. It does not depend on the map, so that the view holds still."""
+    return np.array([0, 0, 0.45 * USUAL_THICKNESS_MM * exaggeration])
+
+
+def label_points(field_mm: float, exaggeration: float, towards_viewer: Array) -> Array:
+    """Beside the superior, left, inferior and right edges: low if near, above the rim if far."""
+    ways = np.array([(0, 1), (-1, 0), (0, -1), (1, 0)])
+    farness = np.clip(0.5 - ways @ towards_viewer[:2] / np.hypot(*towards_viewer[:2]), 0, 1)
+    return np.column_stack([ways * 0.7 * field_mm, farness * USUAL_THICKNESS_MM * exaggeration])

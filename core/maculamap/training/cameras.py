@@ -22,7 +22,7 @@ def to_bytes(values: Array) -> Array:
 def through_another_camera(rgb: Array, rng: Generator, strength: float) -> Array:
     """Change colour, tone, lighting, haze, focus and noise. A strength of 1 is very strong."""
     size_px = len(rgb)
-    x = rgb.astype(np.float32) / 255
+    x: Array = rgb.astype(np.float32) / 255
     mixing = np.eye(3) + np.abs(rng.normal(0, 0.12 * strength, (3, 3)))
     mixing *= np.exp(rng.normal(0, 0.25 * strength, (3, 1))) / mixing.sum(1, keepdims=True)
     x = cv2.pow(cv2.transform(x, mixing), float(np.exp(rng.normal(0, 0.25 * strength))))

@@ -30,10 +30,10 @@ swollen macula as a healthy one.
 
 ## Measured figures
 
-By {recipe.folds}-fold cross-validation, split by patient. The teacher, the network and the average \
-eye were fitted again for each fold, and its intervals were set from the other folds' errors. The \
-model itself then learned from all patients. The average eye is the median of the training maps at \
-each pixel, and ignores the photo.
+By {recipe.folds}-fold cross-validation, split by patient. The teacher, the network and the \
+average eye were fitted again for each fold, and its intervals were set from the other folds' \
+errors. The model itself then learned from all patients. The average eye is the median of the \
+training maps at each pixel, and ignores the photo.
 
 {thickness_report(manifest.figures)}
 
@@ -41,14 +41,16 @@ A sector whose gain has an interval that reaches zero is shown to clinicians as 
 
 ### Error against blur
 
-The same photos, blurred with a Gaussian. A pixel is {1000 * manifest.field_mm / manifest.input_px:.0f} µm.
+The same photos, blurred with a Gaussian. \
+A pixel is {1000 * manifest.field_mm / manifest.input_px:.0f} µm.
 
 {blur_report(manifest.blur_curve)}
 
 ## Method
 
-The crop is colour-balanced and enhanced with CLAHE. {manifest.stages} stacked U-Nets each estimate \
-how it differs from the typical right or left eye, and the map is their mean.{taught} They were \
+The crop is colour-balanced and enhanced with CLAHE. {manifest.stages} stacked U-Nets each \
+estimate how it differs from the typical right or left eye, and the map is their mean.\
+{taught} They were \
 grown one at a time, then finished as a GAN with weights of 100 for L2, \
 {recipe.finish.adversarial_weight:g} for the adversarial loss and \
 {recipe.finish.perceptual_weight:g} for the perceptual loss.

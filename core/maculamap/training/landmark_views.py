@@ -7,7 +7,7 @@ from numpy.random import Generator
 from maculamap.arrays import Array, blur, resize_square
 from maculamap.datasets.landmarks import Example
 from maculamap.macula.anatomy import Landmarks
-from maculamap.macula.finder import CLOSE_VIEW_DISTANCES, VIEW_PX, close_view, network_input
+from maculamap.macula.finder import VIEW_PX, close_view, foveal_view, network_input
 from maculamap.photos.photo import Patch, Photo, Point, Square
 from maculamap.training.cameras import smooth_noise, through_another_camera, to_bytes
 
@@ -35,14 +35,14 @@ def training_view(
 
 
 def _framed(photo: Photo, landmarks: Landmarks, rng: Generator) -> tuple[Patch, Array]:
-    """Half of the views are like the finder's closer look, and half like its first."""
-    is_close = rng.random() < 0.55
-    distances = CLOSE_VIEW_DISTANCES * np.exp(
-        rng.normal(0, 0.14) if is_close else rng.uniform(-0.35, 0.85)
-    )
-    size_px = float(distances * landmarks.distance_px)
-    anchor = close_view(landmarks).centre if is_close or rng.random() < 0.4 else landmarks.fovea
-    centre = np.array(anchor) + rng.normal(0, 0.06 if is_close else 0.14, 2) * size_px
+    """Framed like one of the finder's three looks, give or take the error of the look before."""
+    look = rng.choice(["first", "close", "foveal"], p=[0.3, 0.35, 0.35])
+    aim = foveal_view(landmarks) if look == "foveal" else close_view(landmarks)
+    if look == "first" and rng.random() < 0.6:
+        aim = Square(landmarks.fovea, aim.size_px)
+    zoom = rng.uniform(-0.35, 0.85) if look == "first" else rng.normal(0, 0.14)
+    size_px = float(aim.size_px * np.exp(zoom))
+    centre = np.array(aim.centre) + rng.normal(0, 0.14 if look == "first" else 0.07, 2) * size_px
     view = Square(Point(*centre), size_px)
     patch = photo.patch(view, VIEW_PX)
     points = np.array([view.fractions_of(landmarks.fovea), view.fractions_of(landmarks.disc)])
@@ -56,7 +56,7 @@ def _framed(photo: Photo, landmarks: Landmarks, rng: Generator) -> tuple[Patch, 
     size = VIEW_PX, VIEW_PX
     rgb = cv2.warpAffine(patch.rgb, matrix, size, borderMode=cv2.BORDER_REFLECT)
     inside = cv2.warpAffine(patch.inside * np.uint8(255), matrix, size) > 127
-    if not is_close or rng.random() < 0.5:
+    if look == "first" or rng.random() < 0.5:
         rgb, inside = _widened(rgb, inside, rng)
     return Patch(rgb, inside), ((points - 0.5) @ turn.T + 0.5) * VIEW_PX
 
@@ -64,11 +64,11 @@ def _framed(photo: Photo, landmarks: Landmarks, rng: Generator) -> tuple[Patch, 
 def _with_lesions(rgb: Array, points: Array, donor: Example, rng: Generator) -> Array:
     x = rgb.astype(np.float32)
     distance_px = float(np.linalg.norm(points[0] - points[1]))
-    if rng.random() < 0.25:
+    if rng.random() < 0.1:
         around_fovea = _spot(points[0], np.full(2, 0.22 * distance_px))
         evened = x * (_broad_blur(x) + 4) / (blur(x, 0.035 * distance_px) + 4)
         x += (evened - x) * np.minimum(1.5 * around_fovea, 1) * rng.uniform(0.5, 1)
-    if rng.random() < 0.5:
+    if rng.random() < 0.35:
         photo, landmarks = donor
         size_px = VIEW_PX * landmarks.distance_px / distance_px * rng.uniform(0.7, 1.2)
         lands_at = points[0] + rng.normal(0, 0.15 * distance_px, 2)

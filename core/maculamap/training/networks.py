@@ -74,6 +74,12 @@ def _head(features: Tensor, shape: UNetShape, channels: int, bias: float = 0.0) 
     return layers.Conv2DTranspose(channels, 4, strides=2, padding="same", **start)(features)
 
 
+def _smoothed(values: Tensor, shape: GeneratorShape) -> Tensor:
+    for _ in range(shape.smoothing):
+        values = layers.AveragePooling2D(3, strides=1, padding="same")(values)
+    return values
+
+
 def landmark_network(shape: UNetShape) -> keras.Model:
     """From a view of a photo to two maps of logits: where the fovea is, and where the disc is."""
     view = keras.Input((VIEW_PX, VIEW_PX, 3))
@@ -90,10 +96,11 @@ class Generator:
     def __init__(self, shape: GeneratorShape, hints: int = 0) -> None:
         self._crop = keras.Input((CROP_PX, CROP_PX, 3))
         features = u_net(layers.Rescaling(4.0, -1.6)(self._crop), shape.first)
-        maps = [_head(features, shape.first, 1)]
+        maps = [_smoothed(_head(features, shape.first, 1), shape)]
         for _ in range(shape.stages - 1):
             seen = layers.Concatenate()([maps[-1], features]) if shape.share_features else maps[-1]
-            maps.append(layers.Add()([maps[-1], _head(u_net(seen, shape.later), shape.later, 1)]))
+            correction = _head(u_net(seen, shape.later), shape.later, 1)
+            maps.append(layers.Add()([maps[-1], _smoothed(correction, shape)]))
         self._stages = [layers.Rescaling(UNIT_UM)(stage) for stage in maps]
         reaches = layers.Activation("softplus")(_head(features, shape.first, 2, bias=0.5))
         self._reaches = layers.Rescaling(UNIT_UM)(reaches)

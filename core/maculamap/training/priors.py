@@ -6,11 +6,12 @@ from maculamap.arrays import Array, blur
 from maculamap.estimate.maps import Eyes
 
 CLEAR_ASYMMETRY_UM = 60.0
-TEMPLATE_SIGMA_PX = 1.5
+PIT_SIGMA_PX, ELSEWHERE_SIGMA_PX = 1.5, 4.0
+PIT_RADIUS_SHARE = 0.13
 
 
 def infer_sides(truths_um: Array, photo_scores: Array) -> Array:
-    """1 for each right eye and -1 for each left: nerve fibres thicken the retina towards the disc."""
+    """1 for a right eye and -1 for a left: nerve fibres thicken the retina towards the disc."""
     quarter = truths_um.shape[1] // 4
     band = truths_um[:, quarter:-quarter]
     asymmetry_um = (band[..., -quarter:] - band[..., :quarter]).mean(axis=(1, 2))
@@ -24,4 +25,8 @@ def as_right_eyes(maps: Array, sides: Array) -> Array:
 
 def fit_eyes(truths_um: Array, sides: Array) -> Eyes:
     typical = np.median(as_right_eyes(truths_um, sides), axis=0)
-    return Eyes(np.median(truths_um, axis=0), blur(typical, TEMPLATE_SIGMA_PX))
+    # A median of few maps is speckled. Only the pit is steep enough to need a light touch.
+    steps = np.linspace(-0.5, 0.5, len(typical), dtype=np.float32)
+    pit = np.exp(-((np.hypot(steps[:, None], steps) / PIT_RADIUS_SHARE) ** 4))
+    smooth = pit * blur(typical, PIT_SIGMA_PX) + (1 - pit) * blur(typical, ELSEWHERE_SIGMA_PX)
+    return Eyes(np.median(truths_um, axis=0), smooth)

@@ -34,6 +34,8 @@ class GeneratorShape(Settings, frozen=True):
     stages: Count = 3
     share_features: bool = False
     """Later U-Nets see the first one's features, as well as the map of the one before."""
+    smoothing: Annotated[int, msgspec.Meta(ge=0)] = 0
+    """Passes of a 3x3 mean over each map, so that it cannot hold detail that is only invented."""
 
 
 class Phase(Settings, frozen=True):
@@ -50,7 +52,7 @@ class Adversarial(Phase, frozen=True):
 
 
 class Teacher(Settings, frozen=True):
-    """A pretrained vision transformer, whose features and estimates the generator learns to copy."""
+    """A pretrained vision transformer, whose features and estimates the generator copies."""
 
     model: str
     blocks: tuple[Count, ...]

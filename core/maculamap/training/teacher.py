@@ -73,7 +73,7 @@ def _fit_and_predict(
 
     def predict(batch: Tensor, *, training: bool) -> Tensor:
         batch_places = ops.broadcast_to(places, (len(batch), *places.shape))
-        return head([batch, batch_places], training=training) + start
+        return head([ops.convert_to_tensor(batch), batch_places], training=training) + start
 
     def step(batch: Tensor, wanted: Tensor) -> None:
         with tf.GradientTape() as tape:
@@ -86,7 +86,7 @@ def _fit_and_predict(
     overall = features.mean(axis=(1, 2), keepdims=True)
     for _ in range(steps):
         own, plus, minus = rng.choice(len(features), (3, BATCH_SIZE), p=weights)
-        # Other photos' overall look, as noise: with so few eyes, a head would learn each by its tint.
+        # Other photos' overall look, as noise: or a head would learn its few eyes by their tint.
         batch = features[own] + (overall[plus] - overall[minus])
         axes = tuple(axis + 1 for axis in FLIPS[rng.integers(len(FLIPS))])
         compiled(np.flip(batch, axes), np.flip(targets[own], axes))

@@ -86,6 +86,7 @@ def train_thickness(
             credits=recipe.credits,
             recipe=msgspec.to_builtins(recipe),
             fingerprints=fingerprints,
+            unlabelled_fingerprints=tuple(fingerprint(macula.patch) for macula in maculae),
             field_mm=FIELD_MM,
             stages=recipe.generator.stages,
             oct_device=recipe.oct_device,

@@ -9,7 +9,7 @@ from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.widgets import column, label
 
 DIRECTIONS = ("superior", "left", "inferior", "right")
-RINGS = {"inner": "Inner, 1–3 mm", "outer": "Outer, 3–6 mm"}
+RINGS = {"inner": "Inner", "outer": "Outer"}
 
 
 class SectorTable(QWidget):
@@ -17,29 +17,31 @@ class SectorTable(QWidget):
         """A narrow table has the directions as rows, not as columns."""
         super().__init__()
         self._session = session
-        self._withheld = ""
-        self.cells: dict[str, QLabel] = {region: label("", "heading") for region in (*Sector, GRID)}
+        self._withheld, self._is_narrow = "", narrow
+        self.cells: dict[str, QLabel] = {
+            region: label("", "" if narrow else "heading") for region in (*Sector, GRID)
+        }
         self._directions = [label("", "quiet") for _ in DIRECTIONS]
         self.note = label("", "quiet", wrap=True)
         self._table = QWidget()
         grid = QGridLayout(self._table)
         grid.setContentsMargins(0, 0, 0, 0)
-        grid.setHorizontalSpacing(12 if narrow else 26)
+        grid.setHorizontalSpacing(8 if narrow else 26)
 
-        def put(widget: QWidget, ring: int, direction: int) -> None:
-            grid.addWidget(widget, *((direction, ring) if narrow else (ring, direction)))
+        def put(widget: QWidget, ring: int, direction: int, span: int = 1) -> None:
+            grid.addWidget(widget, *((direction, ring) if narrow else (ring, direction)), 1, span)
 
         for index, heading in enumerate(self._directions, start=1):
             put(heading, 0, index)
         for number, (ring, title) in enumerate(RINGS.items(), start=1):
-            put(label(title, "quiet"), number, 0)
+            put(label(f"{title}, µm" if narrow else title, "quiet"), number, 0)
             for index, direction in enumerate(DIRECTIONS, start=1):
                 put(self.cells[f"{ring}_{direction}"], number, index)
         for index, (title, region) in enumerate(
             (("Centre", Sector.CENTRE), ("Volume", GRID)), start=5
         ):
             put(label(title, "quiet"), 0, index)
-            put(self.cells[region], 1, index)
+            put(self.cells[region], 1, index, span=2 if narrow else 1)
         grid.setColumnStretch(grid.columnCount(), 1)
         self.setLayout(column(self._table, self.note, None))
         session.changed.connect(self._refresh)
@@ -61,7 +63,7 @@ class SectorTable(QWidget):
             text = "blank" if readings else ""
             if reading:
                 text = reading.volume_text if region == GRID else reading.text
-            cell.setText(text)
+            cell.setText(text.replace(" µm", "") if self._is_narrow else text)
         self._table.setVisible(bool(readings))
         self.note.setText(
             self._withheld or (RANGE_NOTE if readings else NO_SECTORS if estimate else "")

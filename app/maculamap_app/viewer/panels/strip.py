@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QBoxLayout, QWidget
@@ -52,12 +51,9 @@ class Tile(QAbstractButton):
             if is_chosen or self.hasFocus():
                 painter.setPen(QPen(QColor(SCREEN.accent if is_chosen else SCREEN.text), 2))
                 painter.drawRect(box.adjusted(-1, -1, 1, 1))
-            caption = scene.short_title
-            if scene.scale is CHANGE:
-                caption = f"{caption.split()[-1]}: ±{np.nanmean(np.abs(scene.values)):.1f}"
             painter.setPen(QColor(SCREEN.text if is_chosen else SCREEN.quiet))
             caption_box = QRectF(0, box.bottom() + 2, self.width(), CAPTION_PX)
-            painter.drawText(caption_box, Qt.AlignmentFlag.AlignCenter, caption)
+            painter.drawText(caption_box, Qt.AlignmentFlag.AlignCenter, scene.short_title)
 
 
 class Strip(QWidget):
@@ -72,7 +68,7 @@ class Strip(QWidget):
                 [INPUT, *map(stage_key, numbers), AVERAGE],
             ),
             self._group(
-                f"Each stage's change, on ±{CHANGE.limits_um[1]:g} µm",
+                f"What each stage changes, on ±{CHANGE.limits_um[1]:g} µm",
                 list(map(change_key, numbers)),
             ),
             self._group("What the photo adds", [FROM_AVERAGE_EYE, WIDTH]),
@@ -85,7 +81,5 @@ class Strip(QWidget):
 
     def _group(self, title: str, keys: Sequence[str]) -> QBoxLayout:
         self.tiles |= {key: Tile(key, self._session) for key in keys}
-        heading = Line("quiet")
-        heading.setText(title)
         tiles = row(*(self.tiles[key] for key in keys), spacing=2)
-        return column(heading, tiles, spacing=2, grow=tiles)
+        return column(Line("quiet", title), tiles, spacing=2, grow=tiles)

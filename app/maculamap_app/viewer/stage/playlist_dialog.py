@@ -1,6 +1,7 @@
 """Make, save and start playlists."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -57,7 +58,7 @@ class PlaylistDialog(QDialog):
         shapes = self._button("Add &illustration")
         menu = QMenu(shapes)
         for title in illustrations():
-            menu.addAction(title, lambda title=title: self.add([Slide("illustration", title)]))
+            menu.addAction(title, partial(self.add, [Slide("illustration", title)]))
         shapes.setMenu(menu)
         own = [Slide("photo", str(path.absolute())) for path in photos]
         self.add_photos = self._button(f"&Add selected photos ({len(own)})", lambda: self.add(own))

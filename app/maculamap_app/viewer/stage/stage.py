@@ -20,7 +20,7 @@ BACK = (Key.Key_Left, Key.Key_Up, Key.Key_PageUp, Key.Key_Backspace)
 BLANK = (Key.Key_B, Key.Key_Period)
 FRAME_MS = 25
 TURN_DEGREES_PER_SECOND = 7
-OPENING_CAMERA = Camera(0, 40, 1.12)
+OPENING_CAMERA = Camera(0, 40, 1.05)
 
 
 class Stage(QWidget):

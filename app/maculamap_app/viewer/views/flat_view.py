@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsPixmapI
 from maculamap.arrays import Array
 from maculamap.macula.placement import Macula
 from maculamap.photos.photo import Point, Square
+from maculamap.thickness.profiles import Place
 from maculamap_app.exports.canvas import grid_path, to_qimage
-from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.state.options import State
 from maculamap_app.viewer.theme import VIEW_GROUND
 
 Key = Qt.Key
@@ -22,9 +23,14 @@ ARROWS: dict[int, tuple[int, int]] = {
     Key.Key_Down: (0, 1),
 }
 SIZE_KEYS: dict[int, int] = {Key.Key_Plus: 1, Key.Key_Equal: 1, Key.Key_Minus: -1}
+UNIT_SQUARE = Square(Point(0.5, 0.5), 1)
 ZOOM_STEP = 1.25
 NUDGE = 1 / 128
 """How far an arrow key moves something, as a share of the crop. Shift makes it five times that."""
+
+
+def nudged(place: Place, across: float, down: float) -> Place:
+    return min(max(place[0] + across, 0), 0.999), min(max(place[1] + down, 0), 0.999)
 
 
 def rect_of(square: Square) -> QRectF:
@@ -57,14 +63,14 @@ def mark(symbol: str, size_px: int, pen: Any, brush: Any = None) -> Any:
 
 
 class FlatView(pg.GraphicsView):  # type: ignore[misc]
-    """y runs down, as in the photo. Subclasses say where in the view the crop lies."""
+    """y runs down, as in the photo. The crop is the unit square, unless a subclass says not."""
 
     moved = Signal()
     """The user zoomed or panned."""
 
-    def __init__(self, session: Session, name: str, grid_colour: Any) -> None:
+    def __init__(self, cursor: State[Place | None], name: str, grid_colour: Any = None) -> None:
         super().__init__(background=VIEW_GROUND)
-        self.session = session
+        self._place = cursor
         self.setAccessibleName(name)
         self.setAcceptDrops(False)
         self.setAntialiasing(True)
@@ -79,17 +85,17 @@ class FlatView(pg.GraphicsView):  # type: ignore[misc]
         self._grid.setPen(pg.mkPen(grid_colour, width=1))
         self._cursor = self.add(mark("+", 14, "k", "w"), 20)
         self._cursor.hide()
-        session.cursor.changed.connect(self._place_cursor)
+        cursor.changed.connect(self._place_cursor)
         self.box.sigRangeChangedManually.connect(self._leave_home)
         self.box.sigResized.connect(self._stay_home)
 
     @property
     def crop_in_view(self) -> Square | None:
-        raise NotImplementedError
+        return UNIT_SQUARE
 
     def nudge(self, across: float, down: float) -> None:
         """An arrow key, in shares of the crop."""
-        raise NotImplementedError
+        self._place.set(nudged(self._place.value or (0.5, 0.5), across, down))
 
     def grow(self, steps: int) -> None:
         """A plus or minus key."""
@@ -124,7 +130,7 @@ class FlatView(pg.GraphicsView):  # type: ignore[misc]
 
     def show_grid(self, macula: Macula | None) -> None:
         path, crop = QPainterPath(), self.crop_in_view
-        if macula and crop and self.session.options.value.grid:
+        if macula and crop:
             centre = crop.point_at(*macula.fovea_place)
             path = grid_path(QPointF(*centre), crop.size_px / macula.field_mm)
         self._grid.setPath(path)
@@ -137,11 +143,11 @@ class FlatView(pg.GraphicsView):  # type: ignore[misc]
         crop = self.crop_in_view
         place = crop.fractions_of(self.point_at(event.position())) if crop else None
         is_hovering = place and all(0 <= part < 1 for part in place) and not event.buttons()
-        self.session.cursor.set(place if is_hovering else None)
+        self._place.set(place if is_hovering else None)
 
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
-        self.session.cursor.set(None)
+        self._place.set(None)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.go_home()
@@ -166,7 +172,7 @@ class FlatView(pg.GraphicsView):  # type: ignore[misc]
             event.ignore()
 
     def _place_cursor(self) -> None:
-        place, crop = self.session.cursor.value, self.crop_in_view
+        place, crop = self._place.value, self.crop_in_view
         self._cursor.setVisible(bool(place and crop))
         if place and crop:
             self._cursor.setPos(QPointF(*crop.point_at(*place)))

@@ -1,6 +1,7 @@
 """The 2D map, with the grid's handle and the cross-section's line."""
 
 import math
+from functools import partial
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF
@@ -9,10 +10,9 @@ from maculamap.photos.photo import Point, Square
 from maculamap.thickness.etdrs import direction_names
 from maculamap_app.viewer.state.options import Section, State
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.views.flat_view import FlatView, rect_of
+from maculamap_app.viewer.views.flat_view import UNIT_SQUARE, FlatView, nudged, rect_of
 from maculamap_app.viewer.views.handles import DraggedLine
 
-UNIT_SQUARE = Square(Point(0.5, 0.5), 1)
 EDGE_MIDDLES = ((0.5, 0), (0, 0.5), (0.5, 1), (1, 0.5))
 SECTION_TURN_DEGREES = 5
 
@@ -21,7 +21,8 @@ class MapView(FlatView):
     """In fractions of the crop's side."""
 
     def __init__(self, session: Session, section: State[Section]) -> None:
-        super().__init__(session, "Thickness map", (0, 0, 0, 170))
+        super().__init__(session.cursor, "Thickness map", (0, 0, 0, 170))
+        self.session = session
         self._section = section
         self.line = self.add(DraggedLine("k"), 10)
         self.grid_handle = self.add(pg.TargetItem(size=11, symbol="o", pen="k", brush="w"), 11)
@@ -48,10 +49,7 @@ class MapView(FlatView):
     def nudge(self, across: float, down: float) -> None:
         """Moves the section's line if that is shown, else the grid, else the cursor."""
         options, estimate = self.session.options.value, self.session.estimate
-
-        def moved(place: tuple[float, float]) -> tuple[float, float]:
-            return min(max(place[0] + across, 0), 0.999), min(max(place[1] + down, 0), 0.999)
-
+        moved = partial(nudged, across=across, down=down)
         if estimate is None:
             return
         if options.section:
@@ -64,7 +62,7 @@ class MapView(FlatView):
             )
             self.session.move_grid(moved(place))
         else:
-            self.session.cursor.set(moved(self.session.cursor.value or (0.5, 0.5)))
+            super().nudge(across, down)
 
     def grow(self, steps: int) -> None:
         """Turns the section's line if that is shown."""
@@ -85,10 +83,12 @@ class MapView(FlatView):
             self.session.estimate,
             self.session.options.value,
         )
-        self.show_grid(estimate.macula if estimate else None)
+        self.show_grid(estimate.macula if estimate and options.grid else None)
         self.line.setVisible(bool(scene) and options.section)
         self.grid_handle.setVisible(bool(scene) and options.grid)
-        for text, name in zip(self.directions, direction_names(scene and scene.eye), strict=True):
+        for text, name in zip(
+            self.directions, direction_names(scene.eye if scene else None), strict=True
+        ):
             text.setText(name[0])
             text.setVisible(bool(scene))
         if scene is None or estimate is None:

@@ -1,5 +1,7 @@
 """A view between a title bar and a foot."""
 
+from collections.abc import Sequence
+
 from PySide6.QtWidgets import QWidget
 
 from maculamap_app.viewer.widgets import column, row
@@ -10,7 +12,9 @@ BAR_HEIGHT, FOOT_HEIGHT = 26, 32
 class Pane(QWidget):
     """Bars of fixed height keep the views of neighbouring panes in line."""
 
-    def arrange(self, top: list[QWidget | None], view: QWidget, foot: list[QWidget | None]) -> None:
+    def arrange(
+        self, top: Sequence[QWidget | None], view: QWidget, foot: Sequence[QWidget | None]
+    ) -> None:
         bars = []
         for parts, height in ((top, BAR_HEIGHT), (foot, FOOT_HEIGHT)):
             bars.append(QWidget())

@@ -7,7 +7,7 @@ from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.views.pane import Pane
 from maculamap_app.viewer.views.photo_view import PhotoView
-from maculamap_app.viewer.widgets import button, label, slider, toggle
+from maculamap_app.viewer.widgets import Line, button, slider, toggle
 
 TOOL_TIPS = {
     Tool.CROP: "Drag the crop or its corners; arrow keys move it, + and - resize it (C)",
@@ -28,6 +28,7 @@ class PhotoPane(Pane):
         self._overlay = toggle(
             "Overlay", lambda on: options.update(overlay=on), "The map on the photo (O)"
         )
+        self._overlay.setProperty("role", "raised")
         self._opacity = slider(
             "Overlay opacity",
             0,
@@ -37,7 +38,7 @@ class PhotoPane(Pane):
         )
         self._opacity.setMaximumWidth(130)
         fit = button("Fit", self.view.go_home, "Show the whole photo (Home)")
-        top = [label("Photo", "heading"), None, *self._tools.values()]
+        top = [Line("heading", "Photo"), None, *self._tools.values()]
         self.arrange(top, self.view, [self._overlay, self._opacity, None, fit])
         options.changed.connect(self._refresh)
         self._refresh()

@@ -23,7 +23,8 @@ class PhotoView(FlatView):
     """In the photo's full-size pixels."""
 
     def __init__(self, session: Session, adjustment: State[Adjustment]) -> None:
-        super().__init__(session, "Photo", (255, 255, 255, 170))
+        super().__init__(session.cursor, "Photo", (255, 255, 255, 170))
+        self.session = session
         self.pixels = AdjustedPhoto(self.picture, adjustment, self)
         self.overlay = self.add(Picture(), 1)
         self.crop_box = self.add(CropBox(), 10)
@@ -86,7 +87,8 @@ class PhotoView(FlatView):
             *self._marks.values(),
         ):
             item.setVisible(examination is not None and item is self.crop_box)
-        self.show_grid(self.session.estimate.macula if self.session.estimate else None)
+        estimate = self.session.estimate
+        self.show_grid(estimate.macula if estimate and options.grid else None)
         if examination is None:
             return
         crop = examination.crop_or_guess
@@ -129,7 +131,8 @@ class PhotoView(FlatView):
 
     def _set_mark(self, tool: Tool, point: Point) -> None:
         """The crop goes back to 7 mm around the fovea, by the new marks."""
-        self.session.correct(**{tool.lower(): point}, crop=None, whole=False)
+        changes: dict[str, Any] = {tool.lower(): point}
+        self.session.correct(**changes, crop=None, whole=False)
 
     def _clicked(self, click: Any) -> None:
         examination, tool = self.session.examination, self.session.options.value.tool

@@ -11,21 +11,20 @@ from maculamap.thickness.etdrs import direction_names
 from maculamap.thickness.profiles import Place
 from maculamap.thickness.surface import (
     Mesh,
+    label_points,
     surface_mesh,
     surface_normals,
     texture_coordinates,
     wall_mesh,
 )
 from maculamap_app.exports.canvas import SCREEN
+from maculamap_app.exports.relief import WALL_RGB
 from maculamap_app.scenes import Scene
 
 MESH_PX = 64
 """An estimate holds no detail that is finer than this; its colours are a texture at full size."""
 LAMPS = (((-0.7, 0.8, 0.7), 0.72), ((0.9, 0.1, 0.6), 0.22))
 """Directions as seen from the camera, and strengths."""
-COMPASS = np.array([(0, 1, 0), (-1, 0, 0), (0, -1, 0), (1, 0, 0)])
-WALL_COLOUR = "#4a5866"
-USUAL_THICKNESS_UM = 250
 
 
 class SurfaceActors:
@@ -41,22 +40,22 @@ class SurfaceActors:
         surface.texture = self._texture
         surface.prop.interpolation = "phong"
         surface.prop.specular, surface.prop.specular_power = 0.14, 30
-        self._cursor = _actor(pv.Sphere(0.08, theta_resolution=12, phi_resolution=8), "white", 0.6)
-        self._labels = [_label(22 if large else 12) for _ in COMPASS]
-        self._parts = [surface, _actor(self._walls, WALL_COLOUR, ambient=0.3), *self._labels]
+        self._cursor = _actor(
+            pv.Sphere(radius=0.08, theta_resolution=12, phi_resolution=8), "white", 0.6
+        )
+        self._labels = [_label(22 if large else 12) for _ in direction_names(None)]
+        self._parts = [surface, _actor(self._walls, WALL_RGB, ambient=0.3), *self._labels]
         for part in (*self._parts, self._cursor):
             part.visibility = False
             renderer.AddViewProp(part)
         for position, strength in LAMPS:
-            renderer.add_light(pv.Light(position, light_type="camera light", intensity=strength))
+            renderer.add_light(
+                pv.Light(position=position, light_type="camera light", intensity=strength)
+            )
 
     @property
     def field_mm(self) -> float:
         return self.scene.field_mm if self.scene else FIELD_MM
-
-    @property
-    def middle_mm(self) -> Array:
-        return np.array([0, 0, 0.45 * self._height_mm(USUAL_THICKNESS_UM)])
 
     def show(self, scene: Scene | None, exaggeration: float) -> None:
         self.scene, self.exaggeration = scene, exaggeration
@@ -75,11 +74,9 @@ class SurfaceActors:
             label.input = name
 
     def face(self, towards_camera: Array) -> None:
-        """A label on the near side lies by the base, and one on the far side above the rim."""
-        for label, way in zip(self._labels, COMPASS, strict=True):
-            farness = np.clip(0.5 - way @ towards_camera / np.hypot(*towards_camera[:2]), 0, 1)
-            height_mm = farness * self._height_mm(USUAL_THICKNESS_UM)
-            label.position = tuple(way * 0.64 * self.field_mm + [0, 0, height_mm])
+        points = label_points(self.field_mm, self.exaggeration, towards_camera)
+        for label, point in zip(self._labels, points.tolist(), strict=True):
+            label.position = point
 
     def show_cursor(self, place: Place | None) -> None:
         height_um = np.nan
@@ -88,14 +85,11 @@ class SurfaceActors:
             size_px = len(self.scene.heights_um)
             height_um = self.scene.heights_um[int(down * size_px), int(across * size_px)]
             x, y = (across - 0.5) * self.field_mm, (0.5 - down) * self.field_mm
-            self._cursor.position = x, y, self._height_mm(float(np.nan_to_num(height_um)))
+            self._cursor.position = x, y, np.nan_to_num(height_um) * self.exaggeration / 1000
         self._cursor.visibility = bool(np.isfinite(height_um))
 
-    def _height_mm(self, thickness_um: float) -> float:
-        return thickness_um * self.exaggeration / 1000
 
-
-def _actor(data: pv.PolyData, colour: str, ambient: float) -> Any:
+def _actor(data: pv.PolyData, colour: Any, ambient: float) -> Any:
     mapper = pv.DataSetMapper()
     mapper.SetInputData(data)
     mapper.scalar_visibility = False

@@ -1,22 +1,18 @@
-"""The 3D view with its controls, or the reason that there is none."""
+"""The 3D view with its controls."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QMenu, QStackedLayout, QToolButton, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QMenu, QToolButton
 
 from maculamap_app.exports.handout import retina_picture
 from maculamap_app.scenes import Scene
 from maculamap_app.viewer.state.options import PRESET_VIEWS
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.shared import Shared
-from maculamap_app.viewer.theme import VIEW_GROUND
 from maculamap_app.viewer.views.pane import Pane
-from maculamap_app.viewer.widgets import button, label, slider, toggle
-
-if TYPE_CHECKING:
-    from maculamap_app.viewer.views.surface_view import SurfaceView
+from maculamap_app.viewer.views.surface_host import SurfaceHost
+from maculamap_app.viewer.widgets import Line, button, label, slider, toggle
 
 MAX_EXAGGERATION = 20
 SURFACE_UPDATE_MS = 100
@@ -28,16 +24,9 @@ class SurfacePane(Pane):
         super().__init__()
         self._session, self._shared = session, shared
         options = shared.options
-        self.view: SurfaceView | None = None
-        self.notice = label("", "quiet", wrap=True)
-        self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.notice.setStyleSheet(f"background: {VIEW_GROUND}; padding: 16px")
-        self._host = QWidget()
-        self._host.setMinimumSize(160, 140)
-        self._stack = QStackedLayout(self._host)
-        self._stack.addWidget(self.notice)
+        self.host = SurfaceHost(shared.graphics, shared.camera, session.cursor)
         self._drape = toggle(
-            "Photo", lambda on: options.update(draped=on), "Drape with the photo (T)"
+            "Drape", lambda on: options.update(draped=on), "Drape with the photo (T)"
         )
         self._exaggeration = slider(
             "Height exaggeration",
@@ -49,17 +38,15 @@ class SurfacePane(Pane):
         self.stated_height, self._width = label(), label("", "quiet")
         self.stated_height.setMinimumWidth(76)
         reset = button("Reset", lambda: shared.camera.set(PRESET_VIEWS["Oblique"]), "(Home)")
-        top = [label("3D surface", "heading"), None, self._drape, self._presets(), reset]
-        self.arrange(top, self._host, [self.stated_height, self._exaggeration, self._width])
+        top = [Line("heading", "3D surface"), None, self._drape, self._presets(), reset]
+        self.arrange(top, self.host, [self.stated_height, self._exaggeration, self._width])
 
         # While the crop is dragged, the 2D map comes first and the surface follows a little behind.
         self._is_stale = False
         self._pause = QTimer(self, singleShot=True, interval=SURFACE_UPDATE_MS)
         self._pause.timeout.connect(self._catch_up)
         session.changed.connect(self._refresh)
-        session.cursor.changed.connect(self._place_cursor)
-        shared.graphics.decided.connect(self._start)
-        self._start()
+        self._refresh()
 
     @property
     def scene(self) -> Scene | None:
@@ -79,19 +66,6 @@ class SurfacePane(Pane):
         widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         return widget
 
-    def _start(self) -> None:
-        self.notice.setText(self._shared.graphics.message)
-        if self._shared.graphics.is_available and self.view is None:
-            from maculamap_app.viewer.views.surface_view import SurfaceView
-
-            # In a native window of its own, OpenGL composites this view alone, not the whole window.
-            self._host.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
-            self._host.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
-            self.view = SurfaceView(self._shared.camera, self._host)
-            self.view.hovered.connect(self._session.cursor.set)
-            self._stack.setCurrentIndex(self._stack.addWidget(self.view))
-        self._refresh()
-
     def _refresh(self) -> None:
         self._is_stale = True
         if self._session.is_settled or self._session.scene is None or not self._pause.isActive():
@@ -108,9 +82,4 @@ class SurfacePane(Pane):
         self._exaggeration.setValue(options.exaggeration)
         self.stated_height.setText(f"Height ×{options.exaggeration}")
         self._width.setText(f"  ≈ {scene.field_mm:.1f} mm wide" if scene else "")
-        if self.view:
-            self.view.show_scene(self.scene, options.exaggeration)
-
-    def _place_cursor(self) -> None:
-        if self.view:
-            self.view.show_cursor(self._session.cursor.value)
+        self.host.show_scene(self.scene, options.exaggeration)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from pyvistaqt import QtInteractor
 
 from maculamap.thickness.profiles import Place
-from maculamap.thickness.surface import first_hit, view_axes
+from maculamap.thickness.surface import first_hit, middle_point, view_axes
 from maculamap_app.scenes import Scene
 from maculamap_app.viewer.state.options import Camera, State
 from maculamap_app.viewer.theme import VIEW_GROUND
@@ -20,7 +20,6 @@ VIEW_ANGLE_DEGREES = 20
 DEGREES_PER_PX = 0.4
 DEGREES_PER_KEY = 6
 REST_MS = 180
-SAMPLES_AT_REST = 8
 
 
 class SurfaceView(QtInteractor):  # type: ignore[misc]
@@ -35,6 +34,7 @@ class SurfaceView(QtInteractor):  # type: ignore[misc]
         self.set_background(VIEW_GROUND)
         self._camera_state = camera
         self._actors = SurfaceActors(self.renderer, large=large)
+        self._is_always_smooth = large
         self._dragged_from: QPointF | None = None
         self._rest = QTimer(self, singleShot=True, interval=REST_MS)
         self._rest.timeout.connect(self._draw_smoothly)
@@ -60,7 +60,7 @@ class SurfaceView(QtInteractor):  # type: ignore[misc]
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._dragged_from is None:
-            self.hovered.emit(self._place_under(event.position()))
+            self.hovered.emit(self.place_under(event.position()))
             return
         moved, self._dragged_from = event.position() - self._dragged_from, event.position()
         self._turn(-moved.x() * DEGREES_PER_PX, moved.y() * DEGREES_PER_PX)
@@ -106,14 +106,15 @@ class SurfaceView(QtInteractor):  # type: ignore[misc]
         distance_mm = half_height_mm / np.tan(np.radians(VIEW_ANGLE_DEGREES / 2))
         camera = self.renderer.GetActiveCamera()
         camera.SetViewAngle(VIEW_ANGLE_DEGREES)
-        camera.SetFocalPoint(actors.middle_mm)
-        camera.SetPosition(actors.middle_mm + backward * distance_mm)
+        middle = middle_point(actors.exaggeration)
+        camera.SetFocalPoint(middle)
+        camera.SetPosition(middle + backward * distance_mm)
         camera.SetViewUp(up)
         camera.SetClippingRange(distance_mm / 20, distance_mm + 4 * actors.field_mm)
         actors.face(backward)
         self._draw_quickly()
 
-    def _place_under(self, position: QPointF) -> Place | None:
+    def place_under(self, position: QPointF) -> Place | None:
         scene, camera = self._actors.scene, self.renderer.GetActiveCamera()
         if scene is None:
             return None
@@ -126,11 +127,11 @@ class SurfaceView(QtInteractor):  # type: ignore[misc]
         return first_hit(scene.heights_um, scene.field_mm, self._actors.exaggeration, origin, ray)
 
     def _draw_quickly(self) -> None:
-        """Anti-aliasing halves the frame rate of software OpenGL, so it waits for a pause."""
-        self.render_window.SetMultiSamples(0)
+        """Anti-aliasing slows software OpenGL, so it waits for a pause, except on the stage."""
+        self.renderer.SetUseFXAA(self._is_always_smooth)
         self.update()
         self._rest.start()
 
     def _draw_smoothly(self) -> None:
-        self.render_window.SetMultiSamples(SAMPLES_AT_REST)
+        self.renderer.SetUseFXAA(True)
         self.update()

@@ -1,0 +1,57 @@
+"""The place where a 3D view appears once OpenGL is ready, or the reason that none will."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from maculamap.thickness.profiles import Place
+from maculamap_app.scenes import Scene
+from maculamap_app.viewer.state.graphics import Graphics
+from maculamap_app.viewer.state.options import Camera, State
+from maculamap_app.viewer.theme import VIEW_GROUND
+from maculamap_app.viewer.widgets import label
+
+if TYPE_CHECKING:
+    from maculamap_app.viewer.views.surface_view import SurfaceView
+
+
+class SurfaceHost(QWidget):
+    def __init__(
+        self, graphics: Graphics, camera: State[Camera], cursor: State[Place | None]
+    ) -> None:
+        super().__init__()
+        self.view: SurfaceView | None = None
+        self._graphics, self._camera, self._cursor = graphics, camera, cursor
+        self._shown: tuple[Scene | None, float] = None, 1
+        self.notice = label("", "quiet", wrap=True)
+        self.notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.notice.setStyleSheet(f"background: {VIEW_GROUND}; padding: 16px")
+        self.setMinimumSize(160, 140)
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.notice)
+        cursor.changed.connect(self._place_cursor)
+        graphics.decided.connect(self._start)
+        self._start()
+
+    def show_scene(self, scene: Scene | None, exaggeration: float) -> None:
+        self._shown = scene, exaggeration
+        if self.view:
+            self.view.show_scene(scene, exaggeration)
+
+    def _start(self) -> None:
+        self.notice.setText(self._graphics.message)
+        if self._graphics.is_available and self.view is None:
+            from maculamap_app.viewer.views.surface_view import SurfaceView
+
+            # In a native window, OpenGL composites this view alone, not the whole viewer.
+            self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+            self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+            self.view = SurfaceView(self._camera, self)
+            self.view.hovered.connect(self._cursor.set)
+            self._stack.setCurrentIndex(self._stack.addWidget(self.view))
+            self.show_scene(*self._shown)
+
+    def _place_cursor(self) -> None:
+        if self.view:
+            self.view.show_cursor(self._cursor.value)

@@ -1,0 +1,58 @@
+import gc
+import threading
+
+import pytest
+from click.testing import CliRunner
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
+
+from maculamap_app.cli import main
+from maculamap_app.viewer.gl_probe import request_desktop_opengl
+from maculamap_app.viewer.launch import open_window
+from maculamap_app.viewer.state.graphics import Graphics
+from maculamap_app.viewer.theme import apply_theme
+
+request_desktop_opengl()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def application(qapp):
+    apply_theme(qapp)
+
+
+@pytest.fixture
+def run():
+    return lambda *arguments: CliRunner().invoke(
+        main, list(map(str, arguments)), catch_exceptions=False
+    )
+
+
+@pytest.fixture
+def viewer(qtbot, estimator, tmp_path, monkeypatch):
+    """Opens real windows, and fails the test if one leaks a thread or a widget."""
+    windows, threads_before = [], set(threading.enumerate())
+
+    def open_viewer(*paths, with_3d=False):
+        with monkeypatch.context() as patch:
+            if not with_3d:
+                patch.setattr(Graphics, "start", lambda self: None)
+            window = open_window(paths, estimator.model, tmp_path / "user")
+        windows.append(window)
+        window.resize(1366, 768)
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        if paths:
+            qtbot.waitUntil(lambda: bool(window.session.examination or window.session.problem))
+            qtbot.waitUntil(lambda: window.catalogue.is_listed)
+        if with_3d:
+            qtbot.waitUntil(lambda: window.page.surface.host.view is not None, timeout=60_000)
+        return window
+
+    yield open_viewer
+    while windows:
+        windows[-1].close()
+        windows.pop().deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    assert not [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
+    assert not [t for t in set(threading.enumerate()) - threads_before if "ThreadPool" in t.name]

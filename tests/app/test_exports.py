@@ -1,0 +1,168 @@
+import csv
+import io
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pydicom
+import pytest
+import trimesh
+from PIL import Image
+
+from driving import red_spot
+from maculamap import Corrections
+from maculamap.photos.details import Patient
+from maculamap.reviews.examination import examine
+from maculamap.reviews.review import Review
+from maculamap.thickness.colours import TOPCON
+from maculamap_app.exports import pictures
+from maculamap_app.exports.formats import FORMATS
+from maculamap_app.exports.handout import handout_of
+from maculamap_app.exports.relief import Relief
+from maculamap_app.scenes import illustration_scene
+from support import bump, save, save_dicom, with_map
+
+PATIENT = {"PatientName": "Tëst^<b>患者</b>", "PatientID": "=42", "StudyDate": "20260304"}
+needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="poppler is not installed")
+
+
+@pytest.fixture
+def examined(estimator, rgb, tmp_path):
+    def examine_file(name="a.dcm", pixels=rgb, review=None):
+        path = tmp_path / name
+        path = save_dicom(path, pixels, **PATIENT) if path.suffix == ".dcm" else save(path, pixels)
+        return examine(path, review or Review(notes="<i>See again</i>"), estimator.model)
+
+    return examine_file
+
+
+def render(name, *examinations, **options):
+    return FORMATS[name].render([handout_of(one, **options) for one in examinations])
+
+
+def pdf_text(files):
+    text = subprocess.run(
+        ["pdftotext", "-", "-"], input=files[".pdf"], capture_output=True, check=True
+    )
+    assert text.stdout.count(b"\f") == 1
+    return " ".join(text.stdout.decode().split())
+
+
+@needs_poppler
+def test_the_report_is_one_page_with_patient_notes_intervals_error_and_caveat(examined, rgb):
+    left, right = examined(), examined("b.dcm", rgb[:, ::-1])
+    text, model = pdf_text(render("pdf", right, left)), left.estimate.model
+    expected = [
+        "Tëst, <b>",
+        "=42",
+        "<i>See again</i>",
+        "OD (right eye)",
+        "OS (left eye)",
+        "height ×8",
+    ]
+    expected += [model.caveat, model.error_summary]
+    expected += [reading.range_text for reading in left.estimate.sectors().values()]
+    assert [part for part in expected if part not in text] == []
+
+
+@needs_poppler
+def test_an_anonymous_report_keeps_the_warning_and_nothing_that_names(examined, rgb):
+    review = Review(Corrections(fovea=examined().estimate.macula.fovea), "See again")
+    text = pdf_text(render("pdf", examined(pixels=rgb // 5, review=review), anonymous=True))
+    assert "too dark" in text
+    assert [part for part in ("Tëst", "=42", "a.dcm", "See again", "2026") if part in text] == []
+
+
+def test_an_anonymous_picture_shows_no_text_that_the_camera_burned_in(examined, rgb):
+    marked = rgb[100:600, 50:650].copy()
+    marked[20:50, 20:150:3] = 255, 0, 255
+
+    def magenta(**options):
+        png = render("png", examined("a.png", marked), **options)[".png"]
+        red, green, blue = np.moveaxis(np.asarray(Image.open(io.BytesIO(png))).astype(int), 2, 0)
+        return ((red > 200) & (blue > 110) & (green < 80)).sum()
+
+    assert magenta() > 100
+    assert magenta(anonymous=True) == 0
+
+
+@pytest.mark.skipif(not shutil.which("dciodvfy"), reason="dicom3tools is not installed")
+@pytest.mark.parametrize("case", ["dicom", "both eyes", "typed", "unknown eye", "anonymous"])
+def test_dciodvfy_finds_no_error(case, examined, rgb, tmp_path):
+    examinations = {
+        "both eyes": lambda: [examined("b.dcm", rgb[:, ::-1]), examined()],
+        "typed": lambda: [
+            examined("a.png", review=Review(patient=Patient("a\\b" * 40, "Ä, B^C=" * 20)))
+        ],
+        "unknown eye": lambda: [
+            examined("a.png", rgb[170:530, 170:530], Review(Corrections(whole=True)))
+        ],
+    }.get(case, lambda: [examined()])()
+    for content in render("dicom", *examinations, anonymous=case == "anonymous").values():
+        (tmp_path / "out.dcm").write_bytes(content)
+        verdict = subprocess.run(
+            ["dciodvfy", tmp_path / "out.dcm"], capture_output=True, check=False
+        )
+        lines = verdict.stderr.decode(errors="replace").splitlines()
+        assert {"SCImage", "EncapsulatedPDF"} & set(lines)
+        assert [line for line in lines if "Error" in line] == []
+
+
+def test_dicom_joins_the_sources_study_unless_the_patient_was_retyped(examined, tmp_path):
+    examination = examined()
+    source = pydicom.dcmread(tmp_path / "a.dcm")
+    report, picture = (
+        pydicom.dcmread(io.BytesIO(c)) for c in render("dicom", examination).values()
+    )
+    for made in (report, picture):
+        assert (made.StudyInstanceUID, made.PatientName) == (
+            source.StudyInstanceUID,
+            source.PatientName,
+        )
+    assert (picture.ImageType[0], picture.Laterality, report.ImageLaterality) == (
+        "DERIVED",
+        "L",
+        "L",
+    )
+    retyped = replace(examination, review=Review(patient=Patient("43")))
+    made = pydicom.dcmread(io.BytesIO(render("dicom", retyped)[".report.dcm"]))
+    assert (made.PatientID, made.StudyInstanceUID == source.StudyInstanceUID) == ("43", False)
+
+
+def test_the_csv_is_safe_and_withholds_what_the_window_withholds(examined):
+    examination = examined()
+    rows = list(csv.DictReader(io.StringIO(render("csv", examination)[".csv"].decode("utf-8-sig"))))
+    assert (len(rows), rows[0]["patient_id"]) == (10, "'=42")
+    withheld = {
+        name: reading.range_only for name, reading in examination.estimate.sectors().items()
+    }
+    assert {row["region"]: row["estimate"] == "" for row in rows[:9]} == withheld
+
+
+def test_a_bump_at_the_upper_left_is_there_in_every_export(examined):
+    examination = examined()
+    bumped = replace(examination, estimate=with_map(examination.estimate, bump(0.25, 0.25)))
+    solid = trimesh.load_mesh(io.BytesIO(render("stl", bumped)[".stl"]), "stl")
+    assert solid.is_volume
+    assert solid.vertices[solid.vertices[:, 2].argmax()] == pytest.approx(
+        [-1.75, 1.75, 3.52], abs=0.05
+    )
+    surface = trimesh.load_scene(io.BytesIO(render("glb", bumped)[".glb"]), "glb").geometry[
+        "macula"
+    ]
+    top = surface.vertices[:, 1].argmax()
+    assert surface.vertices[top] * 1000 == pytest.approx([-1.75, 3.52, -1.75], abs=0.05)
+    assert surface.visual.to_color().vertex_colors[top, 1] < 80
+    sheet = np.asarray(Image.open(io.BytesIO(render("png", bumped)[".png"])))
+    assert red_spot(sheet[64:464, 448:848]) == pytest.approx((0.25, 0.25), abs=0.01)
+    across, down = red_spot(
+        Relief(7, 400, 400).render(bump(0.25, 0.25), TOPCON.paint(bump(0.25, 0.25)))[..., :3]
+    )
+    assert (across < 0.45, down < 0.4) == (True, True)
+
+
+def test_the_turntable_turns_and_loops(monkeypatch):
+    monkeypatch.setattr(pictures, "TURNTABLE_FRAMES", 8)
+    gif = Image.open(io.BytesIO(pictures.turntable_gif(illustration_scene("Oedema", TOPCON), 8)))
+    assert (gif.n_frames, gif.info["loop"]) == (8, 0)

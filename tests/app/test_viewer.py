@@ -1,0 +1,306 @@
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from driving import (
+    answer,
+    choose_file,
+    click,
+    dialog,
+    drag,
+    hover,
+    pause,
+    press,
+    red_spot,
+    refocus,
+    settle,
+    wait_until,
+)
+from maculamap import Corrections, Eye
+from maculamap.reviews import examination as examinations
+from maculamap.reviews.review import Review
+from maculamap_app.exports.canvas import to_array
+from maculamap_app.scenes import CHANGE
+from maculamap_app.viewer.dialogs import PatientDialog, Reader
+from maculamap_app.viewer.state import graphics
+from maculamap_app.viewer.state.options import PRESET_VIEWS
+from maculamap_resources import SAMPLE_PHOTO
+from support import bump, save, with_map
+
+
+def test_a_first_start_offers_the_sample_and_fits_a_small_screen(viewer):
+    window = viewer()
+    QTest.mouseClick(window.welcome.buttons.itemAt(0).widget(), Qt.MouseButton.LeftButton)
+    wait_until(lambda: window.session.estimate)
+    assert window.session.path == SAMPLE_PHOTO
+    assert window.footer.caveat.isVisible()
+    assert window.footer.caveat.text() == window.shared.model.caveat
+    window.photos.show()
+    assert window.minimumSizeHint().width() <= 1300
+    assert window.minimumSizeHint().height() <= 680
+
+
+def test_a_dropped_photo_gives_the_numbers_that_predict_gives(viewer, estimator, photo_file):
+    window, data = viewer(), QMimeData()
+    data.setUrls([QUrl.fromLocalFile(photo_file)])
+    how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    QApplication.sendEvent(window, QDragEnterEvent(QPoint(500, 300), *how))
+    QApplication.sendEvent(window, QDropEvent(QPointF(500, 300), *how))
+    wait_until(lambda: window.session.estimate)
+    expected = estimator.estimate(photo_file)
+    assert np.array_equal(window.session.estimate.thickness_um, expected.thickness_um)
+    assert window.page.sectors.cells["outer_left"].text() == expected.sectors()["outer_nasal"].text
+
+
+def test_a_bump_at_the_upper_left_is_at_the_upper_left_in_2d_and_in_3d(
+    viewer, photo_file, monkeypatch
+):
+    real = examinations.estimate_macula
+    monkeypatch.setattr(
+        examinations, "estimate_macula", lambda *a: with_map(real(*a), bump(0.25, 0.25))
+    )
+    window = viewer(photo_file, with_3d=True)
+    surface = window.page.surface.host.view
+    across, down = red_spot(to_array(window.page.map.view.grab().toImage()))
+    assert (across < 0.35, down < 0.4) == (True, True)
+    for preset in ("Oblique", "From above"):
+        window.shared.camera.set(PRESET_VIEWS[preset])
+        across, down = red_spot(to_array(surface.grabFramebuffer()))
+        assert (across < 0.42, down < 0.42) == (True, True)
+    assert surface.place_under(
+        QPointF(across * surface.width(), down * surface.height())
+    ) == pytest.approx((0.25, 0.25), abs=0.02)
+    press(window, "S", "Up", "Left", "+", "T")
+    assert window.shared.camera.value.zoom > 1
+    draped = to_array(surface.grabFramebuffer())
+    assert (draped[..., 0] > draped[..., 1] + 40).mean() > 0.1
+    assert window.page.surface.stated_height.text() == "Height ×8"
+
+
+def test_without_opengl_2d_works_and_the_window_says_why(viewer, photo_file, monkeypatch):
+    window = viewer(photo_file)
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    window.shared.graphics.start()
+    wait_until(lambda: window.page.surface.host.notice.text() == graphics.NO_OPENGL, 60)
+    assert not window.page.map.view.picture.pixmap().isNull()
+    press(window, "F5")
+    assert answer(window) == graphics.NO_OPENGL
+
+
+def test_the_map_follows_the_crop_while_it_is_dragged_and_one_undo_brings_it_back(
+    viewer, photo_file
+):
+    window = viewer(photo_file)
+    session, first = window.session, window.session.estimate
+    x, y = first.macula.crop.point_at(0.3, 0.3)
+
+    def is_live():
+        wait_until(lambda: session.estimate.macula.crop.centre.x > first.macula.crop.centre.x + 60)
+        assert session.review == Review()
+
+    drag(window.page.photo.view, (x, y), (x + 80, y), midway=is_live)
+    settle(window)
+    assert "off the fovea" in window.page.banner.message.text()
+    assert not window.page.sectors.cells["centre"].text()
+    press(window, "Ctrl+Z")
+    assert np.array_equal(session.estimate.thickness_um, first.thickness_um)
+    assert window.page.photo.view.crop_box.square.centre == pytest.approx(first.macula.crop.centre)
+
+
+def test_handles_and_keys_keep_the_crop_square_and_centred(viewer, photo_file):
+    window = viewer(photo_file)
+    crop = window.session.estimate.macula.crop
+    drag(window.page.photo.view, crop.point_at(1, 1), crop.point_at(0.9, 0.9))
+    press(window, "C", "Right", "Right", "Shift+Down", "+")
+    moved, step = window.session.estimate.macula.crop, 0.8 * crop.size_px / 128
+    assert moved.size_px == pytest.approx(0.8 * 1.02 * crop.size_px, rel=0.02)
+    assert moved.centre == pytest.approx(
+        (crop.centre.x + 2 * step, crop.centre.y + 5 * step), abs=0.5
+    )
+
+
+def test_a_photo_without_landmarks_asks_for_clicks(viewer, rgb, tmp_path):
+    window = viewer(save(tmp_path / "sideways.png", np.rot90(rgb)))
+    assert "mark the fovea" in window.page.banner.message.text()
+    click(window.page.photo.view, 350, 352)
+    if window.shared.options.value.tool == "Disc":
+        click(window.page.photo.view, 322, 591)
+    settle(window)
+    macula = window.session.estimate.macula
+    assert macula.crop.centre == pytest.approx((350, 352), abs=3)
+    assert macula.crop.size_px == pytest.approx(355, abs=10)
+
+
+def test_a_refused_photo_can_be_seen_at_full_size_adjusted_and_estimated_anyway(
+    viewer, rgb, tmp_path
+):
+    window = viewer(save(tmp_path / "dark.jpg", (rgb // 6).repeat(4, axis=0).repeat(4, axis=1)))
+    view = window.page.photo.view
+    assert (window.session.estimate, view.picture.pixmap().width()) == (None, 704)
+    press(window, "E")
+    assert "too dark" in window.page.banner.message.text()
+    before, dim = window.session.estimate, to_array(view.grab().toImage())
+    window.page.adjustments.brightness.setValue(100)
+    press(window, "X", "C", *["Ctrl++"] * 5)
+    wait_until(lambda: view.picture.pixmap().width() == 2816)
+    shown = to_array(view.picture.pixmap().toImage())
+    assert shown[..., 1].mean() > 2 * dim[..., 1].mean()
+    assert np.array_equal(shown[..., 0], shown[..., 1])
+    assert window.session.estimate is before
+
+
+def test_a_tile_goes_into_the_views_and_changes_share_one_scale(viewer, photo_file):
+    window = viewer(photo_file)
+    estimate = window.session.estimate
+    QTest.mouseClick(window.page.strip.tiles["change 2"], Qt.MouseButton.LeftButton)
+    assert window.session.scene.values == pytest.approx(
+        estimate.stages_um[1] - estimate.stages_um[0]
+    )
+    assert (window.page.map.title.text(), window.page.map.colour_bar.scale) == (
+        "What stage 2 changes",
+        CHANGE,
+    )
+    press(window, ".", ".", ".")
+    assert window.session.scene.values == pytest.approx(estimate.high_um - estimate.low_um)
+
+
+def test_one_cursor_reads_the_same_place_from_photo_and_map(viewer, photo_file):
+    window = viewer(photo_file)
+    hover(window.page.photo.view, *window.session.estimate.macula.crop.point_at(0.3, 0.7))
+    assert window.session.cursor.value == pytest.approx((0.3, 0.7), abs=0.01)
+    hover(window.page.map.view, 25.5 / 128, 100.5 / 128)
+    estimate = window.session.estimate
+    value, low, high = (
+        round(float(m[100, 25])) for m in (estimate.thickness_um, estimate.low_um, estimate.high_um)
+    )
+    assert window.page.map.readout.text() == f"{value} µm, 90%: {low}–{high}"
+
+
+def test_grid_section_and_ruler(viewer, photo_file):
+    window = viewer(photo_file)
+    page, first = window.page, window.session.estimate
+    press(window, "Ctrl+2")
+    before = page.sectors.cells["centre"].text()
+    drag(page.map.view, (0.5, 0.5), (0.5, 0.57))
+    settle(window)
+    assert page.sectors.cells["centre"].text() not in (before, "")
+    assert window.session.estimate.macula.crop == first.macula.crop
+    press(window, "Ctrl+Z", "Ctrl+3", *["+"] * 18)
+    assert page.section.middle.yData[100] == pytest.approx(
+        first.thickness_um[63:65, 63:65].mean(), abs=2
+    )
+    assert "from inferior to superior" in page.section.getAxis("bottom").labelText
+    assert (page.section.low.yData < page.section.high.yData).all()
+    press(window, "R")
+    assert page.photo.view.ruler_text.toPlainText() == "≈ 3.5 mm, approximate"
+
+
+def test_a_review_follows_a_renamed_photo_and_can_be_deleted(viewer, photo_file, tmp_path):
+    window = viewer(photo_file)
+    press(window, "C", "Right", "Shift+R", "Ctrl+I")
+    typed = dialog(window, PatientDialog)
+    typed.name.setText("<b>Test</b>")
+    typed.accept()
+    refocus(window)
+    press(window, "Ctrl+4")
+    QTest.keyClicks(window.page.notes, "Record a few words")
+    window.close()
+
+    again = viewer(photo_file.rename(tmp_path / "renamed"))
+    assert again.session.review == replace(window.session.review, notes="Record a few words")
+    assert (again.session.examination.eye, again.page.identity.patient.text()) == (
+        Eye.OD,
+        "<b>Test</b>",
+    )
+    again.menus.actions["Delete this review…"].trigger()
+    box = dialog(again, QMessageBox)
+    next(button for button in box.buttons() if button.text() == "Delete").click()
+    settle(again)
+    assert (again.page.notes.toPlainText(), again.session.review.corrections) == ("", Corrections())
+    assert again.shared.store.review(again.session.examination.key) == Review()
+
+
+def test_notes_typed_just_before_moving_on_stay_with_their_photo(viewer, photo_file, rgb):
+    save(photo_file.with_name("other.jpg"), rgb[:, ::-1])
+    window = viewer(photo_file.parent)
+    press(window, "Ctrl+4")
+    QTest.keyClicks(window.page.notes, "First")
+    window.photos.step(1)
+    pause(0.6)
+    assert (window.page.notes.toPlainText(), window.session.review.notes) == ("", "")
+    window.photos.step(-1)
+    settle(window)
+    assert window.page.notes.toPlainText() == "First"
+
+
+def test_a_late_result_never_appears_beside_another_photo(viewer, photo_file, rgb, monkeypatch):
+    other = save(photo_file.with_name("other.jpg"), rgb[:, ::-1])
+    window, real = viewer(photo_file.parent), examinations.Examination.revised
+    started, release, finished = threading.Event(), threading.Event(), threading.Event()
+
+    def slow(self, review, model):
+        if review.corrections.crop:
+            started.set()
+            release.wait(10)
+        result = real(self, review, model)
+        if review.corrections.crop:
+            finished.set()
+        return result
+
+    monkeypatch.setattr(examinations.Examination, "revised", slow)
+    window.page.photo.view.nudge(0.05, 0)
+    assert started.wait(10)
+    window.photos.step(1)
+    settle(window)
+    release.set()
+    wait_until(finished.is_set)
+    pause(0.1)
+    assert (window.session.examination.path, window.session.examination.eye) == (other, Eye.OD)
+
+
+def test_saving_pictures_and_never_over_a_source(viewer, rgb, tmp_path):
+    source = save(tmp_path / "eye.png", rgb)
+    window, before = viewer(source), source.read_bytes()
+    for action, name in (("Picture as PNG…", "sheet.png"), ("2D view as PNG…", "view.png")):
+        window.menus.actions[action].trigger()
+        choose_file(window, tmp_path / name)
+        wait_until((tmp_path / name).exists)
+        assert Image.open(tmp_path / name).width >= 800
+    press(window, "Ctrl+S")
+    choose_file(window, source)
+    assert "source photo" in answer(window)
+    assert source.read_bytes() == before
+
+
+def test_the_report_prints(viewer, photo_file, tmp_path):
+    from PySide6.QtPrintSupport import QPrintDialog
+    from PySide6.QtWidgets import QDialog
+
+    window = viewer(photo_file)
+    press(window, "Ctrl+P")
+    printing = dialog(window, QPrintDialog)
+    printing.printer().setOutputFileName(str(tmp_path / "printed.pdf"))
+    QDialog.accept(printing)
+    wait_until(lambda: window.footer.message.text() == "Sent to the printer.")
+    assert (tmp_path / "printed.pdf").stat().st_size > 50_000
+
+
+def test_help_lists_the_shortcuts_of_which_no_two_clash_and_the_card_opens(viewer):
+    window = viewer()
+    keys = [
+        key.toString() for action in window.menus.actions.values() for key in action.shortcuts()
+    ]
+    assert len(keys) == len(set(keys)) > 30
+    for key, expected in (("F1", keys), ("F2", ["must not be used for", "Average eye's"])):
+        press(window, key)
+        reader = dialog(window, Reader)
+        assert [part for part in expected if part not in reader.page.toPlainText()] == []
+        reader.close()
+        refocus(window)

@@ -1,0 +1,165 @@
+"""Time the real window. Run it on a quiet machine, on Linux:
+
+xvfb-run -s "-screen 0 1600x1000x24" python tests/benchmarks/viewer_speed.py LARGE_JPEGS
+"""
+
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
+from PySide6.QtWidgets import QApplication
+
+from maculamap import Point, Square
+from maculamap.estimate.model import load_model
+from maculamap.evaluation.tables import table
+from maculamap.thickness.surface import surface_mesh
+from maculamap_app.viewer.launch import open_window, start_application
+from maculamap_app.viewer.state.options import Camera, State
+
+FOLDER_SIZE = 5000
+
+
+def wait_until(condition):
+    while not condition():
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+    QApplication.processEvents()
+
+
+def pause(seconds):
+    end = time.perf_counter() + seconds
+    wait_until(lambda: time.perf_counter() > end)
+
+
+def timed_ms(job):
+    start = time.perf_counter()
+    job()
+    return 1000 * (time.perf_counter() - start)
+
+
+def memory_mb():
+    return psutil.Process().memory_info().rss / 1e6
+
+
+class NewMaps(QObject):
+    """Counts the paints of the 2D map that show an estimate not painted before."""
+
+    def __init__(self, window):
+        super().__init__()
+        self.count, self._last, self._session = 0, None, window.session
+        window.page.map.view.viewport().installEventFilter(self)
+
+    def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.Paint and self._session.estimate is not self._last:
+            self._last = self._session.estimate
+            self.count += self._last is not None
+        return False
+
+
+def show_photo(window, maps, steps):
+    before = maps.count
+    window.photos.step(steps)
+    wait_until(lambda: maps.count > before)
+
+
+def updates_per_second(window, maps, seconds=4):
+    box, crop = window.page.photo.view.crop_box, window.session.estimate.macula.crop
+    start, before = time.perf_counter(), maps.count
+
+    def move():
+        shift = 40 * (time.perf_counter() - start)
+        box.place(Square(Point(crop.centre.x + shift, crop.centre.y), crop.size_px), is_guess=False)
+
+    box.is_dragged = True
+    mouse = QTimer(interval=8, timeout=move)
+    mouse.start()
+    pause(seconds)
+    mouse.stop()
+    box.is_dragged = False
+    return (maps.count - before) / seconds
+
+
+def frames_per_second(view, turn, frames=60):
+    def orbit():
+        for _ in range(frames):
+            turn()
+            view.repaint()
+
+    view.resize(700, 800)
+    view.show()
+    pause(1)
+    orbit()
+    rate = 1000 * frames / timed_ms(orbit)
+    view.hide()
+    return rate
+
+
+def orbit_rates(scene):
+    import pyvista
+    from pyvistaqt import QtInteractor
+
+    from maculamap_app.viewer.views.surface_view import SurfaceView
+
+    camera = State(Camera())
+    ours, stock = SurfaceView(camera, None), QtInteractor()
+    ours.show_scene(scene, 8)
+    mesh = surface_mesh(scene.heights_um, 7, 8)
+    stock.add_mesh(
+        pyvista.PolyData.from_regular_faces(mesh.points_mm, mesh.quads),
+        scalars=scene.heights_um.ravel(),
+    )
+    return (
+        frames_per_second(ours, lambda: camera.set(camera.value.turned(3, 0))),
+        frames_per_second(stock, lambda: stock.camera.Azimuth(3)),
+    )
+
+
+def main(photos, scratch):
+    large = sorted(photos.absolute().glob("*.jpg"))
+    (scratch / "clinic").mkdir()
+    for number in range(FOLDER_SIZE):
+        (scratch / f"clinic/{number:04}.jpg").symlink_to(large[number % len(large)])
+    application = start_application()
+    pulse = QTimer(application, interval=5)
+    pulse.start()
+    window = open_window([large[0]], load_model(), scratch / "user")
+    window.resize(1366, 768)
+    wait_until(lambda: window.page.surface.host.view and window.session.estimate)
+    pause(1)
+    maps, rows = NewMaps(window), [("Measure", "Figure")]
+    rows.append(("Memory with one photo and 3D, MB", memory_mb()))
+    rows.append(("Map updates a second during a drag", updates_per_second(window, maps)))
+
+    def open_folder():
+        window.open([scratch / "clinic"])
+        wait_until(lambda: len(window.photos.entries) == FOLDER_SIZE)
+
+    rows.append((f"{FOLDER_SIZE} photos listed, ms", timed_ms(open_folder)))
+    pause(4)
+    for name, steps in (("prefetched", 1), ("not prefetched", 7)):
+        times = []
+        for _ in range(25):
+            pause(0.4)
+            times.append(timed_ms(lambda steps=steps: show_photo(window, maps, steps)))
+        rows.append((f"Next photo with its map, {name}, ms", statistics.median(times)))
+    rows.append(("Memory after 50 photos, MB", memory_mb()))
+    for _ in range(450):
+        show_photo(window, maps, 1)
+    pause(0.5)
+    rows.append(("Memory after 500 photos, MB", memory_mb()))
+    scene = window.session.scene
+    window.close()
+    ours, stock = orbit_rates(scene)
+    rows += [
+        ("Orbiting at 700 x 800, frames a second", ours),
+        ("The same with pyvistaqt's defaults", stock),
+    ]
+    print(table([rows[0], *((name, f"{figure:.0f}") for name, figure in rows[1:])]))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(sys.argv[1]), Path(folder))

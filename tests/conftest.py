@@ -1,0 +1,31 @@
+import pytest
+
+from maculamap import Estimator
+from support import sample_rgb, save
+
+
+@pytest.fixture(autouse=True)
+def private_data_folder(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+
+
+@pytest.fixture(scope="session")
+def estimator():
+    return Estimator()
+
+
+@pytest.fixture(scope="session")
+def rgb():
+    pixels = sample_rgb()
+    pixels.flags.writeable = False
+    return pixels
+
+
+@pytest.fixture(scope="session")
+def estimate(estimator, rgb):
+    return estimator.estimate(rgb)
+
+
+@pytest.fixture
+def photo_file(tmp_path, rgb):
+    return save(tmp_path / "photos" / "eye.jpg", rgb)

@@ -1,0 +1,87 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import mannwhitneyu
+
+from maculamap.datasets.pairs import Pair
+from maculamap.datasets.splits import patient_folds
+from maculamap.estimate.maps import Eyes
+from maculamap.evaluation.bootstrap import bootstrap
+from maculamap.evaluation.calibration import UNCALIBRATED, calibrate
+from maculamap.evaluation.held_out import HeldOut
+from maculamap.evaluation.scoring import Case, area_under_curve, score
+from maculamap.evaluation.tables import verdict
+from maculamap.photos.photo import Patch
+
+FLAT = np.full((128, 128), 250, np.float32)
+CROP = Patch(np.zeros((128, 128, 3), np.uint8), np.ones((128, 128), bool))
+
+
+def case(patient, truth_um, says_um, reach_um=20):
+    output = np.zeros((32, 32, 6), np.float32)
+    output[..., :3], output[..., 3:5] = says_um - 250, reach_um
+    pair = Pair(patient, patient, patient, CROP, np.full_like(FLAT, truth_um))
+    return Case(pair, output, Eyes(FLAT, FLAT), UNCALIBRATED)
+
+
+def test_known_errors_coverage_and_misses():
+    figures = score(
+        [case("a", 260, 255), case("b", 400, 280), case("c", 320, 310), case("d", 180, 245)]
+    )
+    assert figures.error.model_um == pytest.approx((5 + 120 + 10 + 65) / 4)
+    assert figures.error.average_eye_um == pytest.approx((10 + 150 + 70 + 70) / 4)
+    assert figures.error.gain_percent.value == pytest.approx(100 / 3)
+    assert (figures.coverage.percent.value, figures.coverage.width_um) == pytest.approx((50, 40))
+    assert figures.coverage_where_thick.percent.value == 0
+    assert (figures.thickened_maculae, figures.thickened_maculae_missed) == (2, 1)
+    assert (figures.thick.map_auc, figures.thick.average_eye_auc) == pytest.approx((2 / 3, 0.5))
+    assert figures.thin.map_auc == 1
+
+
+def test_what_cannot_be_measured_is_absent_and_a_loss_is_called_one():
+    figures = score([case("a", 260, 220), case("b", 240, 290)])
+    assert (figures.thick, figures.thin, figures.coverage_where_thick) == (None, None, None)
+    assert "lost" in verdict(figures.error)
+
+
+def test_auc_agrees_with_scipy():
+    rng = np.random.default_rng(0)
+    positives, negatives = rng.integers(5, 30, 80), rng.integers(0, 20, 300)
+    counts = (np.bincount(scores, minlength=30) for scores in (positives, negatives))
+    assert area_under_curve(*counts) == pytest.approx(mannwhitneyu(positives, negatives)[0] / 24000)
+
+
+def test_repeat_visits_do_not_narrow_the_bootstrap():
+    values = np.random.default_rng(0).normal(0, 1, 100)
+    totals, names = np.column_stack([values, np.ones(100)]), [str(n) for n in range(100)]
+    once = bootstrap(lambda sums: sums[:, 0] / sums[:, 1], totals, names)
+    often = bootstrap(lambda sums: sums[:, 0] / sums[:, 1], np.tile(totals, (9, 1)), names * 9)
+    assert once.high - once.low == pytest.approx(2 * 1.96 * values.std() / 10, rel=0.1)
+    assert (often.low, often.high) == pytest.approx((once.low, once.high))
+
+
+def test_calibration_holds_90_percent_of_new_cases_and_follows_a_long_upper_tail():
+    rng = np.random.default_rng(1)
+    cases = [case(str(n), 230 + rng.exponential(30), 250) for n in range(500)]
+    calibration = calibrate(cases[:250], stretch=0)
+    figures = score([replace(one, calibration=calibration) for one in cases[250:]])
+    assert 85 < figures.coverage.percent.value < 95
+    assert 85 < figures.sectors["centre"].coverage.percent.value < 95
+    assert calibration.pixel.above > 2 * calibration.pixel.below
+
+
+def test_a_folds_own_errors_never_set_its_interval():
+    cases = [case(str(n), 250 + (100 if n < 4 else 5) * (-1) ** n, 250) for n in range(8)]
+    outputs, flat = np.stack([one.output for one in cases]), np.stack([FLAT, FLAT])
+    held_out = HeldOut(outputs, np.arange(8) // 4, flat, flat)
+    _, calibrations = held_out.cross_calibrated([one.pair for one in cases], stretch=0)
+    assert [one.pixel.above for one in calibrations] == pytest.approx([5 / 20, 100 / 20])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_patient_is_in_two_folds(seed):
+    patients = [f"P{n}" for n in np.random.default_rng(seed).integers(0, 30, 100)]
+    folds = patient_folds(patients, 5, seed)
+    assert len(set(zip(patients, folds, strict=True))) == len(set(patients))
+    assert set(folds) == set(range(5))

@@ -1,0 +1,97 @@
+"""Drive a real window with the mouse and the keyboard."""
+
+import time
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        QApplication.processEvents()
+        time.sleep(0.001)
+
+
+def pause(seconds):
+    end = time.monotonic() + seconds
+    wait_until(lambda: time.monotonic() > end, seconds + 5)
+
+
+def settle(window):
+    wait_until(lambda: all(session.is_settled for session in window.sessions))
+    QApplication.processEvents()
+
+
+def press(window, *keys):
+    for key in keys:
+        QTest.keySequence(QApplication.focusWidget() or window, QKeySequence(key))
+    settle(window)
+
+
+def on_screen(view, x, y):
+    return view.mapFromScene(view.box.mapViewToScene(QPointF(x, y)))
+
+
+def hover(view, x, y):
+    QTest.mouseMove(
+        view.window().windowHandle(), view.viewport().mapTo(view.window(), on_screen(view, x, y))
+    )
+    pause(0.02)  # pyqtgraph ignores moves that come faster than a mouse sends them.
+
+
+def click(view, x, y):
+    hover(view, x, y)
+    QTest.mouseClick(view.viewport(), LEFT, pos=on_screen(view, x, y))
+
+
+def drag(view, start, end, midway=None):
+    hover(view, *start)
+    QTest.mousePress(view.viewport(), LEFT, pos=on_screen(view, *start))
+    for point in np.linspace(start, end, 5)[1:]:
+        pause(0.02)
+        QTest.mouseMove(view.viewport(), on_screen(view, *point))
+    if midway:
+        midway()
+    QTest.mouseRelease(view.viewport(), LEFT, pos=on_screen(view, *end))
+
+
+def dialog(window, kind):
+    wait_until(lambda: any(one.isVisible() for one in window.findChildren(kind)))
+    return next(one for one in window.findChildren(kind) if one.isVisible())
+
+
+def answer(window):
+    """Dismiss the message box, and return what it said."""
+    box = dialog(window, QMessageBox)
+    text = box.text()
+    box.close()
+    refocus(window)
+    return text
+
+
+def refocus(window):
+    window.activateWindow()
+    wait_until(window.isActiveWindow)
+
+
+def choose_file(window, path):
+    chooser = dialog(window, QFileDialog)
+    chooser.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    chooser.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    chooser.accept()
+    refocus(window)
+
+
+def red_spot(rgb):
+    """Where the red pixels of a picture are, as fractions of its width and height."""
+    red, green, blue = np.moveaxis(rgb.astype(int), 2, 0)
+    rows, columns = np.nonzero((red > 110) & (red > 2 * green) & (red > 2 * blue))
+    assert len(rows) > 5
+    return columns.mean() / rgb.shape[1], rows.mean() / rgb.shape[0]

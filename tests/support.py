@@ -1,0 +1,80 @@
+"""Photos, maps and datasets for tests, all made from the sample photo or from formulas."""
+
+import dataclasses
+
+import cv2
+import numpy as np
+import pydicom
+from pydicom import uid
+
+from maculamap import Corrections, Point, Square
+from maculamap.evaluation.alterations import jpeg_round_trip
+from maculamap.photos.reading import load_photo
+from maculamap.thickness.colours import TOPCON
+from maculamap.thickness.illustrations import illustrations
+from maculamap_resources import SAMPLE_PHOTO
+
+SAMPLE_FOVEA, SAMPLE_DISC = Point(705, 700), Point(225, 645)
+SAMPLE_SCALE = 0.5
+"""Most tests use the sample at half its size."""
+BY_HAND = Corrections(crop=Square(Point(352, 350), 355))
+
+
+def sample_rgb(scale=SAMPLE_SCALE):
+    rgb = load_photo(SAMPLE_PHOTO).reduced(1)[:1408, :1408]
+    return cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+
+
+def save(path, rgb, *options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cv2.imencode(path.suffix.lower(), rgb[..., ::-1], options)[1].tobytes())
+    return path
+
+
+def save_dicom(path, rgb, bits=8, **attributes):
+    dataset = pydicom.Dataset()
+    dataset.SpecificCharacterSet = "ISO_IR 192"
+    dataset.SOPClassUID = uid.OphthalmicPhotography8BitImageStorage
+    dataset.StudyInstanceUID = uid.generate_uid()
+    dataset.set_pixel_data(rgb, "RGB", bits)
+    dataset.update(attributes)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    dataset.save_as(path, enforce_file_format=True)
+    return path
+
+
+def bump(across, down, base_um=250.0, height_um=190.0):
+    steps = (np.arange(128, dtype=np.float32) + 0.5) / 128
+    squared = (steps[None, :] - across) ** 2 + (steps[:, None] - down) ** 2
+    return base_um + height_um * np.exp(-squared / (2 * 0.07**2))
+
+
+def with_map(estimate, thickness_um):
+    return dataclasses.replace(
+        estimate,
+        thickness_um=thickness_um,
+        stages_um=np.stack([thickness_um] * 3),
+        low_um=thickness_um - 30,
+        high_um=thickness_um + 50,
+    )
+
+
+def overlay_of(thickness_um, grey, quality=95):
+    exact = 0.3 * TOPCON.colours_at(thickness_um) + np.asarray(grey)[..., None]
+    return jpeg_round_trip(np.clip(exact.round(), 0, 255).astype(np.uint8), quality)
+
+
+def make_pairs(folder, patients=6, seed=0):
+    """Two photos a patient. Each has a bright spot of its own, where its map has a bump."""
+    rng, photo = np.random.default_rng(seed), load_photo(SAMPLE_PHOTO)
+    lines = ["file,patient,eye_id"]
+    for number in range(2 * patients):
+        centre = Point(*(np.array(SAMPLE_FOVEA) + rng.uniform(-150, 150, 2)))
+        spot = bump(*rng.uniform(0.3, 0.7, 2), base_um=0, height_um=1)
+        rgb = photo.patch(Square(centre, rng.uniform(500, 700)), 128).rgb + 70 * spot[..., None]
+        thickness_um = illustrations()["Healthy pit"] + 120 * spot + rng.normal(0, 15)
+        save(folder / "fundus" / f"{number:03}.png", np.clip(rgb, 0, 255).astype(np.uint8))
+        save(folder / "heightmap" / f"{number:03}.png", overlay_of(thickness_um, 10))
+        lines.append(f"{number:03}.png,P{number // 2},E{number}")
+    (folder / "pairs.csv").write_text("\n".join(lines) + "\n")
+    return folder

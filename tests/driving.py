@@ -81,12 +81,13 @@ def refocus(window):
     wait_until(window.isActiveWindow)
 
 
-def choose_file(window, path):
+def choose_file(window, path, then_focus=True):
     chooser = dialog(window, QFileDialog)
     chooser.findChild(QLineEdit, "fileNameEdit").setText(str(path))
     chooser.setOption(QFileDialog.Option.DontConfirmOverwrite)
     chooser.accept()
-    refocus(window)
+    if then_focus:
+        refocus(window)
 
 
 def red_spot(rgb):

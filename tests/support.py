@@ -10,6 +10,7 @@ from pydicom import uid
 from maculamap import Corrections, Point, Square
 from maculamap.evaluation.alterations import jpeg_round_trip
 from maculamap.photos.reading import load_photo
+from maculamap.studies.design import DEFAULT_WORDING, Design, Protocol
 from maculamap.thickness.colours import TOPCON
 from maculamap.thickness.illustrations import illustrations
 from maculamap_resources import SAMPLE_PHOTO
@@ -78,3 +79,8 @@ def make_pairs(folder, patients=6, seed=0):
         lines.append(f"{number:03}.png,P{number // 2},E{number}")
     (folder / "pairs.csv").write_text("\n".join(lines) + "\n")
     return folder
+
+
+def study_design(protocol=Protocol.PAPER, **changes):
+    usual = {"graders": ("A", "B"), "cases": 4, "practice_cases": 0, "repeat_share": 0, "seed": 0}
+    return Design("Test", protocol, DEFAULT_WORDING[protocol], **usual | changes)

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from maculamap.arrays import Array, blur, fill_blanks
+from maculamap.arrays import Array, fill_blanks
 from maculamap.estimate.estimator import Estimate
+from maculamap.estimate.maps import smooth_template
 from maculamap.macula.anatomy import FIELD_MM
 from maculamap.photos.details import Eye
 from maculamap.thickness.colours import INTERVAL_WIDTH, ColourScale, diverging
@@ -67,7 +68,7 @@ def scenes_of(estimate: Estimate, scale: ColourScale) -> dict[str, Scene]:
         titles = f"What stage {number} changes", f"Stage {number}"
         scenes[change_key(number)] = scene(*titles, stage, change, CHANGE)
     # The average eye's own speckle is not something that this photo contributed.
-    average_eye = blur(fill_blanks(estimate.average_eye_um, macula.patch.inside), 1.5)
+    average_eye = smooth_template(fill_blanks(estimate.average_eye_um, macula.patch.inside))
     difference, width = mean - average_eye, estimate.high_um - estimate.low_um
     scenes[FROM_AVERAGE_EYE] = scene(
         "Difference from the average eye", "vs average", mean, difference, DIFFERENCE

@@ -35,3 +35,14 @@ class StoreError(MaculaMapError):
 
 class PatternError(MaculaMapError):
     """A file-name pattern cannot be understood."""
+
+
+class StudyError(MaculaMapError):
+    """A reader study cannot be made, opened or written to."""
+
+
+def describe(error: MaculaMapError | OSError) -> str:
+    """One sentence for the user."""
+    if isinstance(error, MaculaMapError):
+        return str(error)
+    return f"{error.filename or 'A file'} cannot be used: {str(error.strerror or error).lower()}."

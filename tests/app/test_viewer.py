@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
@@ -51,7 +51,7 @@ def test_a_dropped_photo_gives_the_numbers_that_predict_gives(viewer, estimator,
     window, data = viewer(), QMimeData()
     data.setUrls([QUrl.fromLocalFile(photo_file)])
     how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(window, QDragEnterEvent(QPoint(500, 300), *how))
+    QApplication.sendEvent(window, QDragEnterEvent(QPointF(500, 300), *how))
     QApplication.sendEvent(window, QDropEvent(QPointF(500, 300), *how))
     wait_until(lambda: window.session.estimate)
     expected = estimator.estimate(photo_file)

@@ -1,6 +1,6 @@
 import pytest
 
-from maculamap.datasets.fingerprints import find_fingerprint, fingerprint
+from maculamap.datasets.fingerprints import KnownPhotos, fingerprint
 from maculamap.datasets.pairs import read_pairs, visit_weights
 from maculamap.datasets.tables import Row
 from maculamap.errors import DatasetError
@@ -65,6 +65,6 @@ def test_an_eye_counts_once_however_often_it_was_seen(dataset):
 
 def test_a_fingerprint_survives_recompression_and_tells_photos_apart(dataset):
     crops = [pair.crop for pair in read(dataset, "file,patient\n000,A\n001,A\n002,B\n")]
-    known = [fingerprint(crop) for crop in crops[:2]]
-    assert find_fingerprint(Patch(jpeg_round_trip(crops[1].rgb, 70), crops[1].inside), known) == 1
-    assert find_fingerprint(crops[2], known) is None
+    known = KnownPhotos([fingerprint(crop) for crop in crops[:2]])
+    assert known.find(fingerprint(Patch(jpeg_round_trip(crops[1].rgb, 70), crops[1].inside))) == 1
+    assert known.find(fingerprint(crops[2])) is None

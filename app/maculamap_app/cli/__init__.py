@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
-from maculamap.errors import MaculaMapError
+from maculamap.errors import MaculaMapError, describe
 from maculamap_app.cli.evaluate import evaluate
 from maculamap_app.cli.predict import predict
+from maculamap_app.cli.study import study
 from maculamap_app.cli.train import train
 from maculamap_app.cli.view import view
 
@@ -26,17 +27,15 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except MaculaMapError as error:
-            raise _WrongCall(str(error)) from error
         except BrokenPipeError:
             raise
-        except OSError as error:
-            raise _WrongCall(f"{error.filename or 'A file'}: {error.strerror or error}.") from error
+        except (MaculaMapError, OSError) as error:
+            raise _WrongCall(describe(error)) from error
 
 
 @click.group(
     cls=_Commands,
-    commands=[view, predict, train, evaluate],
+    commands=[view, predict, train, evaluate, study],
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[PHOTO_OR_FOLDER ... | COMMAND ...]",
 )

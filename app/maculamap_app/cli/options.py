@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Options and checks that several commands share."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import click
 
 from maculamap.bundles.runners import Device
 from maculamap.estimate.model import BUNDLED
+from maculamap_app.viewer.display import WITHOUT_A_WINDOW, has_display
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -23,3 +24,8 @@ device_option = click.option(
     default=Device.AUTO.value,
     show_default=True,
 )
+
+
+def require_display() -> None:
+    if not has_display():
+        raise click.ClickException(f"There is no display for a window; {WITHOUT_A_WINDOW}")

@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from maculamap.estimate.model import load_model
-from maculamap_app.cli.options import device_option, model_option
-from maculamap_app.viewer.display import WITHOUT_A_WINDOW, has_display
+from maculamap_app.cli.options import device_option, model_option, require_display
 
 
 @click.command()
@@ -15,8 +14,7 @@ from maculamap_app.viewer.display import WITHOUT_A_WINDOW, has_display
 @device_option
 def view(paths: tuple[Path, ...], model: str, device: str) -> None:
     """Open the viewer on photos or folders."""
-    if not has_display():
-        raise click.ClickException(f"There is no display for the viewer; {WITHOUT_A_WINDOW}")
+    require_display()
     from maculamap_app.viewer.launch import run_viewer
 
     run_viewer(paths, load_model(model, device))

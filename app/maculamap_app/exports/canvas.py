@@ -1,22 +1,24 @@
 """A few drawing verbs over QPainter. Text is always drawn as plain text."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QCoreApplication, QPointF, QRectF, Qt
+from PySide6.QtCore import QBuffer, QCoreApplication, QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
     QGuiApplication,
     QImage,
+    QPageSize,
     QPaintDevice,
     QPainter,
     QPainterPath,
+    QPdfWriter,
     QPen,
 )
 
@@ -76,6 +78,30 @@ def png_bytes(rgb: Array) -> bytes:
     return cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
+def pdf_bytes(title: str, draw: Callable[[QPdfWriter], None]) -> bytes:
+    """On A4, at 300 dots an inch and without margins, unless `draw` sets others."""
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setTitle(title)
+    writer.setCreator("MaculaMap")
+    writer.setResolution(300)
+    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+    writer.setPageMargins(QMarginsF())
+    draw(writer)
+    return bytes(buffer.data().data())
+
+
+def font_of(size_px: int, *, bold: bool = False) -> QFont:
+    font = QFont(FONT_FAMILIES)
+    font.setPixelSize(size_px)
+    font.setBold(bold)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    # Contextual glyphs look the same, but cannot be searched for or copied from a PDF.
+    font.setFeature(QFont.Tag("calt"), 0)
+    return font
+
+
 def grid_path(centre: QPointF, unit: float, radii: Sequence[float] = RADII_MM) -> QPainterPath:
     """The lines of the ETDRS grid, where 1 mm is `unit` long."""
     path = QPainterPath()
@@ -133,13 +159,7 @@ class Canvas:
         self.painter.strokePath(path, QPen(QColor(colour), width))
 
     def _fits(self, box: QRectF, text: str, flags: int, size: int, *, bold: bool) -> bool:
-        font = QFont(FONT_FAMILIES)
-        font.setPixelSize(size)
-        font.setBold(bold)
-        # Contextual glyphs look the same, but cannot be searched for or copied from a PDF.
-        font.setFeature(QFont.Tag("calt"), 0)
-        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-        self.painter.setFont(font)
+        self.painter.setFont(font_of(size, bold=bold))
         needed = self.painter.boundingRect(box, flags, text)
         return needed.height() <= box.height() + 1 and needed.width() <= box.width() + 1
 

@@ -3,9 +3,6 @@
 from dataclasses import dataclass
 from datetime import date
 
-import cv2
-import numpy as np
-
 from maculamap.arrays import Array
 from maculamap.errors import RefusalError
 from maculamap.estimate.estimator import Estimate
@@ -49,18 +46,11 @@ class Handout:
 
     @property
     def picture(self) -> Array:
-        return retina_picture(self._photo, self.picture_square)
+        return self._photo.patch(self.picture_square, PICTURE_PX).retina
 
     @property
     def retina(self) -> Array:
-        return retina_picture(self._photo, self.estimate.macula.crop)
-
-
-def retina_picture(photo: Photo, square: Square, size_px: int = PICTURE_PX) -> Array:
-    """RGBA of a square of the photo, transparent wherever it is not retina."""
-    patch = photo.patch(square, size_px)
-    inside = patch.inside.astype(np.uint8)
-    return np.dstack([cv2.bitwise_and(patch.rgb, patch.rgb, mask=inside), inside * 255])
+        return self._photo.patch(self.estimate.macula.crop, PICTURE_PX).retina
 
 
 def handout_of(

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from datetime import date
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF
-from PySide6.QtGui import QPageSize, QPaintDevice, QPdfWriter
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPaintDevice
 
 from maculamap_app.exports import panels
-from maculamap_app.exports.canvas import PAPER, Align, Canvas, canvas_on
+from maculamap_app.exports.canvas import PAPER, Align, Canvas, canvas_on, pdf_bytes
 from maculamap_app.exports.handout import Handout
 
 TITLE = "Macular thickness estimate"
@@ -19,16 +19,7 @@ EYES_TOP, NOTES_TOP, FOOTER_TOP = 188, 1204, 1312
 
 
 def report_pdf(handouts: Sequence[Handout]) -> bytes:
-    buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
-    writer.setTitle(TITLE)
-    writer.setCreator("MaculaMap")
-    writer.setResolution(300)
-    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setPageMargins(QMarginsF())
-    draw_report(writer, handouts)
-    return bytes(buffer.data().data())
+    return pdf_bytes(TITLE, lambda writer: draw_report(writer, handouts))
 
 
 def draw_report(device: QPaintDevice, handouts: Sequence[Handout]) -> None:

@@ -4,7 +4,7 @@ import os
 import sys
 
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-WITHOUT_A_WINDOW = "without a window, use: maculamap predict PHOTO --out FOLDER"
+WITHOUT_A_WINDOW = "to estimate without one, use: maculamap predict PHOTO --out FOLDER"
 
 
 def has_display() -> bool:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from maculamap.errors import MaculaMapError
+from maculamap.errors import MaculaMapError, describe
 from maculamap.reviews.examination import Examination
 from maculamap_app.exports.canvas import png_bytes
 from maculamap_app.exports.formats import ExportFormat, Files, write_files
@@ -104,10 +104,8 @@ class Exporter(QObject):
         self.progressed.emit("" if future.exception() else message)
         try:
             future.result()
-        except MaculaMapError as error:
-            tell(self._window, str(error))
-        except OSError as error:
-            tell(self._window, f"The file was not saved: {str(error.strerror).lower()}.")
+        except (MaculaMapError, OSError) as error:
+            tell(self._window, describe(error))
 
 
 def _write(chosen: Path, suffix: str, render: Callable[[], Files], sources: Sequence[Path]) -> None:

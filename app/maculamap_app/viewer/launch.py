@@ -9,9 +9,9 @@ from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QByteArray, QSettings, QtMsgType, qInstallMessageHandler
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
-from maculamap.errors import MaculaMapError
+from maculamap.errors import MaculaMapError, describe
 from maculamap.estimate.model import Model
 from maculamap.reviews.store import Store, data_folder
 from maculamap_app.viewer.display import WITHOUT_A_WINDOW
@@ -52,13 +52,15 @@ def open_window(paths: Sequence[Path], model: Model, folder: Path) -> Window:
 
 def run_viewer(paths: Sequence[Path], model: Model) -> None:
     application = start_application()
-    window = open_window(paths, model, data_folder())
+    run_until_closed(application, open_window(paths, model, data_folder()))
 
+
+def run_until_closed(application: QApplication, window: QWidget) -> None:
     def report(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
-        if isinstance(error, MaculaMapError):
-            tell(window, str(error))
+        if isinstance(error, MaculaMapError | OSError):
+            tell(window, describe(error))
             return
         # An exception's own text may quote a patient's name; the code's path cannot.
         print(*traceback.format_tb(trace), kind.__name__, sep="", file=sys.stderr)

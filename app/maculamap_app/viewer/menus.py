@@ -11,6 +11,7 @@ from maculamap.evaluation.tables import table
 from maculamap.photos.details import Eye
 from maculamap.thickness.colours import THICKNESS_SCALES, ColourScale
 from maculamap_app.exports.formats import FORMATS
+from maculamap_app.grading.entry import Studies
 from maculamap_app.viewer.commands import Commands
 from maculamap_app.viewer.comparison import Comparison
 from maculamap_app.viewer.dialogs import Reader
@@ -56,6 +57,7 @@ class Menus:
         self._edit_menu(bar.addMenu("&Edit"))
         self._view_menu(bar.addMenu("&View"))
         self._present_menu(bar.addMenu("&Present"))
+        self._study_menu(bar.addMenu("&Studies"))
         help_menu = bar.addMenu("&Help")
         self._add(help_menu, "Keyboard shortcuts", self._show_shortcuts, "F1")
         self._add(help_menu, "Model card", window.footer.show_card, "F2")
@@ -172,6 +174,12 @@ class Menus:
         )
         self._add(menu, "Present the teaching illustrations", presenter.present_illustrations, "F6")
         self._add(menu, "Playlists…", lambda: presenter.edit_playlists(photos()), "F7")
+
+    def _study_menu(self, menu: QMenu) -> None:
+        studies = Studies(self._window.shared, self._window)
+        self._add(menu, "New study…", studies.create)
+        self._add(menu, "Grade a study…", studies.grade)
+        self._add(menu, "Progress and results of a study…", studies.coordinate)
 
     def _uses(self, scale: ColourScale) -> bool:
         return self._options.value.scale is scale

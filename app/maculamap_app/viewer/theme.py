@@ -26,7 +26,9 @@ QToolButton[role="raised"] {{
     border-color: {SCREEN.rule}; background: {RAISED}; padding: 4px 10px;
 }}
 QToolButton:hover {{ background: {SCREEN.rule}; }}
-QToolButton:checked {{ background: {SELECTED}; }}
+QToolButton:checked, QToolButton[role="raised"]:checked {{
+    background: {SELECTED};
+}}
 QToolButton:focus {{ border-color: {SCREEN.accent}; }}
 QToolButton::menu-indicator {{ image: none; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {SCREEN.rule}; }}
@@ -39,6 +41,8 @@ QListView, QPlainTextEdit, QLineEdit, QTextBrowser {{
 QListView:focus, QPlainTextEdit:focus, QLineEdit:focus {{ border-color: {SCREEN.accent}; }}
 QGraphicsView {{ border: 1px solid {VIEW_GROUND}; }}
 QGraphicsView:focus {{ border-color: {SELECTED}; }}
+QProgressBar {{ border: none; background: {SCREEN.rule}; border-radius: 4px; }}
+QProgressBar::chunk {{ background: {SCREEN.accent}; border-radius: 4px; }}
 QSplitter::handle {{ background: transparent; }}
 """
 

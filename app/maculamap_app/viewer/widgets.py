@@ -109,6 +109,13 @@ def _box(
     return layout
 
 
+def page_of(layout: QLayout, margin: int = 0) -> QWidget:
+    page = QWidget()
+    page.setLayout(layout)
+    page.setContentsMargins(margin, margin, margin, margin)
+    return page
+
+
 def message_box(parent: QWidget, text: str) -> QMessageBox:
     """Shown without blocking the event loop."""
     box = QMessageBox(parent)

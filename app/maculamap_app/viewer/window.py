@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt, QTimer
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
@@ -20,7 +20,7 @@ from maculamap_app.viewer.panels.welcome import Welcome
 from maculamap_app.viewer.state.options import Adjustment
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.shared import Shared
-from maculamap_app.viewer.state.worker import Worker
+from maculamap_app.viewer.state.worker import stop_background_work
 from maculamap_app.viewer.widgets import column, row, tell
 
 
@@ -120,10 +120,9 @@ class Window(QMainWindow):
         self.session.leaving.emit()
         self.shared.settings.setValue("geometry", self.saveGeometry())
         self.menus.presenter.close()
-        for timer in self.findChildren(QTimer):
-            timer.stop()
-        for worker in self.findChildren(Worker):
-            worker.close(finish=worker is self.exporter.worker)
+        for child in self.findChildren(QMainWindow):
+            child.close()
+        stop_background_work(self, finishing=self.exporter.worker)
         super().closeEvent(event)
 
     def _watch(self, session: Session) -> None:

@@ -18,8 +18,16 @@ def fingerprint(crop: Patch) -> str:
     return np.packbits(detail > np.median(detail)).tobytes().hex()
 
 
-def find_fingerprint(crop: Patch, known: Sequence[str]) -> int | None:
-    """The index of the known photo that this is a copy of."""
-    own = int(fingerprint(crop), 16)
-    distances = [(own ^ int(other, 16)).bit_count() for other in known]
-    return int(np.argmin(distances)) if min(distances, default=256) <= MAX_DIFFERING_BITS else None
+class KnownPhotos:
+    def __init__(self, fingerprints: Sequence[str] = ()) -> None:
+        self._known = [int(known, 16) for known in fingerprints]
+
+    def add(self, fingerprint: str) -> None:
+        self._known.append(int(fingerprint, 16))
+
+    def find(self, wanted: str) -> int | None:
+        """The index of the known photo that this fingerprint's is a copy of."""
+        own = int(wanted, 16)
+        distances = [(own ^ other).bit_count() for other in self._known]
+        nearest = min(distances, default=CELLS**2)
+        return distances.index(nearest) if nearest <= MAX_DIFFERING_BITS else None

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maculamap.datasets.pairs import PhotoFolder
+from maculamap.datasets.pairs import PhotoFolder, load_listed
 from maculamap.datasets.tables import read_table
 from maculamap.macula.anatomy import Landmarks
 from maculamap.photos.photo import Photo, Point
@@ -20,5 +20,5 @@ def read_landmarks(dataset: Path) -> tuple[list[Example], list[str]]:
     for row in rows:
         fovea_x, fovea_y, disc_x, disc_y = (row.number(column) for column in COLUMNS[1:])
         landmarks = Landmarks(Point(fovea_x, fovea_y), Point(disc_x, disc_y))
-        examples.append((photos.load(row), landmarks))
+        examples.append((load_listed(photos.find(row)), landmarks))
     return examples, [row.cells.get("patient") or photos.find(row).name for row in rows]

@@ -46,29 +46,53 @@ class PhotoFolder:
             )
         return found[0]
 
-    def load(self, row: Row) -> Photo:
-        path = self.find(row)
-        try:
-            return load_photo(path)
-        except PhotoError as error:
-            raise DatasetError(f"{path}: {error}") from error
+
+@dataclass(frozen=True)
+class ListedPair:
+    """A pair whose files have been found, but not yet decoded."""
+
+    photo: Path
+    overlay: Path
+    patient: str
+    eye_id: str
+
+    def crop(self) -> Patch:
+        return _whole(load_listed(self.photo))
+
+    def read(self) -> Pair:
+        truth_um = read_overlay(_whole(load_listed(self.overlay)).rgb)
+        return Pair(self.photo.stem, self.patient, self.eye_id, self.crop(), truth_um)
 
 
-def read_pairs(dataset: Path) -> list[Pair]:
+def load_listed(path: Path) -> Photo:
+    try:
+        return load_photo(path)
+    except PhotoError as error:
+        raise DatasetError(f"{path}: {error}") from error
+
+
+def is_dataset(folder: Path) -> bool:
+    return (folder / "pairs.csv").exists() or (folder / "heightmap").is_dir()
+
+
+def list_pairs(dataset: Path) -> list[ListedPair]:
     """Every pair that `pairs.csv` lists, in the order of their names."""
     rows = read_table(dataset / "pairs.csv", ["file", "patient"])
     photos, overlays = PhotoFolder(dataset / "fundus"), PhotoFolder(dataset / "heightmap")
-    pairs: dict[str, Pair] = {}
+    pairs: dict[str, ListedPair] = {}
     for row in rows:
-        stem, patient = photos.find(row).stem, row.text("patient").casefold()
-        if stem in pairs:
+        photo, patient = photos.find(row), row.text("patient").casefold()
+        if photo.stem in pairs:
             raise DatasetError(f"{row.place} names {row.text('file')} a second time.")
         eye_id = f"{patient}/{row.cells.get('eye_id', '').casefold()}"
-        truth_um = read_overlay(_whole(overlays.load(row)).rgb)
-        pairs[stem] = Pair(stem, patient, eye_id, _whole(photos.load(row)), truth_um)
+        pairs[photo.stem] = ListedPair(photo, overlays.find(row), patient, eye_id)
     if not pairs:
         raise DatasetError(f"{dataset / 'pairs.csv'} lists no pairs.")
     return [pairs[stem] for stem in sorted(pairs)]
+
+
+def read_pairs(dataset: Path) -> list[Pair]:
+    return [listed.read() for listed in list_pairs(dataset)]
 
 
 def visit_weights(pairs: Sequence[Pair]) -> Array:

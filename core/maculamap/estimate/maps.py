@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, blur
 from maculamap.bundles.manifest import Calibration
 from maculamap.bundles.runners import Network
 from maculamap.estimate.enhancement import CROP_PX, enhance
 from maculamap.photos.details import Eye
 from maculamap.photos.photo import Patch
 from maculamap.thickness.colours import MAX_THICKNESS_UM
+
+PIT_SIGMA_PX, ELSEWHERE_SIGMA_PX = 1.5, 4.0
+PIT_RADIUS_SHARE = 0.13
 
 STAGES = np.s_[..., :-3]
 BELOW = np.s_[..., -3]
@@ -46,6 +49,15 @@ class Maps:
     average_eye_um: Array
     typical_eye_um: Array
     """The average eye of this side, which the first U-Net starts from."""
+
+
+def smooth_template(median_um: Array) -> Array:
+    """A median of few maps is speckled. Only its pit is steep enough to need a light touch."""
+    steps = np.linspace(-0.5, 0.5, len(median_um), dtype=np.float32)
+    pit = np.exp(-((np.hypot(steps[:, None], steps) / PIT_RADIUS_SHARE) ** 4))
+    fine, broad = blur(median_um, PIT_SIGMA_PX), blur(median_um, ELSEWHERE_SIGMA_PX)
+    smooth: Array = pit * fine + (1 - pit) * broad
+    return smooth
 
 
 def run_generator(network: Network, crop: Patch) -> tuple[Array, Array]:

@@ -12,6 +12,7 @@ from maculamap.macula.measures import Look
 from maculamap_resources import THICKNESS_MODEL
 
 BUNDLED = "bundled"
+AN_ESTIMATE = "Estimate from a photo, not a measurement. Research use only."
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ def caveat(figures: ThicknessFigures) -> str:
         else "It was never tested on a thickened macula."
     )
     lost = "" if figures.error.gain_percent.value > 0 else " This model lost to the average eye."
-    return f"Estimate from a photo, not a measurement. Research use only. {tested}{lost}"
+    return f"{AN_ESTIMATE} {tested}{lost}"
 
 
 def model_folder(model: str | Path) -> Path:

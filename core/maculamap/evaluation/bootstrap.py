@@ -1,6 +1,7 @@
 """Intervals by resampling patients, since two photos of one patient are not two pieces of news."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,18 +11,32 @@ from maculamap.bundles.figures import Figure
 RESAMPLES = 2000
 
 
-def bootstrap(
-    statistic: Callable[[Array], Array], totals: Array, patients: Sequence[str]
-) -> Figure:
-    """`totals` has a row of amounts for each case; `statistic` maps rows of sums to values."""
+Statistic = Callable[[Array], Array]
+"""From rows of summed amounts to a value for each row."""
+
+
+def bootstrap(statistic: Statistic, totals: Array, patients: Sequence[str]) -> Figure | None:
+    """`totals` has a row of amounts for each case. None where the statistic is undefined."""
     names, patient_of_case = np.unique(patients, return_inverse=True)
     by_patient = np.zeros((len(names), totals.shape[1]))
     np.add.at(by_patient, patient_of_case, totals)
-    chances = np.full(len(names), 1 / len(names))
-    draws = np.random.default_rng(0).multinomial(len(names), chances, RESAMPLES)
+    return bootstrap_patients(statistic, by_patient)
+
+
+def bootstrap_patients(statistic: Statistic, by_patient: Array) -> Figure | None:
     with np.errstate(divide="ignore", invalid="ignore"):
-        values = statistic(np.vstack([np.ones(len(names)), draws]) @ by_patient)
+        values = statistic(_draws(len(by_patient)) @ by_patient)
     if not np.isfinite(values[0]):
-        return Figure(0.0, 0.0, 0.0)
+        return None
     low, high = np.percentile(values[np.isfinite(values)], [2.5, 97.5])
     return Figure(float(values[0]), float(low), float(high))
+
+
+@lru_cache(maxsize=1)
+def _draws(patients: int) -> Array:
+    """How often each patient is drawn, in each resample. The first row is the sample itself."""
+    rng = np.random.default_rng(0)
+    draws = np.ones((RESAMPLES + 1, patients))
+    for row in draws[1:]:
+        row[:] = np.bincount(rng.integers(patients, size=patients), minlength=patients)
+    return draws

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 import msgspec
 
 from maculamap.bundles.figures import ThicknessFigures
-from maculamap.bundles.manifest import HELD_OUT_FILE
-from maculamap.datasets.fingerprints import find_fingerprint
+from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.pairs import Pair
 from maculamap.errors import DatasetError
-from maculamap.estimate.maps import run_generator
 from maculamap.estimate.model import Model
-from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.scoring import Case, score
+from maculamap.evaluation.unseen import Unseen
 
 
 class Evaluation(msgspec.Struct, frozen=True):
@@ -27,22 +25,17 @@ class Evaluation(msgspec.Struct, frozen=True):
 
 
 def evaluate(pairs: Sequence[Pair], model: Model) -> Evaluation:
-    manifest = model.manifest
-    held_out = HeldOut(**model.bundle.arrays(HELD_OUT_FILE))
     usable = [pair for pair in pairs if pair.crop.inside.any()]
-    matches = [(pair, find_fingerprint(pair.crop, manifest.fingerprints)) for pair in usable]
-    known = [
-        held_out.case(index, pair, manifest.fold_calibrations)
-        for pair, index in matches
-        if index is not None
+    prints = [fingerprint(pair.crop) for pair in usable]
+    unseen = Unseen(model, zip((pair.patient for pair in usable), prints, strict=True))
+    fair = [
+        (p, mark) for p, mark in zip(usable, prints, strict=True) if unseen.allows(p.patient, mark)
     ]
-    known_patients = {case.pair.patient for case in known}
-    new = [
-        Case(pair, run_generator(model.network, pair.crop)[1], model.eyes, manifest.calibration)
-        for pair in usable
-        if pair.patient not in known_patients
-    ]
-    if not new and not known:
-        raise DatasetError("The dataset has no photo that can be scored.")
-    left_out = len(pairs) - len(new) - len(known)
-    return Evaluation(manifest.name, len(new), len(known), left_out, score(new + known))
+    if not fair:
+        raise DatasetError(
+            "The dataset has no photo of a patient that the model did not learn from."
+        )
+    cases = [Case(pair, *unseen.output(pair.crop, mark)) for pair, mark in fair]
+    known = sum(unseen.is_cross_validated(mark) for _, mark in fair)
+    left_out = len(pairs) - len(fair)
+    return Evaluation(model.manifest.name, len(fair) - known, known, left_out, score(cases))

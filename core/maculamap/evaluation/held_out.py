@@ -22,14 +22,12 @@ class HeldOut:
     typical_right_um: Array
     """Both by fold."""
 
-    def case(self, index: int, pair: Pair, calibrations: Sequence[Calibration]) -> Case:
-        fold = self.folds[index]
-        eyes = Eyes(self.average_um[fold], self.typical_right_um[fold])
-        return Case(pair, self.outputs[index].astype(np.float32), eyes, calibrations[fold])
+    def eyes(self, fold: int) -> Eyes:
+        return Eyes(self.average_um[fold], self.typical_right_um[fold])
 
     def uncalibrated_cases(self, pairs: Sequence[Pair]) -> list[Case]:
-        none = [UNCALIBRATED] * len(self.average_um)
-        return [self.case(index, pair, none) for index, pair in enumerate(pairs)]
+        rows = zip(pairs, self.outputs.astype(np.float32), self.folds, strict=True)
+        return [Case(pair, output, self.eyes(fold), UNCALIBRATED) for pair, output, fold in rows]
 
     def cross_calibrated(
         self, pairs: Sequence[Pair], stretch: float

@@ -14,11 +14,13 @@ from maculamap.bundles.figures import (
     Coverage,
     Detection,
     Error,
+    Figure,
     SectorFigures,
     ThicknessFigures,
 )
 from maculamap.bundles.manifest import Calibration
 from maculamap.datasets.pairs import Pair
+from maculamap.errors import DatasetError
 from maculamap.estimate.maps import Eyes, Maps, compose_maps, right_eye_chance
 from maculamap.estimate.readings import (
     GRID,
@@ -27,7 +29,7 @@ from maculamap.estimate.readings import (
     region_means,
     region_name,
 )
-from maculamap.evaluation.bootstrap import bootstrap
+from maculamap.evaluation.bootstrap import Statistic, bootstrap
 from maculamap.macula.anatomy import FIELD_MM
 from maculamap.photos.details import Eye
 from maculamap.thickness.colours import MAX_THICKNESS_UM
@@ -112,6 +114,13 @@ def area_under_curve(positives: Array, negatives: Array) -> Array:
     return area
 
 
+def _figure(statistic: Statistic, totals: Array, patients: Sequence[str]) -> Figure:
+    figure = bootstrap(statistic, totals, patients)
+    if figure is None:
+        raise DatasetError("These maps equal the average eye, so no error can be compared with it.")
+    return figure
+
+
 def _pixels(case: Case, chosen: Array) -> _Values:
     maps = case.maps
     layers = case.pair.truth_um, maps.thickness_um, maps.low_um, maps.high_um, maps.average_eye_um
@@ -133,13 +142,13 @@ def _error(cases: Sequence[_Values]) -> Error:
     errors = np.array(
         [[np.abs(guess - v.truth).mean() for guess in (v.estimate, v.average_eye)] for v in cases]
     )
-    gain = bootstrap(lambda s: 100 * (1 - s[:, 0] / s[:, 1]), errors, [v.patient for v in cases])
+    gain = _figure(lambda s: 100 * (1 - s[:, 0] / s[:, 1]), errors, [v.patient for v in cases])
     return Error(float(errors[:, 0].mean()), float(errors[:, 1].mean()), gain)
 
 
 def _coverage(cases: Sequence[_Values]) -> Coverage:
     totals = np.array([[v.covered.sum(), v.truth.size, (v.high - v.low).sum()] for v in cases])
-    percent = bootstrap(lambda s: 100 * s[:, 0] / s[:, 1], totals, [v.patient for v in cases])
+    percent = _figure(lambda s: 100 * s[:, 0] / s[:, 1], totals, [v.patient for v in cases])
     return Coverage(percent, float(totals[:, 2].sum() / totals[:, 1].sum()))
 
 
@@ -165,6 +174,6 @@ def _detection(cases: Sequence[_Values], *, thick: bool) -> Detection | None:
         by_map,
         by_bound,
         by_average_eye,
-        map_gain=bootstrap(lambda sums: areas(sums) @ [1, 0, -1], totals, patients),
-        bound_gain=bootstrap(lambda sums: areas(sums) @ [0, 1, -1], totals, patients),
+        map_gain=_figure(lambda sums: areas(sums) @ [1, 0, -1], totals, patients),
+        bound_gain=_figure(lambda sums: areas(sums) @ [0, 1, -1], totals, patients),
     )

@@ -57,6 +57,12 @@ class Patch:
     inside: Array
     """True where the camera saw the eye; false on the border and beyond the picture's edge."""
 
+    @property
+    def retina(self) -> Array:
+        """RGBA that is black and transparent wherever a camera could have written a name."""
+        inside = self.inside.astype(np.uint8)
+        return np.dstack([cv2.bitwise_and(self.rgb, self.rgb, mask=inside), inside * 255])
+
 
 @dataclass(frozen=True, eq=False)
 class Photo:

@@ -41,7 +41,7 @@ def to_rgb(pixels: Array) -> Array:
 
 def _to_8_bits(values: Array) -> Array:
     if values.dtype == np.uint8:
-        return np.asarray(values, order="C")
+        return values if values.flags.c_contiguous else values.copy()
     is_float = values.dtype.kind == "f"
     values = np.maximum(np.nan_to_num(values), 0)
     if values.dtype != np.uint16:

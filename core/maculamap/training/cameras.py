@@ -30,11 +30,11 @@ def through_another_camera(rgb: Array, rng: Generator, strength: float) -> Array
     x *= np.exp(strength * (lighting + np.float32(rng.normal(-0.1, 0.3))))
     if rng.random() < 0.4:
         tint = 0.6 * smooth_noise(rng, size_px, 3) + 0.25 * smooth_noise(rng, size_px, 3, 3)
-        x += np.maximum(tint + 0.6, 0) * rng.uniform(0, 0.7 * strength) * float(x.mean())
+        x = x + np.maximum(tint + 0.6, 0) * rng.uniform(0, 0.7 * strength) * float(x.mean())
     if rng.random() < 0.35:
         x = blur(x, rng.uniform(0.3, 0.6 + 1.2 * strength))
     elif rng.random() < 0.3:
-        x += (x - blur(x, 2.0)) * rng.uniform(0, 1.5 * strength)
+        x = x + (x - blur(x, 2.0)) * rng.uniform(0, 1.5 * strength)
     if rng.random() < 0.5:
         x += rng.standard_normal(x.shape, np.float32) * rng.uniform(0, 0.012 * strength)
     result = to_bytes(x * 255)

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from maculamap.arrays import Array, blur
-from maculamap.estimate.maps import Eyes
+from maculamap.arrays import Array
+from maculamap.estimate.maps import Eyes, smooth_template
 
 CLEAR_ASYMMETRY_UM = 60.0
-PIT_SIGMA_PX, ELSEWHERE_SIGMA_PX = 1.5, 4.0
-PIT_RADIUS_SHARE = 0.13
 
 
 def infer_sides(truths_um: Array, photo_scores: Array) -> Array:
@@ -25,8 +23,4 @@ def as_right_eyes(maps: Array, sides: Array) -> Array:
 
 def fit_eyes(truths_um: Array, sides: Array) -> Eyes:
     typical = np.median(as_right_eyes(truths_um, sides), axis=0)
-    # A median of few maps is speckled. Only the pit is steep enough to need a light touch.
-    steps = np.linspace(-0.5, 0.5, len(typical), dtype=np.float32)
-    pit = np.exp(-((np.hypot(steps[:, None], steps) / PIT_RADIUS_SHARE) ** 4))
-    smooth = pit * blur(typical, PIT_SIGMA_PX) + (1 - pit) * blur(typical, ELSEWHERE_SIGMA_PX)
-    return Eyes(np.median(truths_um, axis=0), smooth)
+    return Eyes(np.median(truths_um, axis=0), smooth_template(typical))

@@ -14,7 +14,7 @@ from maculamap.reviews.playlists import Slide
 from maculamap.reviews.store import Store
 from maculamap.thickness.colours import ColourScale
 from maculamap.thickness.illustrations import illustrations
-from maculamap_app.exports.handout import retina_picture
+from maculamap_app.exports.handout import PICTURE_PX
 from maculamap_app.scenes import AVERAGE, INPUT, Scene, illustration_scene, scenes_of, stage_key
 
 RISE_STARTS, RISE_ENDS, COLOUR_ENDS = 0.15, 0.7, 1.0
@@ -51,7 +51,7 @@ def prepare_act(slide: Slide, store: Store, model: Model, scale: ColourScale) ->
     scenes = scenes_of(examination.estimate, scale)
     stages = [scenes[stage_key(number + 1)] for number in range(model.manifest.stages)]
     average = replace(scenes[AVERAGE], title="The estimate: the average of the stages")
-    photo = retina_picture(examination.photo, examination.estimate.macula.crop)
+    photo = examination.photo.patch(examination.estimate.macula.crop, PICTURE_PX).retina
     return Act((scenes[AVERAGE], scenes[INPUT], *stages, average), photo)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 Result = TypeVar("Result")
 
@@ -49,3 +49,11 @@ class Worker(QObject):
             self._latest = None
         if self._is_open and not future.cancelled():
             then(future)
+
+
+def stop_background_work(owner: QObject, finishing: Worker | None = None) -> None:
+    """For a closing window. Only `finishing` still does the jobs that wait for it."""
+    for timer in owner.findChildren(QTimer):
+        timer.stop()
+    for worker in owner.findChildren(Worker):
+        worker.close(finish=worker is finishing)

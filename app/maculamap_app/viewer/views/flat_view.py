@@ -79,7 +79,7 @@ class FlatView(pg.GraphicsView):  # type: ignore[misc]
         self.box.disableAutoRange()
         self.setCentralItem(self.box)
         self.picture = self.add(Picture())
-        self._home = QRectF(0, 0, 1, 1)
+        self._home = rect_of(UNIT_SQUARE)
         self.is_home = True
         self._grid = self.add(QGraphicsPathItem(), 5)
         self._grid.setPen(pg.mkPen(grid_colour, width=1))

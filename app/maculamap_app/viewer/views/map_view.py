@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF
 
 from maculamap.photos.photo import Point, Square
 from maculamap.thickness.etdrs import direction_names
@@ -33,7 +33,6 @@ class MapView(FlatView):
         ]
         for text, place in zip(self.directions, EDGE_MIDDLES, strict=True):
             text.setPos(*place)
-        self.set_home(QRectF(0, 0, 1, 1))
         self.line.moved.connect(self._line_moved)
         self.grid_handle.sigPositionChanged.connect(self._grid_dragged)
         self.grid_handle.sigPositionChangeFinished.connect(self._grid_dropped)

@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from maculamap_app.exports.handout import retina_picture
 from maculamap_app.scenes import Scene
 from maculamap_app.viewer.state.options import PRESET_VIEWS
 from maculamap_app.viewer.state.session import Session
@@ -52,9 +51,7 @@ class SurfacePane(Pane):
     def scene(self) -> Scene | None:
         scene, examination = self._session.scene, self._session.examination
         if scene and examination and self._shared.options.value.draped:
-            return scene.draped(
-                retina_picture(examination.photo, examination.crop_or_guess, DRAPE_PX)
-            )
+            return scene.draped(examination.photo.patch(examination.crop_or_guess, DRAPE_PX).retina)
         return scene
 
     def _presets(self) -> QToolButton:

@@ -1,0 +1,162 @@
+"""The coordinator's window: progress and results as they stand, and what can be done about them."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QTextBrowser, QToolButton, QWidget
+
+from maculamap.errors import MaculaMapError, describe
+from maculamap.files import write_atomically
+from maculamap.studies.pack import PACK_FOLDER, open_pack
+from maculamap.studies.ratings import Rating, Ratings
+from maculamap.studies.results import Results
+from maculamap.studies.sitting import Sitting
+from maculamap.studies.statistics import analyse
+from maculamap.studies.study import Study
+from maculamap_app.exports.canvas import SCREEN
+from maculamap_app.exports.study_report import fill_document, study_pdf
+from maculamap_app.exports.study_tables import tidy_csv
+from maculamap_app.grading.grading_window import GradingWindow
+from maculamap_app.grading.wording_editor import WordingEditor
+from maculamap_app.viewer.dialogs import Dialog, ask_for_files, ask_where_to_save
+from maculamap_app.viewer.state.graphics import Graphics
+from maculamap_app.viewer.state.worker import Worker, stop_background_work
+from maculamap_app.viewer.widgets import button, column, label, page_of, row, tell
+
+Standing = tuple[Ratings, Results, dict[str, list[Rating]]]
+
+
+class CoordinatorWindow(QMainWindow):
+    def __init__(self, study: Study, graphics: Graphics, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("MaculaMap study")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.study, self._graphics, self._worker = study, graphics, Worker(self)
+        self._disagreements: dict[str, list[Rating]] = {}
+        self.report = QTextBrowser(openLinks=False)
+        self.report.setStyleSheet(f"background: {SCREEN.ground}; padding: 12px")
+        self.status = label(
+            f"Share only the folder {PACK_FOLDER} with graders, or make each a copy.",
+            "quiet",
+            wrap=True,
+        )
+        acts: dict[str, Callable[[], None] | None] = {
+            "Refresh": self.refresh,
+            "Instructions…": self._edit_wording,
+            "Copy for a grader ▾": None,
+            "Merge a copy…": self._ask_for_copy,
+            "Adjudicate": self._adjudicate,
+            "Save PDF…": partial(
+                self._save, "report.pdf", lambda: study_pdf(analyse(self.study.ratings()))
+            ),
+            "Save CSV…": partial(self._save, "scores.csv", lambda: tidy_csv(self.study.ratings())),
+        }
+        self.buttons = {text: button(text, act, raised=True) for text, act in acts.items()}
+        copies = self.buttons["Copy for a grader ▾"]
+        copies.setMenu(menu := QMenu(copies))
+        copies.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        for grader in study.pack.brief.graders:
+            menu.addAction(grader.replace("&", "&&"), partial(self._ask_where_to_copy, grader))
+        body = column(row(*self.buttons.values(), None), self.report, self.status, grow=self.report)
+        self.setCentralWidget(page_of(body, margin=10))
+        self.resize(960, 740)
+        self.refresh()
+
+    def refresh(self) -> None:
+        def standing() -> Standing:
+            ratings = self.study.ratings()
+            return ratings, analyse(ratings), self.study.disagreements(ratings)
+
+        self._worker.run(standing, self._show)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        for child in self.findChildren(GradingWindow):
+            child.close()
+        stop_background_work(self, finishing=self._worker)
+        super().closeEvent(event)
+
+    def _show(self, future: Future[Standing]) -> None:
+        if self._failed(future.exception()):
+            return
+        _, results, self._disagreements = future.result()
+        fill_document(self.report.document(), results, SCREEN)
+        self.report.verticalScrollBar().setValue(0)
+        settled = results.consensus.adjudicated if results.consensus else 0
+        self.buttons["Adjudicate"].setText(
+            f"Adjudicate ({len(self._disagreements) - settled} open)"
+        )
+        self.buttons["Adjudicate"].setEnabled(bool(self._disagreements))
+
+    def _do(self, job: Callable[[], str]) -> None:
+        def done(future: Future[str]) -> None:
+            self.status.setText("" if self._failed(future.exception()) else future.result())
+            self.refresh()
+
+        self.status.setText("Working…")
+        self._worker.run(job, done)
+
+    def _failed(self, error: BaseException | None) -> bool:
+        if isinstance(error, MaculaMapError | OSError):
+            tell(self, describe(error))
+        elif error:
+            raise error
+        return error is not None
+
+    def _edit_wording(self) -> None:
+        dialog = Dialog("Instructions and scores", self)
+        editor = WordingEditor(dialog.form, self.study.pack.brief.wording)
+
+        def save() -> None:
+            self.study = self.study.reworded(editor.wording)
+            self.status.setText("Saved. Copies that were made earlier keep the old wording.")
+            self.refresh()
+
+        dialog.accepted.connect(save)
+        dialog.resize(640, 440)
+        dialog.finish()
+
+    def _ask_where_to_copy(self, grader: str) -> None:
+        def copy(out: Path) -> str:
+            self.study.pack.copy_for(grader, out)
+            return f"The copy for {grader} is in {out}."
+
+        title = "Choose a new or empty folder"
+        ask_for_files(
+            self, title, QFileDialog.FileMode.Directory, lambda p: self._do(partial(copy, p[0]))
+        )
+
+    def _ask_for_copy(self) -> None:
+        def merge(folder: Path) -> str:
+            return f"New answers taken in: {self.study.pack.merge(open_pack(folder))}."
+
+        title = "Choose a grader's copy"
+        ask_for_files(
+            self, title, QFileDialog.FileMode.Directory, lambda p: self._do(partial(merge, p[0]))
+        )
+
+    def _save(self, name: str, render: Callable[[], bytes]) -> None:
+        def write(path: Path) -> str:
+            write_atomically(path, render())
+            return f"Saved {path}."
+
+        ask_where_to_save(self, "Save", name, lambda path: self._do(partial(write, path)))
+
+    def _adjudicate(self) -> None:
+        pack = self.study.pack
+        remarks = {
+            item: "\n".join(map(_remark, found)) for item, found in self._disagreements.items()
+        }
+        sitting = Sitting([pack.items[item] for item in remarks], self.study.adjudications())
+        window = GradingWindow(pack, "adjudication", sitting, self._graphics, self, remarks)
+        window.closed.connect(self.refresh)
+        window.move_by(1)
+        window.show()
+
+
+def _remark(rating: Rating) -> str:
+    score = "ungradable" if rating.score is None else rating.score
+    return f"{rating.grader}: {score}. {rating.comment}"

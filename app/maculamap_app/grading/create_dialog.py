@@ -1,0 +1,162 @@
+"""Set up a study."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QSpinBox,
+    QWidget,
+)
+
+from maculamap.errors import MaculaMapError, StudyError, describe
+from maculamap.estimate.model import BUNDLED, load_model
+from maculamap.reviews.patterns import NamePattern
+from maculamap.studies.creation import create_study
+from maculamap.studies.design import (
+    DEFAULT_CASES,
+    DEFAULT_REPEAT_SHARE,
+    DEFAULT_WORDING,
+    MAX_CASES,
+    Design,
+    Protocol,
+)
+from maculamap.studies.study import Study
+from maculamap_app.grading.wording_editor import WordingEditor
+from maculamap_app.viewer.dialogs import Buttons, Dialog, ask_for_files
+from maculamap_app.viewer.state.worker import Worker
+from maculamap_app.viewer.widgets import button, label, row
+
+PROTOCOL_NAMES = {
+    Protocol.PAPER: "The paper's: does the reconstruction add information?",
+    Protocol.MASKED: "Masked: models and the average eye against the OCT",
+}
+
+
+class CreateDialog(Dialog):
+    created = Signal(object)
+    _progressed = Signal(str)
+
+    def __init__(self, model: Path | str, pattern: NamePattern, parent: QWidget) -> None:
+        super().__init__("New study", parent)
+        self._pattern, self._cancelled, self._worker = pattern, threading.Event(), Worker(self)
+        self.title, self.protocol = QLineEdit("Reader study"), QComboBox()
+        self.protocol.addItems(list(PROTOCOL_NAMES.values()))
+        self.source = QLineEdit(placeholderText="A dataset of pairs, or a folder of photos")
+        self.out = QLineEdit(placeholderText="A new or empty folder")
+        self.models, self.graders = _lines(str(model)), _lines("")
+        self.models.setToolTip(f"One on each line: a model's folder, or {BUNDLED}")
+        self.graders.setPlaceholderText("One name on each line")
+        self.cases, self.practice = _number(1, MAX_CASES, DEFAULT_CASES), _number(0, 100, 0)
+        self.repeats, self.seed = _number(0, 100, 0), _number(0, 2**31 - 1, 0)
+        self.repeats.setSuffix("%")
+        left, right = QFormLayout(), QFormLayout()
+        for name, field in (
+            ("Title", self.title),
+            ("Protocol", self.protocol),
+            ("Cases from", self._with_browser(self.source, self.source.setText)),
+            ("Save in", self._with_browser(self.out, self.out.setText)),
+            ("Models", self._with_browser(self.models, self.models.appendPlainText)),
+            ("Graders", self.graders),
+            ("Cases", self.cases),
+            ("Practice cases", self.practice),
+            ("Hidden repeats", self.repeats),
+            ("Seed", self.seed),
+        ):
+            left.addRow(name, field)
+        self.editor = WordingEditor(right, DEFAULT_WORDING[Protocol.PAPER])
+        self.message = label(wrap=True)
+        self.form.addRow(row(left, right, spacing=24))
+        self.form.addRow(self.message)
+        self.resize(1040, 500)
+        self.protocol.currentIndexChanged.connect(self._use_defaults)
+        self._progressed.connect(self.message.setText)
+        self.finished.connect(self._stop)
+        self.finish()
+        self.buttons.button(Buttons.Ok).setText("Create")
+
+    def accept(self) -> None:
+        design = Design(
+            title=self.title.text().strip(),
+            protocol=list(Protocol)[self.protocol.currentIndex()],
+            wording=self.editor.wording,
+            graders=_names(self.graders),
+            cases=self.cases.value(),
+            practice_cases=self.practice.value(),
+            repeat_share=self.repeats.value() / 100,
+            seed=self.seed.value(),
+        )
+        source, out = (field.text().strip().strip('"') for field in (self.source, self.out))
+        self.buttons.button(Buttons.Ok).setEnabled(False)
+        self._worker.run(
+            partial(self._create, source, out, _names(self.models), design), self._ended
+        )
+
+    def _create(self, source: str, out: str, models: tuple[str, ...], design: Design) -> Study:
+        if not source or not out or not Path(source).expanduser().is_dir():
+            raise StudyError("Choose the folder that the cases come from, and one to save in.")
+        loaded, folders = (
+            [load_model(m) for m in models],
+            (Path(f).expanduser() for f in (source, out)),
+        )
+        return create_study(
+            next(folders), next(folders), loaded, design, self._pattern, self._progress
+        )
+
+    def _progress(self, doing: str, done: int, total: int) -> None:
+        if self._cancelled.is_set():
+            raise CancelledError
+        self._progressed.emit(f"{doing}: {done} of {total}")
+
+    def _ended(self, future: Future[Study]) -> None:
+        self.buttons.button(Buttons.Ok).setEnabled(True)
+        try:
+            study = future.result()
+        except (MaculaMapError, OSError) as error:
+            self.message.setText(describe(error))
+        else:
+            super().accept()
+            self.created.emit(study)
+
+    def _stop(self) -> None:
+        self._cancelled.set()
+        self._worker.close()
+
+    def _use_defaults(self, index: int) -> None:
+        protocol = list(Protocol)[index]
+        self.repeats.setValue(round(100 * DEFAULT_REPEAT_SHARE[protocol]))
+        if self.editor.wording in DEFAULT_WORDING.values():
+            self.editor.show(DEFAULT_WORDING[protocol])
+
+    def _with_browser(self, field: QWidget, put: Callable[[str], None]) -> QBoxLayout:
+        mode = QFileDialog.FileMode.Directory
+        browse = partial(
+            ask_for_files, self, "Choose a folder", mode, lambda paths: put(str(paths[0]))
+        )
+        return row(field, button("Browse…", browse, raised=True))
+
+
+def _lines(text: str) -> QPlainTextEdit:
+    field = QPlainTextEdit(text, tabChangesFocus=True)
+    field.setFixedHeight(64)
+    return field
+
+
+def _names(field: QPlainTextEdit) -> tuple[str, ...]:
+    return tuple(line.strip() for line in field.toPlainText().splitlines() if line.strip())
+
+
+def _number(low: int, high: int, value: int) -> QSpinBox:
+    field = QSpinBox(minimum=low, maximum=high)
+    field.setValue(value)
+    field.setFixedWidth(110)
+    return field

@@ -1,0 +1,1 @@
+"""Reader studies: drawing the cases, keeping the answers, and the statistics."""

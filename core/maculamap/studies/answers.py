@@ -1,0 +1,110 @@
+"""Answers are only ever appended, each sitting to a file of its own, so copies merge by copying."""
+
+import os
+from collections import defaultdict
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from maculamap.errors import StudyError
+from maculamap.files import write_atomically
+from maculamap.studies.design import SCORES
+
+
+class Answer(msgspec.Struct, frozen=True):
+    item: str
+    score: int | None
+    """None for ungradable. The class follows from it, 0 being negative, so the two cannot clash."""
+    comment: str
+    revision: int
+    time: datetime
+
+    def __post_init__(self) -> None:
+        if self.score is not None and self.score not in SCORES:
+            raise ValueError(f"{self.score} is not a score from 0 to 3")
+
+
+class AnswerLog:
+    def __init__(self, folder: Path) -> None:
+        self.history: dict[str, list[Answer]] = defaultdict(list)
+        """By item, oldest first."""
+        self._folder = folder
+        self._sitting: Path | None = None
+        answers = [answer for path in _sittings(folder) for answer in _read(path)]
+        # The revision comes before the time, because two computers' clocks may disagree.
+        for answer in sorted(set(answers), key=lambda one: (one.revision, one.time)):
+            self.history[answer.item].append(answer)
+
+    def latest(self, item: str) -> Answer | None:
+        return self.history[item][-1] if item in self.history else None
+
+    def record(self, item: str, score: int | None, comment: str = "") -> None:
+        """Returns only once the answer is on the disk."""
+        before = self.latest(item)
+        revision = before.revision + 1 if before else 1
+        answer = Answer(item, score, comment, revision, datetime.now(UTC))
+        # After a failure the file may end in half a line, so the next answer starts a new one.
+        path, self._sitting = self._sitting, None
+        try:
+            self._sitting = self._append(path, msgspec.json.encode(answer) + b"\n")
+        except OSError as error:
+            raise StudyError(
+                f"This answer was not saved: {str(error.strerror).lower()}. "
+                "The earlier ones are safe; answer again once that is put right."
+            ) from error
+        self.history[item].append(answer)
+
+    def _append(self, path: Path | None, line: bytes) -> Path:
+        is_new = path is None
+        path = path or self._folder / f"{os.urandom(8).hex()}.jsonl"
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as stream:
+            stream.write(line)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if is_new:
+            _sync_folder(self._folder)
+        return path
+
+
+def merge_answers(source: Path, target: Path) -> int:
+    """Copy the sittings that `target` lacks or has less of. Returns how many answers were new."""
+    before = _count(target)
+    for path in _sittings(source):
+        _read(path)
+        content, own = path.read_bytes(), target / path.name
+        held = own.read_bytes() if own.exists() else b""
+        if not held.startswith(content):
+            target.mkdir(parents=True, exist_ok=True)
+            name = own.name if content.startswith(held) else f"{os.urandom(8).hex()}.jsonl"
+            write_atomically(target / name, content)
+    return _count(target) - before
+
+
+def _count(folder: Path) -> int:
+    return sum(map(len, AnswerLog(folder).history.values()))
+
+
+def _sittings(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.jsonl"))
+
+
+def _read(path: Path) -> list[Answer]:
+    """A last line without its end was cut off by a kill or a full disk, and was never confirmed."""
+    whole_lines = path.read_bytes().rpartition(b"\n")[0]
+    try:
+        return msgspec.json.Decoder(Answer).decode_lines(whole_lines)
+    except msgspec.DecodeError as error:
+        raise StudyError(f"{path} is damaged: {error}.") from error
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make a new file's name last, where the system can; some network drives cannot."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

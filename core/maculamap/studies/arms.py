@@ -1,0 +1,59 @@
+"""The maps that a study's arms show."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from maculamap.arrays import Array, blur, fill_blanks
+from maculamap.estimate.maps import compose_maps, smooth_template
+from maculamap.estimate.model import Model
+from maculamap.evaluation.unseen import Unseen
+from maculamap.studies.candidates import Candidate, Content
+from maculamap.studies.design import Protocol
+
+AVERAGE_EYE = "Average eye"
+DISGUISE_UM = 1.0
+DISGUISE_SIGMA_PX = 12
+
+
+class Arms:
+    def __init__(
+        self, models: Sequence[Model], protocol: Protocol, candidates: Sequence[Candidate]
+    ) -> None:
+        photos = [(candidate.patient, candidate.fingerprint) for candidate in candidates]
+        self._models = [Unseen(model, photos) for model in models]
+        self._is_masked = protocol is Protocol.MASKED
+        names = [model.manifest.name for model in models] + [AVERAGE_EYE] * self._is_masked
+        self.names = tuple(
+            f"{name} ({number})" if names.count(name) > 1 else name
+            for number, name in enumerate(names, start=1)
+        )
+
+    def allow(self, candidate: Candidate) -> bool:
+        return all(model.allows(candidate.patient, candidate.fingerprint) for model in self._models)
+
+    def use_cross_validation(self, candidate: Candidate) -> bool:
+        return any(model.is_cross_validated(candidate.fingerprint) for model in self._models)
+
+    def maps_um(self, candidate: Candidate, content: Content) -> list[Array]:
+        """In the order of `names`. The average eye is the first model's, and never saw the case."""
+        inside = content.crop.inside
+        made = [
+            compose_maps(
+                *model.output(content.crop, candidate.fingerprint), inside, content.pictured_eye
+            )
+            for model in self._models
+        ]
+        maps = [one.thickness_um for one in made]
+        if self._is_masked:
+            # Unsmoothed, its speckle would set it apart from the models' maps at a glance.
+            average_um = smooth_template(fill_blanks(made[0].average_eye_um, inside))
+            maps.append(np.where(inside, average_um, np.nan))
+        return maps
+
+    def shown(self, map_um: Array, rng: np.random.Generator) -> Array:
+        """In a masked study no two files are alike, or the average eye would stand out."""
+        if self._is_masked:
+            ripple = blur(rng.standard_normal(map_um.shape), DISGUISE_SIGMA_PX)
+            map_um = map_um + ripple * DISGUISE_UM / np.sqrt(np.mean(ripple**2))
+        return map_um.astype(np.float16)

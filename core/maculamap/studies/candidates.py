@@ -1,0 +1,103 @@
+"""The photos that a study can draw from, in a dataset or in a folder of whole photos."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from maculamap.arrays import Array
+from maculamap.datasets.fingerprints import fingerprint
+from maculamap.datasets.pairs import ListedPair, is_dataset, list_pairs
+from maculamap.errors import PhotoError, RefusalError
+from maculamap.estimate.estimator import survey
+from maculamap.macula.placement import Corrections, Macula, place_macula
+from maculamap.photos.details import Eye
+from maculamap.photos.folders import photo_paths
+from maculamap.photos.photo import Patch, Photo
+from maculamap.photos.reading import load_photo
+from maculamap.reviews.patterns import NamePattern
+
+PHOTO_PX = 320
+
+Thing = TypeVar("Thing")
+Progress = Callable[[str, int, int], object]
+"""What is being done, how many are done, and of how many."""
+
+
+@dataclass(frozen=True)
+class Content:
+    crop: Patch
+    picture: Array
+    """RGBA of the retina alone."""
+    truth_um: Array | None = None
+    pictured_eye: Eye | None = None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    file: str
+    patient: str
+    eye_id: str
+    fingerprint: str
+    read: Callable[[], Content]
+
+
+def find_candidates(
+    source: Path, pattern: NamePattern, progress: Progress
+) -> tuple[list[Candidate], int]:
+    """The usable photos, and how many files were not."""
+    if is_dataset(source):
+        pairs = list_pairs(source)
+        found = _of_pairs(_counted(pairs, progress))
+        total = len(pairs)
+    else:
+        paths = photo_paths([source])
+        found = _of_photos(_counted(paths, progress), source, pattern)
+        total = len(paths)
+    candidates = list(found)
+    return candidates, total - len(candidates)
+
+
+def _counted(things: Sequence[Thing], progress: Progress) -> Iterator[Thing]:
+    for number, thing in enumerate(things):
+        progress("Reading photos", number, len(things))
+        yield thing
+
+
+def _of_pairs(pairs: Iterable[ListedPair]) -> Iterator[Candidate]:
+    for pair in pairs:
+        if (crop := pair.crop()).inside.any():
+            read = partial(_read_pair, pair)
+            yield Candidate(pair.photo.name, pair.patient, pair.eye_id, fingerprint(crop), read)
+
+
+def _read_pair(listed: ListedPair) -> Content:
+    pair = listed.read()
+    return Content(pair.crop, pair.crop.retina, pair.truth_um)
+
+
+def _of_photos(paths: Iterable[Path], folder: Path, pattern: NamePattern) -> Iterator[Candidate]:
+    for path in paths:
+        with suppress(PhotoError, RefusalError):
+            photo, macula = _examine(path)
+            known = pattern.apply(path, photo.details).patient
+            patient = known.key if known else f"file:{path}"
+            file = str(path.relative_to(folder)).encode(errors="replace").decode()
+            mark = fingerprint(macula.patch)
+            yield Candidate(
+                file, patient, f"{patient}/{macula.pictured_eye}", mark, partial(_read_photo, path)
+            )
+
+
+def _examine(path: Path) -> tuple[Photo, Macula]:
+    photo = load_photo(path)
+    return photo, place_macula(photo, survey(photo), Corrections())
+
+
+def _read_photo(path: Path) -> Content:
+    photo, macula = _examine(path)
+    picture = photo.patch(macula.crop, PHOTO_PX).retina
+    return Content(macula.patch, picture, None, macula.pictured_eye, macula.warnings)

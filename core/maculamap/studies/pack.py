@@ -1,0 +1,97 @@
+"""What graders receive: frozen pictures, each grader's order, and room for their answers."""
+
+import io
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.bundles.bundle import checksum
+from maculamap.errors import StudyError
+from maculamap.files import new_folder
+from maculamap.studies.answers import AnswerLog, merge_answers
+from maculamap.studies.records import Brief, Item, read_record, write_record
+
+PACK_FOLDER = "for-graders"
+BRIEF_FILE = "brief.json"
+ITEMS_FILE = "items.json"
+NAME_LETTERS = 24
+
+
+@dataclass(frozen=True)
+class Pack:
+    folder: Path
+    brief: Brief
+
+    @cached_property
+    def items(self) -> dict[str, Item]:
+        return {item.id: item for item in read_record(self.folder / ITEMS_FILE, list[Item])}
+
+    def grader_named(self, name: str) -> str:
+        known = {grader.casefold(): grader for grader in self.brief.graders}
+        if name.strip().casefold() not in known:
+            raise StudyError(f"{name} is not a grader here; they are: {', '.join(known.values())}.")
+        return known[name.strip().casefold()]
+
+    def order(self, grader: str) -> list[str]:
+        return read_record(self._own("orders", grader).with_suffix(".json"), list[str])
+
+    def set_order(self, grader: str, order: list[str]) -> None:
+        write_record(self._own("orders", grader).with_suffix(".json"), order)
+
+    def answers(self, grader: str) -> AnswerLog:
+        return AnswerLog(self._own("answers", grader))
+
+    def freeze(self, **arrays: Array) -> str:
+        """Store arrays under their checksum. Uncompressed, so that a file's size tells nothing."""
+        buffer = io.BytesIO()
+        np.savez(buffer, allow_pickle=False, **arrays)
+        name = checksum(buffer.getvalue())[:NAME_LETTERS]
+        (self.folder / "pictures").mkdir(parents=True, exist_ok=True)
+        (self.folder / "pictures" / f"{name}.npz").write_bytes(buffer.getvalue())
+        return name
+
+    def frozen(self, name: str) -> dict[str, Array]:
+        path = self.folder / "pictures" / f"{name}.npz"
+        content = path.read_bytes() if path.is_file() else b""
+        if checksum(content)[:NAME_LETTERS] != name:
+            raise StudyError("This case's picture is missing or changed; ask for a new copy.")
+        with np.load(io.BytesIO(content)) as arrays:
+            return dict(arrays)
+
+    def copy_for(self, grader: str, out: Path) -> None:
+        """A pack for one grader to take away, which has no one else's order or answers."""
+        brief = msgspec.structs.replace(self.brief, graders={grader: self.brief.graders[grader]})
+        with new_folder(out) as folder:
+            copy = Pack(folder, brief)
+            shutil.copytree(
+                self.folder / "pictures", folder / "pictures", copy_function=shutil.copyfile
+            )
+            shutil.copyfile(self.folder / ITEMS_FILE, folder / ITEMS_FILE)
+            copy.set_order(grader, self.order(grader))
+            copy.merge(self)
+            write_record(folder / BRIEF_FILE, brief)
+
+    def merge(self, other: "Pack") -> int:
+        """Take in the answers of a copy. Returns how many were new."""
+        if other.brief.study_id != self.brief.study_id:
+            raise StudyError(f"{other.folder} belongs to another study.")
+        return sum(
+            merge_answers(other._own("answers", grader), self._own("answers", grader))
+            for grader in self.brief.graders.keys() & other.brief.graders.keys()
+        )
+
+    def _own(self, kind: str, grader: str) -> Path:
+        return self.folder / kind / Path(self.brief.graders[grader]).name
+
+
+def open_pack(folder: Path) -> Pack:
+    """From a study's folder, its folder for graders, or a copy of that."""
+    for candidate in (folder, folder / PACK_FOLDER):
+        if (candidate / BRIEF_FILE).is_file():
+            return Pack(candidate, read_record(candidate / BRIEF_FILE, Brief))
+    raise StudyError(f"{folder} is not a study.")

@@ -1,0 +1,93 @@
+"""Scores as a tidy table, from a study or from a CSV file."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from maculamap.datasets.tables import Row, read_table
+from maculamap.errors import DatasetError
+from maculamap.studies.design import SCORES
+
+ONLY_ARM = "Reconstruction"
+UNGRADABLE_WORDS = ("ungradable", "u")
+MISSING_WORDS = ("", "na", "n/a", "-")
+
+
+class Rating(msgspec.Struct, frozen=True):
+    """One showing to one grader."""
+
+    grader: str
+    case: str
+    patient: str
+    arm: str
+    showing: int
+    """1, or 2 for a hidden repeat. Only the first counts towards an arm's figures."""
+    is_answered: bool
+    score: int | None
+    """None where it is ungradable, or not yet answered."""
+    comment: str = ""
+    time: datetime | None = None
+    revisions: int = 0
+
+
+@dataclass(frozen=True)
+class Ratings:
+    title: str
+    rows: list[Rating]
+    arms: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    adjudicated: dict[tuple[str, str], int | None] = field(default_factory=dict)
+    """By case and arm; None for ungradable."""
+
+
+def read_ratings(path: Path) -> Ratings:
+    """From the columns grader, case and score, with arm, patient and showing where there are."""
+    rows: dict[tuple[str, str, str, int], Rating] = {}
+    spellings: dict[tuple[str, str], str] = {}
+    patients: dict[str, str] = {}
+    adjudicated = {}
+
+    def name(column: str, text: str) -> str:
+        """Names that differ only in case or spacing are one name."""
+        return spellings.setdefault((column, " ".join(text.casefold().split())), text)
+
+    for row in read_table(path, ["grader", "case", "score"]):
+        grader, case = name("grader", row.text("grader")), name("case", row.text("case"))
+        arm = name("arm", row.text("arm")) if "arm" in row.cells else ONLY_ARM
+        patient = name("patient", row.text("patient")) if "patient" in row.cells else case
+        showing = int(row.number("showing")) if row.cells.get("showing") else 1
+        if patients.setdefault(case, patient) != patient:
+            raise DatasetError(f"{row.place} gives case {case} a second patient.")
+        if showing not in (1, 2):
+            raise DatasetError(
+                f"{row.place} has {showing} for showing; it is 1, or 2 for a repeat."
+            )
+        if (grader, case, arm, showing) in rows:
+            raise DatasetError(
+                f"{row.place} scores case {case} a second time for grader {grader}; "
+                "remove it, or tell them apart with a column named arm or showing."
+            )
+        rating = Rating(grader, case, patient, arm, showing, *_score(row, "score"))
+        rows[grader, case, arm, showing] = msgspec.structs.replace(
+            rating, comment=row.cells.get("comment", "")
+        )
+        is_adjudicated, verdict = _score(row, "adjudicated_score")
+        if is_adjudicated:
+            adjudicated[case, arm] = verdict
+    if not rows:
+        raise DatasetError(f"{path} holds no scores.")
+    arms = tuple(dict.fromkeys(rating.arm for rating in rows.values()))
+    is_by_case = all(case == patient for case, patient in patients.items())
+    notes = ("The table names no patients, so each case counts as one.",) if is_by_case else ()
+    return Ratings(path.stem, list(rows.values()), arms, notes, adjudicated)
+
+
+def _score(row: Row, column: str) -> tuple[bool, int | None]:
+    text = row.cells.get(column, "").casefold()
+    if text in MISSING_WORDS + UNGRADABLE_WORDS:
+        return text in UNGRADABLE_WORDS, None
+    if not text[0].isdigit() or row.number(column) not in SCORES:
+        raise DatasetError(f"{row.place} has {text} for {column}; write 0, 1, 2, 3 or ungradable.")
+    return True, int(row.number(column))

@@ -8,6 +8,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
+from maculamap_app.exports.canvas import to_array
+
 LEFT = Qt.MouseButton.LeftButton
 
 
@@ -88,6 +90,14 @@ def choose_file(window, path, then_focus=True):
     chooser.accept()
     if then_focus:
         refocus(window)
+
+
+def as_on_screen(widget):
+    """The screen's own pixels: a widget can draw correctly into a buffer that is never shown."""
+    pause(0.5)
+    corner = widget.mapToGlobal(widget.rect().topLeft())
+    shot = QApplication.primaryScreen().grabWindow(0, *corner.toTuple(), *widget.size().toTuple())
+    return to_array(shot.toImage())
 
 
 def red_spot(rgb):

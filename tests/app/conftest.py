@@ -46,6 +46,8 @@ def viewer(qtbot, estimator, tmp_path, monkeypatch):
             qtbot.waitUntil(lambda: window.catalogue.is_listed)
         if with_3d:
             qtbot.waitUntil(lambda: window.page.surface.host.view is not None, timeout=60_000)
+            window.activateWindow()
+            qtbot.waitUntil(window.isActiveWindow)
         return window
 
     yield open_viewer

@@ -3,7 +3,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
-from driving import answer, choose_file, dialog, hover, pause, press, settle, wait_until
+from driving import (
+    answer,
+    as_on_screen,
+    choose_file,
+    dialog,
+    hover,
+    pause,
+    press,
+    settle,
+    wait_until,
+)
 from maculamap import Eye
 from maculamap.photos.details import Patient
 from maculamap.reviews.playlists import Playlist, Slide
@@ -177,3 +187,12 @@ def test_a_playlist_is_saved_as_it_is_edited(window):
     editor.close()
     slides = Slide("photo", str(window.session.path)), Slide("illustration", "Healthy pit")
     assert window.shared.store.playlists() == {"Open day": Playlist(slides, loop=True)}
+
+
+def test_every_3d_view_reaches_the_screen_in_and_after_a_comparison(viewer, clinic):
+    window = viewer(clinic / "2", clinic / "sub/4", with_3d=True)
+    press(window, "Ctrl+B")
+    for side in window.comparison.sides:
+        assert 0.05 < (as_on_screen(side.surface.host)[..., 1] > 150).mean() < 0.5
+    press(window, "Ctrl+B")
+    assert 0.05 < (as_on_screen(window.page.surface.host)[..., 1] > 150).mean() < 0.5

@@ -1,19 +1,18 @@
 import json
 
 import pytest
-from driving import choose_file, dialog, press, red_spot, refocus, wait_until
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QToolButton
-from support import make_pairs
 
+from driving import as_on_screen, choose_file, dialog, press, red_spot, refocus, wait_until
 from maculamap.studies.study import open_study
-from maculamap_app.exports.canvas import to_array
 from maculamap_app.grading.coordinator_window import CoordinatorWindow
 from maculamap_app.grading.create_dialog import CreateDialog
 from maculamap_app.grading.entry import GraderDialog
 from maculamap_app.grading.grading_window import GradingWindow
 from maculamap_app.viewer.dialogs import Dialog
+from support import make_pairs
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +71,7 @@ def test_a_grader_scores_by_key_goes_back_comments_and_resumes(
         word for word in (estimator.model.manifest.name, "verage", "90%", "tage") if word in shown
     ] == []
     for host in grading.views.surfaces.values():
-        assert (to_array(host.view.grabFramebuffer())[..., 1] > 150).mean() > 0.05
+        assert (as_on_screen(host)[..., 1] > 150).mean() > 0.05
     keys("0")
     grading.close()
     refocus(window)
@@ -85,9 +84,7 @@ def test_a_grader_scores_by_key_goes_back_comments_and_resumes(
     again.close()
     refocus(window)
     press(window, "T")
-    assert red_spot(to_array(window.page.surface.host.view.grabFramebuffer()))[0] == pytest.approx(
-        0.5, abs=0.1
-    )
+    assert red_spot(as_on_screen(window.page.surface.host))[0] == pytest.approx(0.5, abs=0.1)
 
 
 def test_a_coordinator_follows_rewords_and_adjudicates(viewer, study, run):

@@ -4,13 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
 from driving import (
     answer,
+    as_on_screen,
     choose_file,
     click,
     dialog,
@@ -72,14 +73,14 @@ def test_a_bump_at_the_upper_left_is_at_the_upper_left_in_2d_and_in_3d(
     assert (across < 0.35, down < 0.4) == (True, True)
     for preset in ("Oblique", "From above"):
         window.shared.camera.set(PRESET_VIEWS[preset])
-        across, down = red_spot(to_array(surface.grabFramebuffer()))
+        across, down = red_spot(as_on_screen(surface))
         assert (across < 0.42, down < 0.42) == (True, True)
     assert surface.place_under(
         QPointF(across * surface.width(), down * surface.height())
     ) == pytest.approx((0.25, 0.25), abs=0.02)
     press(window, "S", "Up", "Left", "+", "T")
     assert window.shared.camera.value.zoom > 1
-    draped = to_array(surface.grabFramebuffer())
+    draped = as_on_screen(surface)
     assert (draped[..., 0] > draped[..., 1] + 40).mean() > 0.1
     assert window.page.surface.stated_height.text() == "Height ×8"
 
@@ -196,7 +197,7 @@ def test_grid_section_and_ruler(viewer, photo_file):
     assert page.section.middle.yData[100] == pytest.approx(
         first.thickness_um[63:65, 63:65].mean(), abs=2
     )
-    assert "from inferior to superior" in page.section.getAxis("bottom").labelText
+    assert "from inferior to superior" in page.section.caption.text
     assert (page.section.low.yData < page.section.high.yData).all()
     press(window, "R")
     assert page.photo.view.ruler_text.toPlainText() == "≈ 3.5 mm, approximate"
@@ -304,3 +305,48 @@ def test_help_lists_the_shortcuts_of_which_no_two_clash_and_the_card_opens(viewe
         assert [part for part in expected if part not in reader.page.toPlainText()] == []
         reader.close()
         refocus(window)
+
+
+def test_the_window_is_drawn_whole_again_after_the_stage_covered_it(viewer, photo_file):
+    window = viewer(photo_file, with_3d=True)
+    before = as_on_screen(window).astype(int)
+    press(window, "F6")
+    pause(1)
+    window.menus.presenter.close()
+    refocus(window)
+    assert (np.abs(as_on_screen(window) - before).max(axis=2) > 30).mean() < 0.003
+
+
+def test_the_buttons_menus_set_the_eye_and_the_view(viewer, photo_file):
+    window = viewer(photo_file)
+    for action, eye in zip(window.page.identity.eye.menu().actions(), (*Eye, None), strict=True):
+        action.trigger()
+        assert window.session.review.corrections.eye is eye
+    (presets,) = window.page.surface.findChildren(QMenu)
+    presets.actions()[1].trigger()
+    assert window.shared.camera.value == PRESET_VIEWS["From above"]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_keys_and_clicks_break_nothing(viewer, photo_file, rgb, seed):
+    rng = np.random.default_rng(seed)
+    save(photo_file.with_name("dark.jpg"), rgb // 9)
+    save(photo_file.with_name("sliver.png"), rgb[340:360])
+    photo_file.with_name("empty.jpg").touch()
+    window = viewer(photo_file.parent)
+    keys = "N P N P C F D R A W E O G T X M . , + - Up Shift+Left Home Shift+R Ctrl+Z Ctrl+Y Ctrl+2 Ctrl+3 Ctrl+B"
+    for _ in range(250):
+        if rng.random() < 0.8:
+            QTest.keySequence(
+                QApplication.focusWidget() or window, QKeySequence(str(rng.choice(keys.split())))
+            )
+        else:
+            view = window.menus.commands.page.photo.view.viewport()
+            QTest.mouseClick(
+                view, Qt.MouseButton.LeftButton, pos=QPoint(*rng.integers(0, 200, 2).tolist())
+            )
+        QApplication.processEvents()
+    settle(window)
+    for session in window.sessions:
+        shown = session.examination
+        assert shown is None or (shown.path, shown.review) == (session.path, session.review)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 
 import cv2
@@ -104,7 +105,7 @@ def test_an_unusable_photo_is_refused_with_its_cause(cause, estimator, rgb):
 def test_what_is_not_a_fundus_is_refused(seed, estimator):
     rng = np.random.default_rng(seed)
     clouds = cv2.resize(rng.normal(0, 30, (4 << seed, 4 << seed, 3)), (600, 600))
-    with pytest.raises(RefusalError, match=r"not look like a fundus|not found"):
+    with pytest.raises(RefusalError, match=r"a fundus photo|too blurred"):
         estimator.estimate(np.clip(clouds + np.array([170, 90, 50]), 0, 255).astype(np.uint8))
 
 
@@ -203,3 +204,13 @@ def test_asking_for_a_gpu_that_is_not_there_says_why(monkeypatch):
 def test_the_bundled_models_stay_under_25_mb():
     files = [path for path in THICKNESS_MODEL.parent.rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) < 25e6
+
+
+@pytest.mark.parametrize("shape", [(16, 16), (16, 9000), (9000, 17), (333, 77)])
+@pytest.mark.parametrize("level", [0, 120, 255])
+def test_odd_pictures_and_crops_end_in_a_map_or_a_sentence(shape, level, estimator):
+    pixels = (np.full((*shape, 3), level) * [1, 0.5, 0.3]).astype(np.uint8)
+    crops = Square(Point(8, 8), 8), Square(Point(0, 0), 1e5), Square(Point(-9e4, 9e4), 50)
+    for corrections in (None, Corrections(whole=True), *map(Corrections, crops)):
+        with suppress(RefusalError):
+            assert estimator.estimate(pixels, corrections).warnings

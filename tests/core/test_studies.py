@@ -10,7 +10,6 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 import pytest
-from support import make_pairs, save, save_dicom, study_design
 
 from maculamap.bundles.bundle import Bundle
 from maculamap.datasets.fingerprints import fingerprint
@@ -23,6 +22,7 @@ from maculamap.studies.pack import open_pack
 from maculamap.studies.sitting import Sitting
 from maculamap.studies.statistics import analyse
 from maculamap.studies.study import open_study
+from support import make_pairs, save, save_dicom, study_design
 
 
 @pytest.fixture(scope="module")

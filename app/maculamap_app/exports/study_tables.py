@@ -24,7 +24,7 @@ def overview(results: Results) -> list[str]:
     lines = [f"{results.cases} cases of {results.patients} patients.", *results.notes]
     if unfinished:
         lines.insert(0, f"Interim results. Not finished: {', '.join(unfinished)}.")
-    return [*lines, "Brackets hold 95% bootstrap intervals over patients."]
+    return [*lines, "Brackets hold 95% bootstrap intervals over patients, where there are enough."]
 
 
 def summaries(results: Results) -> list[tuple[str, str, Summary]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextDocument
+from PySide6.QtGui import QColor, QTextCursor, QTextDocument, QTextTable
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from maculamap.errors import PatternError
 from maculamap.photos.details import Details, Patient
 from maculamap.reviews.patterns import NamePattern
+from maculamap_app.exports.canvas import SCREEN
 from maculamap_app.viewer.widgets import label
 
 Buttons = QDialogButtonBox.StandardButton
@@ -114,9 +115,28 @@ class Reader(Dialog):
         self.page.document().setMarkdown(
             markdown, features.MarkdownDialectGitHub | features.MarkdownNoHTML
         )
+        _loosen(self.page.document())
+        self.page.moveCursor(QTextCursor.MoveOperation.Start)
         self.form.addRow(self.page)
         self.resize(min(900, parent.width() - 40), min(760, parent.height() - 40))
         self.finish(Buttons.Close)
+
+
+def _loosen(document: QTextDocument) -> None:
+    """Qt sets Markdown without any room in tables, or above headings."""
+    for frame in document.rootFrame().childFrames():
+        if isinstance(frame, QTextTable):
+            table_format = frame.format()
+            table_format.setCellPadding(5)
+            table_format.setBorderBrush(QColor(SCREEN.rule))
+            table_format.setBottomMargin(12)
+            frame.setFormat(table_format)
+    block = document.begin().next()
+    while block.isValid():
+        if (block_format := block.blockFormat()).headingLevel():
+            block_format.setTopMargin(18)
+            QTextCursor(block).setBlockFormat(block_format)
+        block = block.next()
 
 
 def ask_for_files(

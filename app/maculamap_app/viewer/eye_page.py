@@ -1,6 +1,6 @@
 """The main screen: one eye as photo, map and surface, with the details in tabs below."""
 
-from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QTabWidget, QWidget
 
 from maculamap_app.viewer.panels.adjustments import AdjustmentPanel
 from maculamap_app.viewer.panels.cross_section import CrossSection
@@ -16,6 +16,7 @@ from maculamap_app.viewer.views.surface_pane import SurfacePane
 from maculamap_app.viewer.widgets import column, row
 
 TABS_HEIGHT = 176
+VIEWS_STRETCH, TABS_STRETCH = 11, 4
 
 
 class EyePage(QWidget):
@@ -42,7 +43,8 @@ class EyePage(QWidget):
             "Photo display": self.adjustments,
         }
         self.tabs = QTabWidget()
-        self.tabs.setFixedHeight(TABS_HEIGHT)
+        self.tabs.setMinimumHeight(TABS_HEIGHT)
+        self.tabs.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         for title, panel in self.panels.items():
             page = QWidget()
             page.setLayout(column(panel))
@@ -50,9 +52,10 @@ class EyePage(QWidget):
             self.tabs.addTab(page, title)
         self.tabs.currentChanged.connect(self._show_what_the_tab_needs)
         self.top_bar = row(self.identity, grow=self.identity)
-        self.setLayout(
-            column(self.top_bar, self.banner, self.views, self.tabs, spacing=4, grow=self.views)
-        )
+        layout = column(self.top_bar, self.banner, spacing=4)
+        layout.addWidget(self.views, VIEWS_STRETCH)
+        layout.addWidget(self.tabs, TABS_STRETCH)
+        self.setLayout(layout)
         session.changed.connect(self._flag_notes)
 
     def open_tab(self, index: int) -> None:

@@ -34,7 +34,7 @@ class Coverage(msgspec.Struct, frozen=True):
     width_um: float
 
 
-class SectorFigures(msgspec.Struct, frozen=True):
+class RegionFigures(msgspec.Struct, frozen=True):
     error: Error
     coverage: Coverage
 
@@ -50,7 +50,7 @@ class Detection(msgspec.Struct, frozen=True):
     bound_gain: Figure
 
 
-class ThicknessFigures(msgspec.Struct, frozen=True):
+class ThicknessFigures(msgspec.Struct, frozen=True, kw_only=True):
     photos: int
     patients: int
     error: Error
@@ -58,8 +58,10 @@ class ThicknessFigures(msgspec.Struct, frozen=True):
     coverage_where_thick: Coverage | None
     thick: Detection | None
     thin: Detection | None
-    sectors: dict[str, SectorFigures]
+    sectors: dict[str, RegionFigures]
     """By name in the eye that the network took the photo for; `grid` is all nine together."""
+    by_width: tuple[RegionFigures, ...] = ()
+    """Thirds of the photos, from the narrowest intervals to the widest: does width mean error?"""
     thickened_maculae: int
     thickened_maculae_missed: int
     thickened_maculae_covered: int
@@ -70,7 +72,7 @@ class BlurFigures(msgspec.Struct, frozen=True):
 
     sigma_px: float
     sharpness: float
-    error: Error
+    figures: RegionFigures
 
 
 class LandmarkFigures(msgspec.Struct, frozen=True):

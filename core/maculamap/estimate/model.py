@@ -28,7 +28,7 @@ class Model:
     @property
     def card(self) -> str:
         """The model card, in Markdown."""
-        return self.bundle.read(CARD_FILE).decode()
+        return (self.bundle.folder / CARD_FILE).read_text("utf-8", errors="replace")
 
     @property
     def caveat(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from maculamap.bundles.figures import (
     Detection,
     Error,
     Figure,
-    SectorFigures,
+    RegionFigures,
     ThicknessFigures,
 )
 from maculamap.bundles.manifest import Calibration
@@ -86,6 +87,8 @@ def score(cases: Sequence[Case]) -> ThicknessFigures:
     thick = [
         _pixels(case, case.pair.crop.inside & (case.pair.truth_um > THICK_UM)) for case in cases
     ]
+    by_width = sorted(pixels, key=lambda v: float(np.mean(v.high - v.low)))
+    thirds = [len(cases) * third // 3 for third in range(4)]
     sectors = _sectors(cases)
     thickened = [v for v in sectors.get(Sector.CENTRE, []) if v.truth[0] > THICKENED_CENTRE_UM]
     return ThicknessFigures(
@@ -96,15 +99,16 @@ def score(cases: Sequence[Case]) -> ThicknessFigures:
         coverage_where_thick=_coverage(thick) if any(v.truth.size for v in thick) else None,
         thick=_detection(pixels, thick=True),
         thin=_detection(pixels, thick=False),
-        sectors={name: SectorFigures(_error(v), _coverage(v)) for name, v in sectors.items()},
+        sectors={name: _region(v) for name, v in sectors.items()},
+        by_width=tuple(_region(by_width[a:b]) for a, b in pairwise(thirds) if b > a),
         thickened_maculae=len(thickened),
         thickened_maculae_missed=sum(bool(v.estimate[0] <= THICKENED_CENTRE_UM) for v in thickened),
         thickened_maculae_covered=sum(bool(v.covered[0]) for v in thickened),
     )
 
 
-def map_error(cases: Sequence[Case]) -> Error:
-    return _error([_pixels(case, case.pair.crop.inside) for case in cases])
+def map_figures(cases: Sequence[Case]) -> RegionFigures:
+    return _region([_pixels(case, case.pair.crop.inside) for case in cases])
 
 
 def area_under_curve(positives: Array, negatives: Array) -> Array:
@@ -136,6 +140,10 @@ def _sectors(cases: Sequence[Case]) -> dict[str, list[_Values]]:
             values = np.array([case.truths_um[region], *said, averages[region]])[:, None]
             sectors[region_name(region, case.eye)].append(_Values(case.pair.patient, *values))
     return {name: values for name, values in sectors.items() if values}
+
+
+def _region(cases: Sequence[_Values]) -> RegionFigures:
+    return RegionFigures(_error(cases), _coverage(cases))
 
 
 def _error(cases: Sequence[_Values]) -> Error:

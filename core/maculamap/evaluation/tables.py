@@ -12,9 +12,13 @@ from maculamap.bundles.figures import (
     Error,
     Figure,
     LandmarkFigures,
+    RegionFigures,
     ThicknessFigures,
 )
 from maculamap.estimate.readings import GRID
+
+REGION_COLUMNS = "Error, µm", "Average eye's", "Lower by, %", "Interval holds, %", "Width, µm"
+THIRDS = "Photos with narrow intervals", "With middling intervals", "With wide intervals"
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -27,16 +31,19 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def thickness_report(figures: ThicknessFigures) -> str:
-    header = "Region", "Error, µm", "Average eye's", "Lower by, %", "Interval holds, %", "Width, µm"
-    rows = [("Every pixel", *_error(figures.error), *_coverage(figures.coverage))]
+    rows = [("Every pixel", *_region(RegionFigures(figures.error, figures.coverage)))]
     for name, sector in figures.sectors.items():
         label = "Mean of all sectors" if name == GRID else name.replace("_", " ").capitalize()
-        rows.append((label, *_error(sector.error), *_coverage(sector.coverage)))
+        rows.append((label, *_region(sector)))
+    if len(figures.by_width) == len(THIRDS):
+        rows += [
+            (name, *_region(third)) for name, third in zip(THIRDS, figures.by_width, strict=True)
+        ]
     parts = [
         f"{figures.photos} photos of {figures.patients} patients. Errors are mean absolute errors. "
         "Brackets hold 95% bootstrap intervals over patients.",
         verdict(figures.error),
-        table([header, *rows]),
+        table([("Region", *REGION_COLUMNS), *rows]),
     ]
     if thick := figures.coverage_where_thick:
         share, width = _coverage(thick)
@@ -66,9 +73,8 @@ def verdict(error: Error) -> str:
 
 
 def blur_report(curve: Sequence[BlurFigures]) -> str:
-    header = "Added blur, px", "Median sharpness", "Error, µm", "Average eye's", "Lower by, %"
-    rows = [(f"{p.sigma_px:g}", f"{p.sharpness:.2f}", *_error(p.error)) for p in curve]
-    return table([header, *rows])
+    rows = [(f"{p.sigma_px:g}", f"{p.sharpness:.2f}", *_region(p.figures)) for p in curve]
+    return table([("Added blur, px", "Sharpness", *REGION_COLUMNS), *rows])
 
 
 def landmark_report(figures: dict[str, LandmarkFigures]) -> str:
@@ -90,6 +96,10 @@ def landmark_report(figures: dict[str, LandmarkFigures]) -> str:
 
 def _figure(figure: Figure, spec: str = ".1f") -> str:
     return f"{figure.value:{spec}} ({figure.low:{spec}} to {figure.high:{spec}})"
+
+
+def _region(figures: RegionFigures) -> tuple[str, ...]:
+    return *_error(figures.error), *_coverage(figures.coverage)
 
 
 def _error(error: Error) -> tuple[str, str, str]:

@@ -1,6 +1,6 @@
-"""Find fovea and disc with a small network: one look at the whole field, then a closer one."""
+"""Find fovea and disc with a small network: a look at the whole field, then closer ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -17,8 +17,11 @@ FOVEAL_VIEW_DISTANCES = 1.25
 SEARCH_ZOOMS = (1.0, 0.5, 0.3)
 """Shares of the field to search. A wide-field photo's landmarks are too small in the first."""
 PEAK_RADIUS_CELLS = 3
+SOFTNESS = 0.6
+SPREAD_RADIUS_CELLS = 7
+"""The network is overconfident, so a position is the mean of softened odds, this far around."""
 SURE = 0.9
-PLAUSIBLE = 0.5
+PLAUSIBLE = 0.7
 MAX_TILT_DEGREES = 40
 MAX_CLOSE_LOOKS = 3
 SETTLED = 0.08
@@ -51,7 +54,12 @@ def find_landmarks(photo: Photo, network: Network) -> Sighting:
         sightings.append(_home_in(photo, Square(field.centre, field.size_px * zoom), network))
         if sightings[-1].chance >= SURE:
             break
-    return max(sightings, key=lambda s: (s.chance, s.fovea_chance + s.disc_chance))
+    best = max(sightings, key=lambda s: (s.chance, s.fovea_chance + s.disc_chance))
+    if not best.is_plausible:
+        return best
+    # Where lesions hide the fovea, the finest vessels still point at it.
+    fovea = _look(photo, foveal_view(best.landmarks), network).landmarks.fovea
+    return replace(best, landmarks=Landmarks(fovea, best.landmarks.disc))
 
 
 def close_view(landmarks: Landmarks) -> Square:
@@ -102,7 +110,8 @@ def _peak(logits: Array, view: Square) -> tuple[Point, float]:
     chances = odds / (odds.sum() + np.exp(-top))
     row, column = np.unravel_index(cv2.blur(chances, (3, 3)).argmax(), chances.shape)
     rows, columns = np.indices(chances.shape)
-    near = chances * (np.hypot(rows - row, columns - column) <= PEAK_RADIUS_CELLS)
-    # Squaring keeps a one-sided tail from dragging the centre.
-    across, down = (np.average(axis + 0.5, weights=near**2) / len(axis) for axis in (columns, rows))
-    return view.point_at(float(across), float(down)), float(near.sum())
+    distances = np.hypot(rows - row, columns - column)
+    weights = odds**SOFTNESS * (distances <= SPREAD_RADIUS_CELLS)
+    across, down = (np.average(axis + 0.5, weights=weights) / len(axis) for axis in (columns, rows))
+    chance = float(chances[distances <= PEAK_RADIUS_CELLS].sum())
+    return view.point_at(float(across), float(down)), chance

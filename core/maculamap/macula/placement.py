@@ -71,7 +71,7 @@ def place_macula(photo: Photo, survey: Survey, corrections: Corrections) -> Macu
     if crop is None:
         if fovea is None or px_per_mm is None:
             needs_disc = "The optic disc was not found; mark it, or place the crop by hand."
-            raise RefusalError(needs_disc if fovea else survey.why_no_macula)
+            raise RefusalError(needs_disc if fovea else survey.why_no_fovea)
         crop = Square(fovea, FIELD_MM * px_per_mm)
 
     patch = photo.patch(crop, CROP_PX)

@@ -3,12 +3,18 @@
 from dataclasses import dataclass
 
 from maculamap.bundles.runners import Network
-from maculamap.macula.finder import find_landmarks
-from maculamap.macula.quality import NOT_A_FUNDUS, Finding, judge_photo
-from maculamap.photos.photo import Photo, Point
+from maculamap.estimate.enhancement import CROP_PX
+from maculamap.macula.finder import Sighting, find_landmarks
+from maculamap.macula.measures import measure_look
+from maculamap.macula.quality import Finding, judge_crop, judge_photo
+from maculamap.photos.photo import Photo, Point, Square
 
 SURE_DISC = 0.9
 NO_TRACE = 0.2
+USUAL_CROP_SHARE = 0.52
+"""How much of a 45° photo 7 mm is."""
+UNSURE = "No macula was found; if this is a fundus photo, mark the fovea or place the crop by hand."
+NO_LANDMARKS = "This does not look like a fundus photo: it shows no macula and no optic disc."
 
 
 @dataclass(frozen=True)
@@ -19,25 +25,27 @@ class Survey:
     disc: Point | None
     fault: Finding | None
     """What is wrong with the picture as a whole."""
-    shows_a_landmark: bool = True
-
-    @property
-    def why_no_macula(self) -> str:
-        if self.fault:
-            return self.fault.message
-        if not self.shows_a_landmark:
-            return f"{NOT_A_FUNDUS[:-1]}: neither a macula nor an optic disc was found."
-        return "The macula was not found with confidence; mark the fovea or place the crop by hand."
+    why_no_fovea: str = UNSURE
 
 
 def survey_photo(photo: Photo, finder: Network) -> Survey:
-    sighting = find_landmarks(photo, finder)
+    sighting, fault = find_landmarks(photo, finder), judge_photo(photo)
     found = sighting.landmarks
     if sighting.is_plausible:
-        return Survey(found.fovea, found.disc, judge_photo(photo))
-    return Survey(
-        fovea=None,
-        disc=found.disc if sighting.disc_chance >= SURE_DISC else None,
-        fault=judge_photo(photo),
-        shows_a_landmark=max(sighting.fovea_chance, sighting.disc_chance) >= NO_TRACE,
-    )
+        return Survey(found.fovea, found.disc, fault)
+    disc = found.disc if sighting.disc_chance >= SURE_DISC else None
+    return Survey(None, disc, fault, fault.message if fault else _why_unsure(photo, sighting))
+
+
+def guessed_crop(photo: Photo, centre: Point | None = None) -> Square:
+    field = photo.field_square
+    return Square(centre or field.centre, field.size_px * USUAL_CROP_SHARE)
+
+
+def _why_unsure(photo: Photo, sighting: Sighting) -> str:
+    """Name the cause where the middle of the picture shows one."""
+    crop = guessed_crop(photo)
+    findings = judge_crop(measure_look(photo.patch(crop, CROP_PX)), crop.size_px)
+    shows_a_trace = max(sighting.fovea_chance, sighting.disc_chance) >= NO_TRACE
+    otherwise = UNSURE if shows_a_trace else NO_LANDMARKS
+    return next((finding.message for finding in findings if finding.refuses), otherwise)

@@ -7,11 +7,13 @@ from typing import BinaryIO
 
 import pydicom
 from pydicom import uid
+from pydicom.encaps import get_frame
 from pydicom.pixels.processing import apply_color_lut
 from pydicom.pixels.utils import pixel_array
 
 from maculamap.errors import PhotoError
 from maculamap.photos.details import Details, Eye, Patient
+from maculamap.photos.jpeg import jpeg_photo
 from maculamap.photos.photo import Photo
 from maculamap.photos.pixels import DAMAGED, check_size, to_rgb
 
@@ -43,6 +45,11 @@ def read_dicom(stream: BinaryIO) -> Photo:
     _check_is_photo(header)
     stream.seek(0)
     dataset = pydicom.dcmread(stream)
+    is_baseline = dataset.file_meta.get("TransferSyntaxUID") == uid.JPEGBaseline8Bit
+    if is_baseline and dataset.PhotometricInterpretation.startswith("YBR"):
+        # A camera's own JPEG in a wrapper: read it as one, reduced and with damage noticed.
+        frame = get_frame(dataset.PixelData, 0, number_of_frames=1)
+        return jpeg_photo(frame, (dataset.Columns, dataset.Rows), 1, _details(dataset))
     pixels = pixel_array(dataset, index=0)
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         pixels = apply_color_lut(pixels, dataset)

@@ -3,11 +3,14 @@
 import math
 import re
 
+import numpy as np
 import simplejpeg
 
 from maculamap.arrays import Array
 from maculamap.errors import PhotoError
-from maculamap.photos.pixels import DAMAGED
+from maculamap.photos.details import Details
+from maculamap.photos.photo import Photo
+from maculamap.photos.pixels import DAMAGED, upright
 
 MARKER = re.compile(rb"\xff[\xc0-\xfe]")
 START_OF_SCAN = 0xDA
@@ -15,7 +18,20 @@ PADDED_END = re.compile(rb"\x00{2}\xff+\xd9|\xff{2}\xd9")
 HARMLESS = re.compile("Invalid SOS parameters|unknown JFIF revision|Unknown Adobe color")
 
 
-def without_header_padding(content: bytes) -> bytes:
+def jpeg_photo(content: bytes, size: tuple[int, int], orientation: int, details: Details) -> Photo:
+    content = _without_header_padding(content)
+
+    def decode(reduction: int) -> Array:
+        return upright(_decode(content, *size, reduction), orientation)
+
+    is_turned = upright(np.empty((1, 2)), orientation).shape != (1, 2)
+    width, height = size[::-1] if is_turned else size
+    photo = Photo(width, height, decode, details)
+    photo.reduced(photo.overview_reduction)  # Damage shows now, not when the photo is first used.
+    return photo
+
+
+def _without_header_padding(content: bytes) -> bytes:
     """Drop the filler that some cameras leave between segments, which strict decoding rejects."""
     segments, position = [content[:2]], 2
     while marker := MARKER.search(content, position):
@@ -26,7 +42,7 @@ def without_header_padding(content: bytes) -> bytes:
     raise PhotoError(DAMAGED)
 
 
-def decode_jpeg(content: bytes, width: int, height: int, reduction: int) -> Array:
+def _decode(content: bytes, width: int, height: int, reduction: int) -> Array:
     def decode(*, strict: bool) -> Array:
         rgb: Array = simplejpeg.decode_jpeg(
             content,

@@ -15,7 +15,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from maculamap.arrays import Array
 from maculamap.errors import PhotoError
 from maculamap.photos.details import Details
-from maculamap.photos.jpeg import decode_jpeg, without_header_padding
+from maculamap.photos.jpeg import jpeg_photo
 from maculamap.photos.photo import Photo
 from maculamap.photos.pixels import DAMAGED, EXIF_ORIENTATION, check_size, to_rgb, upright
 
@@ -118,7 +118,7 @@ def _read_picture(stream: BinaryIO, head: bytes) -> Photo:
     stream.seek(0)
     content = stream.read()
     if image.format in ("JPEG", "MPO") and image.mode != "CMYK":
-        return _lazy_jpeg(content, image.size, orientation, _exif_details(exif))
+        return jpeg_photo(content, image.size, orientation, _exif_details(exif))
     is_deep_png = image.format == "PNG" and head[PNG_BIT_DEPTH] > 8
     if is_deep_png or image.format == "JPEG2000":
         import imagecodecs  # Pillow would keep only the upper byte of 16-bit colour.
@@ -128,19 +128,6 @@ def _read_picture(stream: BinaryIO, head: bytes) -> Photo:
         mode = "RGBA" if image.has_transparency_data else "RGB"
         pixels = np.asarray(Image.open(io.BytesIO(content)).convert(mode))
     return Photo.from_rgb(upright(to_rgb(pixels), orientation), _exif_details(exif))
-
-
-def _lazy_jpeg(content: bytes, size: tuple[int, int], orientation: int, details: Details) -> Photo:
-    content = without_header_padding(content)
-
-    def decode(reduction: int) -> Array:
-        return upright(decode_jpeg(content, *size, reduction), orientation)
-
-    is_turned = upright(np.empty((1, 2)), orientation).shape != (1, 2)
-    width, height = size[::-1] if is_turned else size
-    photo = Photo(width, height, decode, details)
-    photo.reduced(photo.overview_reduction)  # Damage shows now, not when the photo is first used.
-    return photo
 
 
 def _exif(image: Image.Image) -> Image.Exif:

@@ -8,7 +8,7 @@ from maculamap.estimate.estimator import Estimate, estimate_macula, survey
 from maculamap.estimate.model import Model
 from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.placement import place_macula
-from maculamap.macula.survey import Survey
+from maculamap.macula.survey import Survey, guessed_crop
 from maculamap.photos.details import Eye, Patient
 from maculamap.photos.photo import Photo, Square
 from maculamap.photos.reading import load_photo
@@ -17,8 +17,6 @@ from maculamap.reviews.review import PhotoKey, Review, photo_key
 from maculamap.reviews.store import Store
 
 NOT_IDENTIFIED = "Patient not identified"
-USUAL_CROP_SHARE = 0.52
-"""How much of a 45° photo 7 mm is."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +72,8 @@ class Examination:
         """For a refused photo, somewhere for the user to start from."""
         if self.estimate:
             return self.estimate.macula.crop
-        corrections, field = self.review.corrections, self.photo.field_square
-        guess = Square(corrections.fovea or field.centre, field.size_px * USUAL_CROP_SHARE)
+        corrections = self.review.corrections
+        guess = guessed_crop(self.photo, corrections.fovea)
         return corrections.crop or (self.landmarks.crop if self.landmarks else guess)
 
     def revised(self, review: Review, model: Model) -> "Examination":

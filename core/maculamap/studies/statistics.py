@@ -23,6 +23,7 @@ from maculamap.studies.results import (
 
 LEVELS = len(SCORES)
 DISAGREEMENT = np.subtract.outer(SCORES, SCORES) ** 2
+MIN_PATIENTS = 5
 UNGRADABLE, UNANSWERED, NOT_ASSIGNED = -1, -2, -3
 
 
@@ -94,7 +95,9 @@ def _estimate(statistic: Statistic, counts: Array) -> tuple[float | None, Interv
     figure = bootstrap_patients(statistic, counts)
     if figure is None:
         return None, None
-    return figure.value, (figure.low, figure.high) if counts.any(axis=1).sum() > 1 else None
+    # Resampling a handful of patients, or scores that never vary, would feign certainty.
+    says_something = counts.any(axis=1).sum() >= MIN_PATIENTS and figure.low < figure.high
+    return figure.value, (figure.low, figure.high) if says_something else None
 
 
 def _mean_of(values: Sequence[int]) -> Statistic:

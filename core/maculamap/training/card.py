@@ -55,8 +55,7 @@ grown one at a time, then finished as a GAN with weights of 100 for L2, \
 {recipe.finish.adversarial_weight:g} for the adversarial loss and \
 {recipe.finish.perceptual_weight:g} for the perceptual loss.
 
-{_credits(manifest)}
-{recipe.notes}"""
+{_credits(manifest)}"""
 
 
 def landmark_card(manifest: LandmarkManifest) -> str:

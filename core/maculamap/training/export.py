@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from maculamap.arrays import Array
 from maculamap.bundles.bundle import checksum
-from maculamap.bundles.manifest import KERAS_FILE, MANIFEST_FILE, Manifest
+from maculamap.bundles.manifest import CARD_FILE, KERAS_FILE, MANIFEST_FILE, Manifest
 from maculamap.files import replacing, write_atomically
 from maculamap.quiet import without_native_chatter
 
@@ -30,11 +30,18 @@ def pack_arrays(arrays: dict[str, Array]) -> bytes:
 def write_bundle(
     folder: Path, manifest: Manifest, network: keras.Model, files: dict[str, bytes]
 ) -> None:
-    """The manifest goes last, so that a folder which has one is a whole model."""
+    """The manifest goes last, so that a folder which has one is a whole model.
+
+    The card has no checksum, because whoever hands a model on may add to it.
+    """
     with replacing(folder / KERAS_FILE) as scratch:
         network.save(scratch)
     for name, content in files.items():
         write_atomically(folder / name, content)
-    checksums = {name: checksum((folder / name).read_bytes()) for name in (KERAS_FILE, *files)}
+    checksums = {
+        name: checksum((folder / name).read_bytes())
+        for name in (KERAS_FILE, *files)
+        if name != CARD_FILE
+    }
     encoded = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
     write_atomically(folder / MANIFEST_FILE, msgspec.json.format(encoded, indent=1) + b"\n")

@@ -81,8 +81,6 @@ class ThicknessRecipe(Settings, frozen=True, tag_field="kind", tag="thickness"):
     folds: Folds = 5
     seed: int = 0
     credits: tuple[str, ...] = ()
-    notes: str = ""
-    """Markdown for the end of the model card."""
 
 
 class LandmarkRecipe(Settings, frozen=True, tag_field="kind", tag="landmarks"):

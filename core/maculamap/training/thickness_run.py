@@ -27,7 +27,7 @@ from maculamap.estimate.enhancement import CROP_PX
 from maculamap.estimate.maps import Eyes, run_generator
 from maculamap.evaluation.calibration import calibrate
 from maculamap.evaluation.held_out import HeldOut
-from maculamap.evaluation.scoring import Case, map_error, score
+from maculamap.evaluation.scoring import Case, map_figures, score
 from maculamap.evaluation.tables import thickness_report
 from maculamap.macula.anatomy import FIELD_MM
 from maculamap.macula.measures import Look, measure_look
@@ -132,9 +132,11 @@ def _outputs(networks: Sequence[Network], crops: Sequence[Patch]) -> Array:
 def _blurred(cases: Sequence[Case], networks: Sequence[Network], sigma_px: float) -> BlurFigures:
     crops = [Patch(blur(case.pair.crop.rgb, sigma_px), case.pair.crop.inside) for case in cases]
     outputs = _outputs(networks, crops)
-    error = map_error([replace(case, output=new) for case, new in zip(cases, outputs, strict=True)])
+    figures = map_figures(
+        [replace(case, output=new) for case, new in zip(cases, outputs, strict=True)]
+    )
     return BlurFigures(
-        sigma_px, float(np.median([measure_look(c).sharpness for c in crops])), error
+        sigma_px, float(np.median([measure_look(c).sharpness for c in crops])), figures
     )
 
 

@@ -32,6 +32,8 @@ class CrossSection(pg.PlotWidget):  # type: ignore[misc]
         self.middle = pg.PlotCurveItem(pen=pg.mkPen(SCREEN.accent, width=2))
         self.addItem(pg.FillBetweenItem(self.low, self.high, band))
         self.addItem(self.middle)
+        self.caption = pg.LabelItem(color=SCREEN.quiet, parent=self.getViewBox())
+        self.caption.anchor((1, 1), (1, 1), (-4, 2))
         session.changed.connect(self._refresh)
         section.changed.connect(self._refresh)
 
@@ -60,4 +62,4 @@ class CrossSection(pg.PlotWidget):  # type: ignore[misc]
         across, downward = np.subtract(section.end, section.start)
         ends = (left, right) if abs(across) >= abs(downward) else (up, down)
         start, end = ends if max(across, downward, key=abs) >= 0 else ends[::-1]
-        self.setLabel("bottom", f"≈ mm, from {start} to {end}. The band is the 90% interval.")
+        self.caption.setText(f"≈ mm, from {start} to {end}. The band is the 90% interval.")

@@ -1,5 +1,7 @@
 """Whose eye is on screen, and whatever the user must know about its estimate."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
 from maculamap.photos.details import Eye
@@ -20,7 +22,7 @@ class Identity(QWidget):
         menu = QMenu(self.eye)
         for eye in (*Eye, None):
             text = eye.label if eye else "From the file or the picture"
-            menu.addAction(text, lambda eye=eye: session.correct(eye=eye))
+            menu.addAction(text, partial(session.correct, eye=eye))
         self.eye.setMenu(menu)
         self.setLayout(row(self.patient, self.eye, self.source, spacing=12, grow=self.source))
         self.setFixedHeight(32)

@@ -71,8 +71,8 @@ class Adjustment:
 
 @dataclass(frozen=True)
 class Section:
-    start: Place = (0.02, 0.5)
-    end: Place = (0.98, 0.5)
+    start: Place = (0.08, 0.5)
+    end: Place = (0.92, 0.5)
 
 
 @dataclass(frozen=True)

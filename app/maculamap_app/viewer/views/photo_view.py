@@ -34,7 +34,7 @@ class PhotoView(FlatView):
         }
         self.ruler = self.add(DraggedLine("w"), 12)
         self.ruler_text = self.add(
-            pg.TextItem(color="w", fill=(0, 0, 0, 170), anchor=(0.5, 1.3)), 12
+            pg.TextItem(color="w", fill=(0, 0, 0, 170), anchor=(0.5, -0.4)), 12
         )
         self.crop_box.moved.connect(self._crop_moved)
         self.ruler.moved.connect(self._measure)

@@ -44,9 +44,6 @@ class SurfaceHost(QWidget):
         if self._graphics.is_available and self.view is None:
             from maculamap_app.viewer.views.surface_view import SurfaceView
 
-            # In a native window, OpenGL composites this view alone, not the whole viewer.
-            self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
-            self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
             self.view = SurfaceView(self._camera, self)
             self.view.hovered.connect(self._cursor.set)
             self._stack.setCurrentIndex(self._stack.addWidget(self.view))

@@ -26,6 +26,12 @@ def pause(seconds):
     wait_until(lambda: time.monotonic() > end, seconds + 5)
 
 
+def timed_ms(job):
+    start = time.perf_counter()
+    job()
+    return 1000 * (time.perf_counter() - start)
+
+
 def settle(window):
     wait_until(lambda: all(session.is_settled for session in window.sessions))
     QApplication.processEvents()

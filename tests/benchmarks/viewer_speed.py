@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import psutil
-from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
+from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from maculamap import Point, Square
@@ -20,24 +20,11 @@ from maculamap.thickness.surface import surface_mesh
 from maculamap_app.viewer.launch import open_window, start_application
 from maculamap_app.viewer.state.options import Camera, State
 
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from driving import pause, timed_ms, wait_until
+
 FOLDER_SIZE = 5000
-
-
-def wait_until(condition):
-    while not condition():
-        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-    QApplication.processEvents()
-
-
-def pause(seconds):
-    end = time.perf_counter() + seconds
-    wait_until(lambda: time.perf_counter() > end)
-
-
-def timed_ms(job):
-    start = time.perf_counter()
-    job()
-    return 1000 * (time.perf_counter() - start)
 
 
 def memory_mb():
@@ -82,11 +69,30 @@ def updates_per_second(window, maps, seconds=4):
     return (maps.count - before) / seconds
 
 
+class Paints(QObject):
+    def __init__(self, widget):
+        super().__init__()
+        self.count = 0
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched, event):
+        self.count += event.type() == QEvent.Type.Paint
+        return False
+
+
 def frames_per_second(view, turn, frames=60):
+    paints = Paints(view)
+    if hasattr(view, "frameSwapped"):
+        view.removeEventFilter(paints)
+        view.frameSwapped.connect(lambda: setattr(paints, "count", paints.count + 1))
+
     def orbit():
         for _ in range(frames):
+            shown = paints.count
             turn()
-            view.repaint()
+            view.update()
+            while paints.count == shown:
+                QApplication.processEvents()
 
     view.resize(700, 800)
     view.show()
@@ -122,9 +128,7 @@ def main(photos, scratch):
     (scratch / "clinic").mkdir()
     for number in range(FOLDER_SIZE):
         (scratch / f"clinic/{number:04}.jpg").symlink_to(large[number % len(large)])
-    application = start_application()
-    pulse = QTimer(application, interval=5)
-    pulse.start()
+    _application = start_application()
     window = open_window([large[0]], load_model(), scratch / "user")
     window.resize(1366, 768)
     wait_until(lambda: window.page.surface.host.view and window.session.estimate)

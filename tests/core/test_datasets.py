@@ -22,7 +22,7 @@ def read(dataset, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "\ufefffile,patient\r\n000.png,P1\r\n001.png,P2\r\n",
+        "\ufefffile,patient\r\n000.png,P1\u00a0\0\r\n001.png,P2\r\n",
         "Clinic pairs;\n\n File ;PATIENT\n001.PNG; P2\n;\n000;p1\n",
         'patient\tfile\n"P1"\tfundus\\000.jpg\nP2\t001.png',
     ],

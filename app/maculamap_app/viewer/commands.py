@@ -109,7 +109,7 @@ class Commands:
             caption = (
                 f"≈ {scene.field_mm:.1f} mm wide · {surface.stated_height.text()} · on a flat base"
             )
-            self._window.exporter.save_view(surface.host.view.grabFramebuffer(), scene, caption)
+            self._window.exporter.save_view(surface.host.view.grab().toImage(), scene, caption)
 
     def save_turntable(self) -> None:
         if scene := self.page.surface.scene:

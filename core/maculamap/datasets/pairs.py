@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.datasets.tables import Row, read_table
+from maculamap.datasets.tables import Row, read_table, tidied
 from maculamap.errors import DatasetError, PhotoError
 from maculamap.estimate.enhancement import CROP_PX
 from maculamap.photos.folders import files_under
@@ -34,7 +34,7 @@ class PhotoFolder:
         self._folder = folder
         self._by_stem: dict[str, list[Path]] = {}
         for path in files_under(folder):
-            self._by_stem.setdefault(path.stem.casefold(), []).append(path)
+            self._by_stem.setdefault(tidied(path.stem).casefold(), []).append(path)
 
     def find(self, row: Row) -> Path:
         name = row.text("file").replace("\\", "/").rpartition("/")[2].casefold()

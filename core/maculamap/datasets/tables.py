@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +33,11 @@ class Row:
         return float(text.replace(",", "."))
 
 
+def tidied(text: str) -> str:
+    """Without the differences that no one can see: kinds of space, and ways to encode an accent."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
 def read_table(path: Path, columns: Sequence[str]) -> list[Row]:
     """The rows below the first one that names all `columns`. Titles and empty rows are skipped."""
     try:
@@ -59,7 +65,7 @@ def _rows(text: str, delimiter: str, columns: Sequence[str], name: str) -> list[
         raise DatasetError(f"{name} has two columns named {repeated[0]}.")
     rows = []
     for cells in reader:
-        place, values = f"Line {reader.line_num} of {name}", [cell.strip() for cell in cells]
+        place, values = f"Line {reader.line_num} of {name}", [tidied(cell) for cell in cells]
         if any(values[len(header) :]):
             raise DatasetError(f"{place} has more cells than the header.")
         if any(values) and ["_".join(value.casefold().split()) for value in values] != header:

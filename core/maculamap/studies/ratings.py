@@ -50,8 +50,8 @@ def read_ratings(path: Path) -> Ratings:
     adjudicated = {}
 
     def name(column: str, text: str) -> str:
-        """Names that differ only in case or spacing are one name."""
-        return spellings.setdefault((column, " ".join(text.casefold().split())), text)
+        """Names that differ only in case are one name."""
+        return spellings.setdefault((column, text.casefold()), text)
 
     for row in read_table(path, ["grader", "case", "score"]):
         grader, case = name("grader", row.text("grader")), name("case", row.text("case"))

@@ -1,0 +1,111 @@
+"""Time grading, and a very large study whose scores are random and mean nothing:
+
+xvfb-run -s "-screen 0 1600x1000x24" python tests/benchmarks/study_speed.py PAIRS
+"""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from PySide6.QtWidgets import QApplication
+
+from maculamap.estimate.model import load_model
+from maculamap.evaluation.tables import table
+from maculamap.studies.answers import Answer
+from maculamap.studies.creation import create_study
+from maculamap.studies.design import Protocol
+from maculamap.studies.records import CaseKey, write_record
+from maculamap.studies.study import KEY_FILE, open_study
+from maculamap_app.grading.coordinator_window import CoordinatorWindow
+from maculamap_app.grading.entry import grading_window
+from maculamap_app.viewer.launch import start_application
+from maculamap_app.viewer.state.graphics import Graphics
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from driving import pause, timed_ms, wait_until
+from support import study_design
+
+CASES, GRADERS = 5000, tuple(f"Grader {number}" for number in range(10))
+
+
+def inflate(study):
+    """Many cases that share one picture, all answered."""
+    rng, model = np.random.default_rng(0), next(iter(study.pack.items.values()))
+    slots = {f"{case}-{arm}": (str(case), arm) for case in range(CASES) for arm in study.key.arms}
+    cases = {str(case): CaseKey("", str(case)) for case in range(CASES)}
+    write_record(
+        study.folder / KEY_FILE, msgspec.structs.replace(study.key, cases=cases, items=slots)
+    )
+    write_record(
+        study.pack.folder / "items.json", [msgspec.structs.replace(model, id=i) for i in slots]
+    )
+    for grader, name in study.pack.brief.graders.items():
+        study.pack.set_order(grader, list(slots))
+        answers = [Answer(i, int(rng.integers(4)), "", 1, datetime.now(UTC)) for i in slots]
+        folder = study.pack.folder / "answers" / name
+        folder.mkdir(parents=True, exist_ok=True)
+        for sitting in folder.iterdir():
+            sitting.unlink()
+        (folder / "all.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(answers))
+
+
+def main(pairs, scratch):
+    graphics = Graphics(start_application())
+    graphics.start()
+    wait_until(lambda: graphics.is_available)
+    design, folder = study_design(Protocol.MASKED, cases=50, graders=GRADERS), scratch / "study"
+    rows = [
+        (
+            "Creating 50 masked cases",
+            timed_ms(lambda: create_study(pairs, folder, [load_model()], design)),
+        )
+    ]
+    window = grading_window(open_study(folder).pack, GRADERS[0], graphics)
+    window.move_by(1)
+
+    def score():
+        window.score(1)
+        window.repaint()
+        QApplication.processEvents()
+
+    times = [(pause(0.4), timed_ms(score))[1] for _ in range(20)]
+    rows.append(("From a key to the next case, with both 3D views", statistics.median(times)))
+    window.close()
+    inflate(open_study(folder))
+
+    def follow():
+        coordinator = CoordinatorWindow(open_study(folder), graphics)
+        coordinator.show()
+        wait_until(coordinator.report.toPlainText)
+        coordinator.close()
+
+    report = [
+        sys.executable,
+        "-m",
+        "maculamap_app",
+        "study",
+        "report",
+        folder,
+        "--pdf",
+        scratch / "a.pdf",
+    ]
+    rows += [
+        (
+            f"{CASES} cases: grading opens",
+            timed_ms(lambda: grading_window(open_study(folder).pack, GRADERS[0], graphics).close()),
+        ),
+        (f"{CASES} cases: results in the window", timed_ms(follow)),
+        (f"{CASES} cases: study report --pdf", timed_ms(lambda: subprocess.check_output(report))),
+    ]
+    print(table([("Work", "ms"), *((name, f"{ms:.0f}") for name, ms in rows)]))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch_folder:
+        main(Path(sys.argv[1]), Path(scratch_folder))

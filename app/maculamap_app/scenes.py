@@ -13,8 +13,8 @@ from maculamap.photos.details import Eye
 from maculamap.thickness.colours import INTERVAL_WIDTH, ColourScale, diverging
 from maculamap.thickness.illustrations import NOTICE, illustrations
 
-CHANGE = diverging(15)
-DIFFERENCE = diverging(50)
+CHANGE = diverging(20, halfway_um=2)
+DIFFERENCE = diverging(50, halfway_um=25)
 
 INPUT, AVERAGE, FROM_AVERAGE_EYE, WIDTH = "input", "average", "difference", "width"
 

@@ -2,7 +2,8 @@
 
     python tests/benchmarks/real_photos.py DATA SHEETS
 
-DATA holds idrid/ and clinic/. Contact sheets of clinic/ are written to the folder SHEETS.
+DATA holds idrid/ and clinic/. Contact sheets of clinic/ are written to the folder SHEETS, and the
+figures take the place of the last section of the bundled model's card.
 """
 
 import sys
@@ -24,19 +25,26 @@ from maculamap.reviews.review import Review
 
 TILE_PX, ACROSS, DOWN = 150, 12, 8
 ESTIMATOR = Estimator()
+CLEAN, WARNED = "Estimated", "Estimated, with a warning"
+HEADING = "## Checks on whole photos"
+WRONG_AS_PUBLISHED = {"0064", "0438", "0511", "0711", "0729", "0793", "0803"}
+"""The clinic set's eye is wrong for these, by a model's reading of the pictures."""
 
 
 def outcome(examination):
     if examination.estimate is None:
         return examination.refusal
-    return "warning" if examination.estimate.warnings else "ok"
+    return WARNED if examination.estimate.warnings else CLEAN
 
 
-def report_outcomes(name, outcomes):
-    counts = Counter(outcomes)
-    print(f"\n{name}: {100 * (counts['ok'] + counts['warning']) / len(outcomes):.1f}% estimated")
-    for text, count in counts.most_common():
-        print(f"  {count:4} {text}")
+def outcome_table(idrid, clinic):
+    counts = Counter(idrid), Counter(clinic)
+    rows = [
+        (text, *(str(count[text]) for count in counts))
+        for text, _ in sum(counts, Counter()).most_common()
+    ]
+    shares = (f"{100 * (c[CLEAN] + c[WARNED]) / c.total():.1f}%" for c in counts)
+    return table([("Outcome", "IDRiD", "Clinic set"), *rows, ("Share estimated", *shares)])
 
 
 def tile(examination):
@@ -73,19 +81,39 @@ def check_clinic(folder, sheets):
         if examination.estimate and row.cells["oct_dme"]:
             centre = examination.estimate.sectors()["centre"]
             oedema.append((row.number("oct_dme"), centre.value_um, centre.high_um))
-    report_outcomes("clinic", outcomes)
-    print(f"  Of {len(eyes)} eyes, these differ from the table:", *(f for f, ok in eyes if not ok))
-    has_oedema, *scores = np.array(oedema).T
-    for name, values in zip(("estimate", "upper end"), scores, strict=True):
-        sick, well = values[has_oedema == 1], values[has_oedema == 0]
-        auc = mannwhitneyu(sick, well).statistic / (len(sick) * len(well))
-        print(
-            f"  oct_dme by the centre's {name}: AUC {auc:.2f}; mean {sick.mean():.0f} µm in "
-            f"{len(sick)} with oedema, of which {(sick > 300).sum()} are over 300, "
-            f"and {well.mean():.0f} µm in {len(well)} without"
-        )
     for name, some in tiles.items():
         write_sheets(some, sheets, name)
+    differing = {Path(file).stem for file, agrees in eyes if not agrees}
+    print("Eyes that differ from the table:", *sorted(differing))
+    wrong = differing ^ (WRONG_AS_PUBLISHED & {Path(file).stem for file, _ in eyes})
+    about_eyes = (
+        f"In the clinic set, the eye agrees with the published one in {len(eyes) - len(differing)} "
+        f"of {len(eyes)} estimated photos, and in {len(eyes) - len(wrong)} once {len(WRONG_AS_PUBLISHED)} "
+        "published labels are corrected (model-labelled)."
+    )
+    has_oedema, *scores = np.array(oedema).T
+    rows = [
+        (
+            "Centre",
+            f"With oedema ({has_oedema.sum():.0f})",
+            f"Without ({(1 - has_oedema).sum():.0f})",
+            "AUC",
+            "Over 300 µm, with oedema",
+        )
+    ]
+    for name, values in zip(("Estimate", "Interval's upper end"), scores, strict=True):
+        sick, well = values[has_oedema == 1], values[has_oedema == 0]
+        auc = mannwhitneyu(sick, well).statistic / (len(sick) * len(well))
+        rows.append(
+            (
+                name,
+                f"{sick.mean():.0f} µm",
+                f"{well.mean():.0f} µm",
+                f"{auc:.2f}",
+                str((sick > 300).sum()),
+            )
+        )
+    return outcomes, about_eyes, table(rows)
 
 
 def check_cameras(name, paths):
@@ -108,21 +136,50 @@ def check_cameras(name, paths):
                 continue
             moved = distance(before.thickness_um, after[:, ::-1] if change == "mirrored" else after)
             moves[change].append((moved, moved / own))
-    rows = [(name, "Photos", "Mean move, µm", "Largest", "Mean share of distance", "Largest")]
+    rows = [
+        (
+            name,
+            "Photos",
+            "Mean move, µm",
+            "Largest",
+            "As a share of the distance from the average eye",
+            "Largest",
+        )
+    ]
     for change, found in moves.items():
         um, share = np.array(found).T
         figures = um.mean(), um.max(), share.mean(), share.max()
         rows.append((change, str(len(um)), *(f"{figure:.2f}" for figure in figures)))
-    print("\n" + table(rows))
+    return table(rows)
 
 
 def main(data, sheets):
     sheets.mkdir(parents=True, exist_ok=True)
-    idrid = list(files_under(data / "idrid/photos"))
-    report_outcomes("idrid", [outcome(examine(path, Review(), ESTIMATOR.model)) for path in idrid])
-    check_clinic(data / "clinic", sheets)
-    check_cameras("idrid", idrid[::5])
-    check_cameras("clinic", list(files_under(data / "clinic/photos"))[::8])
+    idrid, clinic = (list(files_under(data / name / "photos")) for name in ("idrid", "clinic"))
+    outcomes = [outcome(examine(path, Review(), ESTIMATOR.model)) for path in idrid]
+    clinic_outcomes, about_eyes, oedema = check_clinic(data / "clinic", sheets)
+    parts = [
+        HEADING,
+        "From `tests/benchmarks/real_photos.py`, with automatic crops. The generator learned from "
+        "these photos, though never from an OCT or a label of theirs. The finder learned from four "
+        "fifths of IDRiD, and from none of the clinic set.",
+        outcome_table(outcomes, clinic_outcomes),
+        about_eyes,
+        "### Against oedema seen on OCT",
+        "By the clinic set's `oct_dme`. Disease and camera go together there, so this is a weak "
+        "check. The average eye's AUC is 0.50.",
+        oedema,
+        "### Other cameras",
+        "How far the map moves when the whole photo is changed. Photos that are refused before or "
+        "after the change are left out.",
+        check_cameras("Every 5th of IDRiD", idrid[::5]),
+        check_cameras("Every 8th of the clinic set", clinic[::8]),
+    ]
+    section, card = "\n\n".join(parts), ESTIMATOR.model.bundle.folder / "card.md"
+    card.write_text(
+        f"{card.read_text('utf-8').partition(HEADING)[0].rstrip()}\n\n{section}\n", "utf-8"
+    )
+    print(section)
 
 
 if __name__ == "__main__":

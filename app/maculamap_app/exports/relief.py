@@ -17,6 +17,8 @@ from maculamap.thickness.surface import (
 
 DEFAULT_EXAGGERATION = 8
 OVERSAMPLING = 2
+FACE_PX = 5
+"""Of the picture's width for each face across the map; smaller faces only cost time."""
 SUBPIXEL_BITS = 4
 LIGHT = np.array([-0.45, 0.35, 0.82])
 """Towards the lamp: to the viewer's left, up the picture, and out of it."""
@@ -51,6 +53,7 @@ class Relief:
         """Premultiplied RGBA. `colours` is a picture of the same square as the map."""
         size = self.width_px * OVERSAMPLING, self.height_px * OVERSAMPLING
         canvas = np.zeros((*size[::-1], 4), np.uint8)
+        thickness_um = resize_square(thickness_um, min(len(thickness_um), self.width_px // FACE_PX))
         surface = surface_mesh(thickness_um, self.field_mm, self.exaggeration)
         walls = wall_mesh(surface)
         self._paint(canvas, walls, np.array([WALL_RGB]))

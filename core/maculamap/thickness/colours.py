@@ -63,9 +63,12 @@ def _from_opencv(name: str, colour_map: int, top_um: float) -> ColourScale:
     return ColourScale(name, tuple(stops.tolist()), tuple((r, g, b) for b, g, r in bgr.tolist()))
 
 
-def diverging(limit_um: float) -> ColourScale:
-    """Blue for thinner and orange for thicker, around a neutral zero."""
-    stops = tuple(np.linspace(-limit_um, limit_um, 5).tolist())
+def diverging(limit_um: float, halfway_um: float) -> ColourScale:
+    """Blue for thinner and orange for thicker, around a neutral zero.
+
+    The colour is half as strong at `halfway_um`, so a small value of that shows small differences.
+    """
+    stops = -limit_um, -halfway_um, 0, halfway_um, limit_um
     colours = (20, 70, 160), (110, 170, 225), (235, 235, 232), (245, 165, 80), (165, 70, 10)
     return ColourScale("Difference", stops, colours)
 

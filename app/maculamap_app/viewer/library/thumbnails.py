@@ -68,4 +68,4 @@ def _make(path: Path) -> Thumbnail:
         return Thumbnail()
     found = survey(photo)
     eye = Landmarks(found.fovea, found.disc).eye if found.fovea and found.disc else None
-    return Thumbnail(to_qimage(photo.patch(photo.field_square, SIZE_PX).rgb), eye)
+    return Thumbnail(to_qimage(photo.patch(photo.field_square, SIZE_PX).retina), eye)

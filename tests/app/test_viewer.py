@@ -334,7 +334,8 @@ def test_random_keys_and_clicks_break_nothing(viewer, photo_file, rgb, seed):
     save(photo_file.with_name("sliver.png"), rgb[340:360])
     photo_file.with_name("empty.jpg").touch()
     window = viewer(photo_file.parent)
-    keys = "N P N P C F D R A W E O G T X M . , + - Up Shift+Left Home Shift+R Ctrl+Z Ctrl+Y Ctrl+2 Ctrl+3 Ctrl+B"
+    keys = "N P N P C F D R A W E O G T X M . , + - Up Shift+Left Home Shift+R"
+    keys += " Ctrl+Z Ctrl+Y Ctrl+2 Ctrl+3 Ctrl+B"
     for _ in range(250):
         if rng.random() < 0.8:
             QTest.keySequence(

@@ -88,8 +88,8 @@ def check_clinic(folder, sheets):
     wrong = differing ^ (WRONG_AS_PUBLISHED & {Path(file).stem for file, _ in eyes})
     about_eyes = (
         f"In the clinic set, the eye agrees with the published one in {len(eyes) - len(differing)} "
-        f"of {len(eyes)} estimated photos, and in {len(eyes) - len(wrong)} once {len(WRONG_AS_PUBLISHED)} "
-        "published labels are corrected (model-labelled)."
+        f"of {len(eyes)} estimated photos, and in {len(eyes) - len(wrong)} once "
+        f"{len(WRONG_AS_PUBLISHED)} published labels are corrected (model-labelled)."
     )
     has_oedema, *scores = np.array(oedema).T
     rows = [

@@ -49,7 +49,7 @@ def varied_batch(lessons: Sequence[Lesson], partners: Sequence[Lesson], rng: Gen
         if rng.random() < BLEND_SHARE:
             share = rng.uniform(0.2, 0.5)
             rgb, maps_um, hints = (
-                cv2.addWeighted(own, 1 - share, other, share, 0)
+                cv2.addWeighted(own, 1 - share, other, share, 0).reshape(own.shape)
                 for own, other in zip(
                     (rgb, maps_um, hints), _warped(partner, side, rng), strict=True
                 )

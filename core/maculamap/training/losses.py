@@ -8,6 +8,7 @@ from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.training.networks import PERCEPTUAL_WEIGHTS, Tensor
 
 L2_WEIGHT = 100.0
+REACH_SCALE_UM = 25.0
 HALF_SCALE_UM = MAX_THICKNESS_UM / 2
 """The paper's losses see a map on a scale from -1 to 1."""
 
@@ -28,7 +29,8 @@ def perceptual_loss(real: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor:
 
 
 def reach_loss(reaches_um: Tensor, target_um: Tensor) -> Tensor:
-    return ops.mean((ops.log(reaches_um + 1) - ops.log(target_um + 1)) ** 2)
+    """In µm and not in proportion, so that the wide reaches, where thickening hides, count most."""
+    return ops.mean(((reaches_um - target_um) / REACH_SCALE_UM) ** 2)
 
 
 def side_loss(log_odds: Tensor, sides: Tensor) -> Tensor:

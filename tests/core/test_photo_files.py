@@ -220,3 +220,8 @@ def test_housekeeping_files_are_not_photos(tmp_path):
         (tmp_path / name).touch()
     found = photo_paths([tmp_path, tmp_path / "a.jpg"])
     assert found == [tmp_path / "a.jpg", tmp_path / "sub/IM0001"]
+
+
+def test_a_name_in_ideographs_alone_is_read(tmp_path, rgb):
+    path = save_dicom(tmp_path / "a.dcm", rgb[:32, :32], PatientName="=試験^患者")
+    assert read_details(path).patient == Patient("", "試験, 患者")

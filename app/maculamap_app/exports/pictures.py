@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 from PIL import Image
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage
@@ -54,16 +55,16 @@ def captioned(view: QImage, scene: Scene, caption: str) -> Array:
 
 def turntable_gif(scene: Scene, exaggeration: float) -> bytes:
     """One full turn that loops without a seam."""
-    frames = [
-        Image.fromarray(_turntable_frame(scene, exaggeration, 360 * index / TURNTABLE_FRAMES))
-        for index in range(TURNTABLE_FRAMES)
-    ]
-    # One palette for all frames, or the colours would flicker.
-    sample = Image.new("RGB", (FRAME_WIDTH, FRAME_HEIGHT * 4))
-    for row, frame in enumerate(frames[:: TURNTABLE_FRAMES // 4]):
-        sample.paste(frame, (0, row * FRAME_HEIGHT))
-    palette = sample.quantize(255, Image.Quantize.MEDIANCUT)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    azimuths = np.arange(TURNTABLE_FRAMES) * 360 / TURNTABLE_FRAMES
+    frames = (_turntable_frame(scene, exaggeration, azimuth) for azimuth in azimuths.tolist())
+    # One palette for all frames, or the colours would flicker. Each colour counts once, so that
+    # the narrow colour bar keeps its own.
+    seen = np.concatenate([_turntable_frame(scene, exaggeration, turn) for turn in (0, 180)])
+    palette = Image.fromarray(np.unique(seen.reshape(-1, 3), axis=0)[None]).quantize(255, kmeans=2)
+    first, *rest = (
+        Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
+        for frame in frames
+    )
     buffer = io.BytesIO()
     first.save(buffer, "GIF", save_all=True, append_images=rest, duration=FRAME_MS, loop=0)
     return buffer.getvalue()

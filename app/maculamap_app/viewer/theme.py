@@ -11,7 +11,6 @@ from maculamap_resources import ICON
 VIEW_GROUND = "#0a0d10"
 RAISED = "#1a2028"
 SELECTED = "#21485a"
-MARK = "#ffffff"
 
 STYLE_SHEET = f"""
 QLabel[role="heading"], QLabel[role="title"] {{ font-weight: 600; }}

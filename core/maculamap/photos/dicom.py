@@ -75,7 +75,8 @@ def _check_is_photo(header: pydicom.Dataset) -> None:
 
 
 def _details(header: pydicom.Dataset) -> Details:
-    family, *given = str(header.get("PatientName") or "").split("=")[0].split("^")
+    scripts = str(header.get("PatientName") or "").split("=")
+    family, *given = next((name for name in scripts if name.strip("^ ")), "").split("^")
     name = ", ".join(part for part in (family.strip(), " ".join(given[:2]).strip()) if part)
     patient = Patient(str(header.get("PatientID") or "").strip(), name)
     spacing = header.get("PixelSpacing")

@@ -16,6 +16,7 @@ from driving import (
 )
 from maculamap import Eye
 from maculamap.photos.details import Patient
+from maculamap.reviews.patterns import NamePattern
 from maculamap.reviews.playlists import Playlist, Slide
 from maculamap.reviews.review import Review
 from maculamap.thickness.illustrations import NOTICE
@@ -196,3 +197,12 @@ def test_every_3d_view_reaches_the_screen_in_and_after_a_comparison(viewer, clin
         assert 0.05 < (as_on_screen(side.surface.host)[..., 1] > 150).mean() < 0.5
     press(window, "Ctrl+B")
     assert 0.05 < (as_on_screen(window.page.surface.host)[..., 1] > 150).mean() < 0.5
+
+
+def test_a_new_pattern_keeps_both_compared_photos(window):
+    choose(window, "3")
+    press(window, "Ctrl+B")
+    before = [session.path for session in window.sessions]
+    window.shared.pattern.set(NamePattern("{id}_{eye}"))
+    settle(window)
+    assert [session.examination.path for session in window.sessions] == before

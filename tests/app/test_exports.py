@@ -74,14 +74,15 @@ def test_an_anonymous_report_keeps_the_warning_and_nothing_that_names(examined, 
     assert [part for part in ("Tëst", "=42", "a.dcm", "See again", "2026") if part in text] == []
 
 
-def test_an_anonymous_picture_shows_no_text_that_the_camera_burned_in(examined, rgb):
-    marked = rgb[100:600, 50:650].copy()
-    marked[20:50, 20:150:3] = 255, 0, 255
+@pytest.mark.parametrize("whole", [False, True])
+def test_an_anonymous_picture_shows_no_text_that_the_camera_burned_in(whole, examined, rgb):
+    marked, review = rgb[100:600, 100:600].copy(), Review(Corrections(whole=whole))
+    marked[10:40, 10:100] = 255, 0, 255
 
     def magenta(**options):
-        png = render("png", examined("a.png", marked), **options)[".png"]
+        png = render("png", examined("a.png", marked, review), **options)[".png"]
         red, green, blue = np.moveaxis(np.asarray(Image.open(io.BytesIO(png))).astype(int), 2, 0)
-        return ((red > 200) & (blue > 110) & (green < 80)).sum()
+        return ((red > 150) & (blue > 150) & (green < 110)).sum()
 
     assert magenta() > 100
     assert magenta(anonymous=True) == 0

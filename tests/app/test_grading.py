@@ -1,7 +1,8 @@
 import json
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QToolButton
 
@@ -132,8 +133,27 @@ def test_copy_and_merge_from_the_command_line(run, study, tmp_path):
     copy = open_pack(tmp_path / "stick")
     copy.answers("B").record(copy.order("B")[1], 2)
     assert run("study", "merge", study.folder, copy.folder).stdout.endswith(": 1.\n")
+    assert "name the study first" in run("study", "merge", copy.folder, study.folder).stderr
     assert "--grader: A, B" in run("study", "grade", study.folder).stderr
     assert (
         "exists already"
         in run("study", "copy", study.folder, "--grader", "B", "--out", copy.folder).stderr
     )
+
+
+def test_a_held_key_scores_one_case(viewer, study):
+    grading = grade(viewer(), study, "A")
+    keys(Qt.Key.Key_Return)
+    press_key, release_key = QEvent.Type.KeyPress, QEvent.Type.KeyRelease
+
+    def send(kind, at_ms):
+        event = QKeyEvent(kind, Qt.Key.Key_1, Qt.KeyboardModifier.NoModifier)
+        event.setTimestamp(at_ms)
+        QApplication.sendEvent(QApplication.focusWidget(), event)
+
+    for at_ms in (100, 600, 640, 680):
+        send(press_key, at_ms)
+        send(release_key, 600 if at_ms == 100 else at_ms + 40)
+    assert grading.sitting.answered == 1
+    send(press_key, 900)
+    assert grading.sitting.answered == 2

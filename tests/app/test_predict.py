@@ -62,7 +62,7 @@ def test_results_beside_the_photos_replace_no_photo_and_a_second_run_changes_not
     before = source.read_bytes()
     for _ in range(2):
         assert run("predict", tmp_path, "--out", tmp_path).exit_code == 0
-        assert sorted(p.name for p in tmp_path.iterdir()) == [
+        assert sorted(p.name for p in tmp_path.glob("[!.]*")) == [
             "eye-2.npz",
             "eye-2.png",
             "eye.png",
@@ -128,7 +128,7 @@ def test_every_export_without_a_display_and_anonymous(rgb, tmp_path):
     out, formats = tmp_path / "out", "png,npz,pdf,dicom,stl,glb,csv"
     outcome = without_display("predict", source, "--out", out, "--export", formats, "--anonymous")
     assert outcome.returncode == 0, outcome.stderr
-    assert len(list(out.iterdir())) == 9
+    assert len(list(out.glob("[!.]*"))) == 9
     assert not [p for p in out.iterdir() if b"Zebra" in p.read_bytes() or "Zebra" in p.name]
     assert not [line for line in outcome.stderr.splitlines() if line and "photo" not in line]
 
@@ -151,3 +151,22 @@ def test_the_viewer_without_a_display_points_to_predict(variables, photo_file):
     outcome = without_display(photo_file, **variables)
     assert (outcome.returncode, len(outcome.stderr.splitlines())) == (1, 1)
     assert "maculamap predict" in outcome.stderr
+
+
+def test_another_photo_under_the_same_typed_name_replaces_no_result(
+    run, rgb, tmp_path, monkeypatch
+):
+    stems = []
+    for folder in ("a", "b", "a"):
+        if not (tmp_path / folder).exists():
+            save(tmp_path / folder / "eye.jpg", rgb)
+        monkeypatch.chdir(tmp_path / folder)
+        run("predict", "eye.jpg", "--out", "../out", "--export", "npz")
+        stems.append(results(tmp_path / "out")[0]["result"])
+    assert stems == ["eye", "eye-2", "eye"]
+
+
+def test_a_whole_fundus_given_as_a_crop_is_flagged(run, photo_file, tmp_path):
+    run("predict", photo_file, "--out", tmp_path / "out", "--crop", "whole", "--export", "")
+    (row,) = results(tmp_path / "out")
+    assert (row["status"], row["centre_um"], "mm wide" in row["message"]) == ("warning", "", True)

@@ -19,8 +19,9 @@ from maculamap.evaluation.tables import table
 from maculamap.studies.answers import Answer
 from maculamap.studies.creation import create_study
 from maculamap.studies.design import Protocol
+from maculamap.studies.pack import KEY_FILE
 from maculamap.studies.records import CaseKey, write_record
-from maculamap.studies.study import KEY_FILE, open_study
+from maculamap.studies.study import open_study
 from maculamap_app.grading.coordinator_window import CoordinatorWindow
 from maculamap_app.grading.entry import grading_window
 from maculamap_app.viewer.launch import start_application
@@ -46,10 +47,9 @@ def inflate(study):
         study.pack.folder / "items.json", [msgspec.structs.replace(model, id=i) for i in slots]
     )
     for grader, name in study.pack.brief.graders.items():
-        study.pack.set_order(grader, list(slots))
+        study.pack.enrol(grader, list(slots))
         answers = [Answer(i, int(rng.integers(4)), "", 1, datetime.now(UTC)) for i in slots]
         folder = study.pack.folder / "answers" / name
-        folder.mkdir(parents=True, exist_ok=True)
         for sitting in folder.iterdir():
             sitting.unlink()
         (folder / "all.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(answers))

@@ -131,6 +131,7 @@ def test_a_folder_of_photos_makes_a_study_without_truth(estimator, rgb, tmp_path
         == "Photos left out: 1 unreadable or refused; 1 other visits or copies of an eye."
     )
     assert (study.pack.brief.has_truth, study.pack.brief.caveat) == (False, estimator.model.caveat)
+    assert "1 of the cases name no patient" in study.key.selection[2]
     with pytest.raises(StudyError, match="needs a dataset"):
         create_study(
             tmp_path / "in", tmp_path / "t", [estimator.model], study_design(Protocol.MASKED)

@@ -1,6 +1,7 @@
-"""Choose the inputs and the name of each result, so that no result replaces anything but itself."""
+"""Choose the inputs and the name of each result, so that a result replaces only itself."""
 
-import csv
+import hashlib
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -8,12 +9,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from maculamap.errors import MaculaMapError
-from maculamap.photos.folders import photo_paths
-from maculamap_app.batch.results import COLUMNS, RESULTS_FILE
-from maculamap_app.exports.formats import FORMATS
-from maculamap_app.exports.tables import as_text
+import msgspec
 
+from maculamap.errors import MaculaMapError
+from maculamap.files import write_atomically
+from maculamap.photos.folders import photo_paths
+from maculamap.reviews.catalogue import stamp_of
+from maculamap_app.batch.results import RESULTS_FILE
+from maculamap_app.exports.formats import FORMATS
+
+LEDGER_FILE = ".maculamap.json"
+"""The stem of every result in a folder, by a hash of its source's path, size and time."""
 SUFFIXES = [suffix for export in FORMATS.values() for suffix in export.suffixes]
 MAX_STEM_BYTES = 180
 UNSAFE = re.compile(r'^[\s=+\-@.]+|[<>:"\\|?*\x00-\x1f]')
@@ -24,52 +30,62 @@ def file_cell(path: Path) -> str:
 
 
 def plan_results(inputs: Sequence[Path], out: Path, *, anonymous: bool) -> dict[Path, str]:
-    """The stem of each photo's output files. A photo that was there last time keeps its stem."""
-    earlier = _earlier_results(out)
-    paths = _photos(inputs, out, set(earlier.values()))
+    """The stem of each photo's output files. A photo that was there before keeps its stem."""
+    ledger = _read_ledger(out)
+    paths = _photos(inputs, out, set(ledger.values()))
     if not paths:
         raise MaculaMapError("There are no files to estimate in what was given.")
     taken = {_folded(path.name) for path in out.iterdir()} | {RESULTS_FILE}
-    named = {path.resolve() for path in inputs}
+    taken |= {_folded(stem + suffix) for stem in ledger.values() for suffix in SUFFIXES}
+    sources = {_folded(path.name) for path in paths if _is_in(path, out)}
     counts: Counter[str] = Counter()
     stems = {}
     for number, path in enumerate(paths, start=1):
         wanted = f"photo-{number:04}" if anonymous else _safe_stem(path)
-        stem = None if anonymous else earlier.get(str(as_text(file_cell(path))))
-        if stem is None or any((out / f"{stem}{end}").resolve() in named for end in SUFFIXES):
+        key = _source_key(path, wanted)
+        stem = ledger.get(key)
+        if stem is None or _clashes(stem, sources):
             stem = wanted
-            while any(_folded(stem + suffix) in taken for suffix in SUFFIXES):
+            while _clashes(stem, taken):
                 counts[wanted] += 1
                 stem = f"{wanted}-{counts[wanted] + 1}"
         taken.update(_folded(stem + suffix) for suffix in SUFFIXES)
-        stems[path] = stem
+        ledger[key] = stems[path] = stem
+    write_atomically(out / LEDGER_FILE, msgspec.json.encode(ledger))
     return stems
 
 
 def _photos(inputs: Sequence[Path], out: Path, earlier_stems: set[str]) -> list[Path]:
     """Where the results go inside an input folder, they are not inputs of the next run."""
-    home, given = out.resolve(), {path.resolve() for path in inputs}
     own = {stem + suffix for stem in earlier_stems for suffix in SUFFIXES} | {RESULTS_FILE}
-    only_holds_results = home not in given and (out / RESULTS_FILE).exists()
+    named = set(inputs)
+    return [
+        path
+        for path in photo_paths(inputs)
+        if path in named or path.name not in own or not _is_in(path, out)
+    ]
 
-    def is_result(path: Path) -> bool:
-        is_own = path.name in own or (only_holds_results and path.name.endswith(tuple(SUFFIXES)))
-        return is_own and path.parent.resolve() == home and path.resolve() not in given
 
-    return [path for path in photo_paths(inputs) if not is_result(path)]
+def _read_ledger(out: Path) -> dict[str, str]:
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        ledger = msgspec.json.decode((out / LEDGER_FILE).read_bytes(), type=dict[str, str])
+        return {key: stem for key, stem in ledger.items() if Path(stem).name == stem}
+    if (out / RESULTS_FILE).exists():
+        raise MaculaMapError(f"{out} has a {RESULTS_FILE} from elsewhere; choose another folder.")
+    return {}
 
 
-def _earlier_results(out: Path) -> dict[str, str]:
-    """Stems by file, from the last run into this folder."""
-    path = out / RESULTS_FILE
-    if not path.exists():
-        return {}
-    with suppress(UnicodeError, csv.Error), path.open(encoding="utf-8-sig", newline="") as stream:
-        rows = csv.DictReader(stream)
-        if rows.fieldnames == COLUMNS:
-            stems = {row["file"]: row["result"] for row in rows if row["result"]}
-            return {file: stem for file, stem in stems.items() if Path(stem).name == stem}
-    raise MaculaMapError(f"{path} is not as MaculaMap wrote it; move it, or choose another folder.")
+def _source_key(path: Path, wanted_stem: str) -> str:
+    source = os.fsencode(path.absolute()), stamp_of(path), wanted_stem
+    return hashlib.sha256(repr(source).encode()).hexdigest()[:32]
+
+
+def _is_in(path: Path, folder: Path) -> bool:
+    return path.parent.resolve() == folder.resolve()
+
+
+def _clashes(stem: str, names: set[str]) -> bool:
+    return any(_folded(stem + suffix) in names for suffix in SUFFIXES)
 
 
 def _safe_stem(path: Path) -> str:

@@ -46,11 +46,15 @@ class Handout:
 
     @property
     def picture(self) -> Array:
-        return self._photo.patch(self.picture_square, PICTURE_PX).retina
+        return self._cut(self.picture_square)
 
     @property
     def retina(self) -> Array:
-        return self._photo.patch(self.estimate.macula.crop, PICTURE_PX).retina
+        return self._cut(self.estimate.macula.crop)
+
+    def _cut(self, square: Square) -> Array:
+        cut = self._photo.anonymous_patch if self.anonymous else self._photo.patch
+        return cut(square, PICTURE_PX).retina
 
 
 def handout_of(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QLineEdit,
     QMainWindow,
@@ -25,6 +25,8 @@ from maculamap_app.viewer.state.graphics import Graphics
 from maculamap_app.viewer.state.worker import stop_background_work
 from maculamap_app.viewer.widgets import Line, button, column, label, page_of, row, tell, toggle
 
+SCORE_KEYS: dict[int, int | None] = {Qt.Key.Key_0 + score: score for score in SCORES}
+SCORE_KEYS[Qt.Key.Key_U] = None
 KEYS = (
     "0 to 3 scores the case and moves on. U marks it ungradable. C writes a comment; do that "
     "before you score. Backspace goes back, to change an answer, and Enter forward again.\n\n"
@@ -49,7 +51,7 @@ class GradingWindow(QMainWindow):
         self.setWindowTitle("MaculaMap grading")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.sitting, self._brief, self._remarks = sitting, pack.brief, remarks or {}
-        self._is_shown = False
+        self._is_shown, self._released_at_ms = False, 0
         self.place, self.progress = label("", "title"), QProgressBar(textVisible=False)
         self.progress.setRange(0, len(sitting.items))
         self.progress.setFixedSize(160, 8)
@@ -93,6 +95,21 @@ class GradingWindow(QMainWindow):
             self._show_case(keep_comment=self._is_shown)
         else:
             self._saving(move)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A key that is held down must not score cases unseen.
+
+        X11 repeats a key as a release and a press at one instant, which Qt misses when it is busy.
+        """
+        is_held = event.isAutoRepeat() or (
+            event.timestamp() > 0 and event.timestamp() - self._released_at_ms in (0, 1)
+        )
+        if event.key() in SCORE_KEYS and not is_held:
+            self.score(SCORE_KEYS[event.key()])
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() in SCORE_KEYS:
+            self._released_at_ms = event.timestamp()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._is_shown:
@@ -170,8 +187,6 @@ class GradingWindow(QMainWindow):
 
     def _bind_keys(self) -> None:
         keys: dict[str, Callable[[], object]] = {
-            **{str(score): partial(self.score, score) for score in SCORES},
-            "U": partial(self.score, None),
             "C": self.comment.setFocus,
             "Backspace": partial(self.move_by, -1),
             "Return": self._enter,
@@ -179,8 +194,7 @@ class GradingWindow(QMainWindow):
             "F1": self._show_instructions,
         }
         for key, act in keys.items():
-            # A key that is held down must not score cases unseen.
-            QShortcut(QKeySequence(key), self, act).setAutoRepeat(False)
+            QShortcut(QKeySequence(key), self, act)
 
     def _enter(self) -> None:
         if self.comment.hasFocus():

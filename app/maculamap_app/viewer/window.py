@@ -50,9 +50,9 @@ class Window(QMainWindow):
 
         self.photos.chosen.connect(self._show_photo)
         self.catalogue.changed.connect(self._listed)
-        self.catalogue.rewritten.connect(self._rewritten)
+        self.catalogue.rewritten.connect(self._reopen)
         self.exporter.progressed.connect(self.footer.say)
-        shared.pattern.changed.connect(lambda: self._show_photo(self.session.path))
+        shared.pattern.changed.connect(self._reopen)
         self._watch(self.session)
 
     @property
@@ -150,7 +150,8 @@ class Window(QMainWindow):
         elif path and self.photos.current is None:
             self.photos.choose(path, quietly=True)
 
-    def _rewritten(self, path: Path) -> None:
+    def _reopen(self, path: Path | None = None) -> None:
+        """That photo if it is on screen, or else all that are."""
         for session in self.sessions:
-            if session.path == path:
-                session.open(path)
+            if path in (None, session.path):
+                session.open(session.path)

@@ -82,7 +82,7 @@ def estimate_macula(macula: Macula, model: Model) -> Estimate:
 
 
 def survey(photo: Photo, corrections: Corrections | None = None) -> Survey:
-    if corrections and corrections.whole:
+    if corrections and corrections.whole and not photo.has_aperture:
         return Survey(None, None, judge_photo(photo))
     return survey_photo(photo, bundled_finder())
 

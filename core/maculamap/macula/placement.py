@@ -16,6 +16,7 @@ from maculamap.thickness.etdrs import EtdrsGrid
 FIELD_LIMITS_MM = (6.0, 8.0)
 MAX_OFF_CENTRE_MM = 0.75
 DISC_FOVEA_TOLERANCE_MM = 3 * 0.34
+WHOLE_FUNDUS_MM = 9.0
 MIN_CROP_PX = 8
 OUTSIDE = "The crop lies outside the photographed area."
 
@@ -62,8 +63,9 @@ def place_macula(photo: Photo, survey: Survey, corrections: Corrections) -> Macu
     fovea, disc = corrections.fovea or survey.fovea, corrections.disc or survey.disc
     crop = corrections.crop
     if corrections.whole:
-        crop, disc = photo.central_square, None
-        fovea = corrections.fovea or crop.centre
+        crop = photo.central_square
+        if not _is_whole_fundus(photo, survey):
+            fovea, disc = corrections.fovea or crop.centre, None
     landmarks = Landmarks(fovea, disc) if fovea and disc else None
     if landmarks and landmarks.distance_px < MIN_CROP_PX:
         raise RefusalError("The marks for the fovea and the disc are too close together.")
@@ -106,6 +108,14 @@ def place_macula(photo: Photo, survey: Survey, corrections: Corrections) -> Macu
         grid=None if misplacement else grid,
         warnings=(*warnings, *misplacement),
     )
+
+
+def _is_whole_fundus(photo: Photo, survey: Survey) -> bool:
+    """Such a picture is no 7 mm macula, whatever the user says, and keeps its true scale."""
+    if not (photo.has_aperture and survey.fovea and survey.disc):
+        return False
+    px_per_mm = Landmarks(survey.fovea, survey.disc).px_per_mm
+    return photo.central_square.size_px / px_per_mm > WHOLE_FUNDUS_MM
 
 
 def _px_per_mm(landmarks: Landmarks, stated_mm_per_px: float | None) -> float:

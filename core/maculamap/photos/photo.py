@@ -118,6 +118,11 @@ class Photo:
         return Square(centre, max(wide * across, tall * down))
 
     @property
+    def has_aperture(self) -> bool:
+        """Whether all four corners are border, as in a whole photo."""
+        return not self.field_mask[[0, 0, -1, -1], [0, -1, 0, -1]].any()
+
+    @property
     def central_square(self) -> Square:
         """The largest square that the picture holds."""
         return Square(Point(self.width / 2, self.height / 2), min(self.width, self.height))
@@ -129,6 +134,15 @@ class Photo:
         rgb = self._warp(level, square, oversampled_px, cv2.BORDER_REPLICATE)
         inside = self._warp(self.field_mask, square, size_px, cv2.BORDER_CONSTANT) > 127
         return Patch(resize_square(rgb, size_px), inside)
+
+    def anonymous_patch(self, square: Square, size_px: int) -> Patch:
+        """Without the picture's corners either, where a camera's text may run over the retina."""
+        patch, field = self.patch(square, size_px), self.field_square
+        steps = (np.arange(size_px) + 0.5) / size_px * square.size_px
+        across, down = (steps + start for start in np.subtract(square.corner, field.centre))
+        return Patch(
+            patch.rgb, patch.inside & (np.hypot(across, down[:, None]) <= field.size_px / 2)
+        )
 
     def _warp(self, level: Array, square: Square, size_px: int, border: int) -> Array:
         scale = np.array([level.shape[1] / self.width, level.shape[0] / self.height])

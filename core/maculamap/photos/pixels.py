@@ -41,7 +41,8 @@ def to_rgb(pixels: Array) -> Array:
 
 def _to_8_bits(values: Array) -> Array:
     if values.dtype == np.uint8:
-        return values if values.flags.c_contiguous else values.copy()
+        contiguous: Array = np.ascontiguousarray(values)
+        return contiguous
     is_float = values.dtype.kind == "f"
     values = np.maximum(np.nan_to_num(values), 0)
     if values.dtype != np.uint16:

@@ -20,6 +20,7 @@ from maculamap.photos.reading import load_photo
 from maculamap.reviews.patterns import NamePattern
 
 PHOTO_PX = 320
+UNIDENTIFIED = "file:"
 
 Thing = TypeVar("Thing")
 Progress = Callable[[str, int, int], object]
@@ -43,6 +44,10 @@ class Candidate:
     eye_id: str
     fingerprint: str
     read: Callable[[], Content]
+
+    @property
+    def is_identified(self) -> bool:
+        return not self.patient.startswith(UNIDENTIFIED)
 
 
 def find_candidates(
@@ -84,7 +89,7 @@ def _of_photos(paths: Iterable[Path], folder: Path, pattern: NamePattern) -> Ite
         with suppress(PhotoError, RefusalError):
             photo, macula = _examine(path)
             known = pattern.apply(path, photo.details).patient
-            patient = known.key if known else f"file:{path}"
+            patient = known.key if known else f"{UNIDENTIFIED}{path}"
             file = str(path.relative_to(folder)).encode(errors="replace").decode()
             mark = fingerprint(macula.patch)
             yield Candidate(
@@ -99,5 +104,5 @@ def _examine(path: Path) -> tuple[Photo, Macula]:
 
 def _read_photo(path: Path) -> Content:
     photo, macula = _examine(path)
-    picture = photo.patch(macula.crop, PHOTO_PX).retina
+    picture = photo.anonymous_patch(macula.crop, PHOTO_PX).retina
     return Content(macula.patch, picture, None, macula.pictured_eye, macula.warnings)

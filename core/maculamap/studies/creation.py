@@ -16,9 +16,9 @@ from maculamap.studies.arms import Arms
 from maculamap.studies.candidates import Candidate, Progress, find_candidates
 from maculamap.studies.design import Design, Protocol
 from maculamap.studies.drawing import one_visit_per_eye, spread_out
-from maculamap.studies.pack import BRIEF_FILE, ITEMS_FILE, PACK_FOLDER, Pack
+from maculamap.studies.pack import BRIEF_FILE, ITEMS_FILE, KEY_FILE, PACK_FOLDER, Pack
 from maculamap.studies.records import Brief, CaseKey, Item, Key, write_record
-from maculamap.studies.study import KEY_FILE, Study, open_study
+from maculamap.studies.study import Study, open_study
 
 
 def create_study(
@@ -40,6 +40,8 @@ def create_study(
     with new_folder(out) as folder:
         rng = np.random.default_rng(design.seed)
         candidates, unusable = find_candidates(source, pattern or NamePattern(), progress)
+        if pattern and pattern.text and candidates and not any(c.is_identified for c in candidates):
+            raise StudyError(f"The file-name pattern {pattern.text} finds a patient in no photo.")
         arms = Arms(models, design.protocol, candidates)
         cases, practice, selection = _select(candidates, unusable, arms, design, rng)
         pack = Pack(folder / PACK_FOLDER, _brief(design, models, is_dataset(source)))
@@ -62,7 +64,7 @@ def create_study(
         write_record(pack.folder / ITEMS_FILE, sorted(items, key=lambda item: item.id))
         ids = [[item.id for item in showings] for showings in scored]
         for grader in design.graders:
-            pack.set_order(grader, [item.id for item in warm_up] + spread_out(ids, rng))
+            pack.enrol(grader, [item.id for item in warm_up] + spread_out(ids, rng))
         write_record(pack.folder / BRIEF_FILE, pack.brief)
         write_record(folder / KEY_FILE, _key(design, arms, cases, scored, selection))
         (folder / KEY_FILE).parent.chmod(0o700)
@@ -92,6 +94,10 @@ def _select(
         )
     cases, practice = eyes[: design.cases], eyes[design.cases :][: design.practice_cases]
     selection = [f"{len(cases)} of {len(eyes)} eyes were drawn, one visit each.", omitted]
+    if unnamed := sum(not case.is_identified for case in cases):
+        selection.append(
+            f"{unnamed} of the cases name no patient, so each counts as one; some may be one eye."
+        )
     if known := sum(map(arms.use_cross_validation, cases)):
         selection.append(
             f"A model learned from {known} of the cases, so their maps are from the "

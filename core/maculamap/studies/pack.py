@@ -17,6 +17,7 @@ from maculamap.studies.answers import AnswerLog, merge_answers
 from maculamap.studies.records import Brief, Item, read_record, write_record
 
 PACK_FOLDER = "for-graders"
+KEY_FILE = "coordinator/key.json"
 BRIEF_FILE = "brief.json"
 ITEMS_FILE = "items.json"
 NAME_LETTERS = 24
@@ -31,6 +32,10 @@ class Pack:
     def items(self) -> dict[str, Item]:
         return {item.id: item for item in read_record(self.folder / ITEMS_FILE, list[Item])}
 
+    @property
+    def is_the_original(self) -> bool:
+        return self.folder.name == PACK_FOLDER and (self.folder.parent / KEY_FILE).exists()
+
     def grader_named(self, name: str) -> str:
         known = {grader.casefold(): grader for grader in self.brief.graders}
         if name.strip().casefold() not in known:
@@ -40,7 +45,9 @@ class Pack:
     def order(self, grader: str) -> list[str]:
         return read_record(self._own("orders", grader).with_suffix(".json"), list[str])
 
-    def set_order(self, grader: str, order: list[str]) -> None:
+    def enrol(self, grader: str, order: list[str]) -> None:
+        """The answers' folder is made now, so that no grader ends up owning the others'."""
+        self._own("answers", grader).mkdir(parents=True, exist_ok=True)
         write_record(self._own("orders", grader).with_suffix(".json"), order)
 
     def answers(self, grader: str) -> AnswerLog:
@@ -72,14 +79,16 @@ class Pack:
                 self.folder / "pictures", folder / "pictures", copy_function=shutil.copyfile
             )
             shutil.copyfile(self.folder / ITEMS_FILE, folder / ITEMS_FILE)
-            copy.set_order(grader, self.order(grader))
-            copy.merge(self)
+            copy.enrol(grader, self.order(grader))
+            merge_answers(self._own("answers", grader), copy._own("answers", grader))
             write_record(folder / BRIEF_FILE, brief)
 
     def merge(self, other: "Pack") -> int:
         """Take in the answers of a copy. Returns how many were new."""
         if other.brief.study_id != self.brief.study_id:
             raise StudyError(f"{other.folder} belongs to another study.")
+        if other.is_the_original and not self.is_the_original:
+            raise StudyError(f"{other.folder} is the study, not a copy; name the study first.")
         return sum(
             merge_answers(other._own("answers", grader), self._own("answers", grader))
             for grader in self.brief.graders.keys() & other.brief.graders.keys()

@@ -9,11 +9,10 @@ import msgspec
 from maculamap.errors import StudyError
 from maculamap.studies.answers import AnswerLog
 from maculamap.studies.design import Protocol, Wording
-from maculamap.studies.pack import BRIEF_FILE, Pack, open_pack
+from maculamap.studies.pack import BRIEF_FILE, KEY_FILE, Pack, open_pack
 from maculamap.studies.ratings import Rating, Ratings
 from maculamap.studies.records import Key, read_record, write_record
 
-KEY_FILE = "coordinator/key.json"
 PROTOCOL_NOTES = {
     Protocol.PAPER: "The paper's protocol. It has no control: an average eye might score as well.",
     Protocol.MASKED: "The masked protocol: each arm was scored, unlabelled, against the OCT.",

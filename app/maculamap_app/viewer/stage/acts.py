@@ -8,6 +8,7 @@ import cv2
 from maculamap.arrays import Array, resize_square
 from maculamap.errors import PhotoError
 from maculamap.estimate.model import Model
+from maculamap.photos.photo import Patch
 from maculamap.reviews.examination import examine_stored
 from maculamap.reviews.patterns import NamePattern
 from maculamap.reviews.playlists import Slide
@@ -48,11 +49,14 @@ def prepare_act(slide: Slide, store: Store, model: Model, scale: ColourScale) ->
         return None
     if examination.estimate is None:
         return None
+    crop, enhanced = examination.estimate.macula.crop, examination.estimate.enhanced
+    inside = examination.photo.anonymous_patch(crop, len(enhanced)).inside
     scenes = scenes_of(examination.estimate, scale)
     stages = [scenes[stage_key(number + 1)] for number in range(model.manifest.stages)]
     average = replace(scenes[AVERAGE], title="The estimate: the average of the stages")
-    photo = examination.photo.patch(examination.estimate.macula.crop, PICTURE_PX).retina
-    return Act((scenes[AVERAGE], scenes[INPUT], *stages, average), photo)
+    photo = examination.photo.anonymous_patch(crop, PICTURE_PX).retina
+    seen = scenes[INPUT].draped(Patch(enhanced, inside).retina)
+    return Act((scenes[AVERAGE], seen, *stages, average), photo)
 
 
 def _eased(progress: float, start: float, end: float) -> float:

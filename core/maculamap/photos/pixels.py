@@ -40,9 +40,8 @@ def to_rgb(pixels: Array) -> Array:
 
 
 def _to_8_bits(values: Array) -> Array:
-    if values.dtype == np.uint8:
-        contiguous: Array = np.ascontiguousarray(values)
-        return contiguous
+    if values.dtype.name == "uint8":
+        return np.ascontiguousarray(values, np.uint8)
     is_float = values.dtype.kind == "f"
     values = np.maximum(np.nan_to_num(values), 0)
     if values.dtype != np.uint16:

@@ -167,7 +167,8 @@ def main(data, sheets):
         about_eyes,
         "### Against oedema seen on OCT",
         "By the clinic set's `oct_dme`. Disease and camera go together there, so this is a weak "
-        "check. The average eye's AUC is 0.50.",
+        "check. The average eye's AUC is 0.50; a lower one means that eyes with oedema were "
+        "drawn thinner than those without.",
         oedema,
         "### Other cameras",
         "How far the map moves when the whole photo is changed. Photos that are refused before or "

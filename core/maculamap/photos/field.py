@@ -25,10 +25,15 @@ def photographed_area(thumbnail: Array) -> Array:
     black_level = max(BLACK_LEVEL, GLOW_SHARE * float(np.percentile(brightest[::8], 75)))
     lit = ~((brightest <= black_level) | dark_grey | (darkest >= WHITE_LEVEL))
     without_text = cv2.morphologyEx(lit.astype(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
-    outlines, _ = cv2.findContours(without_text, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    area = np.zeros(lit.shape, np.uint8)
-    if not outlines:
-        return area
-    cv2.fillConvexPoly(area, cv2.convexHull(max(outlines, key=cv2.contourArea)), 255)
+    # OpenCV draws a polygon's left and right edges differently, which would spoil mirroring.
+    area = _largest_hull(without_text) & cv2.flip(_largest_hull(cv2.flip(without_text, 1)), 1)
     # The rim is a blend of retina and border.
     return cv2.erode(area, np.ones((3, 3), np.uint8))
+
+
+def _largest_hull(lit: Array) -> Array:
+    outlines, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    area = np.zeros(lit.shape, np.uint8)
+    if outlines:
+        cv2.fillConvexPoly(area, cv2.convexHull(max(outlines, key=cv2.contourArea)), 255)
+    return area

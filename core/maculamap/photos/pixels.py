@@ -40,8 +40,8 @@ def to_rgb(pixels: Array) -> Array:
 
 
 def _to_8_bits(values: Array) -> Array:
-    if values.dtype.name == "uint8":
-        return np.ascontiguousarray(values, np.uint8)
+    if values.dtype == np.uint8:
+        return np.ascontiguousarray(values)
     is_float = values.dtype.kind == "f"
     values = np.maximum(np.nan_to_num(values), 0)
     if values.dtype != np.uint16:
@@ -50,4 +50,5 @@ def _to_8_bits(values: Array) -> Array:
     top = float(values.max())
     full_scales = (1, 255, 4095, 65535) if is_float else (255, 4095, 65535)
     full_scale = next((scale for scale in full_scales if top <= scale), top)
-    return cv2.convertScaleAbs(values, alpha=255 / full_scale)
+    scaled: Array = cv2.convertScaleAbs(values, alpha=255 / full_scale)
+    return scaled

@@ -13,7 +13,7 @@ from maculamap.photos.details import Eye
 from maculamap.thickness.colours import INTERVAL_WIDTH, ColourScale, diverging
 from maculamap.thickness.illustrations import NOTICE, illustrations
 
-CHANGE = diverging(20, halfway_um=2)
+CHANGE = diverging(50, halfway_um=3)
 DIFFERENCE = diverging(50, halfway_um=25)
 
 INPUT, AVERAGE, FROM_AVERAGE_EYE, WIDTH = "input", "average", "difference", "width"

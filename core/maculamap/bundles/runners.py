@@ -1,9 +1,12 @@
 """Run a bundle's network on one picture: with LiteRT on the CPU, with TensorFlow on a GPU."""
 
+import os
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +60,18 @@ class LiteRtNetwork:
         self._local.input = interpreter.get_input_details()[0]["index"]
         self._local.output = interpreter.get_output_details()[0]["index"]
         self._local.interpreter = interpreter
+
+
+def run_both(network: Network, picture: Array, mirrored: Array) -> tuple[Array, Array]:
+    """A picture and its mirror image at once, on two cores. The second output is mirrored back."""
+    second = _helpers(os.getpid()).submit(network, mirrored)
+    return network(picture), second.result()[:, ::-1]
+
+
+@cache
+def _helpers(_process_id: int) -> ThreadPoolExecutor:
+    """A forked process inherits no threads, so it gets a pool of its own."""
+    return ThreadPoolExecutor(4, thread_name_prefix="mirror")
 
 
 def why_no_gpu() -> str | None:

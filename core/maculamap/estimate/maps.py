@@ -8,7 +8,7 @@ import numpy as np
 
 from maculamap.arrays import Array, blur
 from maculamap.bundles.manifest import Calibration
-from maculamap.bundles.runners import Network
+from maculamap.bundles.runners import Network, run_both
 from maculamap.estimate.enhancement import CROP_PX, enhance
 from maculamap.photos.details import Eye
 from maculamap.photos.photo import Patch
@@ -65,9 +65,9 @@ def run_generator(network: Network, crop: Patch) -> tuple[Array, Array]:
     enhanced = enhance(crop)
     mirrored = enhance(Patch(cv2.flip(crop.rgb, 1), crop.inside[:, ::-1]))
     to_unit = np.float32(1 / 255)
-    from_mirror = network(mirrored * to_unit)[:, ::-1]
+    direct, from_mirror = run_both(network, enhanced * to_unit, mirrored * to_unit)
     from_mirror[SIDE] *= -1
-    return enhanced, (network(enhanced * to_unit) + from_mirror) / 2
+    return enhanced, (direct + from_mirror) / 2
 
 
 def right_eye_chance(output: Array) -> float:

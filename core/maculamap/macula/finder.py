@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.runners import Network
+from maculamap.bundles.runners import Network, run_both
 from maculamap.macula.anatomy import Landmarks
 from maculamap.photos.photo import Patch, Photo, Point, Square
 
@@ -97,7 +97,7 @@ def _home_in(photo: Photo, view: Square, network: Network) -> Sighting:
 def _look(photo: Photo, view: Square, network: Network) -> Sighting:
     seen = network_input(photo.patch(view, VIEW_PX))
     # Averaging with the mirror image makes a mirrored photo give mirrored landmarks.
-    logits = (network(seen) + network(cv2.flip(seen, 1))[:, ::-1]) / 2
+    logits = np.add(*run_both(network, seen, cv2.flip(seen, 1))) / 2
     fovea, fovea_chance = _peak(logits[..., 0], view)
     disc, disc_chance = _peak(logits[..., 1], view)
     return Sighting(Landmarks(fovea, disc), fovea_chance, disc_chance)

@@ -88,4 +88,4 @@ TOPCON = ColourScale(
 )
 COLOUR_BLIND_SAFE = _from_opencv("Colour-blind safe", cv2.COLORMAP_VIRIDIS, MAX_THICKNESS_UM)
 THICKNESS_SCALES = (TOPCON, COLOUR_BLIND_SAFE)
-INTERVAL_WIDTH = _from_opencv("Interval width", cv2.COLORMAP_MAGMA, 300)
+INTERVAL_WIDTH = _from_opencv("Interval width", cv2.COLORMAP_MAGMA, 400)

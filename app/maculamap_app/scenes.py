@@ -13,7 +13,7 @@ from maculamap.photos.details import Eye
 from maculamap.thickness.colours import INTERVAL_WIDTH, ColourScale, diverging
 from maculamap.thickness.illustrations import NOTICE, illustrations
 
-CHANGE = diverging(50, halfway_um=3)
+CHANGE = diverging(50, halfway_um=0.5)
 DIFFERENCE = diverging(50, halfway_um=25)
 
 INPUT, AVERAGE, FROM_AVERAGE_EYE, WIDTH = "input", "average", "difference", "width"
@@ -65,7 +65,8 @@ def scenes_of(estimate: Estimate, scale: ColourScale) -> dict[str, Scene]:
     scenes[AVERAGE] = scene("Estimated thickness", "Average", mean, mean, scale)
     changes = np.diff(estimate.stages_um, axis=0, prepend=estimate.typical_eye_um[None])
     for number, (stage, change) in enumerate(zip(estimate.stages_um, changes, strict=True), 1):
-        titles = f"What stage {number} changes", f"Stage {number}"
+        size_um = np.nanmean(np.abs(change))
+        titles = f"What stage {number} changes: {size_um:.1f} µm on average", f"Stage {number}"
         scenes[change_key(number)] = scene(*titles, stage, change, CHANGE)
     # The average eye's own speckle is not something that this photo contributed.
     average_eye = smooth_template(fill_blanks(estimate.average_eye_um, macula.patch.inside))

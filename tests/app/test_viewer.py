@@ -165,7 +165,7 @@ def test_a_tile_goes_into_the_views_and_changes_share_one_scale(viewer, photo_fi
         estimate.stages_um[1] - estimate.stages_um[0]
     )
     assert (window.page.map.title.text(), window.page.map.colour_bar.scale) == (
-        "What stage 2 changes",
+        f"What stage 2 changes: {np.abs(window.session.scene.values).mean():.1f} µm on average",
         CHANGE,
     )
     press(window, ".", ".", ".")

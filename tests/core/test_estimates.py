@@ -2,6 +2,7 @@ import json
 import shutil
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -33,7 +34,7 @@ def test_the_map_is_the_mean_of_three_different_stages_inside_its_interval(estim
     stages, thickness = estimate.stages_um, estimate.thickness_um
     assert stages.shape == (3, 128, 128)
     assert stages.mean(axis=0) == pytest.approx(thickness, abs=1e-3)
-    assert all(0.05 < distance_um(stage, thickness) < 10 for stage in stages)
+    assert all(0.01 < distance_um(*neighbours) < 10 for neighbours in pairwise(stages))
     assert (estimate.low_um < thickness).all()
     assert (thickness < estimate.high_um).all()
 

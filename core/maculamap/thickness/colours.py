@@ -9,7 +9,7 @@ import numpy as np
 from maculamap.arrays import Array
 
 MAX_THICKNESS_UM = 500.0
-TABLE_SIZE = 501
+TABLE_SIZE = 2001
 
 
 @dataclass(frozen=True)

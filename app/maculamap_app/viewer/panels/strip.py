@@ -68,7 +68,7 @@ class Strip(QWidget):
                 [INPUT, *map(stage_key, numbers), AVERAGE],
             ),
             self._group(
-                f"What each stage changes, on ±{CHANGE.limits_um[1]:g} µm",
+                f"Each stage's change: ±{CHANGE.limits_um[1]:g} µm, steep near 0",
                 list(map(change_key, numbers)),
             ),
             self._group("What the photo adds", [FROM_AVERAGE_EYE, WIDTH]),

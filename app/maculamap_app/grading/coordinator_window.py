@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QTextBrowser, QToolButton, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QTextBrowser, QToolButton, QWidget
 
 from maculamap.errors import MaculaMapError, describe
 from maculamap.files import write_atomically
@@ -22,7 +22,7 @@ from maculamap_app.exports.study_report import fill_document, study_pdf
 from maculamap_app.exports.study_tables import tidy_csv
 from maculamap_app.grading.grading_window import GradingWindow
 from maculamap_app.grading.wording_editor import WordingEditor
-from maculamap_app.viewer.dialogs import Dialog, ask_for_files, ask_where_to_save
+from maculamap_app.viewer.dialogs import Dialog, ask_for_folder, ask_where_to_save
 from maculamap_app.viewer.state.graphics import Graphics
 from maculamap_app.viewer.state.worker import Worker, stop_background_work
 from maculamap_app.viewer.widgets import button, column, label, page_of, row, tell
@@ -125,18 +125,14 @@ class CoordinatorWindow(QMainWindow):
             return f"The copy for {grader} is in {out}."
 
         title = "Choose a new or empty folder"
-        ask_for_files(
-            self, title, QFileDialog.FileMode.Directory, lambda p: self._do(partial(copy, p[0]))
-        )
+        ask_for_folder(self, title, lambda out: self._do(partial(copy, out)))
 
     def _ask_for_copy(self) -> None:
         def merge(folder: Path) -> str:
             return f"New answers taken in: {self.study.pack.merge(open_pack(folder))}."
 
         title = "Choose a grader's copy"
-        ask_for_files(
-            self, title, QFileDialog.FileMode.Directory, lambda p: self._do(partial(merge, p[0]))
-        )
+        ask_for_folder(self, title, lambda folder: self._do(partial(merge, folder)))
 
     def _save(self, name: str, render: Callable[[], bytes]) -> None:
         def write(path: Path) -> str:

@@ -10,7 +10,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
-    QFileDialog,
     QFormLayout,
     QLineEdit,
     QPlainTextEdit,
@@ -32,7 +31,7 @@ from maculamap.studies.design import (
 )
 from maculamap.studies.study import Study
 from maculamap_app.grading.wording_editor import WordingEditor
-from maculamap_app.viewer.dialogs import Buttons, Dialog, ask_for_files
+from maculamap_app.viewer.dialogs import Buttons, Dialog, ask_for_folder
 from maculamap_app.viewer.state.worker import Worker
 from maculamap_app.viewer.widgets import button, label, row
 
@@ -104,13 +103,9 @@ class CreateDialog(Dialog):
     def _create(self, source: str, out: str, models: tuple[str, ...], design: Design) -> Study:
         if not source or not out or not Path(source).expanduser().is_dir():
             raise StudyError("Choose the folder that the cases come from, and one to save in.")
-        loaded, folders = (
-            [load_model(m) for m in models],
-            (Path(f).expanduser() for f in (source, out)),
-        )
-        return create_study(
-            next(folders), next(folders), loaded, design, self._pattern, self._progress
-        )
+        loaded = [load_model(model) for model in models]
+        cases, folder = Path(source).expanduser(), Path(out).expanduser()
+        return create_study(cases, folder, loaded, design, self._pattern, self._progress)
 
     def _progress(self, doing: str, done: int, total: int) -> None:
         if self._cancelled.is_set():
@@ -138,10 +133,7 @@ class CreateDialog(Dialog):
             self.editor.show(DEFAULT_WORDING[protocol])
 
     def _with_browser(self, field: QWidget, put: Callable[[str], None]) -> QBoxLayout:
-        mode = QFileDialog.FileMode.Directory
-        browse = partial(
-            ask_for_files, self, "Choose a folder", mode, lambda paths: put(str(paths[0]))
-        )
+        browse = partial(ask_for_folder, self, "Choose a folder", lambda folder: put(str(folder)))
         return row(field, button("Browse…", browse, raised=True))
 
 

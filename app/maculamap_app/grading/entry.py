@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from maculamap.errors import StudyError
 from maculamap.estimate.model import BUNDLED, model_folder
@@ -13,7 +13,7 @@ from maculamap.studies.study import Study, open_study
 from maculamap_app.grading.coordinator_window import CoordinatorWindow
 from maculamap_app.grading.create_dialog import CreateDialog
 from maculamap_app.grading.grading_window import GradingWindow
-from maculamap_app.viewer.dialogs import Buttons, Dialog, ask_for_files
+from maculamap_app.viewer.dialogs import Buttons, Dialog, ask_for_folder
 from maculamap_app.viewer.state.graphics import Graphics
 from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.widgets import tell
@@ -62,15 +62,13 @@ class Studies:
         self._choose(lambda folder: self._follow(open_study(folder)))
 
     def _choose(self, then: Callable[[Path], None]) -> None:
-        def chosen(paths: list[Path]) -> None:
+        def chosen(folder: Path) -> None:
             try:
-                then(paths[0])
+                then(folder)
             except StudyError as error:
                 tell(self._window, str(error))
 
-        ask_for_files(
-            self._window, "Choose the study's folder", QFileDialog.FileMode.Directory, chosen
-        )
+        ask_for_folder(self._window, "Choose the study's folder", chosen)
 
     def _ask_who(self, pack: Pack) -> None:
         def start(grader: str) -> None:

@@ -10,7 +10,7 @@ from maculamap.photos.details import Eye, Patient
 from maculamap.reviews.examination import Examination
 from maculamap_app.exports.formats import ExportFormat
 from maculamap_app.viewer.comparison import Side
-from maculamap_app.viewer.dialogs import PatientDialog, PatternDialog, ask_for_files
+from maculamap_app.viewer.dialogs import PatientDialog, PatternDialog, ask_for_files, ask_for_folder
 from maculamap_app.viewer.eye_page import EyePage
 from maculamap_app.viewer.state.options import Tool
 from maculamap_app.viewer.state.session import Session
@@ -48,9 +48,7 @@ class Commands:
         )
 
     def open_folder(self) -> None:
-        ask_for_files(
-            self._window, "Open a folder", QFileDialog.FileMode.Directory, self._window.open
-        )
+        ask_for_folder(self._window, "Open a folder", lambda folder: self._window.open([folder]))
 
     def use_tool(self, tool: Tool) -> None:
         self._window.shared.options.update(tool=tool)

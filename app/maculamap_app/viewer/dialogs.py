@@ -147,6 +147,10 @@ def ask_for_files(
     dialog.open()
 
 
+def ask_for_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    ask_for_files(parent, title, QFileDialog.FileMode.Directory, lambda paths: then(paths[0]))
+
+
 def ask_where_to_save(
     parent: QWidget, title: str, name: str, then: Callable[[Path], object]
 ) -> None:

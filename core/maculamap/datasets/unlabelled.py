@@ -7,8 +7,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from maculamap.errors import PhotoError, RefusalError
-from maculamap.estimate.estimator import survey
-from maculamap.macula.placement import Corrections, Macula, place_macula
+from maculamap.estimate.estimator import find_macula
+from maculamap.macula.placement import Macula
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.reading import load_photo
 
@@ -18,6 +18,5 @@ def read_maculae(folders: Sequence[Path]) -> list[Macula]:
     maculae = []
     for path in tqdm(photo_paths(folders), "Unlabelled photos", unit="photo"):
         with suppress(PhotoError, RefusalError):
-            photo = load_photo(path)
-            maculae.append(place_macula(photo, survey(photo), Corrections()))
+            maculae.append(find_macula(load_photo(path)))
     return maculae

@@ -87,6 +87,10 @@ def survey(photo: Photo, corrections: Corrections | None = None) -> Survey:
     return survey_photo(photo, bundled_finder())
 
 
+def find_macula(photo: Photo, corrections: Corrections | None = None) -> Macula:
+    return place_macula(photo, survey(photo, corrections), corrections or Corrections())
+
+
 class Estimator:
     """Holds a model, and estimates any number of photos with it, from any thread."""
 
@@ -95,6 +99,4 @@ class Estimator:
 
     def estimate(self, source: PhotoSource, corrections: Corrections | None = None) -> Estimate:
         """Raises PhotoError for an unreadable file, and RefusalError for an unusable photo."""
-        photo = load_photo(source)
-        macula = place_macula(photo, survey(photo, corrections), corrections or Corrections())
-        return estimate_macula(macula, self.model)
+        return estimate_macula(find_macula(load_photo(source), corrections), self.model)

@@ -112,10 +112,9 @@ def place_macula(photo: Photo, survey: Survey, corrections: Corrections) -> Macu
 
 def _is_whole_fundus(photo: Photo, survey: Survey) -> bool:
     """Such a picture is no 7 mm macula, whatever the user says, and keeps its true scale."""
-    if not (photo.has_aperture and survey.fovea and survey.disc):
+    if not (photo.has_aperture and survey.landmarks):
         return False
-    px_per_mm = Landmarks(survey.fovea, survey.disc).px_per_mm
-    return photo.central_square.size_px / px_per_mm > WHOLE_FUNDUS_MM
+    return photo.central_square.size_px / survey.landmarks.px_per_mm > WHOLE_FUNDUS_MM
 
 
 def _px_per_mm(landmarks: Landmarks, stated_mm_per_px: float | None) -> float:

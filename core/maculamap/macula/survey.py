@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from maculamap.bundles.runners import Network
 from maculamap.estimate.enhancement import CROP_PX
+from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.finder import Sighting, find_landmarks
 from maculamap.macula.measures import measure_look
 from maculamap.macula.quality import Finding, judge_crop, judge_photo
@@ -26,6 +27,10 @@ class Survey:
     fault: Finding | None
     """What is wrong with the picture as a whole."""
     why_no_fovea: str = UNSURE
+
+    @property
+    def landmarks(self) -> Landmarks | None:
+        return Landmarks(self.fovea, self.disc) if self.fovea and self.disc else None
 
 
 def survey_photo(photo: Photo, finder: Network) -> Survey:

@@ -11,8 +11,8 @@ from maculamap.arrays import Array
 from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.pairs import ListedPair, is_dataset, list_pairs
 from maculamap.errors import PhotoError, RefusalError
-from maculamap.estimate.estimator import survey
-from maculamap.macula.placement import Corrections, Macula, place_macula
+from maculamap.estimate.estimator import find_macula
+from maculamap.macula.placement import Macula
 from maculamap.photos.details import Eye
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.photo import Patch, Photo
@@ -99,7 +99,7 @@ def _of_photos(paths: Iterable[Path], folder: Path, pattern: NamePattern) -> Ite
 
 def _examine(path: Path) -> tuple[Photo, Macula]:
     photo = load_photo(path)
-    return photo, place_macula(photo, survey(photo), Corrections())
+    return photo, find_macula(photo)
 
 
 def _read_photo(path: Path) -> Content:

@@ -40,11 +40,6 @@ class Sector(StrEnum):
     def area_share(self) -> float:
         return {"centre": 1 / 36, "inner": 1 / 18, "outer": 3 / 16}[self.ring]
 
-    @property
-    def mirrored(self) -> "Sector":
-        opposite = {"left": "right", "right": "left"}.get(self.direction)
-        return Sector(f"{self.ring}_{opposite}") if opposite else self
-
     def name_in(self, eye: Eye | None) -> str:
         """The clinical name, such as `inner_nasal`; left and right where the eye is unknown."""
         left, right = side_names(eye)

@@ -11,7 +11,6 @@ from PySide6.QtGui import QImage
 
 from maculamap.errors import PhotoError
 from maculamap.estimate.estimator import survey
-from maculamap.macula.anatomy import Landmarks
 from maculamap.photos.details import Eye
 from maculamap.photos.reading import load_photo
 from maculamap.reviews.catalogue import Entry, Stamp
@@ -66,6 +65,6 @@ def _make(path: Path) -> Thumbnail:
         photo = load_photo(path)
     except PhotoError:
         return Thumbnail()
-    found = survey(photo)
-    eye = Landmarks(found.fovea, found.disc).eye if found.fovea and found.disc else None
+    landmarks = survey(photo).landmarks
+    eye = landmarks.eye if landmarks else None
     return Thumbnail(to_qimage(photo.patch(photo.field_square, SIZE_PX).retina), eye)

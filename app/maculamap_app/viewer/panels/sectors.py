@@ -49,8 +49,9 @@ class SectorTable(QWidget):
 
     def withhold(self, reason: str) -> None:
         """Show this in place of the numbers; an empty reason brings them back."""
-        self._withheld = reason
-        self._refresh()
+        if reason != self._withheld:
+            self._withheld = reason
+            self._refresh()
 
     def _refresh(self) -> None:
         estimate = self._session.estimate

@@ -39,7 +39,6 @@ class Presenter:
         if self.stage is None:
             from maculamap_app.viewer.stage.stage import Stage
 
-            # Kept and hidden, never closed: closing one of two VTK windows can break the other.
             self.stage = Stage(self._shared, self._window)
         self.stage.present(playlist)
 

@@ -27,11 +27,9 @@ class Shared(QObject):
         self.options.changed.connect(self._remember_scale)
         self.pattern.changed.connect(self._remember_pattern)
 
-    def new_loader(self, parent: QObject) -> Loader:
-        return Loader(self.model, self.store, self.pattern, parent)
-
     def new_session(self, parent: QObject) -> Session:
-        return Session(self.new_loader(parent), self.options, parent)
+        loader = Loader(self.model, self.store, self.pattern, parent)
+        return Session(loader, self.options, parent)
 
     def _remember_scale(self) -> None:
         self.settings.setValue("scale", self.options.value.scale.name)

@@ -1,5 +1,7 @@
 """Array helpers that every layer shares. Pictures and maps are indexed [row, column], top first."""
 
+import io
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import cv2
@@ -7,6 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+
+
+def pack_arrays(arrays: Mapping[str, Array], *, compressed: bool = False) -> bytes:
+    """The content of an npz file."""
+    buffer = io.BytesIO()
+    (np.savez_compressed if compressed else np.savez)(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def unpack_arrays(content: bytes) -> dict[str, Array]:
+    with np.load(io.BytesIO(content)) as arrays:
+        return dict(arrays)
 
 
 def blur(values: Array, sigma_px: float) -> Array:

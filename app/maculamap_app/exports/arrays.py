@@ -1,19 +1,10 @@
 """The maps as NumPy arrays, for programs."""
 
-import io
-
-import numpy as np
-
+from maculamap.arrays import pack_arrays
 from maculamap_app.exports.handout import Handout
+
+MAPS = "thickness_um", "stages_um", "low_um", "high_um"
 
 
 def maps_npz(handout: Handout) -> bytes:
-    estimate, buffer = handout.estimate, io.BytesIO()
-    np.savez(
-        buffer,
-        thickness_um=estimate.thickness_um,
-        stages_um=estimate.stages_um,
-        low_um=estimate.low_um,
-        high_um=estimate.high_um,
-    )
-    return buffer.getvalue()
+    return pack_arrays({name: getattr(handout.estimate, name) for name in MAPS})

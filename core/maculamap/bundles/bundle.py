@@ -1,15 +1,13 @@
 """Open a model's folder. Nothing in it is run as code, and every file is checked before use."""
 
 import hashlib
-import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
 import msgspec
-import numpy as np
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, unpack_arrays
 from maculamap.bundles.manifest import (
     FORMAT_VERSION,
     MANIFEST_FILE,
@@ -42,8 +40,7 @@ class Bundle(Generic[Kind]):
         return content
 
     def arrays(self, name: str) -> dict[str, Array]:
-        with np.load(io.BytesIO(self.read(name))) as arrays:
-            return dict(arrays)
+        return unpack_arrays(self.read(name))
 
 
 def checksum(content: bytes) -> str:

@@ -1,7 +1,7 @@
 """A dataset of pairs: `fundus/` and `heightmap/` with files that share stems, and `pairs.csv`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +25,9 @@ class Pair:
     """The same for every visit of one eye."""
     crop: Patch
     truth_um: Array
+    """128 by 128 over the crop's 7 mm, and NaN where the OCT has no value."""
+    overlay: Array | None = None
+    """The 8-bit RGB heightmap as it was given, where that is one of Topcon's overlays."""
 
 
 class PhotoFolder:
@@ -60,8 +63,25 @@ class ListedPair:
         return _whole(load_listed(self.photo))
 
     def read(self) -> Pair:
-        truth_um = read_overlay(_whole(load_listed(self.overlay)).rgb)
-        return Pair(self.photo.stem, self.patient, self.eye_id, self.crop(), truth_um)
+        rgb = _whole(load_listed(self.overlay)).rgb
+        return Pair(self.photo.stem, self.patient, self.eye_id, self.crop(), read_overlay(rgb), rgb)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    listed: Sequence[ListedPair]
+    oct_device: str = ""
+    credits: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What a reader of figures from this dataset must know, such as that patients were inferred."""
+
+    def pairs(self) -> Iterator[Pair]:
+        """Decoded one at a time, in the order of `listed`."""
+        return (listed.read() for listed in self.listed)
+
+
+def open_dataset(folder: Path) -> Dataset:
+    return Dataset(list_pairs(folder))
 
 
 def load_listed(path: Path) -> Photo:

@@ -1,15 +1,13 @@
 """What graders receive: frozen pictures, each grader's order, and room for their answers."""
 
-import io
 import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, pack_arrays, unpack_arrays
 from maculamap.bundles.bundle import checksum
 from maculamap.errors import StudyError
 from maculamap.files import new_folder
@@ -55,11 +53,10 @@ class Pack:
 
     def freeze(self, **arrays: Array) -> str:
         """Store arrays under their checksum. Uncompressed, so that a file's size tells nothing."""
-        buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **arrays)
-        name = checksum(buffer.getvalue())[:NAME_LETTERS]
+        content = pack_arrays(arrays)
+        name = checksum(content)[:NAME_LETTERS]
         (self.folder / "pictures").mkdir(parents=True, exist_ok=True)
-        (self.folder / "pictures" / f"{name}.npz").write_bytes(buffer.getvalue())
+        (self.folder / "pictures" / f"{name}.npz").write_bytes(content)
         return name
 
     def frozen(self, name: str) -> dict[str, Array]:
@@ -67,8 +64,7 @@ class Pack:
         content = path.read_bytes() if path.is_file() else b""
         if checksum(content)[:NAME_LETTERS] != name:
             raise StudyError("This case's picture is missing or changed; ask for a new copy.")
-        with np.load(io.BytesIO(content)) as arrays:
-            return dict(arrays)
+        return unpack_arrays(content)
 
     def copy_for(self, grader: str, out: Path) -> None:
         """A pack for one grader to take away, which has no one else's order or answers."""

@@ -2,7 +2,7 @@
 
     python3 packaging/run.py [ARGUMENT ...]     the same as `maculamap ARGUMENT ...`
     python3 packaging/run.py --test             the tests
-    python3 packaging/run.py --install          nothing more
+    python3 packaging/run.py --install [EXTRA]  nothing more; an EXTRA is gpu or teachers
 
 It uses only the standard library, and runs on Python 3.8 or later.
 """
@@ -26,7 +26,7 @@ VIEWER_LIBRARIES = (
     "libglx-mesa0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0 "
     "libxcb-render-util0 libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0"
 )
-TEST_TOOLS = "dcmtk dicom3tools poppler-utils xauth xvfb"
+TEST_TOOLS = "dcmtk dicom3tools iproute2 poppler-utils xauth xvfb"
 
 
 def run(*command: str | Path) -> None:
@@ -81,6 +81,8 @@ def main(arguments: list[str]) -> int:
     if is_first_time:
         print(f"Installing Python packages into {environment.parent} (about 3 GB)", flush=True)
     options = ([] if mode == "--test" else ["--no-dev"]) + ([] if is_first_time else ["--quiet"])
+    if mode == "--install" and arguments[1:]:
+        options = ["--no-dev", *(f"--extra={extra}" for extra in arguments[1:])]
     run(uv or install_uv(), "sync", "--frozen", "--inexact", *options)
     if mode == "--test":
         return subprocess.call([str(environment / "pytest"), *arguments[1:]], cwd=ROOT)

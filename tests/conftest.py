@@ -7,6 +7,8 @@ from support import sample_rgb, save
 @pytest.fixture(autouse=True)
 def private_data_folder(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+    monkeypatch.setenv("MACULAMAP_TRACEBACK", "1")
 
 
 @pytest.fixture(scope="session")

@@ -4,16 +4,12 @@ from typing import Any
 
 import click
 
-from maculamap.errors import MaculaMapError, describe
 from maculamap_app.cli.evaluate import evaluate
+from maculamap_app.cli.failures import check_is_installed, failing_in_one_sentence
 from maculamap_app.cli.predict import predict
 from maculamap_app.cli.study import study
 from maculamap_app.cli.train import train
 from maculamap_app.cli.view import view
-
-
-class _WrongCall(click.ClickException):
-    exit_code = 2
 
 
 class _Commands(click.Group):
@@ -25,12 +21,8 @@ class _Commands(click.Group):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with failing_in_one_sentence():
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise
-        except (MaculaMapError, OSError) as error:
-            raise _WrongCall(describe(error)) from error
 
 
 @click.group(
@@ -45,3 +37,4 @@ def main() -> None:
 
     Without a command, opens the viewer.
     """
+    check_is_installed(click.get_current_context().invoked_subcommand)

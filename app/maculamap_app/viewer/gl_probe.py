@@ -1,14 +1,26 @@
-"""Try OpenGL. Run as a child process, so that a bad driver crashes that and not the viewer."""
+"""Try OpenGL. Run as a child process, so that a bad driver crashes that and not the viewer.
+
+Qt is imported late, so that the child can be started before its parent has loaded Qt.
+"""
 
 import sys
 
-from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext, QSurfaceFormat
-
 NEEDED_VERSION = (3, 2)
+BUNDLE_OPTION = "--probe-opengl"
+GL_RENDERER, GL_VERSION = 0x1F01, 0x1F02
+
+
+def probe_command() -> list[str]:
+    """It prints the driver's name, and exits with 0 if that can draw the 3D view."""
+    from maculamap.installation import IS_DESKTOP_BUNDLE
+
+    return [sys.executable, *([BUNDLE_OPTION] if IS_DESKTOP_BUNDLE else ["-P", __file__])]
 
 
 def request_desktop_opengl() -> None:
     """What VTK needs. It must be set before the first window is made."""
+    from PySide6.QtGui import QSurfaceFormat
+
     surface_format = QSurfaceFormat()
     surface_format.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
     surface_format.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
@@ -16,16 +28,20 @@ def request_desktop_opengl() -> None:
     QSurfaceFormat.setDefaultFormat(surface_format)
 
 
-def opengl_works() -> bool:
+def probe() -> int:
+    from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext
+
     request_desktop_opengl()
     application = QGuiApplication([])
     surface, context = QOffscreenSurface(), QOpenGLContext()
     surface.create()
-    if application.platformName() == "offscreen" or not context.create():
-        return False
+    is_on_screen = application.platformName() != "offscreen"
+    if not (is_on_screen and context.create() and context.makeCurrent(surface)):
+        return 1
+    print(*map(context.functions().glGetString, (GL_VERSION, GL_RENDERER)), sep=", ")
     version = context.format().majorVersion(), context.format().minorVersion()
-    return context.makeCurrent(surface) and not context.isOpenGLES() and version >= NEEDED_VERSION
+    return int(context.isOpenGLES() or version < NEEDED_VERSION)
 
 
 if __name__ == "__main__":
-    sys.exit(0 if opengl_works() else 1)
+    sys.exit(probe())

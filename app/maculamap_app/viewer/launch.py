@@ -3,21 +3,18 @@
 import os
 import signal
 import sys
-import traceback
 from collections.abc import Sequence
 from pathlib import Path
-from types import TracebackType
 
 from PySide6.QtCore import QByteArray, QSettings, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QWidget
 
-from maculamap.errors import MaculaMapError, describe
 from maculamap.estimate.model import Model
 from maculamap.reviews.store import Store, data_folder
 from maculamap_app.viewer.display import WITHOUT_A_WINDOW
+from maculamap_app.viewer.fault_dialog import showing_faults
 from maculamap_app.viewer.gl_probe import request_desktop_opengl
 from maculamap_app.viewer.theme import apply_theme
-from maculamap_app.viewer.widgets import tell
 from maculamap_app.viewer.window import Window
 
 FIRST_SIZE = 1440, 860
@@ -56,19 +53,9 @@ def run_viewer(paths: Sequence[Path], model: Model) -> None:
 
 
 def run_until_closed(application: QApplication, window: QWidget) -> None:
-    def report(
-        kind: type[BaseException], error: BaseException, trace: TracebackType | None
-    ) -> None:
-        if isinstance(error, MaculaMapError | OSError):
-            tell(window, describe(error))
-            return
-        # An exception's own text may quote a patient's name; the code's path cannot.
-        print(*traceback.format_tb(trace), kind.__name__, sep="", file=sys.stderr)
-        tell(window, "That did not work, because of a fault in MaculaMap. What was saved is safe.")
-
-    sys.excepthook = report
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    application.exec()
+    with showing_faults(window):
+        application.exec()
 
 
 def _exit_instead_of_aborting(kind: QtMsgType, _context: object, _message: str) -> None:

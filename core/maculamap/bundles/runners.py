@@ -16,6 +16,7 @@ from maculamap.arrays import Array
 from maculamap.bundles.bundle import Bundle
 from maculamap.bundles.manifest import LITERT_FILE, Manifest
 from maculamap.errors import DeviceError
+from maculamap.installation import IS_DESKTOP_BUNDLE, NEEDS_PYTHON, command_to_add
 from maculamap.quiet import without_native_chatter
 
 Network = Callable[[Array], Array]
@@ -76,6 +77,8 @@ def _helpers(_process_id: int) -> ThreadPoolExecutor:
 
 def why_no_gpu() -> str | None:
     """The reason that there can be no GPU, where that is known without loading TensorFlow."""
+    if IS_DESKTOP_BUNDLE:
+        return f"it {NEEDS_PYTHON}"
     if sys.platform != "linux":
         return "TensorFlow can use a GPU only on Linux, or in WSL on Windows"
     if not any(path.exists() for path in NVIDIA_DRIVER_FILES):
@@ -92,7 +95,7 @@ def load_network(bundle: Bundle[Manifest], device: Device) -> Network:
 
             if gpu.is_available():
                 return gpu.TensorFlowNetwork(bundle, "/GPU:0")
-            reason = "TensorFlow cannot load CUDA; install MaculaMap with its gpu extra"
+            reason = f"TensorFlow cannot load CUDA; install it with `{command_to_add('gpu')}`"
         if device is Device.GPU:
             raise DeviceError(f"The GPU cannot be used: {reason}.")
     return LiteRtNetwork(content)

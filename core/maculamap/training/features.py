@@ -12,6 +12,7 @@ from maculamap.arrays import Array
 from maculamap.errors import RecipeError
 from maculamap.estimate.enhancement import enhance
 from maculamap.files import replacing
+from maculamap.installation import command_to_add
 from maculamap.photos.photo import Patch
 from maculamap.training.recipes import Teacher
 
@@ -61,7 +62,8 @@ class _Transformer:
             from transformers import AutoModel
         except ImportError as error:
             raise RecipeError(
-                "This recipe has a teacher, which needs MaculaMap's teachers extra."
+                "This recipe has a teacher, which needs MaculaMap's teachers extra; "
+                f"install it with `{command_to_add('teachers')}`."
             ) from error
         self._torch = torch
         self._blocks = teacher.blocks

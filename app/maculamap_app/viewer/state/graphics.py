@@ -2,7 +2,6 @@
 
 import importlib
 import subprocess
-import sys
 from concurrent.futures import Future
 
 from PySide6.QtCore import QObject, Signal
@@ -36,7 +35,7 @@ class Graphics(QObject):
 
 
 def _prepare() -> bool:
-    command = [sys.executable, "-P", gl_probe.__file__]
+    command = gl_probe.probe_command()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as probe:
         try:
             importlib.import_module("maculamap_app.viewer.views.surface_view")

@@ -37,7 +37,7 @@ def explain(error: BaseException) -> str:
     cause = "of a fault in MaculaMap"
     if isinstance(error, MemoryError):
         cause = "the computer ran out of memory"
-    elif library := missing_library(error):
+    elif isinstance(error, ImportError) and (library := missing_library(str(error))):
         cause = f"the system library {library} is not installed"
     try:
         _append_to_log(_entry(error))
@@ -46,10 +46,10 @@ def explain(error: BaseException) -> str:
     return f"That did not work, because {cause}; a log without patient details is in {log_path()}"
 
 
-def missing_library(error: BaseException) -> str | None:
-    """The library that Linux could not find, where that is why an import failed."""
-    found = re.search(r"(lib[\w.+-]+): cannot open shared object", str(error))
-    return found[1] if found and isinstance(error, ImportError | OSError) else None
+def missing_library(complaint: str) -> str | None:
+    """The library that Linux could not find, where that is what its loader complains of."""
+    found = re.search(r"(lib[\w.+-]+): cannot open shared object", complaint)
+    return found[1] if found else None
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Keep the start-up notes of native libraries out of the user's terminal."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,9 @@ _redirecting = threading.RLock()
 @contextmanager
 def without_native_chatter() -> Iterator[None]:
     """LiteRT and TensorFlow write straight to the error stream, before any setting is read."""
+    if sys.__stderr__ is None:  # A windowed program has no error stream to keep clean.
+        yield
+        return
     with _redirecting, Path(os.devnull).open("wb") as nowhere:
         saved = os.dup(STDERR)
         os.dup2(nowhere.fileno(), STDERR)

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from maculamap_app.cli.doctor import doctor
 from maculamap_app.cli.evaluate import evaluate
 from maculamap_app.cli.failures import check_is_installed, failing_in_one_sentence
 from maculamap_app.cli.predict import predict
@@ -27,7 +28,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[view, predict, train, evaluate, study],
+    commands=[view, predict, train, evaluate, study, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[PHOTO_OR_FOLDER ... | COMMAND ...]",
 )

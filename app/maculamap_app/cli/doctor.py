@@ -1,0 +1,42 @@
+"""`maculamap doctor`"""
+
+import click
+
+from maculamap_app.cli.options import model_option
+from maculamap_app.faults import log_path
+
+SUBJECT_WIDTH, VERDICT_WIDTH = 24, 8
+
+
+@click.command()
+@model_option
+@click.option("--draw-surface", is_flag=True, hidden=True)
+def doctor(model: str, draw_surface: bool) -> None:
+    """Check this install: versions, models, the sample photo, GPU and OpenGL.
+
+    Exits with 1 if a check failed. Having no display, no OpenGL or no GPU is only a note.
+    """
+    if draw_surface:
+        from maculamap_app.doctor.surface_trial import draws_a_surface
+
+        if not draws_a_surface():
+            raise click.ClickException("The OpenGL driver drew an empty picture.")
+        return
+    from maculamap_app.doctor.checks import check_everything, versions
+    from maculamap_app.doctor.findings import Verdict
+
+    for name, version in versions().items():
+        _show(name, version)
+    _show("Log of faults", str(log_path()) if log_path().exists() else "none written")
+    click.echo()
+    failed = []
+    for finding in check_everything(model):
+        _show(finding.subject, f"{finding.verdict:{VERDICT_WIDTH}}{finding.text}")
+        if finding.verdict is Verdict.FAILED:
+            failed.append(finding.subject)
+    click.echo(f"\nFailed: {', '.join(failed)}." if failed else "\nNo check failed.")
+    click.get_current_context().exit(1 if failed else 0)
+
+
+def _show(subject: str, text: str) -> None:
+    click.echo(f"{subject:{SUBJECT_WIDTH}}{text}".replace("\n", "\n" + " " * SUBJECT_WIDTH))

@@ -1,0 +1,1 @@
+"""What `maculamap doctor` checks."""

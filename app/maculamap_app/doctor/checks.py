@@ -1,0 +1,144 @@
+"""Each check uses MaculaMap as a user would, on the sample photo and on no one else's."""
+
+import csv
+import platform
+import re
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from maculamap.arrays import Array, unpack_arrays
+from maculamap.bundles.bundle import open_bundle
+from maculamap.bundles.manifest import LITERT_FILE, LandmarkManifest, Manifest, ThicknessManifest
+from maculamap.bundles.runners import why_no_gpu
+from maculamap.errors import BundleError
+from maculamap.estimate.model import model_folder
+from maculamap.installation import IS_DESKTOP_BUNDLE
+from maculamap_app.batch.results import RESULTS_FILE
+from maculamap_app.doctor.findings import Finding, Verdict, complaint, run_child, run_maculamap
+from maculamap_app.exports.formats import FORMATS
+from maculamap_app.faults import missing_library
+from maculamap_app.viewer.display import has_display
+from maculamap_app.viewer.gl_probe import probe_command
+from maculamap_resources import LANDMARK_MODEL, SAMPLE_PHOTO
+
+SAMPLE_EYE = "OS"
+RETINA_UM = 150, 450
+"""Any model that works gives a healthy macula a mean thickness in this range."""
+SAME_ON_A_GPU_UM = 0.5
+PROBE_TIMEOUT_S = 20
+INDIRECT_LIBRARIES = ("vtk",)
+
+
+def versions() -> dict[str, str]:
+    """Read from the packages' records, so that none has to load."""
+    names = {re.split(r"[^\w-]", line)[0] for line in metadata.requires("maculamap") or ()}
+    installed = {
+        "MaculaMap": metadata.version("maculamap") + " (desktop bundle)" * IS_DESKTOP_BUNDLE,
+        "Python": platform.python_version(),
+        "System": platform.platform(),
+    }
+    for name in sorted(names.union(INDIRECT_LIBRARIES)):
+        try:
+            installed[name] = metadata.version(name)
+        except metadata.PackageNotFoundError:
+            installed[name] = "not installed"
+    return installed
+
+
+def check_everything(model: str) -> Iterator[Finding]:
+    yield _check_model("Thickness model", model_folder(model), ThicknessManifest)
+    yield _check_model("Landmark model", LANDMARK_MODEL, LandmarkManifest)
+    with TemporaryDirectory() as scratch:
+        on_cpu, on_gpu = Path(scratch, "cpu"), Path(scratch, "gpu")
+        yield _check_sample(model, on_cpu)
+        yield _check_gpu(model, on_gpu, on_cpu)
+    yield (opengl := _check_opengl())
+    if opengl.verdict is Verdict.OK:
+        yield _check_surface()
+
+
+def _check_model(subject: str, folder: Path, kind: type[Manifest]) -> Finding:
+    try:
+        bundle = open_bundle(folder, kind)
+        checksums = bundle.manifest.checksums
+        for name in sorted({LITERT_FILE, *checksums}):
+            bundle.read(name)
+    except BundleError as error:
+        return Finding(subject, Verdict.FAILED, str(error))
+    lines = [f"{digest}  {name}" for name, digest in checksums.items()]
+    heading = f"{bundle.manifest.name}: each file matches its SHA-256 checksum"
+    return Finding(subject, Verdict.OK, "\n".join([heading, *lines]))
+
+
+def _check_sample(model: str, out: Path) -> Finding:
+    if problem := _predict(model, out, "cpu", ",".join(FORMATS)):
+        return Finding("Sample photo", Verdict.FAILED, problem)
+    mean_um = float(np.nanmean(_thickness_um(out)))
+    eye = _result(out)["eye"]
+    if eye != SAMPLE_EYE or not RETINA_UM[0] < mean_um < RETINA_UM[1]:
+        found = f"A healthy left eye came out as {eye or 'no eye'}, {mean_um:.0f} µm thick."
+        return Finding("Sample photo", Verdict.FAILED, found)
+    return Finding("Sample photo", Verdict.OK, f"Estimated, and written as {', '.join(FORMATS)}")
+
+
+def _check_gpu(model: str, out: Path, on_cpu: Path) -> Finding:
+    if reason := why_no_gpu():
+        return Finding("GPU", Verdict.NOTE, f"None is used: {reason}.")
+    if problem := _predict(model, out, "gpu", "npz"):
+        return Finding("GPU", Verdict.NOTE, problem)
+    if not any(on_cpu.glob("*.npz")):
+        return Finding("GPU", Verdict.NOTE, "It runs, but there is no CPU result to compare with.")
+    apart_um = float(np.nanmax(np.abs(_thickness_um(out) - _thickness_um(on_cpu))))
+    verdict = Verdict.OK if apart_um <= SAME_ON_A_GPU_UM else Verdict.FAILED
+    return Finding("GPU", verdict, f"Its map is up to {apart_um:.2f} µm from the CPU's")
+
+
+def _check_opengl() -> Finding:
+    if not has_display():
+        return Finding(
+            "OpenGL", Verdict.NOTE, "Not tried: there is no display; predict needs none."
+        )
+    # Only with this variable does Qt say which library kept a plugin from loading.
+    probe = run_child(probe_command(), PROBE_TIMEOUT_S, QT_DEBUG_PLUGINS="1")
+    driver = probe.stdout.strip()
+    if probe.returncode == 0:
+        return Finding("OpenGL", Verdict.OK, driver)
+    if (
+        "no Qt platform plugin could be initialized" in probe.stderr
+        or "ImportError" in probe.stderr
+    ):
+        if library := missing_library(probe.stderr):
+            needs = f"The viewer needs the system library {library}, which is not installed."
+            return Finding("OpenGL", Verdict.FAILED, needs)
+        return Finding("OpenGL", Verdict.NOTE, "Not tried: the display cannot be reached.")
+    found = f"Only {driver}" if driver else "No driver answers"
+    return Finding("OpenGL", Verdict.NOTE, f"{found}; the viewer works, but without its 3D view.")
+
+
+def _check_surface() -> Finding:
+    child = run_maculamap("doctor", "--draw-surface")
+    if child.returncode or "Error: " in child.stderr:
+        return Finding("3D view", Verdict.FAILED, complaint(child))
+    return Finding("3D view", Verdict.OK, "Drew a surface")
+
+
+def _predict(model: str, out: Path, device: str, formats: str) -> str | None:
+    """What went wrong, if anything did."""
+    options = f"--out={out}", f"--model={model}", f"--device={device}", f"--export={formats}"
+    child = run_maculamap("predict", str(SAMPLE_PHOTO), *options)
+    if child.returncode == 1 and (out / RESULTS_FILE).exists():
+        return _result(out)["message"]
+    return complaint(child) if child.returncode else None
+
+
+def _result(out: Path) -> dict[str, str]:
+    with (out / RESULTS_FILE).open(encoding="utf-8", newline="") as stream:
+        return next(csv.DictReader(stream))
+
+
+def _thickness_um(out: Path) -> Array:
+    return unpack_arrays((out / f"{_result(out)['result']}.npz").read_bytes())["thickness_um"]

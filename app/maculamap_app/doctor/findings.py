@@ -1,0 +1,50 @@
+"""What a check found, and the child processes that keep a crash from ending the report."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from enum import StrEnum
+
+from maculamap.installation import IS_DESKTOP_BUNDLE
+
+CHILD_TIMEOUT_S = 180
+Child = subprocess.CompletedProcess[str]
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    NOTE = "note"
+    """This computer lacks something that MaculaMap can do without."""
+    FAILED = "FAILED"
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    verdict: Verdict
+    text: str
+
+
+def run_child(command: list[str], timeout_s: float = CHILD_TIMEOUT_S, **variables: str) -> Child:
+    try:
+        return subprocess.run(
+            command,
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout_s,
+        )
+    except subprocess.TimeoutExpired:
+        return Child(command, 1, "", f"Error: It did not answer within {timeout_s:.0f} s.")
+
+
+def run_maculamap(*arguments: str) -> Child:
+    module = [] if IS_DESKTOP_BUNDLE else ["-P", "-m", "maculamap_app"]
+    return run_child([sys.executable, *module, *arguments])
+
+
+def complaint(child: Child) -> str:
+    _, found, sentence = child.stderr.rpartition("Error: ")
+    return sentence.strip() if found else f"It stopped with exit code {child.returncode}."

@@ -9,6 +9,10 @@ class PhotoError(MaculaMapError):
     """A file cannot be read as a photo."""
 
 
+class MapError(MaculaMapError):
+    """A file cannot be read as an OCT thickness map, or not in one way only."""
+
+
 class RefusalError(MaculaMapError):
     """A photo was read, but no honest estimate can be made from it."""
 

@@ -1,4 +1,4 @@
-"""Atomic writes: a reader sees the old file or the new one, never a part."""
+"""Name files, and write them atomically: a reader sees the old file or the new, never a part."""
 
 import errno
 import os
@@ -6,6 +6,11 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+
+def printable(name: str | Path) -> str:
+    """A file's name, with a question mark for each byte of it that is not text."""
+    return str(name).encode(errors="replace").decode()
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.pairs import ListedPair, is_dataset, list_pairs
 from maculamap.errors import PhotoError, RefusalError
 from maculamap.estimate.estimator import find_macula
+from maculamap.files import printable
 from maculamap.macula.placement import Macula
 from maculamap.photos.details import Eye
 from maculamap.photos.folders import photo_paths
@@ -90,7 +91,7 @@ def _of_photos(paths: Iterable[Path], folder: Path, pattern: NamePattern) -> Ite
             photo, macula = _examine(path)
             known = pattern.apply(path, photo.details).patient
             patient = known.key if known else f"{UNIDENTIFIED}{path}"
-            file = str(path.relative_to(folder)).encode(errors="replace").decode()
+            file = printable(path.relative_to(folder))
             mark = fingerprint(macula.patch)
             yield Candidate(
                 file, patient, f"{patient}/{macula.pictured_eye}", mark, partial(_read_photo, path)

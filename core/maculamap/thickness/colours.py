@@ -55,12 +55,14 @@ class ColourScale:
         return rgba
 
 
-def _from_opencv(name: str, colour_map: int, top_um: float) -> ColourScale:
-    bgr: Array = cv2.applyColorMap(np.linspace(0, 255, 18).astype(np.uint8), colour_map).reshape(
-        -1, 3
-    )
-    stops = np.linspace(0, top_um, len(bgr))
-    return ColourScale(name, tuple(stops.tolist()), tuple((r, g, b) for b, g, r in bgr.tolist()))
+def even_scale(name: str, colours: Array, limits_um: tuple[float, float]) -> ColourScale:
+    stops = np.linspace(*limits_um, len(colours))
+    return ColourScale(name, tuple(stops.tolist()), tuple(map(tuple, colours.tolist())))
+
+
+def opencv_colours(colour_map: int, count: int = 18) -> Array:
+    levels = np.linspace(0, 255, count).astype(np.uint8)
+    return cv2.applyColorMap(levels, colour_map).reshape(-1, 3)[:, ::-1]
 
 
 def diverging(limit_um: float, halfway_um: float) -> ColourScale:
@@ -86,6 +88,8 @@ TOPCON = ColourScale(
         (255, 255, 255),
     ),
 )
-COLOUR_BLIND_SAFE = _from_opencv("Colour-blind safe", cv2.COLORMAP_VIRIDIS, MAX_THICKNESS_UM)
+COLOUR_BLIND_SAFE = even_scale(
+    "Colour-blind safe", opencv_colours(cv2.COLORMAP_VIRIDIS), (0, MAX_THICKNESS_UM)
+)
 THICKNESS_SCALES = (TOPCON, COLOUR_BLIND_SAFE)
-INTERVAL_WIDTH = _from_opencv("Interval width", cv2.COLORMAP_MAGMA, 400)
+INTERVAL_WIDTH = even_scale("Interval width", opencv_colours(cv2.COLORMAP_MAGMA), (0, 400))

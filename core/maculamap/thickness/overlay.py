@@ -45,14 +45,26 @@ def read_overlay(rgb: Array) -> Array:
     return blur(thickness, 0.5)
 
 
-def _possible_thicknesses(colours: Array) -> Array:
-    """For each colour, which candidates could have made it: (colours, candidates)."""
+def unexplained_share(colours: Array) -> float:
+    """How many of these RGB colours no overlay can have."""
+    sample = colours[:: max(1, len(colours) // 256)]
+    return float(np.mean(_misfits(sample).min(1) > MAX_MISFIT))
+
+
+def _misfits(colours: Array) -> Array:
+    """In squared grey levels: (colours, candidates)."""
     tints = (OPACITY * TOPCON.colours_at(CANDIDATES_UM)).astype(np.float32)
     greys = colours.T[:, :, None].astype(np.float32) - tints.T[:, None, :]
     lit = (colours > CLIPPED_LEVEL).T[:, :, None]
     grey = (greys * lit).sum(0) / np.maximum(lit.sum(0), 1).astype(np.float32)
     excess = grey - greys
-    misfit = (np.where(lit, excess, np.maximum(excess, 0)) ** 2).sum(0)
+    misfit: Array = (np.where(lit, excess, np.maximum(excess, 0)) ** 2).sum(0)
+    return misfit
+
+
+def _possible_thicknesses(colours: Array) -> Array:
+    """For each colour, which candidates could have made it: (colours, candidates)."""
+    misfit = _misfits(colours)
     possible: Array = misfit <= misfit.min(1, keepdims=True) + MISFIT_TOLERANCE
     is_faint = (colours.max(1) < FAINT_LEVEL) | (np.ptp(colours, axis=1) <= GREY_SPREAD)
     possible[is_faint | (misfit.min(1) > MAX_MISFIT)] = True

@@ -1,0 +1,127 @@
+"""Read a picture that was painted with a colour scale, around whatever was drawn on top of it."""
+
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array, fill_blanks
+from maculamap.oct.gaps import broad_parts, grown, ringed_by
+from maculamap.thickness.colours import ColourScale
+
+STEPS = 501
+CHUNK = 8192
+BLACK_LEVEL, WHITE_LEVEL = 24, 232
+GREY_SPREAD = 24
+MAX_DISTANCE = 40.0
+MAX_USUAL_DISTANCE = 14.0
+"""In RGB, between a pixel and the scale: of any pixel that is read, and of the median pixel."""
+MIN_FITTING_SHARE = 0.75
+NEAR_END_SHARE = 0.2
+OUTLIER_SHARE = 0.08
+"""Both are shares of the scale's range."""
+STROKE_SHARE = 0.016
+"""Half the width of the boldest line or letter, as a share of the picture's side."""
+
+
+@dataclass(frozen=True)
+class Match:
+    """For each pixel, the scale's nearest colour."""
+
+    values_um: Array
+    distances: Array
+
+    def fitting_share(self, judged: Array) -> float:
+        """Of the judged pixels; 0 where even the usual one is too far from the scale."""
+        distances = self.distances[judged]
+        if not distances.size or np.median(distances) > MAX_USUAL_DISTANCE:
+            return 0.0
+        return float(np.mean(distances <= MAX_DISTANCE))
+
+
+def is_black(rgb: Array) -> Array:
+    return cv2.inRange(rgb, (0,) * 3, (BLACK_LEVEL,) * 3) > 0
+
+
+def is_white(rgb: Array) -> Array:
+    return cv2.inRange(rgb, (WHITE_LEVEL,) * 3, (255,) * 3) > 0
+
+
+def is_coloured(rgb: Array) -> Array:
+    return brightest(rgb) - darkest(rgb) > GREY_SPREAD
+
+
+def brightest(rgb: Array) -> Array:
+    """Many times quicker than `max` along the last axis."""
+    return reduce(cv2.max, cv2.split(rgb))
+
+
+def darkest(rgb: Array) -> Array:
+    return reduce(cv2.min, cv2.split(rgb))
+
+
+def stroke_px(rgb: Array) -> int:
+    return max(2, round(STROKE_SHARE * len(rgb)))
+
+
+def match_scale(rgb: Array, scale: ColourScale) -> Match:
+    values_um, colours = _steps(scale)
+    packed, colour_of_pixel = np.unique(rgb @ np.array([1 << 16, 1 << 8, 1]), return_inverse=True)
+    seen = ((packed[:, None] >> np.array([16, 8, 0])) & 255).astype(np.float32)
+    half_squares = (colours**2).sum(axis=1) / 2
+    nearest = np.concatenate(
+        [
+            (half_squares - seen[start : start + CHUNK] @ colours.T).argmin(axis=1)
+            for start in range(0, len(seen), CHUNK)
+        ]
+    )
+    distances = np.linalg.norm(seen - colours[nearest], axis=1)
+    return Match(values_um[nearest][colour_of_pixel], distances[colour_of_pixel])
+
+
+def fitting_share(rgb: Array, scale: ColourScale) -> float:
+    """How much of a picture has the scale's colours, apart from its lines and surroundings."""
+    step = max(1, len(rgb) // 96)
+    is_grey_scale = np.ptp(scale.colours, axis=1).max() <= GREY_SPREAD
+    judged = ~(is_black(rgb) | is_white(rgb)) if is_grey_scale else is_coloured(rgb)
+    clear = judged & ~grown(~judged, 2)
+    return match_scale(rgb[::step, ::step], scale).fitting_share(clear[::step, ::step])
+
+
+def read_colours(rgb: Array, scale: ColourScale) -> Array:
+    """Thickness at the square picture's size. Strokes are filled in, and surroundings are NaN."""
+    match, (low, high), stroke = match_scale(rgb, scale), scale.limits_um, stroke_px(rgb)
+    values, fits = match.values_um, match.distances <= MAX_DISTANCE
+    inks = is_black(rgb), is_white(rgb)
+    known = fits & ~(inks[0] | inks[1])
+    # Black and white may be the scale's ends. Then the colours around them lead up to them.
+    for ink in inks:
+        if (ends := ink & fits).any():
+            shares = np.abs(values - np.median(values[ends])) / (high - low)
+            patches = broad_parts(ends, stroke)
+            known |= ringed_by(patches, shares < NEAR_END_SHARE, known)
+            known |= ringed_by(ends & ~patches, shares < OUTLIER_SHARE, known)
+    blank = broad_parts(~known, stroke + 1)
+    # Pixels beside a stroke or an edge are blends, which may lie on the scale by chance.
+    known &= ~grown(~known, 1)
+    if not known.any():
+        return np.full(values.shape, np.nan, np.float32)
+    filled = fill_blanks(values, known)
+    levels = np.rint((filled - low) / (high - low) * 255).astype(np.uint8)
+    # A line in one of the scale's own colours stands out from both its sides.
+    strays = (
+        cv2.absdiff(levels, cv2.medianBlur(levels, 2 * (stroke // 2) + 3)) > OUTLIER_SHARE * 255
+    )
+    if strays.any():
+        filled = fill_blanks(values, known & ~strays)
+    return np.where(blank, np.nan, filled)
+
+
+@lru_cache(maxsize=16)
+def _steps(scale: ColourScale) -> tuple[Array, Array]:
+    """Values and their colours. A band of one colour stands for its middle."""
+    values_um = np.linspace(*scale.limits_um, STEPS)
+    colours, band = np.unique(scale.colours_at(values_um).round(), axis=0, return_inverse=True)
+    middles_um = np.bincount(band, values_um) / np.bincount(band)
+    return middles_um.astype(np.float32), colours.astype(np.float32)

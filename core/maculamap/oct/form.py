@@ -1,0 +1,33 @@
+"""What the user may say about a map's file, where its content does not."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+from maculamap.errors import MapError
+from maculamap.thickness.colours import ColourScale
+
+
+class MapKind(StrEnum):
+    AUTOMATIC = "automatic"
+    OVERLAY = "overlay"
+    """Topcon's dark, translucent colours over a picture of the vessels."""
+    COLOURS = "colours"
+    """Opaque colours of one scale."""
+    MICROMETRES = "micrometres"
+
+
+@dataclass(frozen=True)
+class MapForm:
+    kind: MapKind = MapKind.AUTOMATIC
+    scale: ColourScale | None = None
+    """Of a colour map; `oct.scales` makes them. Without one, only Topcon's is recognised."""
+    um_per_unit: float | None = None
+    """Of a file of numbers or of grey levels."""
+
+    def __post_init__(self) -> None:
+        if self.um_per_unit is not None and not 0 < self.um_per_unit < math.inf:
+            raise MapError("The µm per unit must be a number above zero.")
+
+
+AUTOMATIC = MapForm()

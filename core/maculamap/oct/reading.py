@@ -1,0 +1,93 @@
+"""Open an OCT thickness map by what its bytes are, and refuse what could be read in two ways."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.errors import MapError, PhotoError
+from maculamap.oct import numbers, pictures
+from maculamap.oct.colour_maps import brightest, darkest, is_coloured, read_colours
+from maculamap.oct.form import AUTOMATIC, MapForm, MapKind
+from maculamap.oct.gaps import resampled
+from maculamap.oct.sheets import read_sheet
+from maculamap.photos import reading as photos
+
+MIN_KNOWN_SHARE = 0.1
+MAX_GREY_SPREAD = 6
+DAMAGED = "The file is damaged or cut off; export the map again."
+OTHER_PICTURE_SIGNATURES = (b"BM", b"RIFF")
+
+
+@dataclass(frozen=True)
+class OctMap:
+    thickness_um: Array
+    """128 by 128 float32 over the file's whole field, and NaN where there is no value."""
+    overlay: Array | None
+    """The 8-bit RGB picture at that size, if it is one of Topcon's overlays."""
+    description: str
+    """How the file was read, such as "Topcon overlay"."""
+
+
+def read_oct_map(path: Path, form: MapForm = AUTOMATIC) -> OctMap:
+    """Raises MapError, with a sentence that names the cause."""
+    try:
+        values = _read_numbers(path)
+        if values is None:
+            values = photos.load_photo(path).overview
+    except MapError:
+        raise
+    except PhotoError as error:
+        raise MapError(str(error).replace("photo", "map")) from error
+    except Exception as error:  # Decoders meet damage with every kind of exception.
+        cause = isinstance(error, OSError) and error.strerror
+        raise MapError(
+            f"The file cannot be read: {cause.lower()}." if cause else DAMAGED
+        ) from error
+    oct_map = (_from_picture if values.ndim == 3 else _from_numbers)(values, form)
+    if np.isfinite(oct_map.thickness_um).mean() < MIN_KNOWN_SHARE:
+        raise MapError("Nearly all of the map is blank.")
+    return oct_map
+
+
+def _read_numbers(path: Path) -> Array | None:
+    """None for a picture of colours, or of 8-bit greys."""
+    with path.open("rb") as stream:
+        head = stream.read(photos.DICOM_SIGNATURE.stop)
+        if head.startswith(b"\x93NUMPY"):
+            stream.seek(0)
+            return numbers.read_npy(stream)
+    if not head:
+        raise MapError("The file is empty.")
+    if head.startswith(photos.OCT_SIGNATURES) or head[photos.DICOM_SIGNATURE] == b"DICM":
+        raise MapError("This is an OCT device's own file; export its map as a picture or as CSV.")
+    if head.startswith(b"PK"):
+        return numbers.read_npz(path)
+    if head.startswith(photos.TIFF_SIGNATURES):
+        return numbers.read_deep_tiff(path)
+    if head.startswith(b"\x89PNG") and head[photos.PNG_BIT_DEPTH] > 8:
+        return numbers.read_deep_png(path)
+    if head.startswith(photos.PILLOW_SIGNATURES + OTHER_PICTURE_SIGNATURES):
+        return None
+    return read_sheet(path)
+
+
+def _from_numbers(values: Array, form: MapForm) -> OctMap:
+    thickness_um = resampled(numbers.as_micrometres(values, form.um_per_unit))
+    unit = "µm" if form.um_per_unit in (None, 1) else f"units of {form.um_per_unit:g} µm"
+    return OctMap(thickness_um, None, f"Thickness in {unit}")
+
+
+def _from_picture(rgb: Array, form: MapForm) -> OctMap:
+    if (brightest(rgb) - darkest(rgb)).max() <= MAX_GREY_SPREAD and form.scale is None:
+        return _from_numbers(rgb[..., 1], form)
+    if form.kind == MapKind.MICROMETRES and is_coloured(rgb).any():
+        raise MapError("The file is a colour picture, not thickness in µm.")
+    rgb = pictures.squared(rgb)
+    scale = pictures.scale_of(rgb, form)
+    if scale is None:
+        return OctMap(*pictures.read_marked_overlay(rgb), "Topcon overlay")
+    low, high = scale.limits_um
+    description = f"Colour map, {scale.name} scale, {low:g}–{high:g} µm"
+    return OctMap(resampled(read_colours(rgb, scale)), None, description)

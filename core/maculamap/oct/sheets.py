@@ -1,0 +1,122 @@
+"""Read a grid of numbers from CSV, as spreadsheets and scripts save it."""
+
+import csv
+import io
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.errors import MapError
+from maculamap.oct.numbers import MIN_SIDE, check_shape
+
+MAX_MEGABYTES = 16
+DELIMITERS = "\t;|, "
+"""The comma comes late, because it may be the decimal mark."""
+NO_VALUE = frozenset({"", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf"})
+NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?")
+THOUSANDS = re.compile(r"[1-9][.,]\d{3}")
+IGNORED = re.compile(r"\s|\0|'|[µμu]m$")
+NOT_A_MAP = "The file is not a map in npy, npz, CSV or a picture format."
+
+Line = tuple[int, list[str]]
+
+
+def read_sheet(path: Path) -> Array:
+    """Titles, a header row and an index column are left out. An empty cell is NaN."""
+    if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
+        raise MapError(f"The file is no picture or array, and over {MAX_MEGABYTES} MB as a table.")
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeError as error:
+        raise MapError(f"{NOT_A_MAP[:-1]}; if it is a table, save it as CSV UTF-8.") from error
+    lines = _body(_lines(text))
+    grid = _without_padding(_without_index(_without_index(_numbers(lines)).T).T)
+    check_shape(grid.shape)
+    return grid
+
+
+def _lines(text: str) -> list[Line]:
+    for delimiter in DELIMITERS:
+        if sum(delimiter in line.strip(" ") for line in text.splitlines()) >= MIN_SIDE:
+            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+            lines = [
+                (reader.line_num, [IGNORED.sub("", cell.lower()) for cell in cells])
+                for cells in reader
+            ]
+            if sum(len(cells) >= MIN_SIDE for _, cells in lines) >= MIN_SIDE:
+                return [line for line in lines if line[1]]
+    raise MapError(f"{NOT_A_MAP[:-1]}; a CSV map is a grid of at least {MIN_SIDE} by {MIN_SIDE}.")
+
+
+def _is_text(cell: str) -> bool:
+    return cell not in NO_VALUE and not NUMBER.fullmatch(cell)
+
+
+def _body(lines: list[Line]) -> list[Line]:
+    """Without the rows of words above and below the grid, or a column of words beside it."""
+    if sum(_is_text(cells[0]) for _, cells in lines) > len(lines) / 2:
+        lines = [(number, cells[1:]) for number, cells in lines]
+    width = Counter(len(cells) for _, cells in lines).most_common(1)[0][0]
+
+    def is_caption(cells: list[str]) -> bool:
+        numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
+        return len(cells) < width / 2 or (numbers < width / 4 and any(map(_is_text, cells)))
+
+    body = [(number, cells) for number, cells in lines if not is_caption(cells)]
+    if body and _is_text(body[0][1][0]):
+        body[0][1][0] = ""  # The corner between a header row and an index column.
+    filled = [number for number, cells in body if any(cells)] or [0]
+    for number, cells in lines:
+        if filled[0] < number < filled[-1] and is_caption(cells) and any(cells):
+            raise MapError(f"Line {number} interrupts the grid; a file holds one map alone.")
+    for number, cells in body:
+        if any(cells[width:]) or (len(cells) < width - 1 and any(cells)):
+            raise MapError(f"Line {number} has {len(cells)} cells, and the others have {width}.")
+        if wrong := next(filter(_is_text, cells), None):
+            raise MapError(f"Line {number} has {wrong[:20]} where a number should be.")
+    return [(number, [*cells, *[""] * width][:width]) for number, cells in body]
+
+
+def _numbers(lines: list[Line]) -> Array:
+    """1,050 has a decimal comma only if other cells show that this file's commas are decimal."""
+    cells = {cell for _, row in lines for cell in row} - NO_VALUE
+    decimal_marks = {_last_mark(cell) for cell in cells if not THOUSANDS.fullmatch(cell)}
+    values = dict.fromkeys(NO_VALUE, np.nan)
+    for cell in cells:
+        mark = _last_mark(cell)
+        whole, _, rest = cell.rpartition(mark) if mark in decimal_marks - {""} else (cell, "", "")
+        values[cell] = float(re.sub("[.,]", "", whole) + (f".{rest}" if rest else ""))
+    return np.array([[values[cell] for cell in row] for _, row in lines], ndmin=2)
+
+
+def _last_mark(cell: str) -> str:
+    return cell.rstrip("0123456789e+-")[-1:]
+
+
+def _without_index(grid: Array) -> Array:
+    """Drop a first row that counts or measures the columns: even steps, unlike the next row's."""
+    filled = np.flatnonzero(np.isfinite(grid).any(axis=1))
+    if len(filled) < MIN_SIDE:
+        return grid
+    first, second = grid[filled[0], 1:], grid[filled[1], 1:]
+    steps = np.diff(first[np.isfinite(first)])
+    if len(steps) < MIN_SIDE - 2 or not np.median(steps):
+        return grid
+    is_even = np.allclose(steps, np.median(steps), rtol=0.3, atol=0)
+    is_like_next = np.isclose(first, second, rtol=0.1).mean() > 0.5
+    return grid[filled[0] + 1 :] if is_even and not is_like_next else grid
+
+
+def _without_padding(grid: Array) -> Array:
+    """Empty rows and columns are unscanned retina in a square grid, and otherwise just spacing."""
+    rows, columns = (np.flatnonzero(np.isfinite(grid).any(axis=axis)) for axis in (1, 0))
+    if not len(rows) or (len(grid) == grid.shape[1] and len(grid) - len(rows) != 1):
+        return grid
+    if len(rows) == len(columns):
+        return grid[np.ix_(rows, columns)]
+    if len(grid) == grid.shape[1]:
+        return grid
+    return grid[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]

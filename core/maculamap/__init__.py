@@ -6,11 +6,16 @@ estimate = Estimator().estimate("photo.jpg")
 estimate.thickness_um, estimate.low_um, estimate.high_um
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from maculamap.errors import MaculaMapError, PhotoError, RefusalError
-from maculamap.estimate.estimator import Estimate, Estimator
-from maculamap.macula.placement import Corrections
-from maculamap.photos.details import Eye
-from maculamap.photos.photo import Point, Square
+
+if TYPE_CHECKING:
+    from maculamap.estimate.estimator import Estimate, Estimator
+    from maculamap.macula.placement import Corrections
+    from maculamap.photos.details import Eye
+    from maculamap.photos.photo import Point, Square
 
 __all__ = [
     "Corrections",
@@ -23,3 +28,23 @@ __all__ = [
     "RefusalError",
     "Square",
 ]
+
+_MODULES = {
+    "Corrections": "macula.placement",
+    "Estimate": "estimate.estimator",
+    "Estimator": "estimate.estimator",
+    "Eye": "photos.details",
+    "Point": "photos.photo",
+    "Square": "photos.photo",
+}
+
+
+def __getattr__(name: str) -> object:
+    """NumPy and OpenCV load at the first use, so that a program can prepare for them."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

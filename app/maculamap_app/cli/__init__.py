@@ -1,23 +1,30 @@
-"""The `maculamap` command. Each subcommand imports what it needs when it runs."""
+"""The `maculamap` command. A subcommand is imported when it is called, and no other is."""
 
+from importlib import import_module
 from typing import Any
 
 import click
 
-from maculamap_app.cli.doctor import doctor
-from maculamap_app.cli.evaluate import evaluate
 from maculamap_app.cli.failures import check_is_installed, failing_in_one_sentence
-from maculamap_app.cli.predict import predict
-from maculamap_app.cli.study import study
-from maculamap_app.cli.train import train
-from maculamap_app.cli.view import view
+
+COMMANDS = ("view", "predict", "train", "evaluate", "study", "doctor")
+"""Each is the function of that name, in this package's module of that name."""
 
 
 class _Commands(click.Group):
     """Anything that does not start with a command's name is for the viewer."""
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] not in (*self.commands, *ctx.help_option_names, "--version"):
+        if not args or args[0] not in (*COMMANDS, *ctx.help_option_names, "--version"):
             args = ["view", *args]
         return super().parse_args(ctx, args)
 
@@ -28,7 +35,6 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[view, predict, train, evaluate, study, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[PHOTO_OR_FOLDER ... | COMMAND ...]",
 )

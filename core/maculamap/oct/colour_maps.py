@@ -18,9 +18,8 @@ MAX_DISTANCE = 40.0
 MAX_USUAL_DISTANCE = 14.0
 """In RGB, between a pixel and the scale: of any pixel that is read, and of the median pixel."""
 MIN_FITTING_SHARE = 0.75
-NEAR_END_SHARE = 0.2
-OUTLIER_SHARE = 0.08
-"""Both are shares of the scale's range."""
+SMALL_STEP, LARGE_STEP = 0.08, 0.25
+"""Between neighbouring pixels, as shares of the scale's range."""
 STROKE_SHARE = 0.016
 """Half the width of the boldest line or letter, as a share of the picture's side."""
 
@@ -92,30 +91,35 @@ def fitting_share(rgb: Array, scale: ColourScale) -> float:
 def read_colours(rgb: Array, scale: ColourScale) -> Array:
     """Thickness at the square picture's size. Strokes are filled in, and surroundings are NaN."""
     match, (low, high), stroke = match_scale(rgb, scale), scale.limits_um, stroke_px(rgb)
-    values, fits = match.values_um, match.distances <= MAX_DISTANCE
-    inks = is_black(rgb), is_white(rgb)
-    known = fits & ~(inks[0] | inks[1])
-    # Black and white may be the scale's ends. Then the colours around them lead up to them.
-    for ink in inks:
-        if (ends := ink & fits).any():
-            shares = np.abs(values - np.median(values[ends])) / (high - low)
-            patches = broad_parts(ends, stroke)
-            known |= ringed_by(patches, shares < NEAR_END_SHARE, known)
-            known |= ringed_by(ends & ~patches, shares < OUTLIER_SHARE, known)
+    shares, fits = (match.values_um - low) / (high - low), match.distances <= MAX_DISTANCE
+    by_a_stroke = grown(~fits, stroke)
+    known = _without_ink(rgb, shares, fits, by_a_stroke)
     blank = broad_parts(~known, stroke + 1)
     # Pixels beside a stroke or an edge are blends, which may lie on the scale by chance.
     known &= ~grown(~known, 1)
     if not known.any():
-        return np.full(values.shape, np.nan, np.float32)
-    filled = fill_blanks(values, known)
-    levels = np.rint((filled - low) / (high - low) * 255).astype(np.uint8)
+        return np.full(shares.shape, np.nan, np.float32)
     # A line in one of the scale's own colours stands out from both its sides.
-    strays = (
-        cv2.absdiff(levels, cv2.medianBlur(levels, 2 * (stroke // 2) + 3)) > OUTLIER_SHARE * 255
-    )
-    if strays.any():
-        filled = fill_blanks(values, known & ~strays)
-    return np.where(blank, np.nan, filled)
+    levels = np.rint(fill_blanks(shares, known) * 255).astype(np.uint8)
+    jumps = cv2.absdiff(levels, cv2.medianBlur(levels, 2 * (stroke // 2) + 3)) / 255
+    known &= jumps <= np.where(by_a_stroke, SMALL_STEP, LARGE_STEP)
+    return np.where(blank, np.nan, fill_blanks(match.values_um, known))
+
+
+def _without_ink(rgb: Array, shares: Array, fits: Array, by_a_stroke: Array) -> Array:
+    """Black and white may be the scale's ends. Then the colours around them lead up to them."""
+    inks = is_black(rgb), is_white(rgb)
+    known = fits & ~(inks[0] | inks[1])
+    for ink in inks:
+        if (ends := ink & fits).any():
+            steps = np.abs(shares - np.median(shares[ends]))
+            patches = broad_parts(ends, stroke_px(rgb))
+            known |= ringed_by(patches, steps < LARGE_STEP, known)
+            known |= ringed_by(ends & ~patches, steps < LARGE_STEP, known)
+            # JPEG tints white letters on red, into the pink of the scale's top.
+            tinted = steps < SMALL_STEP
+            known &= ~(tinted & by_a_stroke) | broad_parts(tinted, stroke_px(rgb))
+    return known
 
 
 @lru_cache(maxsize=16)

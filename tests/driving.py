@@ -3,8 +3,8 @@
 import time
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
@@ -33,6 +33,7 @@ def timed_ms(job):
 
 
 def settle(window):
+    wait_until(lambda: not window.shared.models.is_loading)
     wait_until(lambda: all(session.is_settled for session in window.sessions))
     QApplication.processEvents()
 
@@ -68,6 +69,14 @@ def drag(view, start, end, midway=None):
     if midway:
         midway()
     QTest.mouseRelease(view.viewport(), LEFT, pos=on_screen(view, *end))
+
+
+def drop(window, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    how = QPointF(500, 300), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
+    QApplication.sendEvent(window, QDragEnterEvent(*how))
+    QApplication.sendEvent(window, QDropEvent(*how))
 
 
 def dialog(window, kind):

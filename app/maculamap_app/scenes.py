@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from maculamap.arrays import Array, fill_blanks
+from maculamap.arrays import Array
+from maculamap.estimate.average_eye import smooth_average_eye
 from maculamap.estimate.estimator import Estimate
-from maculamap.estimate.maps import smooth_template
+from maculamap.estimate.model import Model
 from maculamap.macula.anatomy import FIELD_MM
 from maculamap.photos.details import Eye
 from maculamap.thickness.colours import INTERVAL_WIDTH, ColourScale, diverging
@@ -16,7 +17,7 @@ from maculamap.thickness.illustrations import NOTICE, illustrations
 CHANGE = diverging(50, halfway_um=0.5)
 DIFFERENCE = diverging(50, halfway_um=25)
 
-INPUT, AVERAGE, FROM_AVERAGE_EYE, WIDTH = "input", "average", "difference", "width"
+INPUT, ESTIMATE, FROM_AVERAGE_EYE, WIDTH = "input", "estimate", "difference", "width"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,10 @@ class Scene:
     field_mm: float
     eye: Eye | None
     cautions: tuple[str, ...]
+    group: str = ""
+    """The heading that its tile stands under in the strip."""
+    model_label: str = ""
+    """Names the model that made it, so that no view can put another model's name to it."""
 
     @cached_property
     def colours(self) -> Array:
@@ -45,39 +50,86 @@ def stage_key(number: int) -> str:
     return f"stage {number}"
 
 
-def change_key(number: int) -> str:
-    return f"change {number}"
+def is_an_average(model: Model) -> bool:
+    return model.manifest.combine == "mean" and model.manifest.stages > 1
 
 
 def scenes_of(estimate: Estimate, scale: ColourScale) -> dict[str, Scene]:
-    macula, mean = estimate.macula, estimate.thickness_um
-    cautions = (estimate.model.caveat, *estimate.warnings)
-
-    def scene(
-        title: str, short: str, heights: Array, values: Array, by: ColourScale | None
-    ) -> Scene:
-        return Scene(title, short, heights, values, by, macula.field_mm, macula.eye, cautions)
-
-    scenes = {INPUT: scene("Enhanced input", "Input", mean, estimate.enhanced, None)}
-    for number, stage in enumerate(estimate.stages_um, start=1):
-        titles = f"Network stage {number}", f"Stage {number}"
-        scenes[stage_key(number)] = scene(*titles, stage, stage, scale)
-    scenes[AVERAGE] = scene("Estimated thickness", "Average", mean, mean, scale)
-    changes = np.diff(estimate.stages_um, axis=0, prepend=estimate.typical_eye_um[None])
-    for number, (stage, change) in enumerate(zip(estimate.stages_um, changes, strict=True), 1):
-        size_um = np.nanmean(np.abs(change))
-        titles = f"What stage {number} changes: {size_um:.1f} µm on average", f"Stage {number}"
-        scenes[change_key(number)] = scene(*titles, stage, change, CHANGE)
-    # The average eye's own speckle is not something that this photo contributed.
-    average_eye = smooth_template(fill_blanks(estimate.average_eye_um, macula.patch.inside))
-    difference, width = mean - average_eye, estimate.high_um - estimate.low_um
-    scenes[FROM_AVERAGE_EYE] = scene(
-        "Difference from the average eye", "vs average", mean, difference, DIFFERENCE
+    """In the order of the strip, which has a tile for each."""
+    model, macula, thickness_um = estimate.model, estimate.macula, estimate.thickness_um
+    outcome = "their average" if is_an_average(model) else "the estimate"
+    whole = Scene(
+        title="Estimated thickness",
+        short_title="Average" if is_an_average(model) else "Estimate",
+        heights_um=thickness_um,
+        values=thickness_um,
+        scale=scale,
+        field_mm=macula.field_mm,
+        eye=macula.eye,
+        cautions=(model.caveat, *estimate.warnings),
+        group=f"Enhanced input, stages, and {outcome}",
+        model_label=f"Model: {' '.join(model.manifest.name.split())}",
     )
-    scenes[WIDTH] = scene("Width of the 90% interval", "90% width", mean, width, INTERVAL_WIDTH)
-    return scenes
+    return {
+        INPUT: replace(
+            whole.draped(estimate.enhanced), title="Enhanced input", short_title="Input"
+        ),
+        **_stages(estimate, whole),
+        ESTIMATE: whole,
+        **_changes(estimate, whole),
+        **_what_the_photo_adds(estimate, whole),
+    }
 
 
 def illustration_scene(title: str, scale: ColourScale) -> Scene:
     shape = illustrations()[title]
     return Scene(f"Illustration: {title}", title, shape, shape, scale, FIELD_MM, Eye.OD, (NOTICE,))
+
+
+def _stages(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
+    return {
+        stage_key(number): replace(
+            whole,
+            title=f"Network stage {number}",
+            short_title=f"Stage {number}",
+            heights_um=stage_um,
+            values=stage_um,
+        )
+        for number, stage_um in enumerate(estimate.stages_um, start=1)
+    }
+
+
+def _changes(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
+    changes_um = np.diff(estimate.stages_um, axis=0, prepend=estimate.typical_eye_um[None])
+    return {
+        f"change {number}": replace(
+            whole,
+            title=f"What stage {number} changes: {np.nanmean(abs(change_um)):.1f} µm on average",
+            short_title=f"Stage {number}",
+            heights_um=estimate.stages_um[number - 1],
+            values=change_um,
+            scale=CHANGE,
+            group=f"Each stage's change: ±{CHANGE.limits_um[1]:g} µm, steep near 0",
+        )
+        for number, change_um in enumerate(changes_um, start=1)
+    }
+
+
+def _what_the_photo_adds(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
+    whole = replace(whole, group="What the photo adds")
+    return {
+        FROM_AVERAGE_EYE: replace(
+            whole,
+            title="Difference from the average eye",
+            short_title="vs average",
+            values=estimate.thickness_um - smooth_average_eye(estimate),
+            scale=DIFFERENCE,
+        ),
+        WIDTH: replace(
+            whole,
+            title="Width of the 90% interval",
+            short_title="90% width",
+            values=estimate.high_um - estimate.low_um,
+            scale=INTERVAL_WIDTH,
+        ),
+    }

@@ -32,15 +32,15 @@ def viewer(qtbot, estimator, tmp_path, monkeypatch):
     """Opens real windows, and fails the test if one leaks a thread or a widget."""
     windows, threads_before = [], set(threading.enumerate())
 
-    def open_viewer(*paths, with_3d=False):
+    def open_viewer(*paths, with_3d=False, model=estimator.model):
         with monkeypatch.context() as patch:
             if not with_3d:
                 patch.setattr(Graphics, "start", lambda self: None)
-            window = open_window(paths, estimator.model, tmp_path / "user")
+            window = open_window(paths, model, tmp_path / "user")
         windows.append(window)
         window.resize(1366, 768)
         window.activateWindow()
-        qtbot.waitUntil(window.isActiveWindow)
+        qtbot.waitUntil(lambda: window.isActiveWindow() or bool(QApplication.activeModalWidget()))
         if paths:
             qtbot.waitUntil(lambda: bool(window.session.examination or window.session.problem))
             qtbot.waitUntil(lambda: window.catalogue.is_listed)

@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
@@ -16,6 +16,7 @@ from driving import (
     click,
     dialog,
     drag,
+    drop,
     hover,
     pause,
     press,
@@ -49,15 +50,15 @@ def test_a_first_start_offers_the_sample_and_fits_a_small_screen(viewer):
 
 
 def test_a_dropped_photo_gives_the_numbers_that_predict_gives(viewer, estimator, photo_file):
-    window, data = viewer(), QMimeData()
-    data.setUrls([QUrl.fromLocalFile(photo_file)])
-    how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(window, QDragEnterEvent(QPointF(500, 300), *how))
-    QApplication.sendEvent(window, QDropEvent(QPointF(500, 300), *how))
+    window = viewer()
+    drop(window, photo_file)
     wait_until(lambda: window.session.estimate)
     expected = estimator.estimate(photo_file)
     assert np.array_equal(window.session.estimate.thickness_um, expected.thickness_um)
-    assert window.page.sectors.cells["outer_left"].text() == expected.sectors()["outer_nasal"].text
+    assert (
+        window.page.sectors.content.cells["outer_left"].text()
+        == expected.sectors()["outer_nasal"].text
+    )
 
 
 def test_a_bump_at_the_upper_left_is_at_the_upper_left_in_2d_and_in_3d(
@@ -109,7 +110,7 @@ def test_the_map_follows_the_crop_while_it_is_dragged_and_one_undo_brings_it_bac
     drag(window.page.photo.view, (x, y), (x + 80, y), midway=is_live)
     settle(window)
     assert "off the fovea" in window.page.banner.message.text()
-    assert not window.page.sectors.cells["centre"].text()
+    assert not window.page.sectors.content.cells["centre"].text()
     press(window, "Ctrl+Z")
     assert np.array_equal(session.estimate.thickness_um, first.thickness_um)
     assert window.page.photo.view.crop_box.square.centre == pytest.approx(first.macula.crop.centre)
@@ -148,7 +149,7 @@ def test_a_refused_photo_can_be_seen_at_full_size_adjusted_and_estimated_anyway(
     press(window, "E")
     assert "too dark" in window.page.banner.message.text()
     before, dim = window.session.estimate, to_array(view.grab().toImage())
-    window.page.adjustments.brightness.setValue(100)
+    window.page.adjustments.content.brightness.setValue(100)
     press(window, "X", "C", *["Ctrl++"] * 5)
     wait_until(lambda: view.picture.pixmap().width() == 2816)
     shown = to_array(view.picture.pixmap().toImage())
@@ -188,17 +189,17 @@ def test_grid_section_and_ruler(viewer, photo_file):
     window = viewer(photo_file)
     page, first = window.page, window.session.estimate
     press(window, "Ctrl+2")
-    before = page.sectors.cells["centre"].text()
+    before = page.sectors.content.cells["centre"].text()
     drag(page.map.view, (0.5, 0.5), (0.5, 0.57))
     settle(window)
-    assert page.sectors.cells["centre"].text() not in (before, "")
+    assert page.sectors.content.cells["centre"].text() not in (before, "")
     assert window.session.estimate.macula.crop == first.macula.crop
     press(window, "Ctrl+Z", "Ctrl+3", *["+"] * 18)
-    assert page.section.middle.yData[100] == pytest.approx(
+    assert page.section.content.middle.yData[100] == pytest.approx(
         first.thickness_um[63:65, 63:65].mean(), abs=2
     )
-    assert "from inferior to superior" in page.section.caption.text
-    assert (page.section.low.yData < page.section.high.yData).all()
+    assert "from inferior to superior" in page.section.content.caption.text
+    assert (page.section.content.low.yData < page.section.content.high.yData).all()
     press(window, "R")
     assert page.photo.view.ruler_text.toPlainText() == "≈ 3.5 mm, approximate"
 
@@ -211,7 +212,7 @@ def test_a_review_follows_a_renamed_photo_and_can_be_deleted(viewer, photo_file,
     typed.accept()
     refocus(window)
     press(window, "Ctrl+4")
-    QTest.keyClicks(window.page.notes, "Record a few words")
+    QTest.keyClicks(window.page.notes.content, "Record a few words")
     window.close()
 
     again = viewer(photo_file.rename(tmp_path / "renamed"))
@@ -224,7 +225,10 @@ def test_a_review_follows_a_renamed_photo_and_can_be_deleted(viewer, photo_file,
     box = dialog(again, QMessageBox)
     next(button for button in box.buttons() if button.text() == "Delete").click()
     settle(again)
-    assert (again.page.notes.toPlainText(), again.session.review.corrections) == ("", Corrections())
+    assert (again.page.notes.content.toPlainText(), again.session.review.corrections) == (
+        "",
+        Corrections(),
+    )
     assert again.shared.store.review(again.session.examination.key) == Review()
 
 
@@ -232,13 +236,13 @@ def test_notes_typed_just_before_moving_on_stay_with_their_photo(viewer, photo_f
     save(photo_file.with_name("other.jpg"), rgb[:, ::-1])
     window = viewer(photo_file.parent)
     press(window, "Ctrl+4")
-    QTest.keyClicks(window.page.notes, "First")
+    QTest.keyClicks(window.page.notes.content, "First")
     window.photos.step(1)
     pause(0.6)
-    assert (window.page.notes.toPlainText(), window.session.review.notes) == ("", "")
+    assert (window.page.notes.content.toPlainText(), window.session.review.notes) == ("", "")
     window.photos.step(-1)
     settle(window)
-    assert window.page.notes.toPlainText() == "First"
+    assert window.page.notes.content.toPlainText() == "First"
 
 
 def test_a_late_result_never_appears_beside_another_photo(viewer, photo_file, rgb, monkeypatch):

@@ -13,8 +13,10 @@ from maculamap_app.cli.options import device_option, model_option, require_displ
 @model_option
 @device_option
 def view(paths: tuple[Path, ...], model: str, device: str) -> None:
-    """Open the viewer on photos or folders."""
+    """Open the viewer on photos or folders. Without --model, it has the model last chosen in it."""
     require_display()
     from maculamap_app.viewer.launch import run_viewer
 
-    run_viewer(paths, load_model(model, device))
+    source = click.get_current_context().get_parameter_source("model")
+    is_named = source is not click.core.ParameterSource.DEFAULT
+    run_viewer(paths, load_model(model, device) if is_named else None, device)

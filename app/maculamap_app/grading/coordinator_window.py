@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow, QMenu, QTextBrowser, QToolButton, QWidget
+from PySide6.QtWidgets import QMainWindow, QTextBrowser, QWidget
 
 from maculamap.errors import MaculaMapError, describe
 from maculamap.files import write_atomically
@@ -25,7 +25,7 @@ from maculamap_app.grading.wording_editor import WordingEditor
 from maculamap_app.viewer.dialogs import Dialog, ask_for_folder, ask_where_to_save
 from maculamap_app.viewer.state.graphics import Graphics
 from maculamap_app.viewer.state.worker import Worker, stop_background_work
-from maculamap_app.viewer.widgets import button, column, label, page_of, row, tell
+from maculamap_app.viewer.widgets import button, column, drop_down, label, page_of, row, tell
 
 Standing = tuple[Ratings, Results, dict[str, list[Rating]]]
 
@@ -44,10 +44,9 @@ class CoordinatorWindow(QMainWindow):
             "quiet",
             wrap=True,
         )
-        acts: dict[str, Callable[[], None] | None] = {
+        acts: dict[str, Callable[[], None]] = {
             "Refresh": self.refresh,
             "Instructions…": self._edit_wording,
-            "Copy for a grader ▾": None,
             "Merge a copy…": self._ask_for_copy,
             "Adjudicate": self._adjudicate,
             "Save PDF…": partial(
@@ -56,12 +55,11 @@ class CoordinatorWindow(QMainWindow):
             "Save CSV…": partial(self._save, "scores.csv", lambda: tidy_csv(self.study.ratings())),
         }
         self.buttons = {text: button(text, act, raised=True) for text, act in acts.items()}
-        copies = self.buttons["Copy for a grader ▾"]
-        copies.setMenu(menu := QMenu(copies))
-        copies.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        for grader in study.pack.brief.graders:
-            menu.addAction(grader.replace("&", "&&"), partial(self._ask_where_to_copy, grader))
-        body = column(row(*self.buttons.values(), None), self.report, self.status, grow=self.report)
+        copies = {name: partial(self._ask_where_to_copy, name) for name in study.pack.brief.graders}
+        self.copies = drop_down("Copy for a grader", copies, raised=True)
+        top_bar = row(*self.buttons.values(), None)
+        top_bar.insertWidget(list(acts).index("Merge a copy…"), self.copies)
+        body = column(top_bar, self.report, self.status, grow=self.report)
         self.setCentralWidget(page_of(body, margin=10))
         self.resize(960, 740)
         self.refresh()

@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from maculamap.errors import StudyError
-from maculamap.estimate.model import BUNDLED, model_folder
 from maculamap.studies.pack import Pack, open_pack
 from maculamap.studies.sitting import Sitting
 from maculamap.studies.study import Study, open_study
@@ -51,9 +50,8 @@ class Studies:
         self._shared, self._window = shared, window
 
     def create(self) -> None:
-        folder = self._shared.model.bundle.folder
-        model = BUNDLED if folder == model_folder(BUNDLED) else folder
-        CreateDialog(model, self._shared.pattern.value, self._window).created.connect(self._follow)
+        model, pattern = self._shared.models.source, self._shared.pattern.value
+        CreateDialog(model, pattern, self._window).created.connect(self._follow)
 
     def grade(self) -> None:
         self._choose(lambda folder: self._ask_who(open_pack(folder)))

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 from maculamap.photos.details import Eye, Patient
 from maculamap.reviews.examination import Examination
 from maculamap_app.exports.formats import ExportFormat
-from maculamap_app.viewer.comparison import Side
 from maculamap_app.viewer.dialogs import PatientDialog, PatternDialog, ask_for_files, ask_for_folder
 from maculamap_app.viewer.eye_page import EyePage
 from maculamap_app.viewer.state.options import Tool
@@ -17,6 +16,7 @@ from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.widgets import message_box, tell
 
 if TYPE_CHECKING:
+    from maculamap_app.viewer.comparison import Side
     from maculamap_app.viewer.window import Window
 
 NOT_ONE_PATIENT = (
@@ -29,7 +29,7 @@ class Commands:
         self._window = window
 
     @property
-    def page(self) -> EyePage | Side:
+    def page(self) -> "EyePage | Side":
         """In a comparison, the side that has the keyboard's focus, or else the first."""
         comparison, focus = self._window.comparison, QApplication.focusWidget()
         if comparison is None or not self._window.is_comparing:
@@ -49,6 +49,9 @@ class Commands:
 
     def open_folder(self) -> None:
         ask_for_folder(self._window, "Open a folder", lambda folder: self._window.open([folder]))
+
+    def open_model(self) -> None:
+        ask_for_folder(self._window, "Choose a model's folder", self._window.shared.models.choose)
 
     def use_tool(self, tool: Tool) -> None:
         self._window.shared.options.update(tool=tool)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -54,7 +55,7 @@ class Exporter(QObject):
             "This view as PNG",
             ANONYMOUS_STEM,
             ".png",
-            lambda: {".png": png_bytes(captioned(view, scene, caption))},
+            lambda: {".png": png_bytes(captioned(view, _signed(scene), caption))},
         )
 
     def save_turntable(self, scene: Scene) -> None:
@@ -65,7 +66,7 @@ class Exporter(QObject):
             "Turntable as GIF",
             ANONYMOUS_STEM,
             ".gif",
-            lambda: {".gif": turntable_gif(scene, times)},
+            lambda: {".gif": turntable_gif(_signed(scene), times)},
         )
 
     def print_report(self, examinations: Sequence[Examination]) -> None:
@@ -106,6 +107,11 @@ class Exporter(QObject):
             future.result()
         except (MaculaMapError, OSError) as error:
             tell(self._window, describe(error))
+
+
+def _signed(scene: Scene) -> Scene:
+    """A picture travels without the window, which is what names the model on screen."""
+    return replace(scene, cautions=(*scene.cautions, scene.model_label))
 
 
 def _write(chosen: Path, suffix: str, render: Callable[[], Files], sources: Sequence[Path]) -> None:

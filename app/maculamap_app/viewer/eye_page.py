@@ -1,5 +1,7 @@
 """The main screen: one eye as photo, map and surface, with the details in tabs below."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QTabWidget, QWidget
 
 from maculamap_app.viewer.panels.adjustments import AdjustmentPanel
@@ -13,7 +15,7 @@ from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.views.map_pane import MapPane
 from maculamap_app.viewer.views.photo_pane import PhotoPane
 from maculamap_app.viewer.views.surface_pane import SurfacePane
-from maculamap_app.viewer.widgets import column, row
+from maculamap_app.viewer.widgets import Lazy, column, page_of, row
 
 TABS_HEIGHT = 176
 VIEWS_STRETCH, TABS_STRETCH = 11, 4
@@ -31,10 +33,11 @@ class EyePage(QWidget):
             self.views.addWidget(pane)
         self.views.setSizes([1000, 1000, 1000])
 
-        self.strip = Strip(session, shared.model.manifest.stages)
-        self.sectors, self.notes = SectorTable(session), Notes(session)
-        self.section = CrossSection(session, shared.section)
-        self.adjustments = AdjustmentPanel(shared.adjustment)
+        self.strip = Strip(session)
+        self.sectors = Lazy(partial(SectorTable, session))
+        self.section = Lazy(partial(CrossSection, session, shared.section))
+        self.notes = Lazy(partial(Notes, session))
+        self.adjustments = Lazy(partial(AdjustmentPanel, shared.adjustment))
         self.panels: dict[str, QWidget] = {
             "Network stages": self.strip,
             "Sectors": self.sectors,
@@ -46,8 +49,7 @@ class EyePage(QWidget):
         self.tabs.setMinimumHeight(TABS_HEIGHT)
         self.tabs.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         for title, panel in self.panels.items():
-            page = QWidget()
-            page.setLayout(column(panel))
+            page = page_of(column(panel))
             page.setContentsMargins(0, 6, 0, 0)
             self.tabs.addTab(page, title)
         self.tabs.currentChanged.connect(self._show_what_the_tab_needs)
@@ -61,8 +63,13 @@ class EyePage(QWidget):
     def open_tab(self, index: int) -> None:
         """With the keyboard's focus on what that tab lets the user change."""
         self.tabs.setCurrentIndex(index)
-        focus = {self.notes: self.notes, self.adjustments: self.adjustments.brightness}
-        focus.get(list(self.panels.values())[index], self.map.view).setFocus()
+        panel = list(self.panels.values())[index]
+        if panel is self.notes:
+            self.notes.content.setFocus()
+        elif panel is self.adjustments:
+            self.adjustments.content.brightness.setFocus()
+        else:
+            self.map.view.setFocus()
 
     def _show_what_the_tab_needs(self, index: int) -> None:
         panel = list(self.panels.values())[index]

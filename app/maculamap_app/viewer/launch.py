@@ -9,12 +9,15 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, QSettings, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QWidget
 
+from maculamap.bundles.runners import Device
 from maculamap.estimate.model import Model
 from maculamap.reviews.store import Store, data_folder
 from maculamap_app.viewer.display import WITHOUT_A_WINDOW
 from maculamap_app.viewer.fault_dialog import showing_faults
 from maculamap_app.viewer.gl_probe import request_desktop_opengl
+from maculamap_app.viewer.state.models import last_chosen_model
 from maculamap_app.viewer.theme import apply_theme
+from maculamap_app.viewer.widgets import tell
 from maculamap_app.viewer.window import Window
 
 FIRST_SIZE = 1440, 860
@@ -29,11 +32,14 @@ def start_application() -> QApplication:
     return application
 
 
-def open_window(paths: Sequence[Path], model: Model, folder: Path) -> Window:
-    """`folder` holds the user's reviews and settings."""
+def open_window(
+    paths: Sequence[Path], model: Model | None, folder: Path, device: str = Device.AUTO
+) -> Window:
+    """`folder` holds the user's reviews and settings. With no model, it is the one last chosen."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
-    window = Window(model, Store(folder), settings)
+    model, problem = (model, "") if model else last_chosen_model(settings, device)
+    window = Window(model, device, Store(folder), settings)
     geometry = settings.value("geometry")
     if not (isinstance(geometry, QByteArray) and window.restoreGeometry(geometry)):
         room = QApplication.primaryScreen().availableSize()
@@ -44,12 +50,14 @@ def open_window(paths: Sequence[Path], model: Model, folder: Path) -> Window:
         window.reopen_last_folder()
     window.show()
     window.shared.graphics.start()
+    if problem:
+        tell(window, problem)
     return window
 
 
-def run_viewer(paths: Sequence[Path], model: Model) -> None:
+def run_viewer(paths: Sequence[Path], model: Model | None, device: str) -> None:
     application = start_application()
-    run_until_closed(application, open_window(paths, model, data_folder()))
+    run_until_closed(application, open_window(paths, model, data_folder(), device))
 
 
 def run_until_closed(application: QApplication, window: QWidget) -> None:

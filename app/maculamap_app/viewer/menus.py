@@ -1,26 +1,26 @@
 """The menus, and with them every shortcut. Help lists them from here, so it cannot fall behind."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from maculamap.evaluation.tables import table
 from maculamap.photos.details import Eye
 from maculamap.thickness.colours import THICKNESS_SCALES, ColourScale
 from maculamap_app.exports.formats import FORMATS
-from maculamap_app.grading.entry import Studies
 from maculamap_app.viewer.commands import Commands
-from maculamap_app.viewer.comparison import Comparison
 from maculamap_app.viewer.dialogs import Reader
+from maculamap_app.viewer.model_menu import ModelChoices
 from maculamap_app.viewer.stage.presenter import Presenter
 from maculamap_app.viewer.state.options import PRESET_VIEWS, Tool
 from maculamap_app.viewer.widgets import button
 from maculamap_resources import SAMPLE_PHOTO
 
 if TYPE_CHECKING:
+    from maculamap_app.grading.entry import Studies
+    from maculamap_app.viewer.comparison import Comparison
     from maculamap_app.viewer.window import Window
 
 Condition = Callable[[], bool]
@@ -56,11 +56,11 @@ class Menus:
         self._file_menu(bar.addMenu("&File"))
         self._edit_menu(bar.addMenu("&Edit"))
         self._view_menu(bar.addMenu("&View"))
+        self._model_menu(bar.addMenu("&Model"))
         self._present_menu(bar.addMenu("&Present"))
         self._study_menu(bar.addMenu("&Studies"))
         help_menu = bar.addMenu("&Help")
         self._add(help_menu, "Keyboard shortcuts", self._show_shortcuts, "F1")
-        self._add(help_menu, "Model card", window.footer.show_card, "F2")
         for name in ("Open the sample photo", "Open photos…", "Open a folder…"):
             window.welcome.buttons.addWidget(self._button(name.rstrip("…"), name))
         for text, name in (
@@ -73,7 +73,7 @@ class Menus:
         window.shared.adjustment.changed.connect(self.refresh)
         self.refresh()
 
-    def furnish_comparison(self, comparison: Comparison) -> None:
+    def furnish_comparison(self, comparison: "Comparison") -> None:
         comparison.top_bar.addWidget(self._button("Report", f"{FORMATS['pdf'].label}…"))
         comparison.top_bar.addWidget(self._button("Back to one photo", "Compare two photos"))
 
@@ -163,6 +163,11 @@ class Menus:
         self._add(menu, "Go to the map", lambda: do.page.map.view.setFocus(), "M")
         self._add(menu, "Go to the 3D surface", do.focus_surface, "S")
 
+    def _model_menu(self, menu: QMenu) -> None:
+        self.model_choices = ModelChoices(self._window.shared.models, menu)
+        self._add(menu, "Open a model…", self.commands.open_model, "Ctrl+M")
+        self._add(menu, "Model card", self._window.footer.show_card, "F2")
+
     def _present_menu(self, menu: QMenu) -> None:
         presenter, photos = self.presenter, self.commands.chosen_photos
         self._add(
@@ -176,10 +181,15 @@ class Menus:
         self._add(menu, "Playlists…", lambda: presenter.edit_playlists(photos()), "F7")
 
     def _study_menu(self, menu: QMenu) -> None:
-        studies = Studies(self._window.shared, self._window)
-        self._add(menu, "New study…", studies.create)
-        self._add(menu, "Grade a study…", studies.grade)
-        self._add(menu, "Progress and results of a study…", studies.coordinate)
+        self._add(menu, "New study…", lambda: self._studies.create())
+        self._add(menu, "Grade a study…", lambda: self._studies.grade())
+        self._add(menu, "Progress and results of a study…", lambda: self._studies.coordinate())
+
+    @cached_property
+    def _studies(self) -> "Studies":
+        from maculamap_app.grading.entry import Studies
+
+        return Studies(self._window.shared, self._window)
 
     def _uses(self, scale: ColourScale) -> bool:
         return self._options.value.scale is scale
@@ -211,6 +221,8 @@ class Menus:
         return widget
 
     def _show_shortcuts(self) -> None:
+        from maculamap.evaluation.tables import table
+
         rows = [
             (text.rstrip("…"), " or ".join(f"`{keys.toString()}`" for keys in action.shortcuts()))
             for text, action in self.actions.items()

@@ -1,19 +1,24 @@
 """The few widgets and layouts that every panel is built from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Generic, TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QMessageBox,
     QSizePolicy,
     QSlider,
     QToolButton,
     QWidget,
 )
+
+Content = TypeVar("Content", bound=QWidget)
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
@@ -51,6 +56,31 @@ class Line(QLabel):
             painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
 
 
+class Lazy(QWidget, Generic[Content]):
+    """The place of a widget that is only built once it is shown or asked for."""
+
+    def __init__(self, build: Callable[[], Content]) -> None:
+        super().__init__()
+        self._build = build
+
+    @cached_property
+    def content(self) -> Content:
+        content = self._build()
+        self.setLayout(column(content))
+        content.show()
+        return content
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.content.show()
+
+
+def as_caption(text: str, widget: QWidget, width_px: int) -> str:
+    """A user's text for a button or a menu: on one line, shortened, and with no shortcut in it."""
+    line = " ".join(text.split())
+    shortened = widget.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, width_px)
+    return shortened.replace("&", "&&")
+
+
 def button(
     text: str, act: Callable[[], object] | None = None, tip: str = "", *, raised: bool = False
 ) -> QToolButton:
@@ -60,6 +90,17 @@ def button(
     widget.setProperty("role", "raised" if raised else "")
     if act:
         widget.clicked.connect(lambda: act())
+    return widget
+
+
+def drop_down(
+    text: str, choices: Mapping[str, Callable[[], object]], tip: str = "", *, raised: bool = False
+) -> QToolButton:
+    widget = button(f"{text} ▾", tip=tip, raised=raised)
+    widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    widget.setMenu(menu := QMenu(widget))
+    for choice, act in choices.items():
+        menu.addAction(choice.replace("&", "&&"), act)
     return widget
 
 

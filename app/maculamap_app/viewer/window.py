@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
+from maculamap.bundles.manifest import MANIFEST_FILE
 from maculamap.estimate.model import Model
 from maculamap.reviews.store import Store
-from maculamap_app.viewer.comparison import Comparison
 from maculamap_app.viewer.exporter import Exporter
 from maculamap_app.viewer.eye_page import EyePage
 from maculamap_app.viewer.library.catalogue import Catalogue
@@ -23,17 +24,20 @@ from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.state.worker import stop_background_work
 from maculamap_app.viewer.widgets import column, row, tell
 
+if TYPE_CHECKING:
+    from maculamap_app.viewer.comparison import Comparison
+
 
 class Window(QMainWindow):
-    def __init__(self, model: Model, store: Store, settings: QSettings) -> None:
+    def __init__(self, model: Model, device: str, store: Store, settings: QSettings) -> None:
         super().__init__()
         self.setWindowTitle("MaculaMap")
         self.setAcceptDrops(True)
-        self.shared = shared = Shared(model, store, settings, self)
+        self.shared = shared = Shared(model, device, store, settings, self)
         self.session = shared.new_session(self)
         self.catalogue = Catalogue(store, shared.pattern, self)
         self.exporter = Exporter(shared.options, lambda: self.catalogue.entries, self)
-        self.photos, self.footer = PhotoList(self.catalogue), Footer(model)
+        self.photos, self.footer = PhotoList(self.catalogue), Footer(shared.models)
         self.welcome, self.page = Welcome(), EyePage(self.session, shared)
         self.comparison: Comparison | None = None
         self.pages = QStackedWidget()
@@ -52,6 +56,7 @@ class Window(QMainWindow):
         self.catalogue.changed.connect(self._listed)
         self.catalogue.rewritten.connect(self._reopen)
         self.exporter.progressed.connect(self.footer.say)
+        shared.models.refused.connect(lambda message: tell(self, message))
         shared.pattern.changed.connect(self._reopen)
         self._watch(self.session)
 
@@ -95,6 +100,8 @@ class Window(QMainWindow):
             return
         self.session.leaving.emit()
         if self.comparison is None:
+            from maculamap_app.viewer.comparison import Comparison
+
             self.comparison = Comparison(self.shared)
             self.pages.addWidget(self.comparison)
             self.menus.furnish_comparison(self.comparison)
@@ -113,7 +120,10 @@ class Window(QMainWindow):
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if paths := [Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()]:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if len(paths) == 1 and (paths[0] / MANIFEST_FILE).exists():
+            self.shared.models.choose(paths[0])
+        elif paths:
             self.open(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:

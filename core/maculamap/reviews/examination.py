@@ -78,6 +78,9 @@ class Examination:
 
     def revised(self, review: Review, model: Model) -> "Examination":
         """With another review, and the estimate or the refusal that follows from it."""
+        is_up_to_date = self.estimate.model is model if self.estimate else bool(self.refusal)
+        if is_up_to_date and review.corrections == self.review.corrections:
+            return replace(self, review=review)
         try:
             macula = place_macula(self.photo, self.survey, review.corrections)
         except RefusalError as error:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from maculamap.arrays import Array, blur, fill_blanks
-from maculamap.estimate.maps import compose_maps, smooth_template
+from maculamap.arrays import Array, blur
+from maculamap.estimate.average_eye import smooth_average_eye
+from maculamap.estimate.maps import compose_maps
 from maculamap.estimate.model import Model
 from maculamap.evaluation.unseen import Unseen
 from maculamap.studies.candidates import Candidate, Content
@@ -46,9 +47,7 @@ class Arms:
         ]
         maps = [one.thickness_um for one in made]
         if self._is_masked:
-            # Unsmoothed, its speckle would set it apart from the models' maps at a glance.
-            average_um = smooth_template(fill_blanks(made[0].average_eye_um, inside))
-            maps.append(np.where(inside, average_um, np.nan))
+            maps.append(smooth_average_eye(made[0]))
         return maps
 
     def shown(self, map_um: Array, rng: np.random.Generator) -> Array:

@@ -24,6 +24,7 @@ class AdjustmentPanel(QWidget):
             form.addRow(widget.accessibleName(), widget)
         form.addRow(row(self.red_free, reset, note, None, spacing=16))
         adjustment.changed.connect(self._refresh)
+        self._refresh()
 
     def _refresh(self) -> None:
         adjustment = self._adjustment.value

@@ -1,28 +1,31 @@
 """The caveat, which nothing turns off, and the model that it is about."""
 
+import html
+
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from maculamap.estimate.model import Model
+from maculamap.estimate.model import BUNDLED
 from maculamap_app.viewer.dialogs import Reader
-from maculamap_app.viewer.widgets import button, label, row
+from maculamap_app.viewer.state.models import Models
+from maculamap_app.viewer.widgets import as_caption, button, label, row
 
 MESSAGE_MS = 4000
-MAX_NAME_LETTERS = 28
+NAME_PX = 260
 
 
 class Footer(QWidget):
-    def __init__(self, model: Model) -> None:
+    def __init__(self, models: Models) -> None:
         super().__init__()
-        self._model = model
-        self.caveat, self.message = label(model.caveat, "caution", wrap=True), label("", "quiet")
-        name = model.manifest.name[:MAX_NAME_LETTERS].replace("&", "&&")
-        error = model.manifest.figures.error
-        text = f"{name}: error {error.model_um:.0f} µm, average eye {error.average_eye_um:.0f}"
-        self.card = button(text, self.show_card, "Open the model card (F2)", raised=True)
+        self._models = models
+        self.caveat, self.message = label("", "caution", wrap=True), label("", "quiet")
+        self.card = button("", self.show_card, raised=True)
         self.setLayout(row(self.caveat, self.message, self.card, spacing=10, grow=self.caveat))
         self._fade = QTimer(self, singleShot=True, interval=MESSAGE_MS)
         self._fade.timeout.connect(self.message.clear)
+        models.changed.connect(self._refresh)
+        models.progressed.connect(self.say)
+        self._refresh()
 
     def say(self, message: str) -> None:
         """A message that ends in an ellipsis stays until the next one."""
@@ -32,4 +35,18 @@ class Footer(QWidget):
             self._fade.start()
 
     def show_card(self) -> None:
-        Reader("Model card", self._model.card, self.window())
+        Reader("Model card", self._models.current.card, self.window())
+
+    def _refresh(self) -> None:
+        model, source = self._models.current, self._models.source
+        name, error = model.manifest.name, model.manifest.figures.error
+        # Models made by one recipe may share a name, and only their folders tell them apart.
+        if source != BUNDLED and model.bundle.folder.name not in name:
+            name = f"{name} ({model.bundle.folder.name})"
+        self.caveat.setText(model.caveat)
+        self.card.setText(
+            f"{as_caption(name, self.card, NAME_PX)}: "
+            f"error {error.model_um:.0f} µm, average eye {error.average_eye_um:.0f}"
+        )
+        lines = model.manifest.name, source, "Open the model card (F2)"
+        self.card.setToolTip("".join(f"<div>{html.escape(line)}</div>" for line in lines))

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from maculamap.photos.details import Eye
 from maculamap.reviews.examination import Examination
 from maculamap_app.exports.canvas import SCREEN
 from maculamap_app.viewer.state.options import Tool
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.widgets import Line, button, label, row
+from maculamap_app.viewer.widgets import Line, button, drop_down, label, row
 
 
 class Identity(QWidget):
@@ -17,13 +17,9 @@ class Identity(QWidget):
         super().__init__()
         self._session = session
         self.patient, self.source = Line("title"), Line("quiet")
-        self.eye = button("", tip="Set the eye", raised=True)
-        self.eye.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        menu = QMenu(self.eye)
-        for eye in (*Eye, None):
-            text = eye.label if eye else "From the file or the picture"
-            menu.addAction(text, partial(session.correct, eye=eye))
-        self.eye.setMenu(menu)
+        eyes = {eye.label: eye for eye in Eye} | {"From the file or the picture": None}
+        choices = {text: partial(session.correct, eye=eye) for text, eye in eyes.items()}
+        self.eye = drop_down("", choices, "Set the eye", raised=True)
         self.setLayout(row(self.patient, self.eye, self.source, spacing=12, grow=self.source))
         self.setFixedHeight(32)
         session.changed.connect(self._refresh)

@@ -1,24 +1,15 @@
 """The strip of network stages: choosing a tile puts it in the 2D and 3D views."""
 
-from collections.abc import Sequence
+from itertools import groupby
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QAbstractButton, QBoxLayout, QWidget
+from PySide6.QtWidgets import QAbstractButton, QFrame, QScrollArea
 
 from maculamap_app.exports.canvas import SCREEN, to_qimage
-from maculamap_app.scenes import (
-    AVERAGE,
-    CHANGE,
-    FROM_AVERAGE_EYE,
-    INPUT,
-    WIDTH,
-    change_key,
-    stage_key,
-)
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.theme import VIEW_GROUND
-from maculamap_app.viewer.widgets import Line, column, row
+from maculamap_app.viewer.widgets import Line, column, page_of, row
 
 TILE_PX = 96
 CAPTION_PX = 18
@@ -56,30 +47,35 @@ class Tile(QAbstractButton):
             painter.drawText(caption_box, Qt.AlignmentFlag.AlignCenter, scene.short_title)
 
 
-class Strip(QWidget):
-    def __init__(self, session: Session, stages: int) -> None:
-        super().__init__()
+class Strip(QScrollArea):
+    """A tile for each of the session's scenes. It scrolls if a model has too many stages to fit."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._session = session
         self.tiles: dict[str, Tile] = {}
-        numbers = range(1, stages + 1)
-        groups = (
-            self._group(
-                "Enhanced input, stages, and their average",
-                [INPUT, *map(stage_key, numbers), AVERAGE],
-            ),
-            self._group(
-                f"Each stage's change: ±{CHANGE.limits_um[1]:g} µm, steep near 0",
-                list(map(change_key, numbers)),
-            ),
-            self._group("What the photo adds", [FROM_AVERAGE_EYE, WIDTH]),
-        )
-        self.setLayout(row(*groups, None, spacing=18))
+        self._groups: dict[str, str] = {}
+        session.changed.connect(self._refresh)
+        self._refresh()
 
     def step(self, steps: int) -> None:
-        keys, options = list(self.tiles), self._session.options
-        options.update(scene=keys[(keys.index(options.value.scene) + steps) % len(keys)])
+        scenes = self._session.scenes
+        if scene := self._session.scene:
+            key = list(scenes)[(list(scenes.values()).index(scene) + steps) % len(scenes)]
+            self._session.options.update(scene=key)
+            self.ensureWidgetVisible(self.tiles[key])
 
-    def _group(self, title: str, keys: Sequence[str]) -> QBoxLayout:
-        self.tiles |= {key: Tile(key, self._session) for key in keys}
-        tiles = row(*(self.tiles[key] for key in keys), spacing=2)
-        return column(Line("quiet", title), tiles, spacing=2, grow=tiles)
+    def _refresh(self) -> None:
+        groups = {key: scene.group for key, scene in self._session.scenes.items()}
+        # Between photos the empty tiles stay, so that nothing jumps.
+        if not groups or groups == self._groups:
+            return
+        self._groups = groups
+        self.tiles = {key: Tile(key, self._session) for key in groups}
+        columns = []
+        for title, keys in groupby(groups, groups.__getitem__):
+            tiles = row(*(self.tiles[key] for key in keys), spacing=2)
+            columns.append(column(Line("quiet", title), tiles, spacing=2, grow=tiles))
+        self.setWidget(page_of(row(*columns, None, spacing=18)))

@@ -16,7 +16,15 @@ from maculamap.reviews.store import Store
 from maculamap.thickness.colours import ColourScale
 from maculamap.thickness.illustrations import illustrations
 from maculamap_app.exports.handout import PICTURE_PX
-from maculamap_app.scenes import AVERAGE, INPUT, Scene, illustration_scene, scenes_of, stage_key
+from maculamap_app.scenes import (
+    ESTIMATE,
+    INPUT,
+    Scene,
+    illustration_scene,
+    is_an_average,
+    scenes_of,
+    stage_key,
+)
 
 RISE_STARTS, RISE_ENDS, COLOUR_ENDS = 0.15, 0.7, 1.0
 """Shares of the opening: the flat photo rests, rises, and then takes on the map's colours."""
@@ -52,11 +60,12 @@ def prepare_act(slide: Slide, store: Store, model: Model, scale: ColourScale) ->
     crop, enhanced = examination.estimate.macula.crop, examination.estimate.enhanced
     inside = examination.photo.anonymous_patch(crop, len(enhanced)).inside
     scenes = scenes_of(examination.estimate, scale)
-    stages = [scenes[stage_key(number + 1)] for number in range(model.manifest.stages)]
-    average = replace(scenes[AVERAGE], title="The estimate: the average of the stages")
+    stages = [scenes[stage_key(n + 1)] for n in range(len(examination.estimate.stages_um))]
+    how = "the average of the stages" if is_an_average(model) else "the last stage"
+    outcome = replace(scenes[ESTIMATE], title=f"The estimate: {how}")
     photo = examination.photo.anonymous_patch(crop, PICTURE_PX).retina
     seen = scenes[INPUT].draped(Patch(enhanced, inside).retina)
-    return Act((scenes[AVERAGE], seen, *stages, average), photo)
+    return Act((scenes[ESTIMATE], seen, *stages, outcome), photo)
 
 
 def _eased(progress: float, start: float, end: float) -> float:

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QListWidget,
     QListWidgetItem,
-    QMenu,
     QPushButton,
+    QSizePolicy,
     QSpinBox,
     QWidget,
 )
@@ -23,7 +23,7 @@ from maculamap.errors import StoreError
 from maculamap.reviews.playlists import Playlist, Slide
 from maculamap.reviews.store import Store
 from maculamap.thickness.illustrations import illustrations
-from maculamap_app.viewer.widgets import column, row, tell
+from maculamap_app.viewer.widgets import column, drop_down, row, tell
 
 FIRST_NAME = "Playlist"
 SLIDE = Qt.ItemDataRole.UserRole
@@ -55,11 +55,9 @@ class PlaylistDialog(QDialog):
                 f"{screen.name()} ({size.width()} × {size.height()})", screen.name()
             )
 
-        shapes = self._button("Add &illustration")
-        menu = QMenu(shapes)
-        for title in illustrations():
-            menu.addAction(title, partial(self.add, [Slide("illustration", title)]))
-        shapes.setMenu(menu)
+        drawn = {name: partial(self.add, [Slide("illustration", name)]) for name in illustrations()}
+        shapes = drop_down("Add &illustration", drawn, raised=True)
+        shapes.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         own = [Slide("photo", str(path.absolute())) for path in photos]
         self.add_photos = self._button(f"&Add selected photos ({len(own)})", lambda: self.add(own))
         self.add_photos.setEnabled(bool(own))

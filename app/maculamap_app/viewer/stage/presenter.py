@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 
 from maculamap.reviews.playlists import Playlist, Slide
 from maculamap.thickness.illustrations import illustrations
-from maculamap_app.viewer.stage.playlist_dialog import PlaylistDialog
 from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.widgets import tell
 
@@ -28,6 +27,8 @@ class Presenter:
         self.present(Playlist(tuple(Slide("illustration", title) for title in illustrations())))
 
     def edit_playlists(self, photos: Sequence[Path]) -> None:
+        from maculamap_app.viewer.stage.playlist_dialog import PlaylistDialog
+
         dialog = PlaylistDialog(self._shared.store, photos, self._window)
         dialog.start.connect(self.present)
         dialog.open()

@@ -29,6 +29,7 @@ class Show(QObject):
         self._request = 0
         self._clock = QTimer(self, singleShot=True)
         self._clock.timeout.connect(self.advance)
+        shared.models.changed.connect(self._follow_model)
 
     def start(self, playlist: Playlist) -> None:
         self.stop()
@@ -51,6 +52,12 @@ class Show(QObject):
 
     def skip(self, slides: int) -> None:
         self._load(self.slide + slides, slides, len(self.playlist.slides))
+
+    def _follow_model(self) -> None:
+        if self.act or self.is_loading:
+            self.stop()
+            self._load(self.slide, 1, len(self.playlist.slides))
+            self.changed.emit(True)
 
     def _load(self, slide: int, direction: int, tries: int) -> None:
         self._request += 1

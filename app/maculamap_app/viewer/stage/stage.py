@@ -12,7 +12,7 @@ from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.theme import VIEW_GROUND
 from maculamap_app.viewer.views.colour_bar import ColourBar
 from maculamap_app.viewer.views.surface_view import SurfaceView
-from maculamap_app.viewer.widgets import column, label, row
+from maculamap_app.viewer.widgets import Line, column, label, row
 
 Key = Qt.Key
 FORWARD = (Key.Key_Right, Key.Key_Down, Key.Key_PageDown, Key.Key_Space, Key.Key_Return)
@@ -39,11 +39,12 @@ class Stage(QWidget):
         self.title, self.scale_text = label("", "title"), label("", "quiet")
         self.caveat, self.colour_bar = label("", "caution", wrap=True), ColourBar(52)
         self.colour_bar.setFixedWidth(500)
+        self.model_name = Line("quiet")
         self.content = QWidget()
         self.view = SurfaceView(self.camera, self.content, large=True)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         top = row(column(self.title, self.scale_text, spacing=2), None, self.colour_bar)
-        self.content.setLayout(column(top, self.view, self.caveat, grow=self.view))
+        self.content.setLayout(column(top, self.view, self.model_name, self.caveat, grow=self.view))
         self.setLayout(column(self.content))
         self.setContentsMargins(40, 26, 40, 26)
 
@@ -115,6 +116,7 @@ class Stage(QWidget):
         self.view.show_scene(scene, exaggeration)
         self.colour_bar.set_scale(scene.scale if scene else None)
         self.caveat.setVisible(scene is not None)
+        self.model_name.setText(scene.model_label if scene else "")
         if scene is None:
             self.title.setText(
                 "" if self.presentation.is_loading else "There is no estimate to show"

@@ -12,30 +12,32 @@ from maculamap.reviews.catalogue import Stamp, stamp_of
 from maculamap.reviews.examination import Examination, examine_stored
 from maculamap.reviews.patterns import NamePattern
 from maculamap.reviews.store import Store
+from maculamap_app.viewer.state.models import Models
 from maculamap_app.viewer.state.options import State
 from maculamap_app.viewer.state.worker import Worker
 
 
 class Loader(QObject):
     def __init__(
-        self, model: Model, store: Store, pattern: State[NamePattern], parent: QObject
+        self, models: Models, store: Store, pattern: State[NamePattern], parent: QObject
     ) -> None:
         super().__init__(parent)
-        self.model = model
+        self.models = models
         self.store = store
         self._pattern = pattern
         self.worker = Worker(self)
-        self._futures: dict[tuple[Path, Stamp, str], Future[Examination]] = {}
+        self._futures: dict[tuple[Path, Stamp, str, Model], Future[Examination]] = {}
 
     def request(self, path: Path, next_up: Sequence[Path] = ()) -> Future[Examination]:
         """Only these are kept, so memory stays flat; work on any others is dropped."""
-        wanted = [(one, stamp_of(one), self._pattern.value.text) for one in (path, *next_up)]
+        pattern, model = self._pattern.value, self.models.current
+        wanted = [(one, stamp_of(one), pattern.text, model) for one in (path, *next_up)]
         for key, future in list(self._futures.items()):
             is_waiting_in_the_way = key != wanted[0] and not future.running() and not future.done()
             if key not in wanted or is_waiting_in_the_way:
                 self._futures.pop(key).cancel()
         for key in wanted:
             if key not in self._futures:
-                job = partial(examine_stored, key[0], self.store, self._pattern.value, self.model)
+                job = partial(examine_stored, key[0], self.store, pattern, model)
                 self._futures[key] = self.worker.submit(job)
         return self._futures[wanted[0]]

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from maculamap.thickness.colours import TOPCON, ColourScale
 from maculamap.thickness.profiles import Place
 from maculamap_app.exports.relief import DEFAULT_EXAGGERATION
-from maculamap_app.scenes import AVERAGE
+from maculamap_app.scenes import ESTIMATE
 
 Value = TypeVar("Value")
 
@@ -51,7 +51,7 @@ class Tool(StrEnum):
 @dataclass(frozen=True)
 class Options:
     scale: ColourScale = TOPCON
-    scene: str = AVERAGE
+    scene: str = ESTIMATE
     exaggeration: int = DEFAULT_EXAGGERATION
     draped: bool = False
     overlay: bool = False

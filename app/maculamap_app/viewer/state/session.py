@@ -13,8 +13,9 @@ from maculamap.errors import PhotoError, StoreError
 from maculamap.estimate.estimator import Estimate
 from maculamap.reviews.examination import Examination
 from maculamap.reviews.review import Review
+from maculamap.thickness.colours import ColourScale
 from maculamap.thickness.profiles import Place
-from maculamap_app.scenes import AVERAGE, Scene, scenes_of
+from maculamap_app.scenes import ESTIMATE, Scene, scenes_of
 from maculamap_app.viewer.state.loader import Loader
 from maculamap_app.viewer.state.options import Options, State
 from maculamap_app.viewer.state.worker import Worker
@@ -47,7 +48,10 @@ class Session(QObject):
         self._undone: list[Review] = []
         self._revision = 0
         self._shown_revision = 0
+        self._next_up: Sequence[Path] = ()
+        self._scenes_show: tuple[Estimate | None, ColourScale | None] = None, None
         options.changed.connect(self._restyle)
+        loader.models.changed.connect(self._follow_model)
 
     @property
     def estimate(self) -> Estimate | None:
@@ -55,7 +59,7 @@ class Session(QObject):
 
     @property
     def scene(self) -> Scene | None:
-        return self.scenes.get(self.options.value.scene) or self.scenes.get(AVERAGE)
+        return self.scenes.get(self.options.value.scene) or self.scenes.get(ESTIMATE)
 
     @property
     def is_settled(self) -> bool:
@@ -64,9 +68,9 @@ class Session(QObject):
     def open(self, path: Path | None, next_up: Sequence[Path] = ()) -> None:
         self.leaving.emit()
         self.path, self.problem, self.review = path, "", Review()
-        self._past, self._undone = [], []
+        self._past, self._undone, self._next_up = [], [], next_up
         self._shown_revision = self._revision = self._revision + 1
-        self.examination, self.scenes = None, {}
+        self._hold(None)
         self.cursor.set(None)
         self._awaited = self._loader.request(path, next_up) if path else None
         if self._awaited and self._awaited.done():
@@ -114,9 +118,8 @@ class Session(QObject):
     def settled(self) -> Examination | None:
         """The examination with every change applied, for exports."""
         self.leaving.emit()
-        if self.examination and self.examination.review != self.review:
-            return self.examination.revised(self.review, self._loader.model)
-        return self.examination
+        model = self._loader.models.current
+        return self.examination.revised(self.review, model) if self.examination else None
 
     def _step(self, source: list[Review], target: list[Review]) -> None:
         self.leaving.emit()
@@ -156,13 +159,13 @@ class Session(QObject):
             self.failed.emit(str(error))
         self._saved = self.review
         if self.review != examination.review:
-            examination = examination.revised(self.review, self._loader.model)
+            examination = examination.revised(self.review, self._loader.models.current)
         self._show(examination)
 
     def _revise(self, review: Review) -> None:
         if self.examination:
             self._revision += 1
-            job = partial(self.examination.revised, review, self._loader.model)
+            job = partial(self.examination.revised, review, self._loader.models.current)
             self._worker.run_instead(job, partial(self._revised, self._revision))
 
     def _revised(self, revision: int, future: Future[Examination]) -> None:
@@ -171,10 +174,27 @@ class Session(QObject):
             self._shown_revision = revision
             self._show(future.result())
 
+    def _follow_model(self) -> None:
+        """The old model's map goes at once, since the window already names the new model."""
+        if self._awaited:
+            self.open(self.path, self._next_up)
+        elif self.examination:
+            self._shown_revision = self._revision
+            self._hold(replace(self.examination, estimate=None))
+            self._revise(self.review)
+            self._loader.request(self.examination.path, self._next_up)
+            self.changed.emit()
+
     def _restyle(self) -> None:
         self._show(self.examination)
 
     def _show(self, examination: Examination | None) -> None:
-        self.examination = examination
-        self.scenes = scenes_of(self.estimate, self.options.value.scale) if self.estimate else {}
+        self._hold(examination)
         self.changed.emit()
+
+    def _hold(self, examination: Examination | None) -> None:
+        self.examination = examination
+        estimate, scale = self.estimate, self.options.value.scale
+        if estimate is not self._scenes_show[0] or scale is not self._scenes_show[1]:
+            self._scenes_show = estimate, scale
+            self.scenes = scenes_of(estimate, scale) if estimate else {}

@@ -9,16 +9,21 @@ from maculamap.reviews.store import Store
 from maculamap.thickness.colours import THICKNESS_SCALES, TOPCON
 from maculamap_app.viewer.state.graphics import Graphics
 from maculamap_app.viewer.state.loader import Loader
+from maculamap_app.viewer.state.models import Models
 from maculamap_app.viewer.state.options import Adjustment, Camera, Options, Section, State
 from maculamap_app.viewer.state.session import Session
 
 
 class Shared(QObject):
-    def __init__(self, model: Model, store: Store, settings: QSettings, parent: QObject) -> None:
+    def __init__(
+        self, model: Model, device: str, store: Store, settings: QSettings, parent: QObject
+    ) -> None:
         super().__init__(parent)
-        self.model, self.store, self.settings = model, store, settings
+        self.store, self.settings = store, settings
+        self.models = Models(model, device, settings, self)
         scale = next((s for s in THICKNESS_SCALES if s.name == settings.value("scale")), TOPCON)
         self.options = State(Options(scale=scale), self)
+        self._scale = scale
         self.adjustment = State(Adjustment(), self)
         self.section = State(Section(), self)
         self.camera = State(Camera(), self)
@@ -27,12 +32,18 @@ class Shared(QObject):
         self.options.changed.connect(self._remember_scale)
         self.pattern.changed.connect(self._remember_pattern)
 
+    @property
+    def model(self) -> Model:
+        return self.models.current
+
     def new_session(self, parent: QObject) -> Session:
-        loader = Loader(self.model, self.store, self.pattern, parent)
+        loader = Loader(self.models, self.store, self.pattern, parent)
         return Session(loader, self.options, parent)
 
     def _remember_scale(self) -> None:
-        self.settings.setValue("scale", self.options.value.scale.name)
+        if (scale := self.options.value.scale) is not self._scale:
+            self._scale = scale
+            self.settings.setValue("scale", scale.name)
 
     def _remember_pattern(self) -> None:
         self.settings.setValue("pattern", self.pattern.value.text)

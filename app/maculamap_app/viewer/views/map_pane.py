@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 
 from maculamap.estimate.readings import reading_at
-from maculamap_app.scenes import AVERAGE, WIDTH
+from maculamap_app.scenes import ESTIMATE, WIDTH
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.views.colour_bar import ColourBar
@@ -40,7 +40,7 @@ class MapPane(Pane):
         if not (reading and scene and place):
             return ""
         text = f"{reading.value_text} µm, 90%: {reading.range_text}"
-        if scene.scale is None or scene in (session.scenes[AVERAGE], session.scenes[WIDTH]):
+        if scene.scale is None or scene in (session.scenes[ESTIMATE], session.scenes[WIDTH]):
             return text
         size_px = len(scene.values)
         value_um = float(scene.values[int(place[1] * size_px), int(place[0] * size_px)])

@@ -3,7 +3,6 @@
 from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QMenu, QToolButton
 
 from maculamap_app.scenes import Scene
 from maculamap_app.viewer.state.options import PRESET_VIEWS
@@ -11,7 +10,7 @@ from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.views.pane import Pane
 from maculamap_app.viewer.views.surface_host import SurfaceHost
-from maculamap_app.viewer.widgets import Line, button, label, slider, toggle
+from maculamap_app.viewer.widgets import Line, button, drop_down, label, slider, toggle
 
 MAX_EXAGGERATION = 20
 SURFACE_UPDATE_MS = 100
@@ -37,11 +36,13 @@ class SurfacePane(Pane):
         self.stated_height, self._width = label(), label("", "quiet")
         self.stated_height.setMinimumWidth(76)
         reset = button("Reset", lambda: shared.camera.set(PRESET_VIEWS["Oblique"]), "(Home)")
-        top = [Line("heading", "3D surface"), None, self._drape, self._presets(), reset]
+        presets = {name: partial(shared.camera.set, view) for name, view in PRESET_VIEWS.items()}
+        top = [Line("heading", "3D surface"), None, self._drape, drop_down("View", presets), reset]
         self.arrange(top, self.host, [self.stated_height, self._exaggeration, self._width])
 
         # While the crop is dragged, the 2D map comes first and the surface follows a little behind.
         self._is_stale = False
+        self._drawn: object = None
         self._pause = QTimer(self, singleShot=True, interval=SURFACE_UPDATE_MS)
         self._pause.timeout.connect(self._catch_up)
         session.changed.connect(self._refresh)
@@ -53,15 +54,6 @@ class SurfacePane(Pane):
         if scene and examination and self._shared.options.value.draped:
             return scene.draped(examination.photo.patch(examination.crop_or_guess, DRAPE_PX).retina)
         return scene
-
-    def _presets(self) -> QToolButton:
-        widget = button("View ▾")
-        menu = QMenu(widget)
-        for name, camera in PRESET_VIEWS.items():
-            menu.addAction(name, partial(self._shared.camera.set, camera))
-        widget.setMenu(menu)
-        widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        return widget
 
     def _refresh(self) -> None:
         self._is_stale = True
@@ -79,4 +71,6 @@ class SurfacePane(Pane):
         self._exaggeration.setValue(options.exaggeration)
         self.stated_height.setText(f"Height ×{options.exaggeration}")
         self._width.setText(f"  ≈ {scene.field_mm:.1f} mm wide" if scene else "")
-        self.host.show_scene(self.scene, options.exaggeration)
+        if (wanted := (scene, options.draped, options.exaggeration)) != self._drawn:
+            self._drawn = wanted
+            self.host.show_scene(self.scene, options.exaggeration)

@@ -1,0 +1,29 @@
+"""Work ahead on other threads, with bounded memory."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Given = TypeVar("Given")
+Result = TypeVar("Result")
+
+AHEAD = 4
+"""Results that may wait, for each thread."""
+
+
+def in_order(
+    job: Callable[[Given], Result], inputs: Iterable[Given], threads: int
+) -> Generator[Result, None, None]:
+    """Like `map`. An executor's own would start every job at once, and keep all their results."""
+    pool = ThreadPoolExecutor(threads)
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for given in inputs:
+            waiting.append(pool.submit(job, given))
+            if len(waiting) > AHEAD * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -23,6 +23,11 @@ def unpack_arrays(content: bytes) -> dict[str, Array]:
         return dict(arrays)
 
 
+def to_bytes(values: Array) -> Array:
+    """Round levels from 0 to 255 to an 8-bit picture."""
+    return np.clip(values + 0.5, 0, 255).astype(np.uint8)
+
+
 def blur(values: Array, sigma_px: float) -> Array:
     """Gaussian blur of a picture or a map."""
     return cv2.GaussianBlur(values, (0, 0), sigma_px, borderType=cv2.BORDER_REFLECT)
@@ -40,6 +45,11 @@ def fill_blanks(values: Array, known: Array) -> Array:
         return values
     weight = known.astype(np.float32)
     return _fill(values.astype(np.float32), weight).astype(values.dtype)
+
+
+def filled(values: Array) -> Array:
+    """A square map with its NaN filled in smoothly."""
+    return fill_blanks(values, np.isfinite(values))
 
 
 def _fill(values: Array, weight: Array) -> Array:

@@ -6,6 +6,8 @@ _FOLDER = Path(__file__).parent
 
 THICKNESS_MODEL = _FOLDER / "models" / "thickness"
 LANDMARK_MODEL = _FOLDER / "models" / "landmarks"
+DISCRIMINATOR = _FOLDER / "models" / "discriminator.tflite"
+"""The fixed discriminator whose features `evaluate` compares."""
 RECIPES = _FOLDER / "recipes"
 ICON = _FOLDER / "icon.svg"
 SAMPLE_PHOTO = _FOLDER / "sample.jpg"

@@ -1,56 +1,71 @@
 """`maculamap train`"""
 
-import os
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from maculamap.errors import RecipeError
-from maculamap.quiet import without_native_chatter
+from maculamap.estimate.model import load_model
+from maculamap.files import printable
+from maculamap.training.recipes import LandmarkRecipe, load_recipe, resized
 from maculamap_app.cli.options import FOLDER, NEW_FOLDER
+from maculamap_app.cli.training_options import (
+    RECIPE_HELP,
+    start_tensorflow,
+    steps_option,
+    unlabelled_option,
+    width_option,
+)
 
 
-@click.command()
+@click.command(epilog=RECIPE_HELP)
 @click.argument("dataset", type=FOLDER)
 @click.option("--out", required=True, type=NEW_FOLDER, help="A new folder for the model.")
 @click.option(
     "--recipe",
     "recipe_name",
-    default="slim",
-    show_default=True,
     metavar="NAME_OR_FILE",
-    help="slim, bundled, landmarks, or a TOML file.",
+    help="By default slim, or fine-tune with --from.",
 )
-@click.option("--epochs", type=click.IntRange(min=1), help="Epochs for each phase of the recipe.")
 @click.option(
-    "--unlabelled",
-    multiple=True,
-    type=FOLDER,
-    help="Whole photos without an OCT, for a recipe with a teacher. May be repeated.",
+    "--from", "start", metavar="MODEL", help="A model to fine-tune: a folder, or bundled."
 )
+@click.option("--name", help="What the viewer calls the model. By default, its folder's name.")
+@click.option("--epochs", type=click.IntRange(min=1), help="Epochs for each phase of the recipe.")
+@steps_option
+@width_option
+@unlabelled_option
 def train(
-    dataset: Path, out: Path, recipe_name: str, epochs: int | None, unlabelled: tuple[Path, ...]
+    dataset: Path,
+    out: Path,
+    recipe_name: str | None,
+    start: str | None,
+    name: str | None,
+    epochs: int | None,
+    steps: int | None,
+    width: float,
+    unlabelled: tuple[Path, ...],
 ) -> None:
     """Train a model, and measure it on patients that it never saw.
 
     A run that was stopped resumes when the same command is given again.
     """
-    from maculamap.training.recipes import LandmarkRecipe, load_recipe, with_epochs
-    from maculamap.training.workspace import check_is_free
-
-    recipe = load_recipe(recipe_name)
-    if epochs:
-        recipe = with_epochs(recipe, epochs)
+    recipe = load_recipe(recipe_name or ("fine-tune" if start else "slim"))
+    recipe = resized(recipe, epochs=epochs, steps=steps, width=width)
+    recipe = replace(recipe, name=name or recipe.name or printable(out.resolve().name))
     if unlabelled and (isinstance(recipe, LandmarkRecipe) or not recipe.teacher):
         raise RecipeError("Only a recipe with a teacher, such as bundled, can use --unlabelled.")
-    check_is_free(out)
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    with without_native_chatter():
-        from maculamap.training.landmark_run import train_landmarks
-        from maculamap.training.thickness_run import train_thickness
+    if start and (isinstance(recipe, LandmarkRecipe) or width != 1):
+        raise RecipeError("--from fine-tunes a thickness model, at the width that it has.")
+    model = load_model(start, "cpu") if start else None
+    cluster = start_tensorflow(out)
+
+    from maculamap.training.landmark_run import train_landmarks
+    from maculamap.training.thickness_run import train_thickness
 
     if isinstance(recipe, LandmarkRecipe):
         click.echo(train_landmarks(dataset, out, recipe))
     else:
-        click.echo(train_thickness(dataset, out, recipe, unlabelled))
-    click.echo(f"\nThe model is in {out}.")
+        click.echo(train_thickness(dataset, out, recipe, unlabelled, model))
+    click.echo(f"\nThe model is in {out}{'' if cluster.is_chief else ', on the first machine'}.")

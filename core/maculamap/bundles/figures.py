@@ -67,6 +67,15 @@ class ThicknessFigures(msgspec.Struct, frozen=True, kw_only=True):
     thickened_maculae_covered: int
 
 
+class Start(msgspec.Struct, frozen=True):
+    """The model that fine-tuning began with, on the same held-out cases as the result."""
+
+    name: str
+    error_um: float
+    gain_percent: Figure
+    """By how much the fine-tuned model's error is lower."""
+
+
 class BlurFigures(msgspec.Struct, frozen=True):
     """The error once every photo is blurred this much, and the median sharpness that is left."""
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from maculamap.bundles.figures import BlurFigures, LandmarkFigures, ThicknessFigures
+from maculamap.bundles.figures import BlurFigures, LandmarkFigures, Start, ThicknessFigures
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "model.json"
@@ -12,7 +12,25 @@ KERAS_FILE = "network.keras"
 LITERT_FILE = "network.tflite"
 EYES_FILE = "eyes.npz"
 HELD_OUT_FILE = "held_out.npz"
+DISCRIMINATOR_FILE = "discriminator.tflite"
 CARD_FILE = "card.md"
+
+Preprocessing = Literal["balance+clahe", "clahe", "none"]
+Combination = Literal["mean", "last"]
+Target = Literal["um", "rgb"]
+
+
+class Method(msgspec.Struct, frozen=True):
+    """What a generator is given, and how its output is to be read."""
+
+    preprocessing: Preprocessing = "balance+clahe"
+    combine: Combination = "mean"
+    target: Target = "um"
+
+    @property
+    def map_is_mean(self) -> bool:
+        """Otherwise it is the last stage. Pictures are combined before they are read as µm."""
+        return self.combine == "mean" and self.target == "um"
 
 
 class Factors(msgspec.Struct, frozen=True):
@@ -37,7 +55,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     credits: tuple[str, ...]
     recipe: dict[str, Any]
     fingerprints: tuple[str, ...]
-    """One for each photo that the model learned from or was calibrated on."""
+    """One for each photo that the model learned from or was calibrated on, save those below."""
     checksums: dict[str, str] = {}
 
 
@@ -48,17 +66,29 @@ class LandmarkManifest(Manifest, frozen=True, kw_only=True, tag="landmarks"):
 
 class ThicknessManifest(Manifest, frozen=True, kw_only=True, tag="thickness"):
     field_mm: float
-    preprocessing: Literal["balance+clahe"] = "balance+clahe"
+    preprocessing: Preprocessing = "balance+clahe"
     stages: int
-    combine: Literal["mean"] = "mean"
-    target: Literal["um"] = "um"
+    combine: Combination = "mean"
+    target: Target = "um"
     oct_device: str
     calibration: Calibration
     fold_calibrations: tuple[Calibration, ...]
     figures: ThicknessFigures
-    """From cross-validation by patient."""
+    """On patients who were held out of training."""
+    start: Start | None = None
+    """For a fine-tuned model."""
+    never_held_out: tuple[str, ...] = ()
+    """Fingerprints of the pairs that every fold learned from, or the model that it started from."""
     unlabelled_fingerprints: tuple[str, ...] = ()
     """Of the photos that it learned from without an OCT. No fold left these out."""
     blur_curve: tuple[BlurFigures, ...]
     familiar: dict[str, tuple[float, float]]
     """The range of each measure of a crop's look among the training photos."""
+
+    @property
+    def method(self) -> Method:
+        return Method(self.preprocessing, self.combine, self.target)
+
+    @property
+    def all_fingerprints(self) -> tuple[str, ...]:
+        return *self.fingerprints, *self.never_held_out, *self.unlabelled_fingerprints

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import Array, fill_blanks
+from maculamap.bundles.manifest import Preprocessing
 from maculamap.photos.photo import Patch
 
 CROP_PX = 128
@@ -15,12 +16,21 @@ CLAHE_CLIP = 2.0
 CLAHE_TILES = (8, 8)
 
 
-def enhance(crop: Patch) -> Array:
+def enhance(crop: Patch, preprocessing: Preprocessing = "balance+clahe") -> Array:
     """The 8-bit RGB input of the generator, with blank corners filled."""
     rgb = fill_blanks(crop.rgb, crop.inside)
+    if preprocessing == "none":
+        return rgb
+    return _equalised(rgb if preprocessing == "clahe" else _balanced(rgb))
+
+
+def _balanced(rgb: Array) -> Array:
     means = np.array(cv2.mean(rgb)[:3])
     gains = REFERENCE_RGB / np.maximum(means, DARKEST_MEAN)
-    balanced = cv2.transform(rgb, np.column_stack([np.diag(gains), REFERENCE_RGB - gains * means]))
-    lab = cv2.cvtColor(balanced, cv2.COLOR_RGB2LAB)
+    return cv2.transform(rgb, np.column_stack([np.diag(gains), REFERENCE_RGB - gains * means]))
+
+
+def _equalised(rgb: Array) -> Array:
+    lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB)
     lab[..., 0] = cv2.createCLAHE(CLAHE_CLIP, CLAHE_TILES).apply(lab[..., 0])
     return cv2.cvtColor(lab, cv2.COLOR_LAB2RGB)

@@ -8,7 +8,7 @@ from maculamap.arrays import Array
 from maculamap.bundles.bundle import open_bundle
 from maculamap.bundles.manifest import LandmarkManifest
 from maculamap.bundles.runners import Device, Network, load_network
-from maculamap.estimate.maps import Maps, compose_maps, run_generator
+from maculamap.estimate.maps import Maps, compose_maps
 from maculamap.estimate.model import BUNDLED, Model, load_model
 from maculamap.estimate.readings import GRID, Reading, calibrated_readings, region_name
 from maculamap.macula.placement import Corrections, Macula, place_macula
@@ -68,7 +68,7 @@ def bundled_finder() -> Network:
 
 
 def estimate_macula(macula: Macula, model: Model) -> Estimate:
-    enhanced, output = run_generator(model.network, macula.patch)
+    enhanced, output = model.run(macula.patch)
     calibration = model.manifest.calibration
     maps = compose_maps(output, model.eyes, calibration, macula.patch.inside, macula.pictured_eye)
     unfamiliar = () if model.is_familiar_with(macula.look) else (UNFAMILIAR,)

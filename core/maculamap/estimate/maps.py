@@ -1,6 +1,5 @@
 """From the generator's raw output to thickness maps with a 90% interval."""
 
-import math
 from dataclasses import dataclass
 
 import cv2
@@ -8,20 +7,13 @@ import numpy as np
 
 from maculamap.arrays import Array, blur
 from maculamap.bundles.manifest import Calibration
-from maculamap.bundles.runners import Network, run_both
-from maculamap.estimate.enhancement import CROP_PX, enhance
+from maculamap.estimate.enhancement import CROP_PX
+from maculamap.estimate.outputs import Output
 from maculamap.photos.details import Eye
-from maculamap.photos.photo import Patch
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 
 PIT_SIGMA_PX, ELSEWHERE_SIGMA_PX = 1.5, 4.0
 PIT_RADIUS_SHARE = 0.13
-
-STAGES = np.s_[..., :-3]
-BELOW = np.s_[..., -3]
-ABOVE = np.s_[..., -2]
-SIDE = np.s_[..., -1]
-"""The generator's channels. SIDE's mean is the log odds that the disc is to the right."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +23,10 @@ class Eyes:
     average_um: Array
     """The per-pixel median: the baseline that every error is compared with."""
     typical_right_um: Array
-    """The same with left eyes mirrored first. The U-Nets estimate the difference from this."""
+    """The same with left eyes mirrored first. The U-Nets estimate the difference from this.
+
+    It is NaN where the OCT's scans did not reach, and so is every map.
+    """
 
     def typical_um(self, right_eye_chance: float) -> Array:
         right = self.typical_right_um
@@ -60,30 +55,16 @@ def smooth_template(median_um: Array) -> Array:
     return smooth
 
 
-def run_generator(network: Network, crop: Patch) -> tuple[Array, Array]:
-    """The enhanced crop, and the output averaged with its mirror's, so that mirroring is exact."""
-    enhanced = enhance(crop)
-    mirrored = enhance(Patch(cv2.flip(crop.rgb, 1), crop.inside[:, ::-1]))
-    to_unit = np.float32(1 / 255)
-    direct, from_mirror = run_both(network, enhanced * to_unit, mirrored * to_unit)
-    from_mirror[SIDE] *= -1
-    return enhanced, (direct + from_mirror) / 2
-
-
-def right_eye_chance(output: Array) -> float:
-    return 0.5 + math.tanh(float(output[SIDE].mean()) / 2) / 2
-
-
 def compose_maps(
-    output: Array, eyes: Eyes, calibration: Calibration, inside: Array, pictured_eye: Eye | None
+    output: Output, eyes: Eyes, calibration: Calibration, inside: Array, pictured_eye: Eye | None
 ) -> Maps:
     """`pictured_eye` is what the disc's place in the photo says; without it, the network judges."""
-    chance = right_eye_chance(output) if pictured_eye is None else float(pictured_eye is Eye.OD)
+    chance = output.right_eye_chance if pictured_eye is None else float(pictured_eye is Eye.OD)
     blank = np.where(inside, np.float32(0), np.float32("nan"))
     typical = eyes.typical_um(chance) + blank
-    differences = np.moveaxis(output[STAGES], -1, 0)
-    stages = _on_scale(np.stack([typical + _enlarged(difference) for difference in differences]))
-    thickness = stages.mean(axis=0)
+    base = typical if output.method.target == "um" else 0 * typical
+    stages = _on_scale(np.stack([base + _enlarged(stage) for stage in output.stages_um]))
+    thickness = stages.mean(axis=0) if output.method.map_is_mean else stages[-1]
     below, above = raw_reaches(output, calibration.stretch, calibration.stretch_from_um)
     return Maps(
         stages_um=stages,
@@ -95,10 +76,10 @@ def compose_maps(
     )
 
 
-def raw_reaches(output: Array, stretch: float, stretch_from_um: float) -> tuple[Array, Array]:
+def raw_reaches(output: Output, stretch: float, stretch_from_um: float) -> tuple[Array, Array]:
     """How far below and above the map the truth may lie, before calibration."""
-    above = output[ABOVE] * np.maximum(output[ABOVE] / stretch_from_um, 1) ** stretch
-    return np.maximum(_enlarged(output[BELOW]), 1), np.maximum(_enlarged(above), 1)
+    above = output.above_um * np.maximum(output.above_um / stretch_from_um, 1) ** stretch
+    return np.maximum(_enlarged(output.below_um), 1), np.maximum(_enlarged(above), 1)
 
 
 def _enlarged(values: Array) -> Array:

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from maculamap.arrays import Array
 from maculamap.bundles.bundle import Bundle, open_bundle
 from maculamap.bundles.figures import ThicknessFigures
 from maculamap.bundles.manifest import CARD_FILE, EYES_FILE, ThicknessManifest
 from maculamap.bundles.runners import Device, Network, load_network
 from maculamap.estimate.maps import Eyes
+from maculamap.estimate.outputs import Output, run_generator
 from maculamap.macula.measures import Look
+from maculamap.photos.photo import Patch
 from maculamap_resources import THICKNESS_MODEL
 
 BUNDLED = "bundled"
@@ -24,6 +27,15 @@ class Model:
     @property
     def manifest(self) -> ThicknessManifest:
         return self.bundle.manifest
+
+    @property
+    def map_is_mean(self) -> bool:
+        """Of the stages. Otherwise the map is the last of them."""
+        return self.manifest.method.map_is_mean
+
+    def run(self, crop: Patch) -> tuple[Array, Output]:
+        """The enhanced crop, and what the generator made of it."""
+        return run_generator(self.network, crop, self.manifest.method)
 
     @property
     def card(self) -> str:

@@ -7,8 +7,11 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.bundles.figures import Figure
+from maculamap.errors import DatasetError
 
 RESAMPLES = 2000
+MAX_BLOCKS = 1000
+"""More patients than this are resampled in blocks, which is as valid and bounds the memory."""
 
 
 Statistic = Callable[[Array], Array]
@@ -18,9 +21,32 @@ Statistic = Callable[[Array], Array]
 def bootstrap(statistic: Statistic, totals: Array, patients: Sequence[str]) -> Figure | None:
     """`totals` has a row of amounts for each case. None where the statistic is undefined."""
     names, patient_of_case = np.unique(patients, return_inverse=True)
-    by_patient = np.zeros((len(names), totals.shape[1]))
-    np.add.at(by_patient, patient_of_case, totals)
+    by_patient = np.zeros((min(len(names), MAX_BLOCKS), totals.shape[1]))
+    np.add.at(by_patient, patient_of_case % MAX_BLOCKS, totals)
     return bootstrap_patients(statistic, by_patient)
+
+
+def mean_figure(values: Array, patients: Sequence[str]) -> Figure:
+    """The mean of one finite value for each case."""
+    totals = np.column_stack([values, np.ones(len(values))])
+    return defined(bootstrap(lambda sums: sums[:, 0] / sums[:, 1], totals, patients))
+
+
+def mean_difference(
+    values: Array, patients: Sequence[str], others: Array, their_patients: Sequence[str]
+) -> Figure:
+    """The mean of `values` less that of `others`, with a patient's cases in both drawn together."""
+    totals = np.zeros((len(values) + len(others), 4))
+    totals[: len(values), 0], totals[: len(values), 1] = values, 1
+    totals[len(values) :, 2], totals[len(values) :, 3] = others, 1
+    everyone = [*patients, *their_patients]
+    return defined(bootstrap(lambda s: s[:, 0] / s[:, 1] - s[:, 2] / s[:, 3], totals, everyone))
+
+
+def defined(figure: Figure | None) -> Figure:
+    if figure is None:
+        raise DatasetError("These maps equal the average eye, so no error can be compared with it.")
+    return figure
 
 
 def bootstrap_patients(statistic: Statistic, by_patient: Array) -> Figure | None:

@@ -8,9 +8,9 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.bundles.manifest import Calibration, Factors
-from maculamap.estimate.maps import ABOVE, raw_reaches
+from maculamap.estimate.maps import raw_reaches
 from maculamap.estimate.readings import GRID, ring_of
-from maculamap.evaluation.scoring import Case
+from maculamap.evaluation.cases import Case
 from maculamap.thickness.etdrs import Sector
 
 TAIL = 0.05
@@ -21,18 +21,19 @@ UNCALIBRATED = Calibration(stretch=0, stretch_from_um=1, pixel=Factors(1, 1), ri
 
 def calibrate(cases: Sequence[Case], stretch: float) -> Calibration:
     """Factors that leave the truth below the interval in 5% of these cases, and above it in 5%."""
-    usual_reach_um = float(np.median([case.output[ABOVE] for case in cases]))
+    usual_reach_um = float(np.median([case.output.above_um for case in cases]))
     pixels = []
     for case in cases:
-        errors = case.pair.truth_um - case.maps.thickness_um
+        errors = case.pair.truth_um - case.maps().thickness_um
         layers = np.stack([errors, *raw_reaches(case.output, stretch, usual_reach_um)], axis=-1)
-        pixels.append(layers[case.pair.crop.inside][::7])
+        pixels.append(layers[case.scored][::7])
     by_pixel = Calibration(stretch, usual_reach_um, _factors(np.concatenate(pixels)), RINGS)
 
     means: dict[str, list[tuple[float, float, float]]] = {ring: [] for ring in RINGS}
     for case in cases:
-        for region, mean in replace(case, calibration=by_pixel).readings.items():
-            error = case.truths_um[region] - mean.value_um
+        widened = replace(case, calibration=by_pixel)
+        for region, (mean, truth_um) in widened.regions(widened.maps()).items():
+            error = truth_um - mean.value_um
             reaches = max(mean.value_um - mean.low_um, 1), max(mean.high_um - mean.value_um, 1)
             means[ring_of(region)].append((error, *reaches))
     rings = {ring: _factors(np.array(rows)) for ring, rows in means.items() if rows}

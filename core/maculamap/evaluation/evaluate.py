@@ -1,41 +1,106 @@
 """Score a model on a dataset, and never on a patient that it learned from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import msgspec
+import numpy as np
+from tqdm import tqdm
 
 from maculamap.bundles.figures import ThicknessFigures
-from maculamap.datasets.fingerprints import fingerprint
-from maculamap.datasets.pairs import Pair
+from maculamap.datasets.pairs import Dataset
+from maculamap.datasets.splits import patient_folds
 from maculamap.errors import DatasetError
 from maculamap.estimate.model import Model
-from maculamap.evaluation.scoring import Case, score
+from maculamap.evaluation.cases import Case
+from maculamap.evaluation.picture_tables import picture_report
+from maculamap.evaluation.pictures import (
+    PictureFigures,
+    constant_pictures,
+    likenesses,
+    picture_metrics,
+)
+from maculamap.evaluation.scoring import score
+from maculamap.evaluation.stock import take_stock
+from maculamap.evaluation.tables import thickness_report
 from maculamap.evaluation.unseen import Unseen
+
+CONSTANT_FOLDS = 5
+EXAMPLES = {"Best": 0.0, "Typical": 0.5, "Worst": 1.0}
+"""Each one's rank by error."""
 
 
 class Evaluation(msgspec.Struct, frozen=True):
     model: str
+    caveat: str
     new_photos: int
     """Of patients that the model never saw; scored with the model itself."""
     cross_validated_photos: int
-    """The model learned from these, so the fold that left their patient out is scored."""
+    """The model was made with these, so the network that left their patient out is scored."""
     left_out_photos: int
-    """Other photos of patients that the model learned from, and photos that are blank."""
+    """Other photos of patients that the model learned from, and pairs that are blank."""
+    notes: tuple[str, ...]
     figures: ThicknessFigures
+    pictures: PictureFigures | None
+    """None for a single patient, who leaves no one to make the constant picture from."""
+
+    @property
+    def report(self) -> str:
+        parts = [self.model, self.caveat, *self.notes]
+        if self.cross_validated_photos:
+            parts.append(
+                f"The model was made with {self.cross_validated_photos} of these photos, so they "
+                "are scored with a network that never saw their patient."
+            )
+        if self.left_out_photos:
+            parts.append(
+                f"Left out, as blank or of a patient it learned from: {self.left_out_photos}."
+            )
+        parts.append(thickness_report(self.figures))
+        return "\n\n".join([*parts, picture_report(self.pictures)] if self.pictures else parts)
 
 
-def evaluate(pairs: Sequence[Pair], model: Model) -> Evaluation:
-    usable = [pair for pair in pairs if pair.crop.inside.any()]
-    prints = [fingerprint(pair.crop) for pair in usable]
-    unseen = Unseen(model, zip((pair.patient for pair in usable), prints, strict=True))
-    fair = [
-        (p, mark) for p, mark in zip(usable, prints, strict=True) if unseen.allows(p.patient, mark)
-    ]
+def evaluate(dataset: Dataset, model: Model) -> tuple[Evaluation, dict[str, Case]]:
+    """The figures, and the best, the typical and the worst case."""
+    stock = take_stock(dataset.pairs())
+    photos = [(label.patient, label.fingerprint) for label in stock.labels]
+    unseen = Unseen(model, photos)
+    fair = [index for index, photo in enumerate(photos) if unseen.allows(*photo)]
     if not fair:
         raise DatasetError(
-            "The dataset has no photo of a patient that the model did not learn from."
+            "The dataset has no usable photo of a patient that the model did not learn from."
         )
-    cases = [Case(pair, *unseen.output(pair.crop, mark)) for pair, mark in fair]
-    known = sum(unseen.is_cross_validated(mark) for _, mark in fair)
-    left_out = len(pairs) - len(fair)
-    return Evaluation(model.manifest.name, len(fair) - known, known, left_out, score(cases))
+    fold_count = min(CONSTANT_FOLDS, len(set(stock.patients)))
+    folds = patient_folds(stock.patients, fold_count, seed=0)
+    constants = constant_pictures(stock.pairs, folds) if fold_count > 1 else {}
+    errors_um, compared = [], []
+
+    def case_at(index: int) -> Case:
+        pair = stock.pairs[index]
+        return Case(pair, *unseen.output(pair.crop, stock.labels[index].fingerprint))
+
+    def cases() -> Iterator[Case]:
+        for index in tqdm(fair, "Scoring", unit="pair", leave=False, disable=None):
+            case = case_at(index)
+            errors_um.append(case.errors_um()[0])
+            if constants:
+                compared.append(likenesses(case, constants[folds[index]]))
+            yield case
+
+    figures = score(cases())
+    patients = [stock.labels[index].patient for index in fair]
+    metrics = [picture_metrics(np.array(rows), patients) for rows in zip(*compared, strict=True)]
+    known = sum(unseen.is_cross_validated(stock.labels[index].fingerprint) for index in fair)
+    evaluation = Evaluation(
+        model=model.manifest.name,
+        caveat=model.caveat,
+        new_photos=len(fair) - known,
+        cross_validated_photos=known,
+        left_out_photos=stock.blank + len(photos) - len(fair),
+        notes=dataset.notes,
+        figures=figures,
+        pictures=PictureFigures(*metrics) if metrics else None,
+    )
+    ranked = np.array(fair)[np.argsort(errors_um)]
+    return evaluation, {
+        title: case_at(ranked[round(rank * (len(ranked) - 1))]) for title, rank in EXAMPLES.items()
+    }

@@ -1,4 +1,4 @@
-"""What cross-validation keeps: the output for each photo from the fold that left it out."""
+"""What a run keeps of its held-out photos: each one's output, from a network that never saw it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.manifest import Calibration
+from maculamap.bundles.manifest import Calibration, Method
 from maculamap.datasets.pairs import Pair
 from maculamap.estimate.maps import Eyes
+from maculamap.estimate.outputs import Output
 from maculamap.evaluation.calibration import UNCALIBRATED, calibrate
-from maculamap.evaluation.scoring import Case
+from maculamap.evaluation.cases import Case
 
 
 @dataclass(frozen=True)
@@ -21,21 +22,34 @@ class HeldOut:
     average_um: Array
     typical_right_um: Array
     """Both by fold."""
+    pictures: Array | None = None
+    """By photo, from a generator of pictures."""
 
-    def eyes(self, fold: int) -> Eyes:
+    @property
+    def arrays(self) -> dict[str, Array]:
+        return {name: values for name, values in vars(self).items() if values is not None}
+
+    def eyes(self, index: int) -> Eyes:
+        fold = self.folds[index]
         return Eyes(self.average_um[fold], self.typical_right_um[fold])
 
-    def uncalibrated_cases(self, pairs: Sequence[Pair]) -> list[Case]:
-        rows = zip(pairs, self.outputs.astype(np.float32), self.folds, strict=True)
-        return [Case(pair, output, self.eyes(fold), UNCALIBRATED) for pair, output, fold in rows]
+    def output(self, index: int, method: Method) -> Output:
+        picture = None if self.pictures is None else self.pictures[index]
+        return Output(self.outputs[index].astype(np.float32), method, picture)
+
+    def uncalibrated_cases(self, pairs: Sequence[Pair], method: Method) -> list[Case]:
+        return [
+            Case(pair, self.output(index, method), self.eyes(index), UNCALIBRATED)
+            for index, pair in enumerate(pairs)
+        ]
 
     def cross_calibrated(
-        self, pairs: Sequence[Pair], stretch: float
+        self, cases: Sequence[Case], stretch: float
     ) -> tuple[list[Case], list[Calibration]]:
         """Each fold's intervals are set from the other folds' errors, so coverage is measured."""
-        cases = list(zip(self.uncalibrated_cases(pairs), self.folds, strict=True))
+        folded = list(zip(cases, self.folds, strict=True))
         calibrations = [
-            calibrate([case for case, own in cases if own != fold], stretch)
+            calibrate([case for case, own in folded if own != fold], stretch)
             for fold in range(len(self.average_um))
         ]
-        return [replace(case, calibration=calibrations[own]) for case, own in cases], calibrations
+        return [replace(case, calibration=calibrations[own]) for case, own in folded], calibrations

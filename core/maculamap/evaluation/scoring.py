@@ -1,9 +1,8 @@
-"""Score estimates against OCT."""
+"""Score estimates against OCT. Cases stream through, and only a few numbers of each are kept."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,177 +10,108 @@ from maculamap.arrays import Array
 from maculamap.bundles.figures import (
     THICK_UM,
     THICKENED_CENTRE_UM,
-    THIN_UM,
     Coverage,
-    Detection,
     Error,
     Figure,
     RegionFigures,
     ThicknessFigures,
 )
-from maculamap.bundles.manifest import Calibration
-from maculamap.datasets.pairs import Pair
-from maculamap.errors import DatasetError
-from maculamap.estimate.maps import Eyes, Maps, compose_maps, right_eye_chance
-from maculamap.estimate.readings import (
-    GRID,
-    Reading,
-    calibrated_readings,
-    region_means,
-    region_name,
-)
-from maculamap.evaluation.bootstrap import Statistic, bootstrap
-from maculamap.macula.anatomy import FIELD_MM
+from maculamap.estimate.maps import Maps
+from maculamap.estimate.readings import GRID, region_means, region_name
+from maculamap.evaluation.bootstrap import bootstrap, defined
+from maculamap.evaluation.cases import CENTRED_GRID, Case
+from maculamap.evaluation.detection import Ranks
 from maculamap.photos.details import Eye
-from maculamap.thickness.colours import MAX_THICKNESS_UM
-from maculamap.thickness.etdrs import EtdrsGrid, Sector
-
-CENTRED_GRID = EtdrsGrid(FIELD_MM)
-RANK_BINS = int(MAX_THICKNESS_UM) + 1
+from maculamap.thickness.etdrs import Sector
 
 
-@dataclass(frozen=True)
-class Case:
-    """A pair, and what a model that never saw its patient made of it."""
-
-    pair: Pair
-    output: Array
-    eyes: Eyes
-    calibration: Calibration
-
-    @cached_property
-    def maps(self) -> Maps:
-        return compose_maps(self.output, self.eyes, self.calibration, self.pair.crop.inside, None)
-
-    @cached_property
-    def readings(self) -> dict[str, Reading]:
-        return calibrated_readings(self.maps, CENTRED_GRID, self.calibration.rings)
-
-    @cached_property
-    def truths_um(self) -> dict[str, float]:
-        return region_means(self.pair.truth_um, CENTRED_GRID)
-
-    @property
-    def eye(self) -> Eye:
-        return Eye.OD if right_eye_chance(self.output) >= 0.5 else Eye.OS
-
-
-@dataclass(frozen=True)
-class _Values:
-    """The pixels of one case, or its one value for a sector."""
+class _Tally(NamedTuple):
+    """Sums over the pixels of one case, or over its one value for a sector."""
 
     patient: str
-    truth: Array
-    estimate: Array
-    low: Array
-    high: Array
-    average_eye: Array
-
-    @property
-    def covered(self) -> Array:
-        return (self.low <= self.truth) & (self.truth <= self.high)
+    values: int
+    error_um: float
+    average_eye_error_um: float
+    covered: int
+    width_um: float
 
 
-def score(cases: Sequence[Case]) -> ThicknessFigures:
-    pixels = [_pixels(case, case.pair.crop.inside) for case in cases]
-    thick = [
-        _pixels(case, case.pair.crop.inside & (case.pair.truth_um > THICK_UM)) for case in cases
-    ]
-    by_width = sorted(pixels, key=lambda v: float(np.mean(v.high - v.low)))
-    thirds = [len(cases) * third // 3 for third in range(4)]
-    sectors = _sectors(cases)
-    thickened = [v for v in sectors.get(Sector.CENTRE, []) if v.truth[0] > THICKENED_CENTRE_UM]
+def score(cases: Iterable[Case]) -> ThicknessFigures:
+    pixels, thick, thickened, missed = [], [], [], 0
+    sectors: dict[str, list[_Tally]] = {region_name(r, Eye.OD): [] for r in (*Sector, GRID)}
+    thick_ranks, thin_ranks = Ranks(thick=True), Ranks(thick=False)
+    for case in cases:
+        patient, maps = case.pair.patient, case.maps()
+        layers = _layers(case, maps)
+        pixels.append(_tally(patient, layers))
+        thick.append(_tally(patient, layers[:, layers[0] > THICK_UM]))
+        thick_ranks.add(patient, *layers)
+        thin_ranks.add(patient, *layers)
+        averages = region_means(case.eyes.average_um, CENTRED_GRID)
+        for region, (reading, truth_um) in case.regions(maps).items():
+            means = truth_um, reading.value_um, reading.low_um, reading.high_um, averages[region]
+            tally = _tally(patient, np.array(means)[:, None])
+            sectors[region_name(region, case.eye)].append(tally)
+            if region == Sector.CENTRE and truth_um > THICKENED_CENTRE_UM:
+                thickened.append(tally)
+                missed += reading.value_um <= THICKENED_CENTRE_UM
+    by_width = sorted(pixels, key=lambda tally: tally.width_um / tally.values)
+    thirds = [len(pixels) * third // 3 for third in range(4)]
     return ThicknessFigures(
-        photos=len(cases),
-        patients=len({case.pair.patient for case in cases}),
+        photos=len(pixels),
+        patients=len({tally.patient for tally in pixels}),
         error=_error(pixels),
         coverage=_coverage(pixels),
-        coverage_where_thick=_coverage(thick) if any(v.truth.size for v in thick) else None,
-        thick=_detection(pixels, thick=True),
-        thin=_detection(pixels, thick=False),
-        sectors={name: _region(v) for name, v in sectors.items()},
+        coverage_where_thick=_coverage(thick) if any(tally.values for tally in thick) else None,
+        thick=thick_ranks.detection(),
+        thin=thin_ranks.detection(),
+        sectors={name: _region(tallies) for name, tallies in sectors.items() if tallies},
         by_width=tuple(_region(by_width[a:b]) for a, b in pairwise(thirds) if b > a),
         thickened_maculae=len(thickened),
-        thickened_maculae_missed=sum(bool(v.estimate[0] <= THICKENED_CENTRE_UM) for v in thickened),
-        thickened_maculae_covered=sum(bool(v.covered[0]) for v in thickened),
+        thickened_maculae_missed=missed,
+        thickened_maculae_covered=sum(tally.covered for tally in thickened),
     )
 
 
-def map_figures(cases: Sequence[Case]) -> RegionFigures:
-    return _region([_pixels(case, case.pair.crop.inside) for case in cases])
+def map_figures(cases: Iterable[Case]) -> RegionFigures:
+    return _region([_tally(case.pair.patient, _layers(case, case.maps())) for case in cases])
 
 
-def area_under_curve(positives: Array, negatives: Array) -> Array:
-    """From counts in bins of rising score, along the last axis. A tie counts half."""
-    below = np.cumsum(negatives, axis=-1) - negatives / 2
-    area: Array = (positives * below).sum(-1) / (positives.sum(-1) * negatives.sum(-1))
-    return area
+def gain_percent(errors: Array, patients: Sequence[str]) -> Figure:
+    """How much lower the first column of errors is than the second."""
+    return defined(bootstrap(lambda sums: 100 * (1 - sums[:, 0] / sums[:, 1]), errors, patients))
 
 
-def _figure(statistic: Statistic, totals: Array, patients: Sequence[str]) -> Figure:
-    figure = bootstrap(statistic, totals, patients)
-    if figure is None:
-        raise DatasetError("These maps equal the average eye, so no error can be compared with it.")
-    return figure
+def _layers(case: Case, maps: Maps) -> Array:
+    said = maps.thickness_um, maps.low_um, maps.high_um, maps.average_eye_um
+    return np.stack([case.pair.truth_um, *said])[:, case.scored]
 
 
-def _pixels(case: Case, chosen: Array) -> _Values:
-    maps = case.maps
-    layers = case.pair.truth_um, maps.thickness_um, maps.low_um, maps.high_um, maps.average_eye_um
-    return _Values(case.pair.patient, *(layer[chosen] for layer in layers))
-
-
-def _sectors(cases: Sequence[Case]) -> dict[str, list[_Values]]:
-    sectors: dict[str, list[_Values]] = {region_name(r, Eye.OD): [] for r in (*Sector, GRID)}
-    for case in cases:
-        averages = region_means(case.eyes.average_um, CENTRED_GRID)
-        for region, reading in case.readings.items():
-            said = reading.value_um, reading.low_um, reading.high_um
-            values = np.array([case.truths_um[region], *said, averages[region]])[:, None]
-            sectors[region_name(region, case.eye)].append(_Values(case.pair.patient, *values))
-    return {name: values for name, values in sectors.items() if values}
-
-
-def _region(cases: Sequence[_Values]) -> RegionFigures:
-    return RegionFigures(_error(cases), _coverage(cases))
-
-
-def _error(cases: Sequence[_Values]) -> Error:
-    errors = np.array(
-        [[np.abs(guess - v.truth).mean() for guess in (v.estimate, v.average_eye)] for v in cases]
+def _tally(patient: str, layers: Array) -> _Tally:
+    truth, estimate, low, high, average_eye = layers
+    return _Tally(
+        patient,
+        values=truth.size,
+        error_um=float(np.abs(estimate - truth).sum()),
+        average_eye_error_um=float(np.abs(average_eye - truth).sum()),
+        covered=int(np.count_nonzero((low <= truth) & (truth <= high))),
+        width_um=float((high - low).sum()),
     )
-    gain = _figure(lambda s: 100 * (1 - s[:, 0] / s[:, 1]), errors, [v.patient for v in cases])
-    return Error(float(errors[:, 0].mean()), float(errors[:, 1].mean()), gain)
 
 
-def _coverage(cases: Sequence[_Values]) -> Coverage:
-    totals = np.array([[v.covered.sum(), v.truth.size, (v.high - v.low).sum()] for v in cases])
-    percent = _figure(lambda s: 100 * s[:, 0] / s[:, 1], totals, [v.patient for v in cases])
+def _region(tallies: Sequence[_Tally]) -> RegionFigures:
+    return RegionFigures(_error(tallies), _coverage(tallies))
+
+
+def _error(tallies: Sequence[_Tally]) -> Error:
+    errors = np.array([(t.error_um / t.values, t.average_eye_error_um / t.values) for t in tallies])
+    model_um, average_eye_um = errors.mean(axis=0).tolist()
+    return Error(model_um, average_eye_um, gain_percent(errors, [t.patient for t in tallies]))
+
+
+def _coverage(tallies: Sequence[_Tally]) -> Coverage:
+    totals = np.array([(t.covered, t.values, t.width_um) for t in tallies])
+    percent = defined(
+        bootstrap(lambda s: 100 * s[:, 0] / s[:, 1], totals, [t.patient for t in tallies])
+    )
     return Coverage(percent, float(totals[:, 2].sum() / totals[:, 1].sum()))
-
-
-def _detection(cases: Sequence[_Values], *, thick: bool) -> Detection | None:
-    def histograms(v: _Values) -> Array:
-        wanted = v.truth > THICK_UM if thick else v.truth < THIN_UM
-        scores = (v.estimate, v.high if thick else v.low, v.average_eye)
-        ranks = [np.rint(s if thick else MAX_THICKNESS_UM - s).astype(int) for s in scores]
-        counts = [
-            np.bincount(r[kind], minlength=RANK_BINS) for r in ranks for kind in (wanted, ~wanted)
-        ]
-        return np.concatenate(counts)
-
-    def areas(sums: Array) -> Array:
-        counts = sums.reshape(len(sums), 3, 2, RANK_BINS)
-        return area_under_curve(counts[:, :, 0], counts[:, :, 1])
-
-    totals, patients = np.array([histograms(v) for v in cases]), [v.patient for v in cases]
-    if not totals.reshape(-1, 2, RANK_BINS).any(axis=(0, 2)).all():
-        return None
-    by_map, by_bound, by_average_eye = areas(totals.sum(axis=0, keepdims=True))[0].tolist()
-    return Detection(
-        by_map,
-        by_bound,
-        by_average_eye,
-        map_gain=_figure(lambda sums: areas(sums) @ [1, 0, -1], totals, patients),
-        bound_gain=_figure(lambda sums: areas(sums) @ [0, 1, -1], totals, patients),
-    )

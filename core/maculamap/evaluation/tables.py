@@ -13,6 +13,7 @@ from maculamap.bundles.figures import (
     Figure,
     LandmarkFigures,
     RegionFigures,
+    Start,
     ThicknessFigures,
 )
 from maculamap.estimate.readings import GRID
@@ -30,7 +31,7 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in padded)
 
 
-def thickness_report(figures: ThicknessFigures) -> str:
+def thickness_report(figures: ThicknessFigures, *other_verdicts: str) -> str:
     rows = [("Every pixel", *_region(RegionFigures(figures.error, figures.coverage)))]
     for name, sector in figures.sectors.items():
         label = "Mean of all sectors" if name == GRID else name.replace("_", " ").capitalize()
@@ -42,7 +43,7 @@ def thickness_report(figures: ThicknessFigures) -> str:
     parts = [
         f"{figures.photos} photos of {figures.patients} patients. Errors are mean absolute errors. "
         "Brackets hold 95% bootstrap intervals over patients.",
-        verdict(figures.error),
+        " ".join([verdict(figures.error), *other_verdicts]),
         table([("Region", *REGION_COLUMNS), *rows]),
     ]
     if thick := figures.coverage_where_thick:
@@ -65,11 +66,15 @@ def thickness_report(figures: ThicknessFigures) -> str:
 
 
 def verdict(error: Error) -> str:
-    if error.beats_average_eye:
-        return "The model beat the average eye."
-    if error.gain_percent.value > 0:
-        return "The model is not clearly better than the average eye."
-    return "The model lost to the average eye."
+    return f"The model {_outcome(error.gain_percent)} the average eye."
+
+
+def start_verdict(start: Start, error: Error) -> str:
+    return (
+        f"It {_outcome(start.gain_percent)} the model that it started from: "
+        f"{error.model_um:.1f} against {start.error_um:.1f} µm, "
+        f"or {with_interval(start.gain_percent)} percent lower."
+    )
 
 
 def blur_report(curve: Sequence[BlurFigures]) -> str:
@@ -94,8 +99,14 @@ def landmark_report(figures: dict[str, LandmarkFigures]) -> str:
     return table([header, *rows])
 
 
-def _figure(figure: Figure, spec: str = ".1f") -> str:
+def with_interval(figure: Figure, spec: str = ".1f") -> str:
     return f"{figure.value:{spec}} ({figure.low:{spec}} to {figure.high:{spec}})"
+
+
+def _outcome(gain: Figure) -> str:
+    if gain.low > 0:
+        return "beat"
+    return "is not clearly better than" if gain.value > 0 else "lost to"
 
 
 def _region(figures: RegionFigures) -> tuple[str, ...]:
@@ -103,18 +114,18 @@ def _region(figures: RegionFigures) -> tuple[str, ...]:
 
 
 def _error(error: Error) -> tuple[str, str, str]:
-    return f"{error.model_um:.1f}", f"{error.average_eye_um:.1f}", _figure(error.gain_percent)
+    return f"{error.model_um:.1f}", f"{error.average_eye_um:.1f}", with_interval(error.gain_percent)
 
 
 def _coverage(coverage: Coverage) -> tuple[str, str]:
-    return _figure(coverage.percent, ".0f"), f"{coverage.width_um:.0f}"
+    return with_interval(coverage.percent, ".0f"), f"{coverage.width_um:.0f}"
 
 
 def _detection(found: Detection) -> tuple[str, ...]:
     return (
         f"{found.average_eye_auc:.3f}",
         f"{found.map_auc:.3f}",
-        _figure(found.map_gain, "+.3f"),
+        with_interval(found.map_gain, "+.3f"),
         f"{found.bound_auc:.3f}",
-        _figure(found.bound_gain, "+.3f"),
+        with_interval(found.bound_gain, "+.3f"),
     )

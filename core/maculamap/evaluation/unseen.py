@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
-from maculamap.arrays import Array
 from maculamap.bundles.manifest import HELD_OUT_FILE, Calibration
 from maculamap.datasets.fingerprints import KnownPhotos
-from maculamap.estimate.maps import Eyes, run_generator
+from maculamap.estimate.maps import Eyes
 from maculamap.estimate.model import Model
+from maculamap.estimate.outputs import Output
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.photos.photo import Patch
 
@@ -19,11 +17,9 @@ class Unseen:
         self._model = model
         self._held_out = HeldOut(**model.bundle.arrays(HELD_OUT_FILE))
         self._paired = KnownPhotos(model.manifest.fingerprints)
-        unlabelled = KnownPhotos(model.manifest.unlabelled_fingerprints)
+        known = KnownPhotos(model.manifest.all_fingerprints)
         self._known_patients = {
-            patient
-            for patient, fingerprint in photos
-            if self.is_cross_validated(fingerprint) or unlabelled.find(fingerprint) is not None
+            patient for patient, fingerprint in photos if known.find(fingerprint) is not None
         }
 
     def is_cross_validated(self, fingerprint: str) -> bool:
@@ -33,11 +29,11 @@ class Unseen:
     def allows(self, patient: str, fingerprint: str) -> bool:
         return patient not in self._known_patients or self.is_cross_validated(fingerprint)
 
-    def output(self, crop: Patch, fingerprint: str) -> tuple[Array, Eyes, Calibration]:
+    def output(self, crop: Patch, fingerprint: str) -> tuple[Output, Eyes, Calibration]:
         """For a photo that `allows`: the output, and the rest of what makes it a map."""
         model, index = self._model, self._paired.find(fingerprint)
         if index is None:
-            return run_generator(model.network, crop)[1], model.eyes, model.manifest.calibration
-        fold = self._held_out.folds[index]
-        output = self._held_out.outputs[index].astype(np.float32)
-        return output, self._held_out.eyes(fold), model.manifest.fold_calibrations[fold]
+            return model.run(crop)[1], model.eyes, model.manifest.calibration
+        held_out = self._held_out
+        calibration = model.manifest.fold_calibrations[held_out.folds[index]]
+        return held_out.output(index, model.manifest.method), held_out.eyes(index), calibration

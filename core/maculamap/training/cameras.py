@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from maculamap.arrays import Array, blur
+from maculamap.arrays import Array, blur, to_bytes
 from maculamap.evaluation.alterations import jpeg_round_trip
 
 
@@ -13,10 +13,6 @@ def smooth_noise(rng: Generator, size_px: int, cells: int, channels: int = 1) ->
     coarse = rng.standard_normal((cells, cells, channels), np.float32)
     field = cv2.resize(coarse, (size_px, size_px), interpolation=cv2.INTER_CUBIC)
     return field.reshape(size_px, size_px, channels)
-
-
-def to_bytes(values: Array) -> Array:
-    return np.clip(values + 0.5, 0, 255).astype(np.uint8)
 
 
 def through_another_camera(rgb: Array, rng: Generator, strength: float) -> Array:

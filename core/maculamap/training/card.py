@@ -1,25 +1,41 @@
 """The model card that a training run writes."""
 
+import re
+from collections.abc import Sequence
+
 from maculamap.bundles.manifest import LandmarkManifest, Manifest, ThicknessManifest
 from maculamap.estimate.model import caveat
-from maculamap.evaluation.tables import blur_report, landmark_report, thickness_report
+from maculamap.evaluation.tables import (
+    blur_report,
+    landmark_report,
+    start_verdict,
+    thickness_report,
+)
 from maculamap.training.recipes import ThicknessRecipe
+from maculamap.training.splitting import Split
+
+INPUTS = {
+    "balance+clahe": "The crop is colour-balanced and enhanced with CLAHE.",
+    "clahe": "The crop is enhanced with CLAHE.",
+    "none": "The crop is used as it is.",
+}
 
 
-def thickness_card(manifest: ThicknessManifest, recipe: ThicknessRecipe) -> str:
-    taught = (
-        f" They learned from a teacher: small heads on the features of `{recipe.teacher.model}`, "
-        "fitted on the pairs and applied to photos without an OCT."
-        if recipe.teacher
-        else ""
-    )
-    return f"""# {manifest.name}
+def thickness_summary(manifest: ThicknessManifest, notes: Sequence[str]) -> str:
+    start = [start_verdict(manifest.start, manifest.figures.error)] if manifest.start else []
+    return "\n\n".join([*notes, thickness_report(manifest.figures, *start)])
+
+
+def thickness_card(
+    manifest: ThicknessManifest, recipe: ThicknessRecipe, split: Split, notes: Sequence[str]
+) -> str:
+    return f"""# {_plain(manifest.name)}
 
 **{caveat(manifest.figures)}**
 
 From a colour photo of the {manifest.field_mm:g} mm around the fovea, this model estimates the \
-retinal thickness that this OCT device would measure: {manifest.oct_device}. Devices differ by \
-30 µm and more on one eye.
+retinal thickness that this OCT device would measure: {_plain(manifest.oct_device)}. Devices \
+differ by 30 µm and more on one eye.
 
 ## What it must not be used for
 
@@ -30,12 +46,10 @@ swollen macula as a healthy one.
 
 ## Measured figures
 
-By {recipe.folds}-fold cross-validation, split by patient. The teacher, the network and the \
-average eye were fitted again for each fold, and its intervals were set from the other folds' \
-errors. The model itself then learned from all patients. The average eye is the median of the \
-training maps at each pixel, and ignores the photo.
+{_measuring(split)} The average eye is the median of the training maps at each pixel, and ignores \
+the photo.
 
-{thickness_report(manifest.figures)}
+{thickness_summary(manifest, notes)}
 
 A sector whose gain has an interval that reaches zero is shown to clinicians as its range alone.
 
@@ -48,18 +62,13 @@ A pixel is {1000 * manifest.field_mm / manifest.input_px:.0f} µm.
 
 ## Method
 
-The crop is colour-balanced and enhanced with CLAHE. {manifest.stages} stacked U-Nets each \
-estimate how it differs from the typical right or left eye, and the map is their mean.\
-{taught} They were \
-grown one at a time, then finished as a GAN with weights of 100 for L2, \
-{recipe.finish.adversarial_weight:g} for the adversarial loss and \
-{recipe.finish.perceptual_weight:g} for the perceptual loss.
+{_method(manifest, recipe)} `model.json` holds the whole recipe.
 
 {_credits(manifest)}"""
 
 
 def landmark_card(manifest: LandmarkManifest) -> str:
-    return f"""# {manifest.name}
+    return f"""# {_plain(manifest.name)}
 
 Finds the fovea and the optic disc in a colour fundus photo. It must not be used to find disease.
 
@@ -72,6 +81,53 @@ On photos that were left out of training. A photo in which the finder was unsure
 {_credits(manifest)}"""
 
 
+def _measuring(split: Split) -> str:
+    if split.is_cross_validation:
+        return (
+            f"By {len(split.fits)}-fold cross-validation, split by patient. Everything was fitted "
+            "again for each fold, and its intervals were set from the other folds' errors. "
+            f"The model itself then learned from all {len(split.folds)} pairs."
+        )
+    return (
+        f"On patients who were held out, while the model learned from the other "
+        f"{len(split.folds) - len(split.held_out)} pairs. Each half of those patients was scored "
+        "with intervals that were set from the other half's errors."
+    )
+
+
+def _method(manifest: ThicknessManifest, recipe: ThicknessRecipe) -> str:
+    gan, combined = recipe.finish, "their mean" if manifest.combine == "mean" else "the last"
+    sentences = [INPUTS[manifest.preprocessing], f"The generator has {manifest.stages} U-Net(s)."]
+    if manifest.target == "rgb":
+        sentences.append(
+            f"Each paints a heightmap, and {combined} is read coarsely as µm. Its interval is "
+            "equally wide for every photo, and a mirrored photo may not give the mirrored map."
+        )
+    else:
+        sentences.append(
+            "Each estimates how the macula differs from the typical right or left eye, "
+            f"and the map is {combined}."
+        )
+    if manifest.start:
+        sentences.append(f"It was fine-tuned from {_plain(manifest.start.name)}.")
+    if recipe.teacher:
+        sentences.append(
+            f"It learned from a teacher: small heads on the features of `{recipe.teacher.model}`, "
+            "fitted on the pairs and applied to photos without an OCT."
+        )
+    sentences.append(
+        f"It was finished as a GAN, with weights of 100 for the pixel loss ({recipe.pixel_loss}), "
+        f"{gan.adversarial_weight:g} for the adversarial loss and {gan.perceptual_weight:g} for "
+        "the perceptual loss."
+    )
+    return " ".join(sentences)
+
+
 def _credits(manifest: Manifest) -> str:
-    credits = manifest.credits or ("The recipe names no source for the data.",)
-    return "## Data and terms\n\n" + "".join(f"- {credit}\n" for credit in credits)
+    credits = manifest.credits or ("No source was named for the data.",)
+    return "## Data and terms\n\n" + "".join(f"- {_plain(credit)}\n" for credit in credits)
+
+
+def _plain(text: str) -> str:
+    """A user's words, which Markdown must not take for its own."""
+    return re.sub(r"([\\`*_<>\[\]#|~&])", r"\\\1", " ".join(text.split()))

@@ -1,99 +1,156 @@
-"""The lessons of one fit, made from its training patients alone."""
+"""The lessons of one fit, made from its training patients alone, and each only when it is drawn."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+from numpy.random import Generator
 
-from maculamap.arrays import Array, resize_square
-from maculamap.datasets.pairs import visit_weights
+from maculamap.arrays import Array, fill_blanks, filled, resize_square
 from maculamap.estimate.maps import Eyes
-from maculamap.training.lessons import Batch, Lesson, lesson_for, varied_batch
-from maculamap.training.material import Material
-from maculamap.training.priors import as_right_eyes, fit_eyes, infer_sides
+from maculamap.estimate.outputs import TO_UNIT
+from maculamap.photos.photo import Patch
+from maculamap.thickness.heightmaps import heightmap_of
+from maculamap.training.lessons import (
+    FLIPS,
+    NO_HINTS,
+    WHOLE_CROP,
+    Batch,
+    Lesson,
+    batch_of,
+    flipped,
+    varied,
+)
+from maculamap.training.losses import TRUSTED_DIFFERENCE_UM
+from maculamap.training.material import Material, side_of
+from maculamap.training.priors import as_right_eye, fit_eyes
 from maculamap.training.recipes import ThicknessRecipe
-from maculamap.training.teacher import guide_without_teacher, teach
+from maculamap.training.teacher import guide_from, teach
 
-TRUSTED_DIFFERENCE_UM = 60.0
-"""A target follows the OCT only this far, so that L2 is not ruled by a few segmentation streaks."""
+MAX_MAPS_FOR_EYES = 1000
+
+
+def visit_weights(eye_ids: Sequence[str]) -> Array:
+    """Chances of drawing each pair, such that an eye counts once however often it was seen."""
+    visits = Counter(eye_ids)
+    return np.array([1 / (visits[eye_id] * len(visits)) for eye_id in eye_ids])
+
+
+class Lessons:
+    """By their place in the material: the pairs, and then the crops without an OCT."""
+
+    def __init__(
+        self, material: Material, chosen: Array, recipe: ThicknessRecipe, map_px: int
+    ) -> None:
+        """`chosen` holds the indices of the pairs that this fit may learn from."""
+        self._material, self._recipe, self._map_px = material, recipe, map_px
+        stock, start = material.stock, material.start
+        sample = chosen[:: math.ceil(len(chosen) / MAX_MAPS_FOR_EYES)]
+        truths_um = np.stack([stock.pairs[index].truth_um for index in sample])
+        self.eyes: Eyes = fit_eyes(truths_um, material.sides[sample], start and start.eyes)
+        self._typical_um = resize_square(filled(self.eyes.typical_right_um), map_px)
+        self.pairs = chosen
+        self.weights = visit_weights([stock.labels[index].eye_id for index in chosen])
+        self.unlabelled = len(stock.pairs) + np.arange(len(material.maculae))
+        self._quantiles: dict[int, Array] = {}
+
+    def consult_teacher(self) -> None:
+        """Until then, lessons have the teacher's features but not its maps."""
+        teacher, features = self._recipe.teacher, self._material.features
+        if teacher and features:
+            self._quantiles = teach(
+                features, self._difference_um, self.pairs, self.weights, self.unlabelled, teacher
+            )
+
+    def __getitem__(self, index: int) -> Lesson:
+        material, pairs = self._material, self._material.stock.pairs
+        if index >= len(pairs):
+            macula = material.maculae[index - len(pairs)]
+            targets = self._maps_um(index, side_of(macula), None)
+            return Lesson(_whole(macula.patch), side_of(macula), targets, self._hints(index), True)
+        pair, side = pairs[index], material.sides[index]
+        if self._recipe.target == "rgb":
+            targets = heightmap_of(pair.truth_um, pair.overlay) * TO_UNIT
+        else:
+            targets = self._maps_um(index, side, self._difference_um(index))
+        return Lesson(_whole(pair.crop), side, targets, self._hints(index))
+
+    def _difference_um(self, index: int) -> Array:
+        truth_um = resize_square(filled(self._material.stock.pairs[index].truth_um), self._map_px)
+        return truth_um - as_right_eye(self._typical_um, self._material.sides[index])
+
+    def _maps_um(self, index: int, side: float, difference_um: Array | None) -> Array:
+        guide = np.zeros((self._map_px, self._map_px, 3), np.float32)
+        if index in self._quantiles:
+            guide = guide_from(self._quantiles[index], self._map_px)
+        if difference_um is None:
+            difference_um = guide[..., 0]
+        elif self._recipe.teacher:
+            shortfall = difference_um - guide[..., 0]
+            trusted = np.clip(shortfall, -TRUSTED_DIFFERENCE_UM, TRUSTED_DIFFERENCE_UM)
+            guide[..., 0] += self._recipe.truth_share * trusted
+        else:
+            guide[..., 0] = difference_um
+        return np.dstack([guide, difference_um, as_right_eye(self._typical_um, side)])
+
+    def _hints(self, index: int) -> Array:
+        teacher, features = self._recipe.teacher, self._material.features
+        return features[index][..., : teacher.hints] / 2 if teacher and features else NO_HINTS
 
 
 @dataclass(frozen=True)
 class Curriculum:
-    eyes: Eyes
-    pairs: Sequence[Lesson]
-    pair_weights: Array
-    unlabelled: Sequence[Lesson]
-    batch_size: int
+    """An endless stream of lessons, of which `epoch` count as one pass."""
 
-    @property
-    def pairs_per_batch(self) -> int:
-        """Pairs come first in every batch."""
-        return math.ceil(self.batch_size / 2) if self.unlabelled else self.batch_size
+    epoch: int
+    lessons_at: Callable[[range, Generator], Iterator[Lesson]]
+    recipe: ThicknessRecipe
 
-    @property
-    def steps(self) -> int:
-        """An epoch draws as many pairs as there are."""
-        return math.ceil(len(self.pairs) / self.pairs_per_batch)
-
-    def batches(self, rng: np.random.Generator) -> Iterator[Batch]:
-        def draw() -> list[Lesson]:
-            pairs = rng.choice(len(self.pairs), self.pairs_per_batch, p=self.pair_weights)
-            others = rng.choice(len(self.unlabelled), self.batch_size - self.pairs_per_batch)
-            return [self.pairs[i] for i in pairs] + [self.unlabelled[i] for i in others]
-
-        for _ in range(self.steps):
-            yield varied_batch(draw(), draw(), rng)
+    def draw(self, places: range, rng: Generator) -> Batch:
+        return batch_of(self.lessons_at(places, rng), self.recipe.preprocessing)
 
 
-def plan_curriculum(
-    material: Material, chosen: Array, recipe: ThicknessRecipe, map_px: int
-) -> Curriculum:
-    """`chosen` holds the indices of the pairs that this fit may learn from."""
-    pairs = [material.pairs[index] for index in chosen]
-    truths_um, weights = np.stack([pair.truth_um for pair in pairs]), visit_weights(pairs)
-    sides = infer_sides(truths_um, material.pair_side_scores[chosen])
-    eyes = fit_eyes(truths_um, sides)
-    differences = as_right_eyes(as_right_eyes(truths_um, sides) - eyes.typical_right_um, sides)
-    differences = np.stack([resize_square(difference, map_px) for difference in differences])
+def main_curriculum(lessons: Lessons, recipe: ThicknessRecipe) -> Curriculum:
+    if recipe.augmentation == "flips":
+        return _of_flips(lessons, recipe)
+    has_unlabelled = len(lessons.unlabelled) > 0
 
-    features = material.pair_features[chosen]
-    if recipe.teacher:
-        guides, macula_guides = teach(
-            features, differences, weights, material.macula_features, recipe.teacher
-        )
-        unlabelled = unlabelled_lessons(material, recipe, macula_guides)
-    else:
-        guides = np.repeat(guide_without_teacher(differences)[None], len(pairs), axis=0)
-        unlabelled = []
-    shortfall = np.clip(differences - guides[..., 0], -TRUSTED_DIFFERENCE_UM, TRUSTED_DIFFERENCE_UM)
-    guides[..., 0] += recipe.truth_share * shortfall
-    lessons = [
-        lesson_for(pair.crop, side, np.dstack([guide, truth]), _hints(own, recipe), is_sharp=False)
-        for pair, side, guide, truth, own in zip(
-            pairs, sides, guides, differences, features, strict=True
-        )
-    ]
-    return Curriculum(eyes, lessons, weights, unlabelled, recipe.batch_size)
+    def lessons_at(places: range, rng: Generator) -> Iterator[Lesson]:
+        drawn = rng.choice(lessons.pairs, (len(places), 2), p=lessons.weights)
+        if has_unlabelled:
+            drawn[1::2] = rng.choice(lessons.unlabelled, drawn[1::2].shape)
+        return (varied(lessons[own], lessons[partner], rng) for own, partner in drawn)
+
+    return Curriculum(len(lessons.pairs) * (1 + has_unlabelled), lessons_at, recipe)
 
 
-def unlabelled_lessons(
-    material: Material, recipe: ThicknessRecipe, guides: Array | None = None
-) -> list[Lesson]:
-    """Before there are guides, the lessons hold only features and sides."""
-    if guides is None:
-        guides = np.zeros((len(material.maculae), 2, 2, 3), np.float32)
-    cases = material.maculae, material.macula_sides, guides, material.macula_features
-    return [
-        lesson_for(
-            macula.patch, side, guide[..., [0, 1, 2, 0]].copy(), _hints(own, recipe), is_sharp=True
-        )
-        for macula, side, guide, own in zip(*cases, strict=True)
-    ]
+def unlabelled_curriculum(lessons: Lessons, recipe: ThicknessRecipe) -> Curriculum:
+    def lessons_at(places: range, rng: Generator) -> Iterator[Lesson]:
+        drawn = rng.choice(lessons.unlabelled, (len(places), 2))
+        return (varied(lessons[own], lessons[partner], rng) for own, partner in drawn)
+
+    return Curriculum(len(lessons.unlabelled), lessons_at, recipe)
 
 
-def _hints(features: Array, recipe: ThicknessRecipe) -> Array:
-    if recipe.teacher is None:
-        return np.zeros((*features.shape[:2], 1), np.float32)
-    return features[..., : recipe.teacher.hints] / np.float32(2)
+def _of_flips(lessons: Lessons, recipe: ThicknessRecipe) -> Curriculum:
+    """Each flip of each pair once an epoch. Where flips are split, they are pairs already."""
+    flips = FLIPS if recipe.split == "patients" else FLIPS[:1]
+    epoch = len(lessons.pairs) * len(flips)
+
+    @lru_cache(maxsize=2)
+    def order(number: int) -> Array:
+        return np.random.default_rng([recipe.seed, number]).permutation(epoch)
+
+    def lessons_at(places: range, _rng: Generator) -> Iterator[Lesson]:
+        for place in places:
+            pair, flip = divmod(order(place // epoch)[place % epoch], len(flips))
+            yield flipped(lessons[lessons.pairs[pair]], flips[flip])
+
+    return Curriculum(epoch, lessons_at, recipe)
+
+
+def _whole(crop: Patch) -> Patch:
+    return Patch(fill_blanks(crop.rgb, crop.inside), WHOLE_CROP)

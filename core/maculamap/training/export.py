@@ -6,10 +6,8 @@ from pathlib import Path
 
 import keras
 import msgspec
-import numpy as np
 import tensorflow as tf
 
-from maculamap.arrays import Array
 from maculamap.bundles.bundle import checksum
 from maculamap.bundles.manifest import CARD_FILE, KERAS_FILE, MANIFEST_FILE, Manifest
 from maculamap.files import replacing, write_atomically
@@ -19,12 +17,6 @@ from maculamap.quiet import without_native_chatter
 def to_litert(network: keras.Model) -> bytes:
     with without_native_chatter(), redirect_stdout(io.StringIO()):
         return bytes(tf.lite.TFLiteConverter.from_keras_model(network).convert())
-
-
-def pack_arrays(arrays: dict[str, Array]) -> bytes:
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, allow_pickle=False, **arrays)
-    return buffer.getvalue()
 
 
 def write_bundle(

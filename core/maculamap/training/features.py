@@ -1,12 +1,11 @@
 """Patch features from a pretrained vision transformer. Needs the `teachers` extra."""
 
 import hashlib
-from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import cv2
 import numpy as np
-from tqdm import tqdm
 
 from maculamap.arrays import Array
 from maculamap.errors import RecipeError
@@ -14,36 +13,40 @@ from maculamap.estimate.enhancement import enhance
 from maculamap.files import replacing
 from maculamap.installation import command_to_add
 from maculamap.photos.photo import Patch
+from maculamap.training.lessons import FLIPS
 from maculamap.training.recipes import Teacher
 
 INPUT_PX = 224
 CELLS = 16
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
-FLIPS = ((), (1,), (0,), (0, 1))
 SIDE_CELLS = 4
 
 
-def patch_features(crops: Sequence[Patch], teacher: Teacher, cache: Path) -> tuple[Array, Array]:
-    """For each crop, features that flip as the crop does, and features that tell its side.
+class PatchFeatures:
+    """For a crop, features that flip as the crop does, and features that tell its side.
 
-    The first are (crops, 16, 16, channels), averaged over the four flips. The second are coarser,
+    The first are (16, 16, channels), averaged over the four flips. The second are coarser,
     and are what mirroring changes, so they change sign between a right and a left eye.
     """
-    cache.mkdir(exist_ok=True)
-    transformer = None
-    found = []
-    for crop in tqdm(crops, "Teacher's features", unit="photo"):
-        enhanced = enhance(crop)
+
+    def __init__(self, teacher: Teacher, cache: Path) -> None:
+        cache.mkdir(exist_ok=True)
+        self._teacher, self._cache = teacher, cache
+
+    def __call__(self, crop: Patch) -> tuple[Array, Array]:
+        enhanced, teacher = enhance(crop), self._teacher
         key = hashlib.sha256(enhanced.tobytes() + repr((teacher.model, teacher.blocks)).encode())
-        path = cache / f"{key.hexdigest()[:32]}.npz"
+        path = self._cache / f"{key.hexdigest()[:32]}.npz"
         if not path.exists():
-            transformer = transformer or _Transformer(teacher)
             with replacing(path) as scratch:
-                np.savez(scratch, *_even_and_odd(enhanced, transformer))
+                np.savez(scratch, *_even_and_odd(enhanced, self._transformer))
         with np.load(path) as saved:
-            found.append((saved["arr_0"], saved["arr_1"]))
-    return np.stack([even for even, _ in found]), np.stack([odd for _, odd in found])
+            return saved["arr_0"], saved["arr_1"]
+
+    @cached_property
+    def _transformer(self) -> "_Transformer":
+        return _Transformer(self._teacher)
 
 
 def _even_and_odd(enhanced: Array, transformer: "_Transformer") -> tuple[Array, Array]:

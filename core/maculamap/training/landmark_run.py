@@ -1,5 +1,6 @@
 """From a dataset of landmarks to a measured bundle."""
 
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
@@ -13,21 +14,29 @@ from maculamap.evaluation.landmarks import score_finder
 from maculamap.evaluation.tables import landmark_report
 from maculamap.macula.finder import VIEW_PX
 from maculamap.training.card import landmark_card
+from maculamap.training.cluster import find_cluster
 from maculamap.training.export import to_litert, write_bundle
+from maculamap.training.journal import Journal
 from maculamap.training.landmark_trainer import fit_landmarks
+from maculamap.training.loop import Loop
 from maculamap.training.recipes import LandmarkRecipe
-from maculamap.training.workspace import workspace
+from maculamap.training.workspace import own_folder, workspace_for
 
 
 def train_landmarks(dataset: Path, out: Path, recipe: LandmarkRecipe) -> str:
     """Returns a report of the figures."""
+    cluster = find_cluster()
     examples, patients = read_landmarks(dataset)
     folds = patient_folds(patients, recipe.folds, recipe.seed)
     training = [example for example, fold in zip(examples, folds, strict=True) if fold]
     held_out = [example for example, fold in zip(examples, folds, strict=True) if not fold]
     fingerprints = tuple(fingerprint(photo.patch(marks.crop, VIEW_PX)) for photo, marks in training)
-    with workspace(out, (recipe, fingerprints, [marks for _, marks in training])) as checkpoints:
-        network = fit_landmarks(training, recipe, checkpoints)
+    with own_folder(out, is_chief=cluster.is_chief) as own:
+        workspace = workspace_for(own, (recipe, fingerprints, [marks for _, marks in training]))
+        workspace.open()
+        with closing(Journal(workspace.logs, "Landmarks")) as journal:
+            loop = Loop(cluster, recipe.batch_size, recipe.seed, workspace.checkpoints, journal)
+            network = fit_landmarks(training, recipe, loop)
         litert = to_litert(network)
         manifest = LandmarkManifest(
             name=recipe.name,
@@ -38,5 +47,7 @@ def train_landmarks(dataset: Path, out: Path, recipe: LandmarkRecipe) -> str:
             figures=score_finder(held_out, LiteRtNetwork(litert)),
         )
         files = {LITERT_FILE: litert, CARD_FILE: landmark_card(manifest).encode()}
-        write_bundle(out, manifest, network, files)
+        write_bundle(own, manifest, network, files)
+        workspace.clear()
+    cluster.wait_for_all()
     return landmark_report(manifest.figures)

@@ -1,7 +1,7 @@
 """Train the network that finds fovea and disc."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Any
 
 import keras
 import numpy as np
@@ -10,46 +10,50 @@ from keras import ops
 
 from maculamap.arrays import Array
 from maculamap.datasets.landmarks import Example
+from maculamap.macula.finder import VIEW_PX
+from maculamap.training.blocks import Tensor, head, u_net
+from maculamap.training.descent import Descent, rate_factor
 from maculamap.training.landmark_views import training_view
-from maculamap.training.loop import annealed_adam, descend, run_epochs
-from maculamap.training.networks import Tensor, landmark_network
-from maculamap.training.recipes import LandmarkRecipe
+from maculamap.training.loop import Loop, Stint, Terms
+from maculamap.training.recipes import LandmarkRecipe, UNetShape
 
 STEPS_PER_EPOCH = 50
 
 
-def fit_landmarks(
-    examples: Sequence[Example], recipe: LandmarkRecipe, checkpoints: Path
-) -> keras.Model:
+def landmark_network(shape: UNetShape) -> keras.Model:
+    """From a view of a photo to two maps of logits: where the fovea is, and where the disc is."""
+    view = keras.Input((VIEW_PX, VIEW_PX, 3))
+    return keras.Model(view, head(u_net(view, shape), shape, 2, bias=-5.0), name="landmarks")
+
+
+def fit_landmarks(examples: Sequence[Example], recipe: LandmarkRecipe, loop: Loop) -> keras.Model:
     keras.utils.set_random_seed(recipe.seed)
-    network = landmark_network(recipe.network)
+    with loop.cluster.strategy.scope():
+        network = landmark_network(recipe.network)
+        descent = Descent(network.trainable_variables, "cosine")
     cells = network.output_shape[1]
-    steps = recipe.epochs * STEPS_PER_EPOCH
-    optimizer = annealed_adam(network.trainable_variables, recipe.learning_rate, steps)
+    steps = recipe.steps or recipe.epochs * STEPS_PER_EPOCH
 
-    def batches(rng: np.random.Generator) -> Iterator[tuple[Array, ...]]:
-        for chosen in rng.integers(len(examples), size=(STEPS_PER_EPOCH, recipe.batch_size, 2)):
-            views = [
-                training_view(examples[own], examples[donor], cells, rng) for own, donor in chosen
-            ]
-            yield tuple(np.stack(part) for part in zip(*views, strict=True))
+    def draw(places: range, rng: np.random.Generator) -> tuple[Array, ...]:
+        chosen = rng.integers(len(examples), size=(len(places), 2))
+        views = [training_view(examples[own], examples[donor], cells, rng) for own, donor in chosen]
+        return tuple(np.stack(part) for part in zip(*views, strict=True))
 
-    def step(batch: tuple[Tensor, Tensor]) -> Tensor:
+    @loop.cluster.compiled
+    def train(batch: tuple[Tensor, Tensor]) -> Terms:
         views, targets = batch
         with tf.GradientTape() as tape:
             logits = ops.reshape(network(views, training=True), (-1, cells * cells, 2))
             with_absent = ops.pad(logits, [(0, 0), (0, 1), (0, 0)])
-            loss = -ops.mean(ops.sum(targets * ops.log_softmax(with_absent, axis=1), axis=1))
-        descend(optimizer, tape, loss, network)
-        return loss
+            likelihood = ops.sum(targets * ops.log_softmax(with_absent, axis=1), axis=1)
+            terms = {"places": -ops.mean(likelihood)}
+        descent.step(tape, terms, network)
+        return terms
 
-    run_epochs(
-        step,
-        batches,
-        state=[*network.weights, *optimizer.variables],
-        epochs=recipe.epochs,
-        seed=recipe.seed,
-        checkpoint=checkpoints / "landmarks.npz",
-        label="Landmarks",
-    )
+    def step(number: int, batch: Any) -> Terms:
+        descent.set_rate(recipe.learning_rate * rate_factor("cosine", number / steps, 1))
+        terms: Terms = train(batch)
+        return terms
+
+    loop.run(Stint("finder", steps, draw, step, [*network.variables, *descent.variables]))
     return network

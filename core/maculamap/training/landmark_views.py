@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from maculamap.arrays import Array, blur, resize_square
+from maculamap.arrays import Array, blur, resize_square, to_bytes
 from maculamap.datasets.landmarks import Example
 from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.finder import VIEW_PX, close_view, foveal_view, network_input
 from maculamap.photos.photo import Patch, Photo, Point, Square
-from maculamap.training.cameras import smooth_noise, through_another_camera, to_bytes
+from maculamap.training.cameras import smooth_noise, through_another_camera
 
 NOT_A_FUNDUS_SHARE = 0.04
 TARGET_SIGMA_CELLS = 0.7

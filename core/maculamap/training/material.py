@@ -1,63 +1,87 @@
-"""Everything that a thickness run prepares once, because no OCT of any fold goes into it."""
+"""Everything that a thickness run prepares once, because no fold's OCT teaches another by it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
-from maculamap.arrays import Array
-from maculamap.datasets.pairs import Pair
+from maculamap.arrays import Array, filled
 from maculamap.errors import RecipeError
+from maculamap.estimate.model import Model
+from maculamap.estimate.outputs import side_score
+from maculamap.evaluation.stock import Stock
 from maculamap.macula.placement import Macula
 from maculamap.photos.details import Eye
-from maculamap.training.features import CELLS, patch_features
+from maculamap.shelf import Shelf
+from maculamap.training.features import PatchFeatures
 from maculamap.training.recipes import Teacher
 
 MIN_UNLABELLED = 50
+MAX_SAMPLE = 1200
+"""Of the unlabelled crops, from which the features' components and the side's rule are found."""
 SIDE_RIDGE = 0.3
 
 
 @dataclass(frozen=True)
 class Material:
-    pairs: Sequence[Pair]
-    maculae: Sequence[Macula]
+    stock: Stock
+    sides: Array
+    """Of each pair: 1 for a right eye and -1 for a left."""
+    start: Model | None = None
+    """The model that is being fine-tuned."""
+    maculae: Sequence[Macula] = ()
     """Crops without an OCT."""
-    pair_features: Array
-    macula_features: Array
-    """(crops, 16, 16, components) from the teacher; without one there are no components."""
-    pair_side_scores: Array
-    """From each pair's photo alone: about 1 for a right eye, -1 for a left, 0 if unknown."""
-
-    @property
-    def macula_sides(self) -> Array:
-        return _sides(self.maculae)
+    features: Shelf[Array] | None = None
+    """The teacher's, (16, 16, components): for each pair, and then for each macula."""
 
 
-def prepare(
-    pairs: Sequence[Pair], maculae: Sequence[Macula], teacher: Teacher | None, cache: Path
-) -> Material:
-    if teacher is None:
-        none = np.zeros((len(pairs), CELLS, CELLS, 0), np.float32)
-        return Material(pairs, [], none, none[:0], np.zeros(len(pairs)))
+def side_of(macula: Macula) -> float:
+    return 1.0 if macula.pictured_eye is Eye.OD else -1.0
+
+
+def prepare(stock: Stock, start: Model | None = None) -> Material:
+    """For a recipe without a teacher."""
+    photo_scores = [
+        2 * start.run(pair.crop)[1].right_eye_chance - 1 if start else 0.0 for pair in stock.pairs
+    ]
+    return Material(stock, _sides(stock, photo_scores), start)
+
+
+def check_enough_unlabelled(maculae: Sequence[Macula]) -> None:
     if len(maculae) < MIN_UNLABELLED:
         raise RecipeError(
             f"This recipe needs at least {MIN_UNLABELLED} usable whole photos from --unlabelled, "
             f"and got {len(maculae)}."
         )
-    pair_even, pair_odd = patch_features([pair.crop for pair in pairs], teacher, cache)
-    even, odd = patch_features([macula.patch for macula in maculae], teacher, cache)
+
+
+def prepare_for_teacher(
+    stock: Stock, maculae: Sequence[Macula], teacher: Teacher, cache: Path
+) -> Material:
+    features_of = PatchFeatures(teacher, cache)
+    sample = maculae[:: -(-len(maculae) // MAX_SAMPLE)]
+    found = [features_of(m.patch) for m in tqdm(sample, "Teacher's components", unit="photo")]
+    even, odd = (np.stack(column) for column in zip(*found, strict=True))
     mean, projection = _principal_components(even, teacher.components)
+    side_rule = _side_rule(odd, np.array([side_of(macula) for macula in sample]))
 
-    def project(features: Array) -> Array:
-        return np.stack([(one - mean) @ projection for one in features])
+    shelf: Shelf[Array] = Shelf(near=cache)
+    photo_scores = []
+    for pair in tqdm(stock.pairs, "Teacher's features", unit="pair"):
+        own_even, own_odd = features_of(pair.crop)
+        shelf.append((own_even - mean) @ projection)
+        photo_scores.append(float(own_odd @ side_rule))
+    for macula in maculae:
+        shelf.append((features_of(macula.patch)[0] - mean) @ projection)
+    return Material(stock, _sides(stock, photo_scores), None, maculae, shelf)
 
-    side_scores = _side_scores(odd, _sides(maculae), pair_odd)
-    return Material(pairs, maculae, project(pair_even), project(even), side_scores)
 
-
-def _sides(maculae: Sequence[Macula]) -> Array:
-    return np.array([1.0 if macula.pictured_eye is Eye.OD else -1.0 for macula in maculae])
+def _sides(stock: Stock, photo_scores: Sequence[float]) -> Array:
+    """The photo's score, about 1 or -1 where there is one, outweighs the OCT's asymmetry."""
+    oct_scores = np.array([side_score(filled(pair.truth_um)) for pair in stock.pairs])
+    return np.where(photo_scores + oct_scores / 2 >= 0, 1.0, -1.0)
 
 
 def _principal_components(features: Array, count: int) -> tuple[Array, Array]:
@@ -71,11 +95,11 @@ def _principal_components(features: Array, count: int) -> tuple[Array, Array]:
     return mean, (axes / spread[:, None] / np.sqrt(variances.mean())).astype(np.float32)
 
 
-def _side_scores(known: Array, sides: Array, unknown: Array) -> Array:
-    """Ridge regression from crops whose disc was seen to crops that were cut without it."""
-    spread = known.astype(np.float32).std(axis=0) + 1e-6
-    known, unknown = known / spread, unknown / spread
+def _side_rule(features: Array, sides: Array) -> Array:
+    """Ridge regression on crops whose disc was seen, for crops that were cut without it."""
+    spread = features.astype(np.float32).std(axis=0) + 1e-6
+    known = features / spread
     kernel = known @ known.T
     ridge = SIDE_RIDGE * kernel.diagonal().mean() * np.eye(len(kernel))
-    scores: Array = unknown @ known.T @ np.linalg.solve(kernel + ridge, sides)
-    return scores
+    rule: Array = known.T @ np.linalg.solve(kernel + ridge, sides) / spread
+    return rule

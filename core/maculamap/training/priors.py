@@ -2,25 +2,26 @@
 
 import numpy as np
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, blur, filled
 from maculamap.estimate.maps import Eyes, smooth_template
 
-CLEAR_ASYMMETRY_UM = 60.0
+DEVICE_SIGMA_PX = 10.0
+"""A few maps show how one OCT device differs from another, but only broadly."""
 
 
-def infer_sides(truths_um: Array, photo_scores: Array) -> Array:
-    """1 for a right eye and -1 for a left: nerve fibres thicken the retina towards the disc."""
-    quarter = truths_um.shape[1] // 4
-    band = truths_um[:, quarter:-quarter]
-    asymmetry_um = (band[..., -quarter:] - band[..., :quarter]).mean(axis=(1, 2))
-    return np.where(photo_scores + np.tanh(asymmetry_um / CLEAR_ASYMMETRY_UM) / 2 >= 0, 1.0, -1.0)
+def as_right_eye(values: Array, side: float) -> Array:
+    """Mirror the map of a left eye; applied again, it mirrors it back."""
+    return values if side > 0 else values[:, ::-1]
 
 
-def as_right_eyes(maps: Array, sides: Array) -> Array:
-    """Mirror the maps of left eyes; applied again, it mirrors them back."""
-    return np.where(sides[:, None, None] > 0, maps, maps[:, :, ::-1])
-
-
-def fit_eyes(truths_um: Array, sides: Array) -> Eyes:
-    typical = np.median(as_right_eyes(truths_um, sides), axis=0)
-    return Eyes(np.median(truths_um, axis=0), smooth_template(typical))
+def fit_eyes(truths_um: Array, sides: Array, start: Eyes | None) -> Eyes:
+    """`start` is of the model being fine-tuned, whose U-Nets expect its typical eye's detail."""
+    is_scanned = np.isfinite(truths_um).mean(axis=0) >= 0.5
+    is_scanned &= is_scanned[:, ::-1]
+    whole = np.stack([filled(truth) for truth in truths_um])
+    median = np.median([as_right_eye(*eye) for eye in zip(whole, sides, strict=True)], axis=0)
+    typical = smooth_template(median)
+    if start:
+        before = filled(start.typical_right_um)
+        typical = before + blur(typical - before, DEVICE_SIGMA_PX)
+    return Eyes(np.median(whole, axis=0), np.where(is_scanned, typical, np.nan))

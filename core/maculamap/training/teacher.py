@@ -4,56 +4,73 @@ Every map here is a difference in µm from the typical eye. A guide is three suc
 the estimate, and how far the truth may lie below and above it.
 """
 
+from collections.abc import Callable
+
+import keras
 import numpy as np
 import tensorflow as tf
-from keras import ops
+from keras import layers, ops
 
 from maculamap.arrays import Array, blur, resize_square
 from maculamap.macula.anatomy import FIELD_MM
-from maculamap.training.features import CELLS, FLIPS
-from maculamap.training.loop import annealed_adam, descend
-from maculamap.training.networks import Tensor, teacher_head
+from maculamap.shelf import Shelf
+from maculamap.training.blocks import UNIT_UM, Tensor
+from maculamap.training.descent import Descent, rate_factor
+from maculamap.training.features import CELLS
+from maculamap.training.lessons import FLIPS
+from maculamap.training.losses import pinball
 from maculamap.training.recipes import Teacher
 
 QUANTILES = np.array([0.05, 0.5, 0.96], np.float32)
+HEAD_WIDTH = 48
 BATCH_SIZE = 16
+CHUNK = 128
 LEARNING_RATE = 0.003
 MIN_REACH_UM = 5.0
 
-
-def guide_without_teacher(differences_um: Array) -> Array:
-    """No difference from the typical eye, within the spread that the pairs show at each place."""
-    both_ways = np.concatenate([differences_um, differences_um[:, :, ::-1]])
-    quantiles = np.moveaxis(np.quantile(both_ways, QUANTILES, axis=0), 0, -1).astype(np.float32)
-    return _as_guide(blur(quantiles, len(quantiles) / 32))
+Head = Callable[[Array], Array]
 
 
 def teach(
-    features: Array, differences_um: Array, weights: Array, unlabelled: Array, teacher: Teacher
-) -> tuple[Array, Array]:
-    """Fit the heads on the pairs; return their guides for the pairs and for the unlabelled crops.
+    features: Shelf[Array],
+    difference_um: Callable[[int], Array],
+    pairs: Array,
+    weights: Array,
+    unlabelled: Array,
+    teacher: Teacher,
+) -> dict[int, Array]:
+    """Fit the heads on the pairs; return their quantiles for these and for the unlabelled crops.
 
     Each set is centred on its own mean, so that a camera's look does not read as thickness.
     """
-    features = features - np.average(features, axis=0, weights=weights).astype(np.float32)
-    targets = np.stack([resize_square(difference, CELLS) for difference in differences_um])
-    everything = np.concatenate([features, unlabelled - unlabelled.mean(axis=0)])
-    quantiles = np.mean(
-        [
-            _fit_and_predict(features, targets, weights, everything, teacher.steps, seed)
-            for seed in range(teacher.heads)
-        ],
-        axis=0,
-    )
-    size_px = differences_um.shape[1]
-    guides = np.stack([_as_guide(resize_square(blur(q, 0.6), size_px)) for q in quantiles])
-    return guides[: len(features)], guides[len(features) :]
+    pair_mean = _mean(features, pairs, weights)
+    unlabelled_mean = _mean(features, unlabelled, np.full(len(unlabelled), 1 / len(unlabelled)))
+    targets = np.stack([resize_square(difference_um(index), CELLS) for index in pairs])
+
+    def centred(indices: Array, mean: Array) -> Array:
+        return np.stack([features[index] for index in indices]) - mean
+
+    heads = [
+        _fit(lambda own: centred(pairs[own], pair_mean), targets, weights, teacher, seed)
+        for seed in range(teacher.heads)
+    ]
+    quantiles: dict[int, Array] = {}
+    for indices, mean in ((pairs, pair_mean), (unlabelled, unlabelled_mean)):
+        for chunk in np.array_split(indices, len(indices) // CHUNK + 1):
+            said = np.mean([head(centred(chunk, mean)) for head in heads], axis=0)
+            quantiles.update(zip(chunk.tolist(), said, strict=True))
+    return quantiles
 
 
-def _as_guide(quantiles: Array) -> Array:
-    low, median, high = np.moveaxis(quantiles, -1, 0)
+def guide_from(quantiles: Array, size_px: int) -> Array:
+    low, median, high = np.moveaxis(resize_square(blur(quantiles, 0.6), size_px), -1, 0)
     reaches = np.maximum([median - low, high - median], MIN_REACH_UM)
     return np.stack([median, *reaches], axis=-1)
+
+
+def _mean(features: Shelf[Array], indices: Array, weights: Array) -> Array:
+    weighted = (features[i] * weight for i, weight in zip(indices, weights, strict=True))
+    return np.asarray(sum(weighted), np.float32)
 
 
 def _places() -> Array:
@@ -63,32 +80,52 @@ def _places() -> Array:
     return np.stack([*near_fovea, x / x.max(), y / y.max()], axis=-1).astype(np.float32)
 
 
-def _fit_and_predict(
-    features: Array, targets: Array, weights: Array, asked: Array, steps: int, seed: int
-) -> Array:
-    head = teacher_head(features.shape[-1], len(QUANTILES))
-    optimizer = annealed_adam(head.trainable_variables, LEARNING_RATE, steps)
-    start = np.quantile(targets, QUANTILES).astype(np.float32)
-    places = _places()
+def _head(components: int, place_channels: int) -> keras.Model:
+    """From a transformer's patch features, and where each patch is, to quantiles in µm."""
+    features = keras.Input((CELLS, CELLS, components))
+    places = keras.Input((CELLS, CELLS, place_channels))
 
-    def predict(batch: Tensor, *, training: bool) -> Tensor:
+    def mix(x: Tensor) -> Tensor:
+        terms = [layers.Dense(HEAD_WIDTH)(x), layers.Dense(HEAD_WIDTH)(places)]
+        return layers.Activation("gelu")(layers.Add()(terms))
+
+    own = mix(layers.SpatialDropout2D(0.4)(features))
+    nearby = layers.AveragePooling2D(5, strides=1, padding="same")(own)
+    overall = layers.UpSampling2D(CELLS)(layers.GlobalAveragePooling2D(keepdims=True)(own))
+    start = keras.initializers.RandomNormal(stddev=0.01)
+    maps = layers.Dense(len(QUANTILES), kernel_initializer=start)(
+        mix(layers.Concatenate()([own, nearby, overall]))
+    )
+    return keras.Model([features, places], layers.Rescaling(UNIT_UM)(maps))
+
+
+def _fit(
+    features_of: Callable[[Array], Array],
+    targets: Array,
+    weights: Array,
+    teacher: Teacher,
+    seed: int,
+) -> Head:
+    places, start = _places(), np.quantile(targets, QUANTILES).astype(np.float32)
+    head = _head(teacher.components, places.shape[-1])
+    descent = Descent(head.trainable_variables, "cosine")
+
+    def predict(batch: Tensor, *, training: bool = False) -> Tensor:
         batch_places = ops.broadcast_to(places, (len(batch), *places.shape))
         return head([ops.convert_to_tensor(batch), batch_places], training=training) + start
 
     def step(batch: Tensor, wanted: Tensor) -> None:
         with tf.GradientTape() as tape:
-            error = wanted[..., None] - predict(batch, training=True)
-            pinball = ops.mean(ops.maximum(QUANTILES * error, (QUANTILES - 1) * error))
-        descend(optimizer, tape, pinball, head)
+            loss = pinball(wanted[..., None] - predict(batch, training=True), QUANTILES)
+        descent.step(tape, {"pinball": loss}, head)
 
     compiled = tf.function(step)
     rng = np.random.default_rng(seed)
-    overall = features.mean(axis=(1, 2), keepdims=True)
-    for _ in range(steps):
-        own, plus, minus = rng.choice(len(features), (3, BATCH_SIZE), p=weights)
+    for number in range(teacher.steps):
+        own, plus, minus = rng.choice(len(targets), (3, BATCH_SIZE), p=weights)
         # Other photos' overall look, as noise: or a head would learn its few eyes by their tint.
-        batch = features[own] + (overall[plus] - overall[minus])
+        tint = (features_of(plus) - features_of(minus)).mean(axis=(1, 2), keepdims=True)
         axes = tuple(axis + 1 for axis in FLIPS[rng.integers(len(FLIPS))])
-        compiled(np.flip(batch, axes), np.flip(targets[own], axes))
-    chunks = np.array_split(asked, len(asked) // 128 + 1)
-    return np.concatenate([predict(chunk, training=False) for chunk in chunks])
+        descent.set_rate(LEARNING_RATE * rate_factor("cosine", number / teacher.steps, 1))
+        compiled(np.flip(features_of(own) + tint, axes), np.flip(targets[own], axes))
+    return predict

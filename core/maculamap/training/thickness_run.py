@@ -1,146 +1,151 @@
-"""From a dataset of pairs to a bundle: cross-validate, calibrate, then fit on everyone."""
+"""From a dataset of pairs to a bundle: measure on held-out patients, calibrate, and write."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-import keras
 import msgspec
 import numpy as np
 
-from maculamap.arrays import Array, blur
+from maculamap.arrays import blur, pack_arrays
 from maculamap.bundles.figures import BlurFigures
 from maculamap.bundles.manifest import (
     CARD_FILE,
+    DISCRIMINATOR_FILE,
     EYES_FILE,
     HELD_OUT_FILE,
     LITERT_FILE,
     ThicknessManifest,
 )
-from maculamap.bundles.runners import LiteRtNetwork, Network
 from maculamap.datasets.fingerprints import fingerprint
-from maculamap.datasets.pairs import read_pairs
-from maculamap.datasets.splits import patient_folds
+from maculamap.datasets.pairs import Dataset, open_dataset
 from maculamap.datasets.unlabelled import read_maculae
-from maculamap.errors import DatasetError
+from maculamap.errors import RecipeError
 from maculamap.estimate.enhancement import CROP_PX
-from maculamap.estimate.maps import Eyes, run_generator
+from maculamap.estimate.model import Model
 from maculamap.evaluation.calibration import calibrate
+from maculamap.evaluation.cases import Case
 from maculamap.evaluation.held_out import HeldOut
-from maculamap.evaluation.scoring import Case, map_figures, score
-from maculamap.evaluation.tables import thickness_report
+from maculamap.evaluation.scoring import map_figures, score
+from maculamap.evaluation.stock import take_stock
 from maculamap.macula.anatomy import FIELD_MM
-from maculamap.macula.measures import Look, measure_look
+from maculamap.macula.measures import measure_look
 from maculamap.photos.photo import Patch
-from maculamap.training.card import thickness_card
-from maculamap.training.curriculum import plan_curriculum, unlabelled_lessons
-from maculamap.training.export import pack_arrays, to_litert, write_bundle
-from maculamap.training.material import Material, prepare
-from maculamap.training.networks import Generator
+from maculamap.training import fine_tuning
+from maculamap.training.card import thickness_card, thickness_summary
+from maculamap.training.cluster import find_cluster
+from maculamap.training.discriminators import feature_meter
+from maculamap.training.export import to_litert, write_bundle
+from maculamap.training.fitting import Fitter, open_fitter
+from maculamap.training.material import Material
 from maculamap.training.recipes import ThicknessRecipe
-from maculamap.training.thickness_trainer import Trainer
-from maculamap.training.workspace import workspace
+from maculamap.training.splitting import NEVER_HELD_OUT, Split, plan_split
+from maculamap.training.workspace import own_folder, workspace_for
 
 BLUR_SIGMAS_PX = (1.0, 2.0, 3.0, 4.0, 6.0)
 FAMILIAR_MEASURES = ("redness", "blueness", "sharpness")
 FAMILIAR_MARGIN = 0.1
-
-
-@dataclass(frozen=True)
-class Fit:
-    network: keras.Model
-    litert: bytes
-    eyes: Eyes
+UNNAMED_DEVICE = "not stated"
 
 
 def train_thickness(
-    dataset: Path, out: Path, recipe: ThicknessRecipe, unlabelled: Sequence[Path] = ()
+    folder: Path,
+    out: Path,
+    recipe: ThicknessRecipe,
+    unlabelled: Sequence[Path] = (),
+    start: Model | None = None,
 ) -> str:
-    """Returns a report of the cross-validated figures."""
-    pairs = read_pairs(dataset)
-    if blank := [pair.stem for pair in pairs if not pair.crop.inside.any()]:
-        raise DatasetError(f"The photo {blank[0]} is blank.")
-    folds = patient_folds([pair.patient for pair in pairs], recipe.folds, recipe.seed)
-    maculae = read_maculae(unlabelled) if recipe.teacher else []
-    fingerprints = tuple(fingerprint(pair.crop) for pair in pairs)
-    labels = [(pair.eye_id, float(pair.truth_um.sum())) for pair in pairs]
-    with workspace(out, (recipe, fingerprints, labels, [m.crop for m in maculae])) as checkpoints:
-        material = prepare(pairs, maculae, recipe.teacher, checkpoints / "features")
-        fits = [
-            fit(material, np.flatnonzero(folds != fold), recipe, checkpoints, f"Fold {fold + 1}")
-            for fold in range(recipe.folds)
-        ]
-        networks = [LiteRtNetwork(one.litert) for one in fits]
-        network_of_pair = [networks[fold] for fold in folds]
-        held_out = HeldOut(
-            _outputs(network_of_pair, [pair.crop for pair in pairs]).astype(np.float16),
-            folds,
-            np.stack([one.eyes.average_um for one in fits]),
-            np.stack([one.eyes.typical_right_um for one in fits]),
+    """Returns a report of the figures. `start` is a model to fine-tune."""
+    if recipe.split != "patients":
+        raise RecipeError("A model is always split by patient; this recipe is only for compare.")
+    if start:
+        recipe = fine_tuning.recipe_for(start, recipe)
+    cluster, dataset = find_cluster(), open_dataset(folder)
+    with own_folder(out, is_chief=cluster.is_chief) as own:
+        stock = take_stock(dataset.pairs(), near=own)
+        split = plan_split(
+            stock.patients,
+            recipe.folds,
+            recipe.seed,
+            cross_validate=recipe.cross_validate,
+            already_learned=fine_tuning.patients_known_to(start, stock) if start else (),
         )
-        cases, fold_calibrations = held_out.cross_calibrated(pairs, recipe.upper_stretch)
-        looks = [measure_look(pair.crop) for pair in pairs] + [macula.look for macula in maculae]
-        manifest = ThicknessManifest(
-            name=recipe.name,
-            input_px=CROP_PX,
-            credits=recipe.credits,
-            recipe=msgspec.to_builtins(recipe),
-            fingerprints=fingerprints,
-            unlabelled_fingerprints=tuple(fingerprint(macula.patch) for macula in maculae),
-            field_mm=FIELD_MM,
-            stages=recipe.generator.stages,
-            oct_device=recipe.oct_device,
-            calibration=calibrate(cases, recipe.upper_stretch),
-            fold_calibrations=tuple(fold_calibrations),
-            figures=score(cases),
-            blur_curve=tuple(_blurred(cases, network_of_pair, sigma) for sigma in BLUR_SIGMAS_PX),
-            familiar=_familiar(looks),
+        maculae = read_maculae(unlabelled) if recipe.teacher else []
+        identity = (
+            recipe,
+            stock.labels,
+            [m.crop for m in maculae],
+            start and start.manifest.checksums,
         )
-        final = fit(material, np.arange(len(pairs)), recipe, checkpoints, "All patients")
+        fitter = open_fitter(workspace_for(own, identity), recipe, stock, maculae, start)
+        held_out, *blurred = fitter.hold_out(split, BLUR_SIGMAS_PX)
+        eyes = held_out.eyes(0)
+        if split.is_cross_validation:
+            eyes = fitter.fit(np.arange(len(stock.pairs)), "All patients")
+        manifest = _measured(fitter, dataset, split, held_out, blurred)
+        card = thickness_card(manifest, recipe, split, dataset.notes)
         files = {
-            LITERT_FILE: final.litert,
-            EYES_FILE: pack_arrays(vars(final.eyes)),
-            HELD_OUT_FILE: pack_arrays(vars(held_out)),
-            CARD_FILE: thickness_card(manifest, recipe).encode(),
+            LITERT_FILE: to_litert(fitter.trainer.network),
+            EYES_FILE: pack_arrays(vars(eyes), compressed=True),
+            HELD_OUT_FILE: pack_arrays(held_out.arrays, compressed=True),
+            CARD_FILE: card.encode(),
         }
-        write_bundle(out, manifest, final.network, files)
-    return thickness_report(manifest.figures)
+        if recipe.target == "rgb":
+            files[DISCRIMINATOR_FILE] = to_litert(feature_meter(fitter.trainer.critic))
+        write_bundle(own, manifest, fitter.trainer.network, files)
+        fitter.workspace.clear()
+    cluster.wait_for_all()
+    return thickness_summary(manifest, dataset.notes)
 
 
-def fit(
-    material: Material, chosen: Array, recipe: ThicknessRecipe, checkpoints: Path, label: str
-) -> Fit:
-    keras.utils.set_random_seed(recipe.seed)
-    generator = Generator(recipe.generator, recipe.teacher.hints if recipe.teacher else 0)
-    if recipe.teacher:
-        # No pair goes into this phase, so every fit after the first finds it in its checkpoint.
-        shared = Trainer(generator, recipe, checkpoints, "Unlabelled")
-        shared.pretrain(unlabelled_lessons(material, recipe), recipe.teacher.pretraining)
-    curriculum = plan_curriculum(material, chosen, recipe, generator.map_px)
-    trainer = Trainer(generator, recipe, checkpoints, label)
-    for stages in range(1, recipe.generator.stages + 1):
-        trainer.grow(curriculum, stages)
-    trainer.finish(curriculum)
-    network = generator.shipped()
-    return Fit(network, to_litert(network), curriculum.eyes)
+def _measured(
+    fitter: Fitter, dataset: Dataset, split: Split, held_out: HeldOut, blurred: Sequence[HeldOut]
+) -> ThicknessManifest:
+    recipe, material = fitter.trainer.recipe, fitter.material
+    stock, start = material.stock, material.start
+    pairs = [stock.pairs[index] for index in split.held_out]
+    cases, fold_calibrations = held_out.cross_calibrated(
+        held_out.uncalibrated_cases(pairs, recipe.method), recipe.upper_stretch
+    )
+    fingerprints = np.array([label.fingerprint for label in stock.labels])
+    never_held_out = tuple(fingerprints[split.folds == NEVER_HELD_OUT].tolist())
+    manifest = ThicknessManifest(
+        name=recipe.name,
+        input_px=CROP_PX,
+        credits=(*dataset.credits, *recipe.credits),
+        recipe=msgspec.to_builtins(recipe),
+        fingerprints=tuple(fingerprints[split.held_out].tolist()),
+        never_held_out=never_held_out,
+        unlabelled_fingerprints=tuple(fingerprint(macula.patch) for macula in material.maculae),
+        field_mm=FIELD_MM,
+        **msgspec.structs.asdict(recipe.method),
+        stages=recipe.generator.stages,
+        oct_device=dataset.oct_device or recipe.oct_device or UNNAMED_DEVICE,
+        calibration=calibrate(cases, recipe.upper_stretch),
+        fold_calibrations=tuple(fold_calibrations),
+        figures=score(cases),
+        blur_curve=tuple(
+            _blur_figures(cases, outputs, sigma_px)
+            for outputs, sigma_px in zip(blurred, BLUR_SIGMAS_PX, strict=True)
+        ),
+        familiar=_familiar(material),
+    )
+    return fine_tuning.with_ancestry(manifest, start, cases) if start else manifest
 
 
-def _outputs(networks: Sequence[Network], crops: Sequence[Patch]) -> Array:
-    return np.stack([run_generator(*job)[1] for job in zip(networks, crops, strict=True)])
-
-
-def _blurred(cases: Sequence[Case], networks: Sequence[Network], sigma_px: float) -> BlurFigures:
-    crops = [Patch(blur(case.pair.crop.rgb, sigma_px), case.pair.crop.inside) for case in cases]
-    outputs = _outputs(networks, crops)
+def _blur_figures(cases: Sequence[Case], blurred: HeldOut, sigma_px: float) -> BlurFigures:
+    crops = (Patch(blur(case.pair.crop.rgb, sigma_px), case.pair.crop.inside) for case in cases)
+    sharpness = float(np.median([measure_look(crop).sharpness for crop in crops]))
     figures = map_figures(
-        [replace(case, output=new) for case, new in zip(cases, outputs, strict=True)]
+        replace(case, output=blurred.output(index, case.output.method))
+        for index, case in enumerate(cases)
     )
-    return BlurFigures(
-        sigma_px, float(np.median([measure_look(c).sharpness for c in crops])), figures
-    )
+    return BlurFigures(sigma_px, sharpness, figures)
 
 
-def _familiar(looks: Sequence[Look]) -> dict[str, tuple[float, float]]:
+def _familiar(material: Material) -> dict[str, tuple[float, float]]:
+    looks = [measure_look(pair.crop) for pair in material.stock.pairs]
+    looks += [macula.look for macula in material.maculae]
     ranges = {}
     for name in FAMILIAR_MEASURES:
         low, high = np.percentile([getattr(look, name) for look in looks], [0.5, 99.5]).tolist()

@@ -1,139 +1,131 @@
-"""Train the generator: copy the teacher's features, grow U-Net by U-Net, then finish as a GAN."""
+"""The one trainer behind every thickness recipe: pretrain, grow U-Net by U-Net, finish as a GAN."""
 
 import math
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
-from keras import ops
 
-from maculamap.arrays import resize_square
-from maculamap.estimate.enhancement import CROP_PX
-from maculamap.training import losses
+from maculamap.arrays import Array
+from maculamap.bundles.gpu import load_keras
+from maculamap.estimate.model import Model
+from maculamap.training import objectives
+from maculamap.training.blocks import Tensor
+from maculamap.training.cluster import Cluster
 from maculamap.training.curriculum import Curriculum
-from maculamap.training.lessons import Batch, Lesson, varied_batch
-from maculamap.training.loop import Batches, Step, annealed_adam, descend, run_epochs
-from maculamap.training.networks import Generator, Tensor, discriminator
+from maculamap.training.descent import Descent, rate_factor
+from maculamap.training.discriminators import discriminator, style_network
+from maculamap.training.generators import build_generator
+from maculamap.training.lessons import Batch
+from maculamap.training.loop import Stint, Terms
+from maculamap.training.objectives import Objectives, Said
 from maculamap.training.recipes import Phase, ThicknessRecipe
 
 GENERATOR_STEPS_PER_DISCRIMINATOR_STEP = 3
-DISCRIMINATOR_LEARNING_RATE = 3e-4
-PRETRAINING_SIDE_WEIGHT = 0.5
-SIDE_WEIGHT = 0.1
-HINT_WEIGHT = 0.1
+DISCRIMINATOR_MOMENTUM = {"cosine": 0.5, "steps": 0.9}
 
 
 @dataclass(frozen=True)
+class Plan:
+    """A phase, ready to run in any fit. Its graph is built once, when it is first called."""
+
+    name: str
+    phase: Phase
+    stages: int
+    is_adversarial: bool
+    generator_step: Callable[[Any], tuple[Terms, Tensor]]
+
+
 class Trainer:
-    """One generator's way through the phases. Each phase resumes from its own checkpoint."""
+    """Holds one set of networks, which every fit of a run takes from the same start."""
 
-    generator: Generator
-    recipe: ThicknessRecipe
-    checkpoints: Path
-    label: str
-
-    def pretrain(self, lessons: Sequence[Lesson], phase: Phase) -> None:
-        """On crops without an OCT: the teacher's features, and which eye it is."""
-        learner = self.generator.learner(stages=1)
-        size = self.recipe.batch_size
-        steps = math.ceil(len(lessons) / size)
-        optimizer = annealed_adam(
-            learner.trainable_variables, phase.learning_rate, phase.epochs * steps
+    def __init__(self, recipe: ThicknessRecipe, cluster: Cluster, start: Model | None) -> None:
+        self.recipe, self._cluster = recipe, cluster
+        gan, all_stages = recipe.finish, recipe.generator.stages
+        keras.utils.set_random_seed(recipe.seed)
+        with cluster.strategy.scope():
+            self.generator = build_generator(recipe)
+            self.network = self.generator.shipped()
+            self.critic = discriminator(gan, 3 if recipe.target == "rgb" else 1)
+            stylist = style_network() if gan.style_weight or gan.content_weight else None
+            whole = self.generator.learner(all_stages)
+            self._descent = Descent(whole.trainable_variables, recipe.schedule)
+            self._critic_descent = Descent(
+                self.critic.trainable_variables,
+                recipe.schedule,
+                DISCRIMINATOR_MOMENTUM[recipe.schedule],
+            )
+        if start:
+            self.network.set_weights(load_keras(start.bundle).get_weights())
+        self._objectives = Objectives(recipe, self.critic, stylist)
+        self._critic_step = cluster.compiled(self._train_discriminator)
+        self._kept = [*whole.variables, *self.critic.variables, *self._critic_descent.variables]
+        self._beginning = [variable.numpy() for variable in self._kept]
+        self._run = tf.function(partial(self.network, training=False), autograph=False)
+        self.pretraining = recipe.teacher and self._plan(
+            "pretraining", recipe.teacher.pretraining, 1, objectives.pretraining
         )
+        self.plans = [*self._growth(), self._plan("GAN", gan, all_stages, None)]
 
-        def batches(rng: np.random.Generator) -> Iterator[Batch]:
-            for own, partners in rng.integers(len(lessons), size=(steps, 2, size)):
-                yield varied_batch([lessons[i] for i in own], [lessons[i] for i in partners], rng)
+    def reset(self) -> None:
+        keras.utils.set_random_seed(self.recipe.seed)
+        for variable, value in zip(self._kept, self._beginning, strict=True):
+            variable.assign(value)
 
-        def step(batch: Batch) -> Tensor:
+    def run_network(self, picture: Array) -> Array:
+        """The generator as it is now, as a `Network`."""
+        return np.array(self._run(picture[None].astype(np.float32))[0])
+
+    def stint(self, plan: Plan, curriculum: Curriculum, review: Callable[[], object]) -> Stint:
+        recipe, phase = self.recipe, plan.phase
+        steps = phase.epochs * math.ceil(curriculum.epoch / recipe.batch_size)
+        if recipe.steps:
+            epochs = sum(one.phase.epochs for one in (self.pretraining, *self.plans) if one)
+            steps = max(1, round(recipe.steps * phase.epochs / epochs))
+        self._descent.forget()
+
+        def step(number: int, batch: Any) -> Terms:
+            factor = rate_factor(recipe.schedule, number / steps, phase.epochs)
+            self._descent.set_rate(factor * phase.learning_rate)
+            terms, result = plan.generator_step(batch)
+            if plan.is_adversarial and number % GENERATOR_STEPS_PER_DISCRIMINATOR_STEP == 0:
+                self._critic_descent.set_rate(factor * recipe.finish.discriminator_learning_rate)
+                terms |= self._critic_step(result, batch)
+            return terms
+
+        state = [*self._kept, *self._descent.variables]
+        return Stint(plan.name, steps, curriculum.draw, step, state, review)
+
+    def _growth(self) -> list[Plan]:
+        growth, all_stages = self.recipe.growth, self.recipe.generator.stages
+        counts = range(1 if growth.step_by_step else all_stages, all_stages + 1)
+        if growth.adversarial:
+            return [self._plan(f"U-Net {count}", growth, count, None) for count in counts[:-1]]
+        supervised = self._objectives.supervised
+        return [self._plan(f"U-Net {count}", growth, count, supervised) for count in counts]
+
+    def _plan(
+        self, name: str, phase: Phase, stages: int, objective: Callable[[Said, Batch], Terms] | None
+    ) -> Plan:
+        """Without an objective, the phase is adversarial."""
+        with self._cluster.strategy.scope():
+            learner = self.generator.learner(stages)
+
+        def train_generator(batch: Batch) -> tuple[Terms, Tensor]:
             with tf.GradientTape() as tape:
                 said = learner(batch.inputs, training=True)
-                loss = losses.hint_loss(said["hints"], batch.hints)
-                loss += PRETRAINING_SIDE_WEIGHT * losses.side_loss(said["side"], batch.sides)
-            descend(optimizer, tape, loss, learner)
-            return loss
+                terms = (objective or self._objectives.generator)(said, batch)
+            self._descent.step(tape, terms, learner)
+            return terms, said["result"]
 
-        self._run("pretraining", phase, step, batches, [*learner.weights, *optimizer.variables])
+        return Plan(name, phase, stages, objective is None, self._cluster.compiled(train_generator))
 
-    def grow(self, curriculum: Curriculum, stages: int) -> None:
-        """Train the first `stages` U-Nets, from the weights that the earlier ones have."""
-        learner, phase = self.generator.learner(stages), self.recipe.growth
-        optimizer = annealed_adam(
-            learner.trainable_variables, phase.learning_rate, phase.epochs * curriculum.steps
-        )
-
-        def step(batch: Batch) -> Tensor:
-            with tf.GradientTape() as tape:
-                loss = self._supervised_loss(learner(batch.inputs, training=True), batch)
-            descend(optimizer, tape, loss, learner)
-            return loss
-
-        state = [*learner.weights, *optimizer.variables]
-        self._run(f"U-Net {stages}", phase, step, curriculum.batches, state)
-
-    def finish(self, curriculum: Curriculum) -> None:
-        """The paper's objective: L2, least-squares adversarial and perceptual."""
-        learner, phase = self.generator.learner(self.recipe.generator.stages), self.recipe.finish
-        critic = discriminator(phase.discriminator_width)
-        optimizer = annealed_adam(
-            learner.trainable_variables, phase.learning_rate, phase.epochs * curriculum.steps
-        )
-        critic_optimizer = keras.optimizers.Adam(DISCRIMINATOR_LEARNING_RATE, beta_1=0.5)
-        critic_optimizer.build(critic.trainable_variables)
-        typical_um = resize_square(curriculum.eyes.typical_right_um, self.generator.map_px)
-        pairs = slice(curriculum.pairs_per_batch)
-
-        def judge(batch: Batch, difference_um: Tensor) -> tuple[Tensor, list[Tensor]]:
-            is_right = batch.sides[pairs, None, None] > 0
-            map_um = difference_um[pairs] + ops.where(is_right, typical_um, typical_um[:, ::-1])
-            scaled = ops.image.resize(map_um[..., None] / losses.HALF_SCALE_UM - 1, (CROP_PX,) * 2)
-            verdict, *features = critic(ops.concatenate([batch.inputs[pairs] * 2 - 1, scaled], -1))
-            return verdict, features
-
-        def step(batch: Batch) -> Tensor:
-            with tf.GradientTape(persistent=True) as tape:
-                said = learner(batch.inputs, training=True)
-                on_real, real_features = judge(batch, batch.maps_um[..., 3])
-                on_fake, fake_features = judge(batch, ops.mean(said["stages_um"], axis=-1))
-                perceptual = losses.perceptual_loss(real_features, fake_features)
-                loss = (
-                    self._supervised_loss(said, batch)
-                    + phase.adversarial_weight * losses.least_squares(on_fake, 1)
-                    + phase.perceptual_weight * perceptual
-                )
-                critic_loss = (
-                    losses.least_squares(on_real, 1) + losses.least_squares(on_fake, 0) + perceptual
-                )
-            if optimizer.iterations % GENERATOR_STEPS_PER_DISCRIMINATOR_STEP == 0:
-                descend(critic_optimizer, tape, critic_loss, critic)
-            descend(optimizer, tape, loss, learner)
-            return loss
-
-        state = [*learner.weights, *critic.weights, *optimizer.variables]
-        self._run("GAN", phase, step, curriculum.batches, [*state, *critic_optimizer.variables])
-
-    def _supervised_loss(self, said: dict[str, Tensor], batch: Batch) -> Tensor:
-        loss = losses.pixel_loss(said["stages_um"], batch.maps_um[..., 0])
-        loss += losses.reach_loss(said["reaches_um"], batch.maps_um[..., 1:3])
-        loss += SIDE_WEIGHT * losses.side_loss(said["side"], batch.sides)
-        if self.recipe.teacher:
-            loss += HINT_WEIGHT * losses.hint_loss(said["hints"], batch.hints)
-        return loss
-
-    def _run(
-        self, name: str, phase: Phase, step: Step, batches: Batches, state: Sequence[keras.Variable]
-    ) -> None:
-        label = f"{self.label}, {name}"
-        run_epochs(
-            step,
-            batches,
-            state=state,
-            epochs=phase.epochs,
-            seed=zlib.crc32(label.encode(), self.recipe.seed),
-            checkpoint=self.checkpoints / f"{label}.npz",
-            label=label,
-        )
+    def _train_discriminator(self, result: Tensor, batch: Batch) -> Terms:
+        with tf.GradientTape() as tape:
+            terms = self._objectives.discriminator(result, batch)
+        self._critic_descent.step(tape, terms, self.critic)
+        return terms

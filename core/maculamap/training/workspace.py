@@ -1,16 +1,36 @@
-"""Where a run keeps its checkpoints until its bundle is written."""
+"""Where a run keeps its checkpoints until its result is written."""
 
 import hashlib
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from maculamap.bundles.manifest import MANIFEST_FILE
 from maculamap.errors import RecipeError
 from maculamap.photos.folders import is_housekeeping
 
-CHECKPOINTS = "checkpoints"
+CHECKPOINTS, LOGS = "checkpoints", "logs"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    logs: Path
+    checkpoints: Path
+
+    def open(self) -> None:
+        """Curves that are already there stay only if this run carries on from them."""
+        if not self.checkpoints.exists():
+            shutil.rmtree(self.logs, ignore_errors=True)
+        self.checkpoints.mkdir(parents=True, exist_ok=True)
+
+    def clear(self) -> None:
+        """Once the result is written."""
+        shutil.rmtree(self.checkpoints)
+        if not any(self.checkpoints.parent.iterdir()):
+            self.checkpoints.parent.rmdir()
 
 
 def check_is_free(out: Path) -> None:
@@ -18,16 +38,24 @@ def check_is_free(out: Path) -> None:
     is_unfinished_run = (out / CHECKPOINTS).is_dir() and not (out / MANIFEST_FILE).exists()
     is_empty = out.is_dir() and all(is_housekeeping(path.name) for path in out.iterdir())
     if out.exists() and not (is_unfinished_run or is_empty):
-        raise RecipeError(f"{out} already exists; choose a new folder for the model.")
+        raise RecipeError(f"{out} already exists; choose a new folder.")
 
 
 @contextmanager
-def workspace(out: Path, identity: object) -> Iterator[Path]:
+def own_folder(out: Path, *, is_chief: bool) -> Iterator[Path]:
+    """The chief's is `out`. Other machines do the same work, and keep none of it."""
+    if is_chief:
+        check_is_free(out)
+        yield out
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            yield Path(scratch)
+
+
+def workspace_for(out: Path, identity: object) -> Workspace:
     """A run resumes only from checkpoints with the same identity: its recipe and its data."""
-    check_is_free(out)
-    folder = out / CHECKPOINTS / hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
-    folder.mkdir(parents=True, exist_ok=True)
-    yield folder
-    shutil.rmtree(folder)
-    if not any(folder.parent.iterdir()):
-        folder.parent.rmdir()
+    return Workspace(out / LOGS, out / CHECKPOINTS / digest(identity).hex()[:16])
+
+
+def digest(identity: object) -> bytes:
+    return hashlib.sha256(repr(identity).encode()).digest()

@@ -1,0 +1,48 @@
+"""What `train` and `compare` share."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from maculamap.quiet import without_native_chatter
+from maculamap.training.recipes import shipped_recipes
+from maculamap.training.workspace import LOGS, check_is_free
+from maculamap_app.cli.options import FOLDER
+
+if TYPE_CHECKING:
+    from maculamap.training.cluster import Cluster
+
+RECIPE_HELP = f"A recipe is a TOML file, or one of: {', '.join(shipped_recipes())}."
+
+steps_option = click.option(
+    "--steps",
+    type=click.IntRange(min=1),
+    help="A budget for each fit, which the recipe's phases share in place of their epochs.",
+)
+width_option = click.option(
+    "--width",
+    type=click.FloatRange(min=0.01, max=8),
+    default=1.0,
+    help="Multiplies every layer's channels. 0.125 makes the paper's recipes fit for a CPU.",
+)
+unlabelled_option = click.option(
+    "--unlabelled",
+    multiple=True,
+    type=FOLDER,
+    help="Whole photos without an OCT, for a recipe with a teacher. May be repeated.",
+)
+
+
+def start_tensorflow(out: Path) -> "Cluster":
+    """That takes seconds, so a folder that is taken is refused first."""
+    if not os.environ.get("TF_CONFIG"):
+        check_is_free(out)
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    with without_native_chatter():
+        from maculamap.training.cluster import find_cluster
+
+        cluster = find_cluster()
+    click.echo(f"Training on {cluster}. To watch: tensorboard --logdir {out / LOGS}", err=True)
+    return cluster

@@ -1,0 +1,124 @@
+"""Compare recipes that were scored on the same patients, each with the first."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.bundles.figures import Error, Figure
+from maculamap.evaluation.bootstrap import mean_difference, mean_figure
+from maculamap.evaluation.cases import Case
+from maculamap.evaluation.picture_tables import PICTURE_COLUMNS, PICTURE_NOTE, picture_cells
+from maculamap.evaluation.pictures import PictureMetrics, likenesses, picture_metrics
+from maculamap.evaluation.scoring import gain_percent
+from maculamap.evaluation.tables import table, with_interval
+
+
+class Measures(NamedTuple):
+    """With a row for each held-out photo."""
+
+    patients: list[str]
+    errors_um: Array
+    """The model's, and the average eye's."""
+    model: Array
+    constant: Array
+    """Each row a `Likeness`."""
+
+
+class Row(msgspec.Struct, frozen=True):
+    photos: int
+    patients: int
+    error: Error
+    error_um: Figure
+    pictures: PictureMetrics
+    constant: PictureMetrics
+    error_less_first_um: Figure | None
+    pictures_less_first: PictureMetrics | None
+    """Paired by patient. None for the first recipe itself."""
+
+
+class Comparison(msgspec.Struct, frozen=True):
+    folds: int
+    fits: int
+    notes: tuple[str, ...]
+    rows: dict[str, Row]
+    recipes: dict[str, dict[str, Any]]
+
+
+def measure(cases: Sequence[Case], constants: Sequence[Array]) -> Measures:
+    model, constant = zip(*map(likenesses, cases, constants), strict=True)
+    errors_um = np.array([case.errors_um() for case in cases])
+    patients = [case.pair.patient for case in cases]
+    return Measures(patients, errors_um, np.array(model), np.array(constant))
+
+
+def compared(measures: Mapping[str, Measures]) -> dict[str, Row]:
+    first = next(iter(measures.values()))
+    return {name: _row(own, first) for name, own in measures.items()}
+
+
+def comparison_report(comparison: Comparison) -> str:
+    rows = comparison.rows
+    (first_name, first), *others = rows.items()
+    held_out = (
+        f"Each of {comparison.folds} folds was held out in turn"
+        if comparison.fits > 1
+        else f"One of {comparison.folds} folds was held out"
+    )
+    baseline = f"{first.error.average_eye_um:.1f}", "0"
+    figures = [
+        ("Recipe", *PICTURE_COLUMNS, "Error, µm", "Below the average eye's, %"),
+        ("Constant baseline", *picture_cells(first.constant), *baseline),
+        *(
+            (
+                name,
+                *picture_cells(row.pictures),
+                with_interval(row.error_um),
+                with_interval(row.error.gain_percent),
+            )
+            for name, row in rows.items()
+        ),
+    ]
+    differences = [
+        (
+            name,
+            *picture_cells(row.pictures_less_first, "+"),
+            with_interval(row.error_less_first_um, "+.1f"),
+        )
+        for name, row in others
+        if row.pictures_less_first and row.error_less_first_um
+    ]
+    parts = [
+        *comparison.notes,
+        f"{held_out}: {first.photos} photos of {first.patients} patients. Brackets hold 95% "
+        "bootstrap intervals over patients, which leave out what another seed would change. "
+        f"{PICTURE_NOTE} In µm, the constant baseline is the average eye.",
+        table(figures),
+    ]
+    if differences:
+        parts.append(table([(f"Less {first_name}", *PICTURE_COLUMNS, "Error, µm"), *differences]))
+    return "\n\n".join(parts) + "\n"
+
+
+def _row(own: Measures, first: Measures) -> Row:
+    def less_first(values: Array, first_values: Array) -> Figure:
+        return mean_difference(values, own.patients, first_values, first.patients)
+
+    model_um, average_eye_um = own.errors_um.mean(axis=0).tolist()
+    is_first = own is first
+    return Row(
+        photos=len(own.patients),
+        patients=len(set(own.patients)),
+        error=Error(model_um, average_eye_um, gain_percent(own.errors_um, own.patients)),
+        error_um=mean_figure(own.errors_um[:, 0], own.patients),
+        pictures=picture_metrics(own.model, own.patients),
+        constant=picture_metrics(own.constant, own.patients),
+        error_less_first_um=None
+        if is_first
+        else less_first(own.errors_um[:, 0], first.errors_um[:, 0]),
+        pictures_less_first=None
+        if is_first
+        else PictureMetrics(*map(less_first, own.model.T, first.model.T)),
+    )

@@ -1,0 +1,96 @@
+"""The paper's four metrics, which compare heightmap pictures and not micrometres."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from skimage.metrics import structural_similarity
+
+from maculamap.arrays import Array, filled
+from maculamap.bundles.figures import Figure
+from maculamap.bundles.runners import LiteRtNetwork, Network
+from maculamap.datasets.pairs import Pair
+from maculamap.estimate.enhancement import enhance
+from maculamap.estimate.outputs import TO_UNIT
+from maculamap.evaluation.bootstrap import mean_figure
+from maculamap.evaluation.cases import Case
+from maculamap.thickness.heightmaps import draw_heightmap, grey_under, heightmap_of
+from maculamap_resources import DISCRIMINATOR
+
+SMALLEST_MSE = 1e-10
+
+
+class Likeness(NamedTuple):
+    """Of one picture to the true one, with levels from 0 to 1."""
+
+    ssim: float
+    psnr_db: float
+    mse: float
+    feature_distance: float
+
+
+class PictureMetrics(msgspec.Struct, frozen=True):
+    """The mean of each `Likeness` over the photos."""
+
+    ssim: Figure
+    psnr_db: Figure
+    mse: Figure
+    feature_distance: Figure
+
+
+class PictureFigures(msgspec.Struct, frozen=True):
+    model: PictureMetrics
+    constant: PictureMetrics
+    """One picture for every photo: the mean of other patients' heightmaps."""
+
+
+def constant_pictures(pairs: Iterable[Pair], groups: Array) -> dict[int, Array]:
+    """For each group of pairs, the mean heightmap of all the other groups."""
+    sums: dict[int, Array] = {}
+    for pair, group in zip(pairs, groups.tolist(), strict=True):
+        sums[group] = sums.get(group, 0) + heightmap_of(pair.truth_um, pair.overlay).astype(float)
+    total = np.sum(list(sums.values()), axis=0)
+    return {group: (total - own) / np.sum(groups != group) for group, own in sums.items()}
+
+
+def likenesses(case: Case, constant: Array) -> tuple[Likeness, Likeness]:
+    """The model's, and the constant picture's. A map in µm is drawn over the constant's grey."""
+    drawn = case.output.picture
+    if drawn is None:
+        drawn = draw_heightmap(filled(case.maps().thickness_um), grey_under(constant))
+    photo = enhance(case.pair.crop, "clahe") * TO_UNIT
+    truth = heightmap_of(case.pair.truth_um, case.pair.overlay) * TO_UNIT
+    true_features = _features(photo, truth)
+
+    def likeness(levels: Array) -> Likeness:
+        picture = levels.astype(np.float32) * TO_UNIT
+        mse = float(np.mean((picture - truth) ** 2))
+        ssim = structural_similarity(
+            picture,
+            truth,
+            data_range=1,
+            channel_axis=-1,
+            gaussian_weights=True,
+            use_sample_covariance=False,
+        )
+        distance = np.abs(_features(photo, picture) - true_features).sum(dtype=float)
+        return Likeness(float(ssim), -10 * np.log10(max(mse, SMALLEST_MSE)), mse, float(distance))
+
+    return likeness(drawn), likeness(constant)
+
+
+def picture_metrics(rows: Array, patients: Sequence[str]) -> PictureMetrics:
+    """From a `Likeness` for each photo."""
+    return PictureMetrics(*(mean_figure(column, patients) for column in rows.T))
+
+
+def _features(photo: Array, heightmap: Array) -> Array:
+    return _discriminator()(np.dstack([photo, heightmap]))
+
+
+@cache
+def _discriminator() -> Network:
+    """The same for every model, or their distances could not be compared."""
+    return LiteRtNetwork(DISCRIMINATOR.read_bytes())

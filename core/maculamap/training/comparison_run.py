@@ -1,0 +1,104 @@
+"""Train a list of recipes on the same folds, and write how they compare."""
+
+import gc
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import keras
+import msgspec
+import numpy as np
+
+from maculamap.arrays import pack_arrays, unpack_arrays
+from maculamap.datasets.pairs import Pair, open_dataset
+from maculamap.datasets.unlabelled import read_maculae
+from maculamap.evaluation.comparison import Comparison, compared, comparison_report, measure
+from maculamap.evaluation.held_out import HeldOut
+from maculamap.evaluation.pictures import constant_pictures
+from maculamap.evaluation.stock import Stock, take_stock
+from maculamap.files import write_atomically
+from maculamap.macula.placement import Macula
+from maculamap.photos.photo import Patch
+from maculamap.training.cluster import find_cluster
+from maculamap.training.fitting import open_fitter
+from maculamap.training.lessons import FLIPS
+from maculamap.training.recipes import ThicknessRecipe
+from maculamap.training.splitting import Split, plan_split
+from maculamap.training.workspace import CHECKPOINTS, LOGS, Workspace, digest, own_folder
+
+SPLIT_SEED = 0
+REPORT_FILE, FIGURES_FILE = "comparison.md", "comparison.json"
+
+
+def compare_recipes(
+    folder: Path,
+    out: Path,
+    recipes: Mapping[str, ThicknessRecipe],
+    folds: int,
+    unlabelled: Sequence[Path] = (),
+    *,
+    one_fit: bool,
+) -> str:
+    """Returns the report that it writes. No model is kept."""
+    cluster, dataset = find_cluster(), open_dataset(folder)
+    with own_folder(out, is_chief=cluster.is_chief) as own:
+        by_patient = take_stock(dataset.pairs(), near=own)
+        maculae = read_maculae(unlabelled)
+        measures = {}
+        for name, recipe in recipes.items():
+            stock, units = by_patient, by_patient.patients
+            if recipe.split == "flips":
+                stock = take_stock(_flips(by_patient), near=own)
+                units = [str(index) for index in range(len(stock.pairs))]
+            split = plan_split(units, folds, SPLIT_SEED, cross_validate=not one_fit)
+            held_out = _held_out(own, name, recipe, stock, split, maculae if recipe.teacher else [])
+            pairs = [stock.pairs[index] for index in split.held_out]
+            constants = constant_pictures(stock.pairs, split.fit_of_pair)
+            measures[name] = measure(
+                held_out.uncalibrated_cases(pairs, recipe.method),
+                [constants[fit] for fit in split.fit_of_pair[split.held_out]],
+            )
+        comparison = Comparison(
+            fits=len(split.fits),
+            folds=folds,
+            notes=dataset.notes,
+            recipes={name: msgspec.to_builtins(recipe) for name, recipe in recipes.items()},
+            rows=compared(measures),
+        )
+        report = comparison_report(comparison)
+        write_atomically(own / REPORT_FILE, report.encode())
+        write_atomically(own / FIGURES_FILE, msgspec.json.format(msgspec.json.encode(comparison)))
+    cluster.wait_for_all()
+    return report
+
+
+def _held_out(
+    out: Path,
+    name: str,
+    recipe: ThicknessRecipe,
+    stock: Stock,
+    split: Split,
+    maculae: Sequence[Macula],
+) -> HeldOut:
+    """The result stays among the checkpoints, so a later list trains only its new recipes."""
+    cluster = find_cluster()
+    identity = digest((recipe, stock.labels, split.folds.tolist(), [m.crop for m in maculae]))
+    saved = out / CHECKPOINTS / f"{identity.hex()[:16]}.npz"
+    if cluster.chiefs(np.array(saved.exists())):
+        return HeldOut(**unpack_arrays(cluster.chiefs_file(saved)))
+    workspace = Workspace(out / LOGS / name, saved.with_suffix(""))
+    (held_out,) = open_fitter(workspace, recipe, stock, maculae, None).hold_out(split)
+    write_atomically(saved, pack_arrays(held_out.arrays))
+    shutil.rmtree(workspace.checkpoints)
+    keras.backend.clear_session()
+    gc.collect()
+    return held_out
+
+
+def _flips(stock: Stock) -> Iterator[Pair]:
+    for pair in stock.pairs:
+        for axes in FLIPS:
+            crop = Patch(np.flip(pair.crop.rgb, axes), np.flip(pair.crop.inside, axes))
+            overlay = None if pair.overlay is None else np.flip(pair.overlay, axes)
+            yield replace(pair, crop=crop, truth_um=np.flip(pair.truth_um, axes), overlay=overlay)

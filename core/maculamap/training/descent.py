@@ -1,0 +1,56 @@
+"""Gradient descent: the two optimisers, and how their learning rates fall."""
+
+import math
+from collections.abc import Sequence
+
+import keras
+import tensorflow as tf
+
+from maculamap.training.loop import Terms
+from maculamap.training.recipes import Schedule
+
+WARM_UP_SHARE = 0.04
+WEIGHT_DECAY = 0.02
+DECAY, DECAY_EPOCHS = 0.9, 25
+
+
+def rate_factor(schedule: Schedule, progress: float, epochs: int) -> float:
+    """The share of the full learning rate, `progress` of the way through a phase."""
+    if schedule == "steps":
+        return DECAY ** math.floor(progress * epochs / DECAY_EPOCHS)
+    if progress < WARM_UP_SHARE:
+        return 0.05 + 0.95 * progress / WARM_UP_SHARE
+    cooled = (progress - WARM_UP_SHARE) / (1 - WARM_UP_SHARE)
+    return 0.01 + 0.99 * (1 + math.cos(math.pi * cooled)) / 2
+
+
+class Descent:
+    """Adam over these variables, any of which a step may leave out."""
+
+    def __init__(
+        self, variables: Sequence[keras.Variable], schedule: Schedule, momentum: float = 0.9
+    ) -> None:
+        decay = WEIGHT_DECAY if schedule == "cosine" else None
+        self._optimizer = keras.optimizers.Adam(beta_1=momentum, weight_decay=decay)
+        self._optimizer.build(variables)
+
+    @property
+    def variables(self) -> list[keras.Variable]:
+        return list(self._optimizer.variables)
+
+    def forget(self) -> None:
+        """Start afresh, as for a new phase."""
+        for variable in self.variables:
+            variable.assign(tf.zeros(variable.shape, variable.dtype))
+
+    def set_rate(self, learning_rate: float) -> None:
+        self._optimizer.learning_rate.assign(learning_rate)
+
+    def step(self, tape: tf.GradientTape, terms: Terms, model: keras.Model) -> None:
+        """Lower the sum of the terms. A head that none of them uses stays as it is."""
+        variables, losses = model.trainable_variables, list(terms.values())
+        # The optimiser adds up the replicas' gradients, and their mean is wanted.
+        share = tf.constant(1 / tf.distribute.get_strategy().num_replicas_in_sync)
+        gradients = tape.gradient(losses, variables, output_gradients=[share] * len(losses))
+        pairs = zip(gradients, variables, strict=True)
+        self._optimizer.apply_gradients([pair for pair in pairs if pair[0] is not None])

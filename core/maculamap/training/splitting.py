@@ -1,0 +1,71 @@
+"""Which pairs each fit learns from, and which it is scored on."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.datasets.splits import patient_folds
+from maculamap.errors import DatasetError
+
+NEVER_HELD_OUT = -1
+MAX_HELD_OUT = 1000
+"""This many photos measure a model well. A larger dataset gets one fit, not one for each fold."""
+
+
+@dataclass(frozen=True)
+class Split:
+    folds: Array
+    """Of each pair. One fold's intervals are calibrated on the others'."""
+    fits: tuple[tuple[int, ...], ...]
+    """The folds that each fit leaves out."""
+
+    @property
+    def is_cross_validation(self) -> bool:
+        return len(self.fits) > 1
+
+    @property
+    def held_out(self) -> Array:
+        return np.flatnonzero(self.folds != NEVER_HELD_OUT)
+
+    @property
+    def fit_of_pair(self) -> Array:
+        """The fit that leaves each pair out."""
+        return self.folds if self.is_cross_validation else np.minimum(self.folds, 0)
+
+
+def plan_split(
+    patients: Sequence[str],
+    folds: int,
+    seed: int,
+    *,
+    cross_validate: bool,
+    already_learned: Collection[str] = (),
+) -> Split:
+    """`already_learned` are patients whom the model being fine-tuned knows: none is scored."""
+    names = np.array(patients)
+    is_new = ~np.isin(names, list(already_learned))
+    new_patients = len(set(names[is_new]))
+    if already_learned and new_patients < folds:
+        raise DatasetError(
+            f"The model to start from has learned from all but {new_patients} of these patients, "
+            f"and measuring the result needs at least {folds} who are new to it."
+        )
+    fold_of = np.full(len(names), NEVER_HELD_OUT)
+    fold_of[is_new] = patient_folds(names[is_new].tolist(), folds, seed)
+    if cross_validate and is_new.sum() <= MAX_HELD_OUT:
+        return Split(fold_of, tuple((fold,) for fold in range(folds)))
+
+    first_fold, photos = np.unique(names[fold_of == 0], return_counts=True)
+    if len(first_fold) < 2:
+        raise DatasetError(
+            f"Holding out one patient in {folds} needs more than {folds} patients, "
+            f"and this dataset has {new_patients}."
+        )
+    order = np.random.default_rng(seed).permutation(len(first_fold))
+    count = max(2, int(np.searchsorted(photos[order].cumsum(), MAX_HELD_OUT, side="right")))
+    is_held_out = np.isin(names, first_fold[order[:count]])
+    halves = np.full(len(names), NEVER_HELD_OUT)
+    halves[is_held_out] = patient_folds(names[is_held_out].tolist(), 2, seed)
+    return Split(halves, ((0, 1),))

@@ -69,13 +69,17 @@ def install_uv() -> str:
     return str(TOOLS / PROGRAMS / "uv")
 
 
+def prepare(system_packages: list[str]) -> str:
+    """Install those, and return the path of uv."""
+    uv = find_uv()
+    lacks_venv = not uv and not importlib.util.find_spec("ensurepip")
+    install_system_packages(system_packages + (["python3-venv"] if lacks_venv else []))
+    return uv or install_uv()
+
+
 def main(arguments: list[str]) -> int:
     mode = arguments[0] if arguments[:1] in (["--test"], ["--install"]) else ""
-    uv = find_uv()
-    packages = VIEWER_LIBRARIES.split() + (TEST_TOOLS.split() if mode == "--test" else [])
-    if not uv and not importlib.util.find_spec("ensurepip"):
-        packages.append("python3-venv")
-    install_system_packages(packages)
+    uv = prepare(VIEWER_LIBRARIES.split() + (TEST_TOOLS.split() if mode == "--test" else []))
     environment = ROOT / ".venv" / PROGRAMS
     is_first_time = not environment.exists()
     if is_first_time:
@@ -83,7 +87,7 @@ def main(arguments: list[str]) -> int:
     options = ([] if mode == "--test" else ["--no-dev"]) + ([] if is_first_time else ["--quiet"])
     if mode == "--install" and arguments[1:]:
         options = ["--no-dev", *(f"--extra={extra}" for extra in arguments[1:])]
-    run(uv or install_uv(), "sync", "--frozen", "--inexact", *options)
+    run(uv, "sync", "--frozen", "--inexact", *options)
     if mode == "--test":
         return subprocess.call([str(environment / "pytest"), *arguments[1:]], cwd=ROOT)
     return 0 if mode else subprocess.call([str(environment / "maculamap"), *arguments])

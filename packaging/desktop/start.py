@@ -1,0 +1,19 @@
+"""Where both programs of the desktop bundle start."""
+
+import multiprocessing
+import sys
+from pathlib import Path
+
+from maculamap_app.viewer import gl_probe
+
+multiprocessing.freeze_support()
+if sys.argv[1:] == [gl_probe.BUNDLE_OPTION]:
+    sys.exit(gl_probe.probe())
+elif Path(sys.executable).stem == "maculamap-viewer":
+    from maculamap_app import desktop
+
+    desktop.main()
+else:
+    from maculamap_app import cli
+
+    cli.main(prog_name="maculamap")

@@ -43,8 +43,7 @@ def fill_blanks(values: Array, known: Array) -> Array:
     """Continue a square picture or map smoothly into the pixels that are not `known`."""
     if known.all() or not known.any():
         return values
-    weight = known.astype(np.float32)
-    return _fill(values.astype(np.float32), weight).astype(values.dtype)
+    return _fill(values.astype(np.float32), known).astype(values.dtype)
 
 
 def filled(values: Array) -> Array:
@@ -52,13 +51,18 @@ def filled(values: Array) -> Array:
     return fill_blanks(values, np.isfinite(values))
 
 
-def _fill(values: Array, weight: Array) -> Array:
+def _fill(values: Array, known: Array) -> Array:
     """Halve the size until no hole is left, then carry the coarse values back up into the holes."""
-    per_pixel = (..., None) if values.ndim == 3 else (...,)
-    half = (len(values) + 1) // 2
-    weighted = np.where(weight[per_pixel] > 0, values, 0) * weight[per_pixel]
-    coarse_weight = resize_square(weight, half)
-    coarse = resize_square(weighted, half) / np.maximum(coarse_weight, 1e-6)[per_pixel]
-    if not coarse_weight.all():
-        coarse = _fill(coarse, (coarse_weight > 0).astype(np.float32))
-    return np.where(weight[per_pixel] > 0, values, resize_square(coarse, len(values)))
+    mask, half = known.astype(np.uint8), (len(values) + 1) // 2
+    share = resize_square(mask.astype(np.float32), half)
+    coarse = resize_square(cv2.copyTo(values, mask), half)
+    coarse /= np.maximum(share[..., None] if values.ndim == 3 else share, 1e-6)
+    if not share.all():
+        coarse = _fill(coarse, share > 0)
+    return cv2.copyTo(values, mask, resize_square(coarse, len(values)))
+
+
+def quantile(values: Array, share: float) -> float:
+    """The value that this share lies below. `np.quantile` is slow to load and to run."""
+    rank = round(share * (values.size - 1))
+    return float(np.partition(values, rank, axis=None)[rank])

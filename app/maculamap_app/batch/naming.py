@@ -5,8 +5,9 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -32,12 +33,13 @@ def file_cell(path: Path) -> str:
 def plan_results(inputs: Sequence[Path], out: Path, *, anonymous: bool) -> dict[Path, str]:
     """The stem of each photo's output files. A photo that was there before keeps its stem."""
     ledger = _read_ledger(out)
-    paths = _photos(inputs, out, set(ledger.values()))
+    is_in_out = _membership(out)
+    paths = _photos(inputs, is_in_out, set(ledger.values()))
     if not paths:
         raise MaculaMapError("There are no files to estimate in what was given.")
     taken = {_folded(path.name) for path in out.iterdir()} | {RESULTS_FILE}
     taken |= {_folded(stem + suffix) for stem in ledger.values() for suffix in SUFFIXES}
-    sources = {_folded(path.name) for path in paths if _is_in(path, out)}
+    sources = {_folded(path.name) for path in paths if is_in_out(path)}
     counts: Counter[str] = Counter()
     stems = {}
     for number, path in enumerate(paths, start=1):
@@ -55,14 +57,16 @@ def plan_results(inputs: Sequence[Path], out: Path, *, anonymous: bool) -> dict[
     return stems
 
 
-def _photos(inputs: Sequence[Path], out: Path, earlier_stems: set[str]) -> list[Path]:
+def _photos(
+    inputs: Sequence[Path], is_in_out: Callable[[Path], bool], earlier_stems: set[str]
+) -> list[Path]:
     """Where the results go inside an input folder, they are not inputs of the next run."""
     own = {stem + suffix for stem in earlier_stems for suffix in SUFFIXES} | {RESULTS_FILE}
     named = set(inputs)
     return [
         path
         for path in photo_paths(inputs)
-        if path in named or path.name not in own or not _is_in(path, out)
+        if path in named or path.name not in own or not is_in_out(path)
     ]
 
 
@@ -80,8 +84,10 @@ def _source_key(path: Path, wanted_stem: str) -> str:
     return hashlib.sha256(repr(source).encode()).hexdigest()[:32]
 
 
-def _is_in(path: Path, folder: Path) -> bool:
-    return path.parent.resolve() == folder.resolve()
+def _membership(folder: Path) -> Callable[[Path], bool]:
+    """Whether a file lies in this folder. Resolving is slow on a network, so it is done once."""
+    resolved = cache(Path.resolve)
+    return lambda path: resolved(path.parent) == resolved(folder)
 
 
 def _clashes(stem: str, names: set[str]) -> bool:

@@ -20,6 +20,10 @@ def refused_row(file: str, message: str) -> Row:
     return {"file": file, "status": "refused", "message": message}
 
 
+def is_refused(row: Row) -> bool:
+    return row["status"] == "refused"
+
+
 def estimated_row(file: str, stem: str, estimate: Estimate) -> Row:
     macula = estimate.macula
     row: Row = {

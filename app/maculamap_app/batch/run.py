@@ -2,13 +2,15 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tqdm import tqdm
+import cv2
 
+from maculamap.bundles.runners import work_alone
 from maculamap.errors import PhotoError, RefusalError
 from maculamap.estimate.model import Model
 from maculamap.files import write_atomically
@@ -16,10 +18,18 @@ from maculamap.macula.placement import Corrections
 from maculamap.reviews.examination import examine
 from maculamap.reviews.review import Review
 from maculamap_app.batch.naming import file_cell, plan_results
-from maculamap_app.batch.results import COLUMNS, RESULTS_FILE, Row, estimated_row, refused_row
+from maculamap_app.batch.results import (
+    COLUMNS,
+    RESULTS_FILE,
+    Row,
+    estimated_row,
+    is_refused,
+    refused_row,
+)
 from maculamap_app.exports.formats import FORMATS, write_files
 from maculamap_app.exports.handout import handout_of
 from maculamap_app.exports.tables import csv_text
+from maculamap_app.startup import loading
 
 MAX_WORKERS = 4
 
@@ -37,23 +47,24 @@ class Batch:
         self.out.mkdir(parents=True, exist_ok=True)
         stems = plan_results(inputs, self.out, anonymous=self.anonymous)
         if any(FORMATS[name].draws for name in self.formats):
-            from maculamap_app.exports.canvas import ensure_application
+            with loading():
+                from maculamap_app.exports.canvas import ensure_application
 
-            ensure_application()
+                ensure_application()
         rows = []
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_WORKERS))
+        pool = _pool_for(len(stems))
         try:
             finished = zip(stems, pool.map(self._estimate, stems, stems.values()), strict=True)
-            for path, row in tqdm(finished, total=len(stems), unit="photo"):
-                rows.append(row)
-                if row["status"] == "refused":
-                    tqdm.write(f"{file_cell(path)}: {row['message']}", sys.stderr)
+            with _progress(len(stems)) as report:
+                for path, row in finished:
+                    rows.append(row)
+                    report(f"{file_cell(path)}: {row['message']}" if is_refused(row) else "")
         finally:
             # After an interruption too, so that what was finished is listed.
             pool.shutdown(cancel_futures=True)
             table = csv_text([COLUMNS, *([row.get(name) for name in COLUMNS] for row in rows)])
             write_atomically(self.out / RESULTS_FILE, table.encode())
-        return len(rows), sum(row["status"] == "refused" for row in rows)
+        return len(rows), sum(map(is_refused, rows))
 
     def _estimate(self, path: Path, stem: str) -> Row:
         file = stem if self.anonymous else file_cell(path)
@@ -65,3 +76,30 @@ class Batch:
         except (PhotoError, RefusalError) as error:
             return refused_row(file, str(error))
         return estimated_row(file, stem, handout.estimate)
+
+
+def _pool_for(photos: int) -> ThreadPoolExecutor:
+    """A photo to a core is quickest. Only where cores are left over is a photo's work shared."""
+    cores = os.cpu_count() or 1
+    workers = min(cores, MAX_WORKERS, photos)
+    if cores >= 2 * workers:
+        return ThreadPoolExecutor(workers)
+    cv2.setNumThreads(1)
+    return ThreadPoolExecutor(workers, initializer=work_alone)
+
+
+@contextmanager
+def _progress(photos: int) -> Iterator[Callable[[str], object]]:
+    """Yields what to call as each photo is done, with a line to show for it or with none."""
+    if photos == 1:  # Loading a bar takes as long as the photo does.
+        yield lambda line: line and print(line, file=sys.stderr)
+        return
+    from tqdm import tqdm
+
+    def report(line: str) -> None:
+        bar.update()
+        if line:
+            bar.write(line, sys.stderr)
+
+    with tqdm(total=photos, unit="photo") as bar:
+        yield report

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from maculamap_app.cli.failures import check_is_installed, failing_in_one_sentence
+from maculamap_app.startup import loading, prepare_process
 
 COMMANDS = ("view", "predict", "train", "evaluate", "compare", "study", "doctor")
 """Each is the function of that name, in this package's module of that name."""
@@ -14,13 +15,18 @@ COMMANDS = ("view", "predict", "train", "evaluate", "compare", "study", "doctor"
 class _Commands(click.Group):
     """Anything that does not start with a command's name is for the viewer."""
 
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        prepare_process()
+        return super().__call__(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        with loading():
+            command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -75,7 +75,8 @@ def to_array(image: QImage) -> Array:
 
 
 def png_bytes(rgb: Array) -> bytes:
-    return cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()
+    quick = cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP
+    return cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), quick)[1].tobytes()
 
 
 def pdf_bytes(title: str, draw: Callable[[QPdfWriter], None]) -> bytes:

@@ -54,7 +54,7 @@ class Handout:
 
     def _cut(self, square: Square) -> Array:
         cut = self._photo.anonymous_patch if self.anonymous else self._photo.patch
-        return cut(square, PICTURE_PX).retina
+        return cut(square, PICTURE_PX, oversampling=1).retina
 
 
 def handout_of(

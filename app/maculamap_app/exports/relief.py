@@ -5,25 +5,22 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, resize_square
+from maculamap.arrays import Array, blur, fill_blanks, resize_square
 from maculamap.thickness.surface import (
-    Mesh,
     label_points,
     middle_point,
     surface_mesh,
+    surface_normals,
     view_axes,
-    wall_mesh,
 )
 
 DEFAULT_EXAGGERATION = 8
-OVERSAMPLING = 2
-FACE_PX = 5
-"""Of the picture's width for each face across the map; smaller faces only cost time."""
-SUBPIXEL_BITS = 4
+EDGE_SIGMA_PX = 0.6
 LIGHT = np.array([-0.45, 0.35, 0.82])
 """Towards the lamp: to the viewer's left, up the picture, and out of it."""
 WIDTH_IN_FIELDS = 1.5
 WALL_RGB = (96, 112, 128)
+MARGIN_PX = 4
 
 
 @dataclass(frozen=True)
@@ -50,30 +47,54 @@ class Relief:
         return self.project(label_points(self.field_mm, self.exaggeration, self._axes()[2]))[:, :2]
 
     def render(self, thickness_um: Array, colours: Array) -> Array:
-        """Premultiplied RGBA. `colours` is a picture of the same square as the map."""
-        size = self.width_px * OVERSAMPLING, self.height_px * OVERSAMPLING
-        canvas = np.zeros((*size[::-1], 4), np.uint8)
-        thickness_um = resize_square(thickness_um, min(len(thickness_um), self.width_px // FACE_PX))
-        surface = surface_mesh(thickness_um, self.field_mm, self.exaggeration)
-        walls = wall_mesh(surface)
-        self._paint(canvas, walls, np.array([WALL_RGB]))
-        rgb = resize_square(colours, len(thickness_um)).reshape(thickness_um.size, -1)
-        self._paint(canvas, surface, rgb[surface.quads, :3].mean(axis=1))
-        return cv2.resize(canvas, (self.width_px, self.height_px), interpolation=cv2.INTER_AREA)
+        """Premultiplied RGBA. `colours` is a picture of the same square as the map.
 
-    def _paint(self, canvas: Array, mesh: Mesh, colours: Array) -> None:
-        """Nearer faces over further ones."""
-        first, second, third, fourth = mesh.points_mm[mesh.quads.T]
-        normals = np.cross(third - first, fourth - second) @ self._axes().T
-        facing = normals @ LIGHT / (np.linalg.norm(normals, axis=1) + 1e-12)
-        lit = colours * (0.3 + 0.7 * np.clip(facing, 0, 1))[:, None]
-        fills = np.column_stack([lit, np.full(len(lit), 255)])
-        projected = self.project(mesh.points_mm)[mesh.quads]
-        corners = np.rint(projected[..., :2] * (OVERSAMPLING << SUBPIXEL_BITS)).astype(np.int32)
-        order = np.argsort(projected[:, 0, 2])
-        order = order[normals[order, 2] > 0]
-        for quad, fill in zip(corners[order], fills[order].tolist(), strict=True):
-            cv2.fillConvexPoly(canvas, quad, fill, cv2.LINE_8, SUBPIXEL_BITS)
+        The map is laid flat on the base, as the viewer sees that, and then each pixel is lifted.
+        """
+        size_px, known = len(thickness_um), np.isfinite(thickness_um)
+        points_mm = surface_mesh(thickness_um, self.field_mm, self.exaggeration).points_mm
+        feet = self.project(points_mm * [1, 1, 0])[:, :2].astype(np.float32)
+        lifts = (feet[:, 1] - self.project(points_mm)[:, 1]).astype(np.float32)
+        to_base = np.column_stack([feet[1] - feet[0], feet[size_px] - feet[0], feet[0]])
+        base_size = self.width_px, int(feet[:, 1].max()) + MARGIN_PX
+
+        def laid_flat(values: Array, border: int = cv2.BORDER_REPLICATE) -> Array:
+            return cv2.warpAffine(values, to_base, base_size, borderMode=border)
+
+        rgb = fill_blanks(resize_square(colours[..., :3], size_px), known)
+        tops = laid_flat(self._lit(rgb, surface_normals(points_mm).reshape(rgb.shape)))
+        walls = laid_flat(self._lit(np.array(WALL_RGB), _outward_normals(known)))
+        solid = laid_flat(known * np.uint8(255), cv2.BORDER_CONSTANT) > 127
+        near_rim = solid & ~np.roll(solid, -1, axis=0)
+        cv2.copyTo(walls, near_rim.astype(np.uint8), tops)
+        picture = _lifted(tops, laid_flat(lifts.reshape(known.shape)), solid, self.height_px)
+        return blur(picture, EDGE_SIGMA_PX)
+
+    def _lit(self, rgb: Array, normals: Array) -> Array:
+        light = 0.3 + 0.7 * np.clip(normals @ (LIGHT @ self._axes()), 0, 1)
+        lit: Array = (rgb * light[..., None]).astype(np.uint8)
+        return cv2.cvtColor(lit, cv2.COLOR_RGB2RGBA)
 
     def _axes(self) -> Array:
         return view_axes(self.azimuth_degrees, self.elevation_degrees)
+
+
+def _outward_normals(known: Array) -> Array:
+    """Near a map's rim, the way that its wall faces."""
+    down, across = np.gradient(blur(np.pad(known, MARGIN_PX).astype(np.float32), 1.5))
+    normals = np.dstack([-across, down, 0 * down])[MARGIN_PX:-MARGIN_PX, MARGIN_PX:-MARGIN_PX]
+    unit: Array = normals / (np.hypot(normals[..., :1], normals[..., 1:2]) + 1e-9)
+    return unit
+
+
+def _lifted(rgba: Array, lifts_px: Array, solid: Array, height_px: int) -> Array:
+    """Each solid pixel is a pillar of its colour, and a lower row hides the rows behind it."""
+    width_px = rgba.shape[1]
+    feet = np.flatnonzero(solid).astype(np.int32)
+    heads = np.maximum(feet - lifts_px.take(feet).astype(np.int32) * width_px, feet % width_px)
+    nearest = np.zeros(max(height_px, len(rgba)) * width_px, np.int32)
+    np.maximum.at(nearest, heads, feet)
+    shown = np.maximum.accumulate(nearest.reshape(-1, width_px)[:height_px])
+    is_above_its_foot = shown >= np.arange(height_px, dtype=np.int32)[:, None] * width_px
+    picture: Array = rgba.view(np.uint32).take(shown) * (is_above_its_foot & (shown > 0))
+    return picture[..., None].view(np.uint8)

@@ -25,6 +25,8 @@ NVIDIA_DRIVER_FILES = (Path("/dev/nvidiactl"), Path("/dev/dxg"))
 WORTH_A_GPU_BYTES = 50_000_000
 """A smaller network finishes a thousand photos on the CPU while TensorFlow is still loading."""
 
+_this_thread = threading.local()
+
 
 class Device(StrEnum):
     AUTO = "auto"
@@ -65,8 +67,15 @@ class LiteRtNetwork:
 
 def run_both(network: Network, picture: Array, mirrored: Array) -> tuple[Array, Array]:
     """A picture and its mirror image at once, on two cores. The second output is mirrored back."""
+    if getattr(_this_thread, "works_alone", False):
+        return network(picture), network(mirrored)[:, ::-1]
     second = _helpers(os.getpid()).submit(network, mirrored)
     return network(picture), second.result()[:, ::-1]
+
+
+def work_alone() -> None:
+    """For each thread of a pool that fills the cores already, where a helper would only wait."""
+    _this_thread.works_alone = True
 
 
 @cache

@@ -1,7 +1,7 @@
 """From a photo to an Estimate: the one path that the viewer, the command line and Python share."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from maculamap.arrays import Array
@@ -37,6 +37,10 @@ class Estimate(Maps):
 
         Sectors that are too blank are left out, and a misplaced crop has none at all.
         """
+        return dict(self._readings)
+
+    @cached_property
+    def _readings(self) -> dict[str, Reading]:
         if self.macula.grid is None:
             return {}
         rings = self.model.manifest.calibration.rings

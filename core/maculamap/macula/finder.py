@@ -20,6 +20,7 @@ PEAK_RADIUS_CELLS = 3
 SOFTNESS = 0.6
 SPREAD_RADIUS_CELLS = 7
 """The network is overconfident, so a position is the mean of softened odds, this far around."""
+BEYOND_DOUBT = 0.99
 SURE = 0.9
 PLAUSIBLE = 0.7
 MAX_TILT_DEGREES = 40
@@ -74,19 +75,19 @@ def foveal_view(landmarks: Landmarks) -> Square:
 def network_input(patch: Patch) -> Array:
     """Each channel relative to its own mean, so that exposure and white balance drop out."""
     mask = patch.inside.astype(np.uint8)
-    relative = patch.rgb / (np.array(cv2.mean(patch.rgb, mask)[:3], np.float32) + 2) - 1
-    spread = cv2.meanStdDev(relative, mask=mask)[1].astype(np.float32).ravel()
-    standardised: Array = np.clip(relative / (spread + 0.05), -4, 4) * mask[..., None]
-    return standardised
+    mean, spread = (values.ravel() for values in cv2.meanStdDev(patch.rgb, mask=mask))
+    relative = np.arange(256)[:, None, None] / (mean + 2) - 1
+    table = np.clip(relative / (spread / (mean + 2) + 0.05), -4, 4).astype(np.float32)
+    return cv2.copyTo(cv2.LUT(patch.rgb, table), mask)
 
 
 def _home_in(photo: Photo, view: Square, network: Network) -> Sighting:
-    sighting = _look(photo, view, network)
+    sighting = _glance(photo, view, network)
     for _ in range(MAX_CLOSE_LOOKS):
         if sighting.landmarks.distance_px < view.size_px / 16:
             return Sighting(sighting.landmarks, 0.0, sighting.disc_chance)
         view = close_view(sighting.landmarks)
-        sighting = _look(photo, view, network)
+        sighting = _glance(photo, view, network)
         next_view = close_view(sighting.landmarks)
         moved_px = np.abs(np.subtract(view.corner, next_view.corner)).max()
         if moved_px < SETTLED * view.size_px:
@@ -97,7 +98,23 @@ def _home_in(photo: Photo, view: Square, network: Network) -> Sighting:
 def _look(photo: Photo, view: Square, network: Network) -> Sighting:
     seen = network_input(photo.patch(view, VIEW_PX))
     # Averaging with the mirror image makes a mirrored photo give mirrored landmarks.
-    logits = np.add(*run_both(network, seen, cv2.flip(seen, 1))) / 2
+    return _sighting(np.add(*run_both(network, seen, cv2.flip(seen, 1))) / 2, view)
+
+
+def _glance(photo: Photo, view: Square, network: Network) -> Sighting:
+    """A look at half the cost: the mirror image is asked only if the first answer leaves doubt."""
+    seen = network_input(photo.patch(view, VIEW_PX))
+    # The brighter side goes to the right, so that a mirrored photo gets the same first answer.
+    brightness = np.square(np.maximum(seen[..., 1], 0)).sum(axis=0)
+    step = 1 if brightness @ np.linspace(-1, 1, VIEW_PX) > 0 else -1
+    logits = network(seen[:, ::step])[:, ::step]
+    sighting = _sighting(logits, view)
+    if sighting.chance >= BEYOND_DOUBT:
+        return sighting
+    return _sighting((logits + network(seen[:, ::-step])[:, ::-step]) / 2, view)
+
+
+def _sighting(logits: Array, view: Square) -> Sighting:
     fovea, fovea_chance = _peak(logits[..., 0], view)
     disc, disc_chance = _peak(logits[..., 1], view)
     return Sighting(Landmarks(fovea, disc), fovea_chance, disc_chance)
@@ -106,12 +123,14 @@ def _look(photo: Photo, view: Square, network: Network) -> Sighting:
 def _peak(logits: Array, view: Square) -> tuple[Point, float]:
     """The centre and the mass of the heaviest spot. A logit of 0 stands for "not in this view"."""
     top = max(float(logits.max()), 0.0)
-    odds = np.exp(np.maximum(logits.astype(np.float64) - top, -60))
+    relative = np.maximum(logits.astype(np.float64) - top, -60)
+    odds = np.exp(relative)
     chances = odds / (odds.sum() + np.exp(-top))
-    row, column = np.unravel_index(cv2.blur(chances, (3, 3)).argmax(), chances.shape)
-    rows, columns = np.indices(chances.shape)
-    distances = np.hypot(rows - row, columns - column)
-    weights = odds**SOFTNESS * (distances <= SPREAD_RADIUS_CELLS)
-    across, down = (np.average(axis + 0.5, weights=weights) / len(axis) for axis in (columns, rows))
-    chance = float(chances[distances <= PEAK_RADIUS_CELLS].sum())
-    return view.point_at(float(across), float(down)), chance
+    cells = len(logits)
+    row, column = divmod(int(cv2.blur(chances, (3, 3)).argmax()), cells)
+    steps = np.arange(cells)
+    squared_distances = (steps[:, None] - row) ** 2 + (steps - column) ** 2
+    spot = cv2.moments(np.exp(SOFTNESS * relative) * (squared_distances <= SPREAD_RADIUS_CELLS**2))
+    across, down = ((spot[axis] / spot["m00"] + 0.5) / cells for axis in ("m10", "m01"))
+    chance = float(chances[squared_distances <= PEAK_RADIUS_CELLS**2].sum())
+    return view.point_at(across, down), chance

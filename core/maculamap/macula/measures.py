@@ -1,11 +1,12 @@
 """Measure how a macula's crop looks."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
 
-from maculamap.arrays import blur, fill_blanks
+from maculamap.arrays import Array, blur, fill_blanks, quantile
 from maculamap.photos.photo import Patch
 
 CENTRE_RADIUS_SHARE = 1.25 / 7
@@ -30,11 +31,9 @@ class Look:
 
 def measure_look(crop: Patch) -> Look:
     rgb = fill_blanks(crop.rgb, crop.inside).astype(np.float32)
-    size_px = len(rgb)
-    steps = (np.arange(size_px) + 0.5) / size_px - 0.5
-    radius = np.hypot(steps[:, None], steps[None, :])
+    radius = _radii(len(rgb))
     lighting = blur(rgb[..., 0], 2.0)
-    in_shadow = lighting < 0.5 * np.percentile(lighting, 85)
+    in_shadow = lighting < 0.5 * quantile(lighting, 0.85)
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     red, green, blue = (mean + 1 for mean in cv2.mean(rgb)[:3])
     # The finer blur removes noise; the constant keeps dark noise from counting as detail.
@@ -48,3 +47,10 @@ def measure_look(crop: Patch) -> Look:
         blueness=float(np.log(blue / green)),
         blank_share=float(1 - crop.inside.mean()),
     )
+
+
+@cache
+def _radii(size_px: int) -> Array:
+    """Each pixel's distance from the middle, as a share of the side."""
+    steps = (np.arange(size_px) + 0.5) / size_px - 0.5
+    return np.hypot(steps[:, None], steps)

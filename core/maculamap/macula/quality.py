@@ -1,4 +1,4 @@
-"""Judge whether a photo can be estimated. docs/model-card.md says how each limit was set."""
+"""Judge whether a photo can be estimated. docs/finding-the-macula.md explains each limit."""
 
 from dataclasses import dataclass
 
@@ -69,13 +69,15 @@ def judge_photo(photo: Photo) -> Finding | None:
     patch = photo.patch(photo.field_square, 64)
     if not patch.inside.any() and cv2.mean(patch.rgb)[1] > BLACK_PICTURE_LEVEL:
         return Finding(NOT_A_FUNDUS, refuses=True)
-    pixels = patch.rgb[patch.inside].astype(np.float32)
-    if not pixels.size or pixels.mean() < BLACK_PICTURE_LEVEL:
+    mask = patch.inside.astype(np.uint8)
+    red, green, blue = cv2.mean(patch.rgb, mask)[:3]
+    brightness = (red + green + blue) / 3
+    if brightness < BLACK_PICTURE_LEVEL:
         return Finding(BRIGHTNESS.refusal, refuses=True)
-    red, green, blue = pixels.mean(axis=0)
     if blue > max(red, green) * (1 + GREY_CHROMA_SHARE) and blue > 1.2 * red:
         return Finding(NOT_A_FUNDUS, refuses=True)
-    is_grey = np.ptp(pixels, axis=1).mean() < GREY_CHROMA_SHARE * pixels.mean()
+    chroma = cv2.mean(np.ptp(cv2.split(patch.rgb), axis=0), mask)[0]
+    is_grey = chroma < GREY_CHROMA_SHARE * brightness
     if is_grey or red < RED_FREE_SHARE * green or green < SINGLE_CHANNEL_SHARE * red:
         return Finding(
             "This is not a colour photo; red-free, infrared, autofluorescence "

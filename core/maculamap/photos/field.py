@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, quantile
 
 BLACK_LEVEL = 7
 GLOW_SHARE = 0.12
@@ -22,7 +22,7 @@ def photographed_area(thumbnail: Array) -> Array:
     brightest = np.maximum(np.maximum(red, green), blue)
     darkest = np.minimum(np.minimum(red, green), blue)
     dark_grey = (brightest <= DARK_GREY_LEVEL) & (brightest - darkest <= GREY_SPREAD)
-    black_level = max(BLACK_LEVEL, GLOW_SHARE * float(np.percentile(brightest[::8], 75)))
+    black_level = max(BLACK_LEVEL, GLOW_SHARE * quantile(brightest[::8], 0.75))
     lit = ~((brightest <= black_level) | dark_grey | (darkest >= WHITE_LEVEL))
     without_text = cv2.morphologyEx(lit.astype(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
     # OpenCV draws a polygon's left and right edges differently, which would spoil mirroring.

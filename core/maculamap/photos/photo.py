@@ -60,8 +60,7 @@ class Patch:
     @property
     def retina(self) -> Array:
         """RGBA that is black and transparent wherever a camera could have written a name."""
-        inside = self.inside.astype(np.uint8)
-        return np.dstack([cv2.bitwise_and(self.rgb, self.rgb, mask=inside), inside * 255])
+        return cv2.copyTo(cv2.cvtColor(self.rgb, cv2.COLOR_RGB2RGBA), self.inside.astype(np.uint8))
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,17 +126,20 @@ class Photo:
         """The largest square that the picture holds."""
         return Square(Point(self.width / 2, self.height / 2), min(self.width, self.height))
 
-    def patch(self, square: Square, size_px: int) -> Patch:
-        """Resample a square to `size_px`, from at least twice as many pixels where there are."""
-        level = self.reduced(_power_of_two_below(square.size_px / (2 * size_px)))
-        oversampled_px = size_px * (2 if square.size_px > 1.25 * size_px else 1)
+    def patch(self, square: Square, size_px: int, oversampling: int = 2) -> Patch:
+        """Resample a square to `size_px`, from `oversampling` times as many pixels where there are.
+
+        A picture that is only looked at does with 1, which often saves a second decode.
+        """
+        level = self.reduced(_power_of_two_below(square.size_px / (oversampling * size_px)))
+        oversampled_px = size_px * (oversampling if square.size_px > 1.25 * size_px else 1)
         rgb = self._warp(level, square, oversampled_px, cv2.BORDER_REPLICATE)
         inside = self._warp(self.field_mask, square, size_px, cv2.BORDER_CONSTANT) > 127
         return Patch(resize_square(rgb, size_px), inside)
 
-    def anonymous_patch(self, square: Square, size_px: int) -> Patch:
+    def anonymous_patch(self, square: Square, size_px: int, oversampling: int = 2) -> Patch:
         """Without the picture's corners either, where a camera's text may run over the retina."""
-        patch, field = self.patch(square, size_px), self.field_square
+        patch, field = self.patch(square, size_px, oversampling), self.field_square
         steps = (np.arange(size_px) + 0.5) / size_px * square.size_px
         across, down = (steps + start for start in np.subtract(square.corner, field.centre))
         return Patch(
@@ -145,11 +147,11 @@ class Photo:
         )
 
     def _warp(self, level: Array, square: Square, size_px: int, border: int) -> Array:
-        scale = np.array([level.shape[1] / self.width, level.shape[0] / self.height])
-        step = scale * square.size_px / size_px
+        across, down = level.shape[1] / self.width, level.shape[0] / self.height
+        step = square.size_px / size_px
         # OpenCV puts whole coordinates on pixel centres; Point puts them on pixel corners.
-        start = scale * np.array(square.corner) + step / 2 - 0.5
-        matrix = np.column_stack([np.diag(step), start])
+        x, y = (start + step / 2 for start in square.corner)
+        matrix = np.array([[across * step, 0, across * x - 0.5], [0, down * step, down * y - 0.5]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(level, matrix, (size_px, size_px), flags=flags, borderMode=border)
 

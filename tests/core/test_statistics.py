@@ -7,10 +7,13 @@ from scipy.stats import mannwhitneyu
 from maculamap.datasets.pairs import Pair
 from maculamap.datasets.splits import patient_folds
 from maculamap.estimate.maps import Eyes
+from maculamap.estimate.outputs import Output
 from maculamap.evaluation.bootstrap import bootstrap
 from maculamap.evaluation.calibration import UNCALIBRATED, calibrate
+from maculamap.evaluation.cases import Case
+from maculamap.evaluation.detection import area_under_curve
 from maculamap.evaluation.held_out import HeldOut
-from maculamap.evaluation.scoring import Case, area_under_curve, score
+from maculamap.evaluation.scoring import score
 from maculamap.evaluation.tables import verdict
 from maculamap.photos.photo import Patch
 
@@ -22,7 +25,7 @@ def case(patient, truth_um, says_um, reach_um=20):
     output = np.zeros((32, 32, 6), np.float32)
     output[..., :3], output[..., 3:5] = says_um - 250, reach_um
     pair = Pair(patient, patient, patient, CROP, np.full_like(FLAT, truth_um))
-    return Case(pair, output, Eyes(FLAT, FLAT), UNCALIBRATED)
+    return Case(pair, Output(output), Eyes(FLAT, FLAT), UNCALIBRATED)
 
 
 def test_known_errors_coverage_and_misses():
@@ -73,9 +76,9 @@ def test_calibration_holds_90_percent_of_new_cases_and_follows_a_long_upper_tail
 
 def test_a_folds_own_errors_never_set_its_interval():
     cases = [case(str(n), 250 + (100 if n < 4 else 5) * (-1) ** n, 250) for n in range(8)]
-    outputs, flat = np.stack([one.output for one in cases]), np.stack([FLAT, FLAT])
+    outputs, flat = np.stack([one.output.channels for one in cases]), np.stack([FLAT, FLAT])
     held_out = HeldOut(outputs, np.arange(8) // 4, flat, flat)
-    _, calibrations = held_out.cross_calibrated([one.pair for one in cases], stretch=0)
+    _, calibrations = held_out.cross_calibrated(cases, stretch=0)
     assert [one.pixel.above for one in calibrations] == pytest.approx([5 / 20, 100 / 20])
 
 

@@ -10,8 +10,19 @@ from maculamap.arrays import Array
 from maculamap.bundles.figures import Error, Figure
 from maculamap.evaluation.bootstrap import mean_difference, mean_figure
 from maculamap.evaluation.cases import Case
-from maculamap.evaluation.picture_tables import PICTURE_COLUMNS, PICTURE_NOTE, picture_cells
-from maculamap.evaluation.pictures import PictureMetrics, likenesses, picture_metrics
+from maculamap.evaluation.picture_tables import (
+    AVERAGE_EYE,
+    MEAN_PICTURE,
+    PICTURE_COLUMNS,
+    PICTURE_NOTE,
+    picture_cells,
+)
+from maculamap.evaluation.pictures import (
+    PictureFigures,
+    PictureMetrics,
+    likenesses,
+    picture_figures,
+)
 from maculamap.evaluation.scoring import gain_percent
 from maculamap.evaluation.tables import table, with_interval
 
@@ -22,9 +33,7 @@ class Measures(NamedTuple):
     patients: list[str]
     errors_um: Array
     """The model's, and the average eye's."""
-    model: Array
-    constant: Array
-    """Each row a `Likeness`."""
+    likenesses: Array
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -32,8 +41,7 @@ class Row(msgspec.Struct, frozen=True):
     patients: int
     error: Error
     error_um: Figure
-    pictures: PictureMetrics
-    constant: PictureMetrics
+    pictures: PictureFigures
     error_less_first_um: Figure | None
     pictures_less_first: PictureMetrics | None
     """Paired by patient. None for the first recipe itself."""
@@ -48,10 +56,9 @@ class Comparison(msgspec.Struct, frozen=True):
 
 
 def measure(cases: Sequence[Case], constants: Sequence[Array]) -> Measures:
-    model, constant = zip(*map(likenesses, cases, constants), strict=True)
     errors_um = np.array([case.errors_um() for case in cases])
     patients = [case.pair.patient for case in cases]
-    return Measures(patients, errors_um, np.array(model), np.array(constant))
+    return Measures(patients, errors_um, np.array(list(map(likenesses, cases, constants))))
 
 
 def compared(measures: Mapping[str, Measures]) -> dict[str, Row]:
@@ -70,11 +77,12 @@ def comparison_report(comparison: Comparison) -> str:
     baseline = f"{first.error.average_eye_um:.1f}", "0"
     figures = [
         ("Recipe", *PICTURE_COLUMNS, "Error, µm", "Below the average eye's, %"),
-        ("Constant baseline", *picture_cells(first.constant), *baseline),
+        (MEAN_PICTURE, *picture_cells(first.pictures.constant), "", ""),
+        (AVERAGE_EYE, *picture_cells(first.pictures.average_eye), *baseline),
         *(
             (
                 name,
-                *picture_cells(row.pictures),
+                *picture_cells(row.pictures.model),
                 with_interval(row.error_um),
                 with_interval(row.error.gain_percent),
             )
@@ -94,7 +102,7 @@ def comparison_report(comparison: Comparison) -> str:
         *comparison.notes,
         f"{held_out}: {first.photos} photos of {first.patients} patients. Brackets hold 95% "
         "bootstrap intervals over patients, which leave out what another seed would change. "
-        f"{PICTURE_NOTE} In µm, the constant baseline is the average eye.",
+        f"{PICTURE_NOTE}",
         table(figures),
     ]
     if differences:
@@ -113,12 +121,11 @@ def _row(own: Measures, first: Measures) -> Row:
         patients=len(set(own.patients)),
         error=Error(model_um, average_eye_um, gain_percent(own.errors_um, own.patients)),
         error_um=mean_figure(own.errors_um[:, 0], own.patients),
-        pictures=picture_metrics(own.model, own.patients),
-        constant=picture_metrics(own.constant, own.patients),
+        pictures=picture_figures(own.likenesses, own.patients),
         error_less_first_um=None
         if is_first
         else less_first(own.errors_um[:, 0], first.errors_um[:, 0]),
         pictures_less_first=None
         if is_first
-        else PictureMetrics(*map(less_first, own.model.T, first.model.T)),
+        else PictureMetrics(*map(less_first, own.likenesses[:, 0].T, first.likenesses[:, 0].T)),
     )

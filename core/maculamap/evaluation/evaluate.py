@@ -17,7 +17,7 @@ from maculamap.evaluation.pictures import (
     PictureFigures,
     constant_pictures,
     likenesses,
-    picture_metrics,
+    picture_figures,
 )
 from maculamap.evaluation.scoring import score
 from maculamap.evaluation.stock import take_stock
@@ -83,12 +83,11 @@ def evaluate(dataset: Dataset, model: Model) -> tuple[Evaluation, dict[str, Case
             case = case_at(index)
             errors_um.append(case.errors_um()[0])
             if constants:
-                compared.append(likenesses(case, constants[folds[index]]))
+                compared.append(np.array(likenesses(case, constants[folds[index]])))
             yield case
 
     figures = score(cases())
     patients = [stock.labels[index].patient for index in fair]
-    metrics = [picture_metrics(np.array(rows), patients) for rows in zip(*compared, strict=True)]
     known = sum(unseen.is_cross_validated(stock.labels[index].fingerprint) for index in fair)
     evaluation = Evaluation(
         model=model.manifest.name,
@@ -98,7 +97,7 @@ def evaluate(dataset: Dataset, model: Model) -> tuple[Evaluation, dict[str, Case
         left_out_photos=stock.blank + len(photos) - len(fair),
         notes=dataset.notes,
         figures=figures,
-        pictures=PictureFigures(*metrics) if metrics else None,
+        pictures=picture_figures(np.array(compared), patients) if compared else None,
     )
     ranked = np.array(fair)[np.argsort(errors_um)]
     return evaluation, {

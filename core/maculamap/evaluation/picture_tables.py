@@ -6,10 +6,11 @@ from maculamap.bundles.figures import Figure
 from maculamap.evaluation.pictures import PictureFigures, PictureMetrics
 from maculamap.evaluation.tables import table, with_interval
 
+MEAN_PICTURE, AVERAGE_EYE = "Constant: the mean picture", "Constant: the average eye"
 PICTURE_COLUMNS = "SSIM", "PSNR, dB", "MSE × 1000", "Feature distance"
 PICTURE_NOTE = (
     "SSIM, PSNR, MSE and the distance between one fixed discriminator's features compare "
-    "heightmap pictures; the constant is the mean picture of other patients."
+    "heightmap pictures. Both constants are made from other patients."
 )
 
 
@@ -27,6 +28,7 @@ def picture_report(figures: PictureFigures) -> str:
     rows = [
         ("The paper's metrics", *PICTURE_COLUMNS),
         ("Model", *picture_cells(figures.model)),
-        ("Constant picture", *picture_cells(figures.constant)),
+        (MEAN_PICTURE, *picture_cells(figures.constant)),
+        (AVERAGE_EYE, *picture_cells(figures.average_eye)),
     ]
     return f"{table(rows)}\n\n{PICTURE_NOTE} They say little about thickness."

@@ -44,6 +44,8 @@ class PictureFigures(msgspec.Struct, frozen=True):
     model: PictureMetrics
     constant: PictureMetrics
     """One picture for every photo: the mean of other patients' heightmaps."""
+    average_eye: PictureMetrics
+    """Another constant. It keeps the clipped channels that a mean loses, which SSIM rewards."""
 
 
 def constant_pictures(pairs: Iterable[Pair], groups: Array) -> dict[int, Array]:
@@ -55,11 +57,11 @@ def constant_pictures(pairs: Iterable[Pair], groups: Array) -> dict[int, Array]:
     return {group: (total - own) / np.sum(groups != group) for group, own in sums.items()}
 
 
-def likenesses(case: Case, constant: Array) -> tuple[Likeness, Likeness]:
-    """The model's, and the constant picture's. A map in µm is drawn over the constant's grey."""
-    drawn = case.output.picture
+def likenesses(case: Case, constant: Array) -> list[Likeness]:
+    """In the order of `PictureFigures`. A map in µm is drawn over the constant's grey."""
+    drawn, grey = case.output.picture, grey_under(constant)
     if drawn is None:
-        drawn = draw_heightmap(filled(case.maps().thickness_um), grey_under(constant))
+        drawn = draw_heightmap(filled(case.maps().thickness_um), grey)
     photo = enhance(case.pair.crop, "clahe") * TO_UNIT
     truth = heightmap_of(case.pair.truth_um, case.pair.overlay) * TO_UNIT
     true_features = _features(photo, truth)
@@ -78,12 +80,17 @@ def likenesses(case: Case, constant: Array) -> tuple[Likeness, Likeness]:
         distance = np.abs(_features(photo, picture) - true_features).sum(dtype=float)
         return Likeness(float(ssim), -10 * np.log10(max(mse, SMALLEST_MSE)), mse, float(distance))
 
-    return likeness(drawn), likeness(constant)
+    return [likeness(one) for one in (drawn, constant, draw_heightmap(case.eyes.average_um, grey))]
 
 
-def picture_metrics(rows: Array, patients: Sequence[str]) -> PictureMetrics:
-    """From a `Likeness` for each photo."""
-    return PictureMetrics(*(mean_figure(column, patients) for column in rows.T))
+def picture_figures(by_photo: Array, patients: Sequence[str]) -> PictureFigures:
+    """From the `likenesses` of each photo."""
+    return PictureFigures(
+        *(
+            PictureMetrics(*(mean_figure(values, patients) for values in by_metric))
+            for by_metric in np.moveaxis(by_photo, 0, -1)
+        )
+    )
 
 
 def _features(photo: Array, heightmap: Array) -> Array:

@@ -76,8 +76,8 @@ class Cluster:
         size = self.chiefs(np.array(len(content)))
         return self.chiefs(np.resize(content, size)).tobytes()
 
-    def check_all_agree(self, digest: bytes) -> None:
-        own = np.frombuffer(digest, np.uint8)
+    def check_all_agree(self, digest: str) -> None:
+        own = np.frombuffer(digest.encode(), np.uint8)
         if (self.chiefs(own) != own).any():
             raise RecipeError("This machine's recipe or dataset differs from the first machine's.")
 

@@ -84,7 +84,7 @@ def _held_out(
     """The result stays among the checkpoints, so a later list trains only its new recipes."""
     cluster = find_cluster()
     identity = digest((recipe, stock.labels, split.folds.tolist(), [m.crop for m in maculae]))
-    saved = out / CHECKPOINTS / f"{identity.hex()[:16]}.npz"
+    saved = out / CHECKPOINTS / f"{identity}.npz"
     if cluster.chiefs(np.array(saved.exists())):
         return HeldOut(**unpack_arrays(cluster.chiefs_file(saved)))
     workspace = Workspace(out / LOGS / name, saved.with_suffix(""))

@@ -50,7 +50,7 @@ class Lessons:
         stock, start = material.stock, material.start
         sample = chosen[:: math.ceil(len(chosen) / MAX_MAPS_FOR_EYES)]
         truths_um = np.stack([stock.pairs[index].truth_um for index in sample])
-        self.eyes: Eyes = fit_eyes(truths_um, material.sides[sample], start and start.eyes)
+        self.eyes: Eyes = fit_eyes(truths_um, material.sides[sample], start.eyes if start else None)
         self._typical_um = resize_square(filled(self.eyes.typical_right_um), map_px)
         self.pairs = chosen
         self.weights = visit_weights([stock.labels[index].eye_id for index in chosen])

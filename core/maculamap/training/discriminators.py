@@ -42,7 +42,7 @@ def feature_meter(critic: keras.Model) -> keras.Model:
 def style_network() -> keras.Model:
     """Stands in for VGG-19: the encoder of the landmark finder, which never saw an OCT."""
     finder = load_keras(open_bundle(LANDMARK_MODEL, LandmarkManifest))
-    levels = {}
+    levels: dict[int, Tensor] = {}
     for layer in finder.layers:
         if isinstance(layer, layers.ReLU):
             levels.setdefault(layer.output.shape[1], layer.output)

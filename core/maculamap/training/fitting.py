@@ -100,7 +100,7 @@ class Fitter:
             said = [self._output(_blurred(pairs[index].crop, sigma)) for sigma in blurs_px]
             outputs.append(np.array([output.channels for output in said], np.float16))
             pictures.append(said[0].picture)
-        arrays = vars(eyes) | {"indices": indices, "outputs": np.stack(outputs)}
+        arrays: dict[str, Array] = vars(eyes) | {"indices": indices, "outputs": np.stack(outputs)}
         if self.trainer.recipe.target == "rgb":
             arrays["pictures"] = np.array(pictures)
         if split.is_cross_validation:

@@ -48,7 +48,7 @@ def teach(
     targets = np.stack([resize_square(difference_um(index), CELLS) for index in pairs])
 
     def centred(indices: Array, mean: Array) -> Array:
-        return np.stack([features[index] for index in indices]) - mean
+        return np.stack([features[index] - mean for index in indices])
 
     heads = [
         _fit(lambda own: centred(pairs[own], pair_mean), targets, weights, teacher, seed)

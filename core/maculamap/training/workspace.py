@@ -13,6 +13,7 @@ from maculamap.errors import RecipeError
 from maculamap.photos.folders import is_housekeeping
 
 CHECKPOINTS, LOGS = "checkpoints", "logs"
+DIGEST_LETTERS = 16
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,6 @@ class Workspace:
     checkpoints: Path
 
     def open(self) -> None:
-        """Curves that are already there stay only if this run carries on from them."""
-        if not self.checkpoints.exists():
-            shutil.rmtree(self.logs, ignore_errors=True)
         self.checkpoints.mkdir(parents=True, exist_ok=True)
 
     def clear(self) -> None:
@@ -35,7 +33,8 @@ class Workspace:
 
 def check_is_free(out: Path) -> None:
     """A finished model, or anything else of the user's, is never written over."""
-    is_unfinished_run = (out / CHECKPOINTS).is_dir() and not (out / MANIFEST_FILE).exists()
+    has_checkpoints = any((out / CHECKPOINTS).glob("[0-9a-f]" * DIGEST_LETTERS + "*"))
+    is_unfinished_run = has_checkpoints and not (out / MANIFEST_FILE).exists()
     is_empty = out.is_dir() and all(is_housekeeping(path.name) for path in out.iterdir())
     if out.exists() and not (is_unfinished_run or is_empty):
         raise RecipeError(f"{out} already exists; choose a new folder.")
@@ -54,8 +53,8 @@ def own_folder(out: Path, *, is_chief: bool) -> Iterator[Path]:
 
 def workspace_for(out: Path, identity: object) -> Workspace:
     """A run resumes only from checkpoints with the same identity: its recipe and its data."""
-    return Workspace(out / LOGS, out / CHECKPOINTS / digest(identity).hex()[:16])
+    return Workspace(out / LOGS, out / CHECKPOINTS / digest(identity))
 
 
-def digest(identity: object) -> bytes:
-    return hashlib.sha256(repr(identity).encode()).digest()
+def digest(identity: object) -> str:
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:DIGEST_LETTERS]

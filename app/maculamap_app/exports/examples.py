@@ -1,0 +1,70 @@
+"""`evaluate`'s picture: the best, the typical and the worst case, each beside the average eye."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QRectF
+
+from maculamap.arrays import Array
+from maculamap.evaluation.cases import Case
+from maculamap.evaluation.evaluate import Evaluation
+from maculamap.thickness.colours import TOPCON, diverging
+from maculamap_app.exports import panels
+from maculamap_app.exports.canvas import (
+    PAPER,
+    Canvas,
+    blank_image,
+    canvas_on,
+    ensure_application,
+    png_bytes,
+    to_array,
+)
+
+ERROR = diverging(150, halfway_um=60)
+TITLES = "Photo", "OCT, measured", "Estimate", "Average eye", "Estimate less OCT"
+TILE, GAP, MARGIN, LEGEND = 224, 10, 24, 190
+TOP = 122
+WIDTH = 2 * MARGIN + LEGEND + len(TITLES) * (TILE + GAP) - GAP
+
+
+def examples_png(evaluation: Evaluation, examples: Mapping[str, Case]) -> bytes:
+    ensure_application()
+    bottom = TOP + len(examples) * (TILE + GAP)
+    image = blank_image(WIDTH, bottom + 110, PAPER)
+    with canvas_on(image, image.width(), image.height(), PAPER) as canvas:
+        figures, across = evaluation.figures, WIDTH - 2 * MARGIN
+        canvas.text(QRectF(MARGIN, 18, across, 32), evaluation.model, 22, bold=True)
+        summary = (
+            f"{figures.photos} photos of {figures.patients} patients that the scored network never "
+            f"saw, ranked by error. Over all: {figures.error.model_um:.1f} µm, against the average "
+            f"eye's {figures.error.average_eye_um:.1f} µm."
+        )
+        canvas.text(QRectF(MARGIN, 54, across, 24), summary, 15, PAPER.quiet)
+        for column, title in enumerate(TITLES):
+            canvas.text(_tile(column, TOP - 26, 22), title, 15, bold=True)
+        for row, (title, case) in enumerate(examples.items()):
+            _draw_case(canvas, TOP + row * (TILE + GAP), title, case)
+        bars = _tile(1, bottom, panels.BAR_HEIGHT), _tile(3, bottom, panels.BAR_HEIGHT)
+        panels.draw_colour_bar(canvas, bars[0].united(bars[1]), TOPCON)
+        panels.draw_colour_bar(canvas, _tile(4, bottom, panels.BAR_HEIGHT), ERROR)
+        panels.draw_caution(canvas, QRectF(MARGIN, bottom + 48, across, 42), evaluation.caveat, 15)
+    return png_bytes(to_array(image))
+
+
+def _draw_case(canvas: Canvas, top: float, title: str, case: Case) -> None:
+    maps, truth_um = case.maps(), case.pair.truth_um
+    model_um, average_eye_um = case.errors_um()
+    canvas.text(QRectF(MARGIN, top, LEGEND - GAP, 26), title, 18, bold=True)
+    legend = f"Error: {model_um:.0f} µm\nAverage eye's: {average_eye_um:.0f} µm"
+    canvas.text(QRectF(MARGIN, top + 30, LEGEND - GAP, 60), legend, 15)
+    tiles: list[Array] = [
+        case.pair.crop.retina,
+        *(TOPCON.paint(one) for one in (truth_um, maps.thickness_um, maps.average_eye_um)),
+        ERROR.paint(maps.thickness_um - truth_um),
+    ]
+    for column, pixels in enumerate(tiles):
+        canvas.fill(_tile(column, top), canvas.inks.quiet)
+        canvas.picture(_tile(column, top), pixels)
+
+
+def _tile(column: int, top: float, height: float = TILE) -> QRectF:
+    return QRectF(MARGIN + LEGEND + column * (TILE + GAP), top, TILE, height)

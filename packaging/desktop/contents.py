@@ -76,7 +76,7 @@ def package_records(paths: Iterable[Path]) -> list[tuple[str, str, str]]:
 
 @cache
 def _packages_by_file() -> dict[str, Distribution]:
-    packages = {}
+    packages: dict[str, Distribution] = {}
     for package in distributions():
         folder = os.path.realpath(str(package.locate_file("")))
         packages |= {os.path.normpath(f"{folder}/{file}"): package for file in package.files or ()}

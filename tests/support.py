@@ -8,6 +8,7 @@ import pydicom
 from pydicom import uid
 
 from maculamap import Corrections, Point, Square
+from maculamap.arrays import blur, resize_square
 from maculamap.evaluation.alterations import jpeg_round_trip
 from maculamap.photos.reading import load_photo
 from maculamap.studies.design import DEFAULT_WORDING, Design, Protocol
@@ -65,14 +66,27 @@ def overlay_of(thickness_um, grey, quality=95):
     return jpeg_round_trip(np.clip(exact.round(), 0, 255).astype(np.uint8), quality)
 
 
+def vessel_tree(seed):
+    """How much darker each pixel is for an eye's own vessels, from 0 to 1."""
+    rng, tree = np.random.default_rng(seed), np.zeros((512, 512), np.uint8)
+    for _ in range(24):
+        turns = rng.uniform(0, 7) + rng.normal(0, 0.3, 30).cumsum()
+        path = rng.uniform(0, 512, 2) + 10 * np.column_stack([np.cos(turns), np.sin(turns)]).cumsum(
+            0
+        )
+        cv2.polylines(tree, [path.astype(np.int32)], False, 255, int(rng.integers(3, 8)))
+    return resize_square(tree, 128) / 255
+
+
 def make_pairs(folder, patients=6, seed=0):
-    """Two photos a patient. Each has a bright spot of its own, where its map has a bump."""
+    """Two eyes a patient. Each has its own vessels, and a bright spot where its map has a bump."""
     rng, photo = np.random.default_rng(seed), load_photo(SAMPLE_PHOTO)
     lines = ["file,patient,eye_id"]
     for number in range(2 * patients):
         centre = Point(*(np.array(SAMPLE_FOVEA) + rng.uniform(-150, 150, 2)))
         spot = bump(*rng.uniform(0.3, 0.7, 2), base_um=0, height_um=1)
-        rgb = photo.patch(Square(centre, rng.uniform(500, 700)), 128).rgb + 70 * spot[..., None]
+        ground = blur(photo.patch(Square(centre, rng.uniform(500, 700)), 128).rgb, 4)
+        rgb = ground * (1 - 0.25 * vessel_tree([seed, number]))[..., None] + 70 * spot[..., None]
         thickness_um = illustrations()["Healthy pit"] + 120 * spot + rng.normal(0, 15)
         save(folder / "fundus" / f"{number:03}.png", np.clip(rgb, 0, 255).astype(np.uint8))
         save(folder / "heightmap" / f"{number:03}.png", overlay_of(thickness_um, 10))

@@ -13,6 +13,14 @@ class MapError(MaculaMapError):
     """A file cannot be read as an OCT thickness map, or not in one way only."""
 
 
+class UnknownScaleError(MapError):
+    """A picture may be a map, but in a colour scale that only the user knows."""
+
+
+class UnknownUnitError(MapError):
+    """A map's numbers are in a unit that only the user knows."""
+
+
 class RefusalError(MaculaMapError):
     """A photo was read, but no honest estimate can be made from it."""
 

@@ -37,8 +37,8 @@ def test_a_table_as_spreadsheets_save_it(dataset, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("file\n000.png\n", "columns file, patient"),
-        ("file,patient\n000.png,\n", "Line 2 of pairs.csv has no patient"),
+        ("name\n000.png\n", "columns file"),
+        ("file,patient\n000.png,\n001.png,P1\n", "Line 2 of pairs.csv has no patient"),
         ("file,patient\n000.png,Smith, J\n", "more cells"),
         ("file,patient\n009.png,P1\n", "009.png, which is missing"),
         ("file,patient\n000.png,P1\n000.png,P2\n", "a second time"),

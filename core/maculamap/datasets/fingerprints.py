@@ -8,7 +8,9 @@ from maculamap.arrays import blur, resize_square
 from maculamap.photos.photo import Patch
 
 CELLS = 16
+WORDS = CELLS**2 // 64
 MAX_DIFFERING_BITS = 30
+FLIPS = ((1,), (0,), (0, 1))
 
 
 def fingerprint(crop: Patch) -> str:
@@ -20,14 +22,34 @@ def fingerprint(crop: Patch) -> str:
 
 class KnownPhotos:
     def __init__(self, fingerprints: Sequence[str] = ()) -> None:
-        self._known = [int(known, 16) for known in fingerprints]
+        self._count = 0
+        self._words = np.zeros((WORDS, max(len(fingerprints), 1)), np.uint64)
+        for known in fingerprints:
+            self.add(known)
 
     def add(self, fingerprint: str) -> None:
-        self._known.append(int(fingerprint, 16))
+        if self._count == self._words.shape[1]:
+            self._words = np.hstack([self._words, self._words])
+        self._words[:, self._count] = np.frombuffer(bytes.fromhex(fingerprint), np.uint64)
+        self._count += 1
 
     def find(self, wanted: str) -> int | None:
-        """The index of the known photo that this fingerprint's is a copy of."""
-        own = int(wanted, 16)
-        distances = [(own ^ other).bit_count() for other in self._known]
-        nearest = min(distances, default=CELLS**2)
-        return distances.index(nearest) if nearest <= MAX_DIFFERING_BITS else None
+        """The index of the known photo that this fingerprint's is a copy of, the same way up."""
+        if not self._count:
+            return None
+        distances = np.zeros(self._count, np.uint16)
+        own = np.frombuffer(bytes.fromhex(wanted), np.uint64)
+        for word, known in zip(own, self._words[:, : self._count], strict=True):
+            distances += np.bitwise_count(known ^ word)
+        nearest = int(distances.argmin())
+        return nearest if distances[nearest] <= MAX_DIFFERING_BITS else None
+
+    def knows(self, wanted: str) -> bool:
+        """Whether it is a copy of a known photo, mirrored or upside down too."""
+        return any(self.find(flipped(wanted, axes)) is not None for axes in ((), *FLIPS))
+
+
+def flipped(fingerprint: str, axes: tuple[int, ...]) -> str:
+    """The fingerprint of the same photo, flipped along these axes."""
+    cells = np.unpackbits(np.frombuffer(bytes.fromhex(fingerprint), np.uint8)).reshape(CELLS, CELLS)
+    return np.packbits(np.flip(cells, axes)).tobytes().hex()

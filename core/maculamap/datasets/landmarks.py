@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from maculamap.datasets.pairs import PhotoFolder, load_listed
+from maculamap.datasets.names import Folder
 from maculamap.datasets.tables import read_table
+from maculamap.errors import DatasetError, PhotoError
 from maculamap.macula.anatomy import Landmarks
 from maculamap.photos.photo import Photo, Point
+from maculamap.photos.reading import load_photo
 
 COLUMNS = ("file", "fovea_x", "fovea_y", "disc_x", "disc_y")
 
@@ -14,11 +16,18 @@ Example = tuple[Photo, Landmarks]
 
 def read_landmarks(dataset: Path) -> tuple[list[Example], list[str]]:
     """The examples, and whose they are. Without a `patient` column each photo counts as one."""
-    photos = PhotoFolder(dataset / "photos")
+    photos = Folder(dataset / "photos")
     rows = sorted(read_table(dataset / "landmarks.csv", COLUMNS), key=photos.find)
     examples = []
     for row in rows:
         fovea_x, fovea_y, disc_x, disc_y = (row.number(column) for column in COLUMNS[1:])
         landmarks = Landmarks(Point(fovea_x, fovea_y), Point(disc_x, disc_y))
-        examples.append((load_listed(photos.find(row)), landmarks))
+        examples.append((_load(photos.find(row)), landmarks))
     return examples, [row.cells.get("patient") or photos.find(row).name for row in rows]
+
+
+def _load(path: Path) -> Photo:
+    try:
+        return load_photo(path)
+    except PhotoError as error:
+        raise DatasetError(f"{path}: {error}") from error

@@ -1,20 +1,44 @@
-"""A dataset of pairs: `fundus/` and `heightmap/` with files that share stems, and `pairs.csv`."""
+"""A dataset of pairs: `fundus/` and `heightmap/` with files that share stems."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.datasets.tables import Row, read_table, tidied
-from maculamap.errors import DatasetError, PhotoError
+from maculamap.datasets.cropping import find_crop
+from maculamap.datasets.fingerprints import fingerprint
+from maculamap.datasets.grouping import group
+from maculamap.datasets.listing import ListedPair, list_pairs
+from maculamap.datasets.problems import Fault, Problem, left_out_notes
+from maculamap.datasets.progress import Track, on_all_cores, progress_bar
+from maculamap.datasets.repeats import Link, find_copies, find_visits
+from maculamap.datasets.settings import SETTINGS_FILE, read_settings
+from maculamap.datasets.vessels import Vessels, vessels_of
+from maculamap.errors import (
+    DatasetError,
+    MapError,
+    PhotoError,
+    RefusalError,
+    UnknownScaleError,
+    UnknownUnitError,
+)
 from maculamap.estimate.enhancement import CROP_PX
-from maculamap.photos.folders import files_under
-from maculamap.photos.photo import Patch, Photo
+from maculamap.files import printable
+from maculamap.macula.anatomy import FIELD_MM
+from maculamap.macula.placement import OUTSIDE
+from maculamap.oct.placement import lay_onto
+from maculamap.oct.reading import OctMap, read_oct_map
+from maculamap.photos.photo import Patch, Square
 from maculamap.photos.reading import load_photo
-from maculamap.thickness.overlay import read_overlay
+
+HINTS: dict[type[MapError], str] = {
+    UnknownScaleError: f" Write it in {SETTINGS_FILE}, as scale and limits_um.",
+    UnknownUnitError: f" Write it in {SETTINGS_FILE}, as um_per_unit.",
+}
+LIKE_THE_WHOLE_PHOTOS = "No macula was found, and it has the size of the dataset's whole photos."
 
 
 @dataclass(frozen=True)
@@ -30,96 +54,156 @@ class Pair:
     """The 8-bit RGB heightmap as it was given, where that is one of Topcon's overlays."""
 
 
-class PhotoFolder:
-    """Finds the file that a table's row names, with or without its extension."""
+@dataclass(frozen=True)
+class PlacedPair:
+    """A pair whose macula and patient are known. It holds no pixels."""
+
+    listed: ListedPair
+    square: Square
+    is_whole_photo: bool
+    size_px: tuple[int, int]
+    fingerprint: str
+    patient: str = ""
+    eye_id: str = ""
+
+
+class Dataset:
+    """Opening one decodes nothing. `problems` and `notes` are complete once `pairs` has run out."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._by_stem: dict[str, list[Path]] = {}
-        for path in files_under(folder):
-            self._by_stem.setdefault(tidied(path.stem).casefold(), []).append(path)
+        self.folder = folder
+        self._settings, self._form = read_settings(folder)
+        self.listed, self.problems = list_pairs(folder)
+        self.oct_device, credits = self._settings.oct_device, self._settings.credits
+        self.credits = (credits,) if isinstance(credits, str) else credits
+        self._placed: list[PlacedPair] | None = None
+        self._notes: list[str] = []
 
-    def find(self, row: Row) -> Path:
-        name = row.text("file").replace("\\", "/").rpartition("/")[2].casefold()
-        found = self._by_stem.get(name) or self._by_stem.get(Path(name).stem, [])
-        if len(found) != 1:
-            problem = "is there more than once" if found else "is missing"
-            raise DatasetError(
-                f"{row.place} names {row.text('file')}, which {problem} in {self._folder}."
-            )
-        return found[0]
-
-
-@dataclass(frozen=True)
-class ListedPair:
-    """A pair whose files have been found, but not yet decoded."""
-
-    photo: Path
-    overlay: Path
-    patient: str
-    eye_id: str
-
-    def crop(self) -> Patch:
-        return _whole(load_listed(self.photo))
-
-    def read(self) -> Pair:
-        rgb = _whole(load_listed(self.overlay)).rgb
-        return Pair(self.photo.stem, self.patient, self.eye_id, self.crop(), read_overlay(rgb), rgb)
-
-
-@dataclass(frozen=True)
-class Dataset:
-    listed: Sequence[ListedPair]
-    oct_device: str = ""
-    credits: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    """What a reader of figures from this dataset must know, such as that patients were inferred."""
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of figures from this dataset must know, such as what was left out."""
+        return (*self._notes, *left_out_notes(self.problems))
 
     def pairs(self) -> Iterator[Pair]:
-        """Decoded one at a time, in the order of `listed`."""
-        return (listed.read() for listed in self.listed)
+        """In the order of `listed`, without those that have a problem with a file."""
+        placed, failures = self.place(), []
+        for pair in progress_bar(on_all_cores(self.read, placed), len(placed), "Reading maps"):
+            if isinstance(pair, Problem):
+                failures.append(pair)
+            else:
+                yield pair
+        self.problems = list(dict.fromkeys([*self.problems, *failures]))
+        # Where most maps are in an unknown form, the others may have been misread.
+        if not placed or len(failures) > len(placed) / 2:
+            first = (failures or [p for p in self.problems if p.fault == Fault.PHOTO])[0]
+            raise DatasetError(
+                f"Most pairs of {self.folder} cannot be used. {first.file}: {first.message}"
+            )
+
+    def place(self, track: Track = progress_bar) -> list[PlacedPair]:
+        """Find each photo's macula, and then the photos that show one eye."""
+        if self._placed is None:
+            placed, vessels = self._usable(track)
+            copies = list(find_copies([pair.fingerprint for pair in placed], vessels))
+            listed = [pair.listed for pair in placed]
+            groups = group(listed, copies, find_visits(vessels, copies, track))
+            self._report(listed, copies, Fault.DUPLICATE, "It is a copy of {}.")
+            joined = "It shows the same eye as {}, of another patient; they count as one."
+            self._report(listed, groups.across_labels, Fault.TWO_PATIENTS, joined)
+            self._notes += groups.notes
+            self._placed = [
+                replace(pair, patient=patient, eye_id=eye_id)
+                for pair, patient, eye_id in zip(placed, groups.patients, groups.eyes, strict=True)
+            ]
+        return self._placed
+
+    def read(self, placed: PlacedPair) -> Pair | Problem:
+        listed, oct_map = placed.listed, self.read_map(placed.listed.oct_map)
+        if isinstance(oct_map, Problem):
+            return oct_map
+        crop = self.read_crop(placed)
+        if isinstance(crop, Problem):
+            return crop
+        truth_um, overlay = oct_map.thickness_um, oct_map.overlay
+        return Pair(listed.stem, placed.patient, placed.eye_id, crop, truth_um, overlay)
+
+    def read_crop(self, placed: PlacedPair) -> Patch | Problem:
+        try:
+            return load_photo(placed.listed.photo).patch(placed.square, CROP_PX)
+        except PhotoError as error:
+            return Problem(Fault.PHOTO, self.name_of(placed.listed.photo), str(error))
+
+    def read_map(self, file: Path) -> OctMap | Problem:
+        """Over the crop's 7 mm."""
+        try:
+            oct_map = read_oct_map(file, self._form)
+        except MapError as error:
+            message = f"{error}{HINTS.get(type(error), '')}"
+            return Problem(Fault.MAP, self.name_of(file), message)
+        field_mm, mirrored = self._settings.field_mm, self._settings.mirrored
+        if field_mm == FIELD_MM and not mirrored:
+            return oct_map
+        laid = lay_onto(oct_map.thickness_um, field_mm, mirrored=mirrored)
+        return OctMap(laid, None, oct_map.description)
+
+    def name_of(self, file: Path) -> str:
+        return printable(file.relative_to(self.folder).as_posix())
+
+    def _usable(self, track: Track) -> tuple[list[PlacedPair], list[Vessels]]:
+        seen = []
+        jobs = on_all_cores(self._look_at, self.listed)
+        for result in track(jobs, len(self.listed), "Reading photos"):
+            if isinstance(result, Problem):
+                self.problems.append(result)
+            else:
+                seen.append(result)
+        # A whole photo without a border, in which the finder saw nothing, passes for a crop.
+        kinds = Counter((pair.size_px, pair.is_whole_photo) for pair, _ in seen)
+        usable = []
+        for pair, vessels in seen:
+            if pair.is_whole_photo or kinds[pair.size_px, False] > kinds[pair.size_px, True]:
+                usable.append((pair, vessels))
+            else:
+                name = self.name_of(pair.listed.photo)
+                self.problems.append(Problem(Fault.PHOTO, name, LIKE_THE_WHOLE_PHOTOS))
+        return [pair for pair, _ in usable], [vessels for _, vessels in usable]
+
+    def _look_at(self, listed: ListedPair) -> tuple[PlacedPair, Vessels] | Problem:
+        try:
+            photo = load_photo(listed.photo)
+            square, is_whole = find_crop(photo, self._settings, listed.corrections)
+            crop = photo.patch(square, CROP_PX)
+            if not crop.inside.any():
+                raise RefusalError(OUTSIDE)
+        except (PhotoError, RefusalError) as error:
+            return Problem(Fault.PHOTO, self.name_of(listed.photo), str(error))
+        size_px = photo.width, photo.height
+        return PlacedPair(listed, square, is_whole, size_px, fingerprint(crop)), vessels_of(crop)
+
+    def _report(
+        self, listed: Sequence[ListedPair], links: Sequence[Link], fault: Fault, message: str
+    ) -> None:
+        for link in links:
+            first, second = (self.name_of(listed[index].photo) for index in link[:2])
+            self.problems.append(Problem(fault, second, message.format(first)))
 
 
 def open_dataset(folder: Path) -> Dataset:
-    return Dataset(list_pairs(folder))
-
-
-def load_listed(path: Path) -> Photo:
-    try:
-        return load_photo(path)
-    except PhotoError as error:
-        raise DatasetError(f"{path}: {error}") from error
-
-
-def is_dataset(folder: Path) -> bool:
-    return (folder / "pairs.csv").exists() or (folder / "heightmap").is_dir()
-
-
-def list_pairs(dataset: Path) -> list[ListedPair]:
-    """Every pair that `pairs.csv` lists, in the order of their names."""
-    rows = read_table(dataset / "pairs.csv", ["file", "patient"])
-    photos, overlays = PhotoFolder(dataset / "fundus"), PhotoFolder(dataset / "heightmap")
-    pairs: dict[str, ListedPair] = {}
-    for row in rows:
-        photo, patient = photos.find(row), row.text("patient").casefold()
-        if photo.stem in pairs:
-            raise DatasetError(f"{row.place} names {row.text('file')} a second time.")
-        eye_id = f"{patient}/{row.cells.get('eye_id', '').casefold()}"
-        pairs[photo.stem] = ListedPair(photo, overlays.find(row), patient, eye_id)
-    if not pairs:
-        raise DatasetError(f"{dataset / 'pairs.csv'} lists no pairs.")
-    return [pairs[stem] for stem in sorted(pairs)]
+    """Refuses a faulty table, since a row that is misread may put a patient in two folds."""
+    dataset = Dataset(folder)
+    faults = [problem for problem in dataset.problems if problem.fault == Fault.TABLE]
+    if faults:
+        raise DatasetError(faults[0].message)
+    if not dataset.listed:
+        raise DatasetError(f"{folder} has no pairs: a photo and its map must share a stem.")
+    return dataset
 
 
 def read_pairs(dataset: Path) -> list[Pair]:
-    return [listed.read() for listed in list_pairs(dataset)]
+    return list(open_dataset(dataset).pairs())
 
 
 def visit_weights(pairs: Sequence[Pair]) -> Array:
     """Chances of drawing each pair, such that an eye counts once however often it was seen."""
     visits = Counter(pair.eye_id for pair in pairs)
     return np.array([1 / (visits[pair.eye_id] * len(visits)) for pair in pairs])
-
-
-def _whole(photo: Photo) -> Patch:
-    return photo.patch(photo.central_square, CROP_PX)

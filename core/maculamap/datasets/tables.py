@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,8 +38,20 @@ def tidied(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
 
 
-def read_table(path: Path, columns: Sequence[str]) -> list[Row]:
-    """The rows below the first one that names all `columns`. Titles and empty rows are skipped."""
+def _refuse(message: str) -> None:
+    raise DatasetError(message)
+
+
+def read_table(
+    path: Path,
+    columns: Sequence[str],
+    synonyms: Mapping[str, str] | None = None,
+    report: Callable[[str], None] = _refuse,
+) -> list[Row]:
+    """The rows below the first one that names all `columns`. Titles and empty rows are skipped.
+
+    `synonyms` has a pattern of other headings for a column. `report` is told of each faulty row.
+    """
     try:
         text = path.read_text("utf-8-sig")
     except OSError as error:
@@ -48,26 +60,36 @@ def read_table(path: Path, columns: Sequence[str]) -> list[Row]:
         raise DatasetError(f"{path} is not in UTF-8; save it as CSV UTF-8.") from error
     try:
         for delimiter in DELIMITERS:
-            if (rows := _rows(text, delimiter, columns, path.name)) is not None:
-                return rows
+            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+            headers = (_headings(cells, synonyms or {}) for cells in reader)
+            if header := next((names for names in headers if set(columns) <= set(names)), None):
+                if twice := [c for c in (*columns, *(synonyms or ())) if header.count(c) > 1]:
+                    raise DatasetError(f"{path.name} has two columns named {twice[0]}.")
+                lines = ((f"Line {reader.line_num} of {path.name}", cells) for cells in reader)
+                return list(_rows(lines, header, synonyms or {}, report))
     except csv.Error as error:
         raise DatasetError(f"{path} is not a CSV file: {error}.") from error
     raise DatasetError(f"{path} needs a header row with the columns {', '.join(columns)}.")
 
 
-def _rows(text: str, delimiter: str, columns: Sequence[str], name: str) -> list[Row] | None:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    headers = (["_".join(cell.casefold().split()) for cell in cells] for cells in reader)
-    header = next((names for names in headers if set(columns) <= set(names)), None)
-    if header is None:
-        return None
-    if repeated := [column for column in columns if header.count(column) > 1]:
-        raise DatasetError(f"{name} has two columns named {repeated[0]}.")
-    rows = []
-    for cells in reader:
-        place, values = f"Line {reader.line_num} of {name}", [tidied(cell) for cell in cells]
+def _headings(cells: Sequence[str], synonyms: Mapping[str, str]) -> list[str]:
+    names = ["_".join(tidied(cell).casefold().replace("-", " ").split()) for cell in cells]
+    for column, pattern in synonyms.items():
+        others = [place for place, name in enumerate(names) if re.fullmatch(pattern, name)]
+        if others and column not in names:
+            names[others[0]] = column
+    return names
+
+
+def _rows(
+    lines: Iterable[tuple[str, list[str]]],
+    header: list[str],
+    synonyms: Mapping[str, str],
+    report: Callable[[str], None],
+) -> Iterator[Row]:
+    for place, cells in lines:
+        values = [tidied(cell) for cell in cells]
         if any(values[len(header) :]):
-            raise DatasetError(f"{place} has more cells than the header.")
-        if any(values) and ["_".join(value.casefold().split()) for value in values] != header:
-            rows.append(Row(place, dict(zip(header, values, strict=False))))
-    return rows
+            report(f"{place} has more cells than the header.")
+        elif any(values) and _headings(values, synonyms) != header:
+            yield Row(place, dict(zip(header, values, strict=False)))

@@ -10,7 +10,7 @@ from numpy.lib import format as npy
 from PIL import Image
 
 from maculamap.arrays import Array
-from maculamap.errors import MapError
+from maculamap.errors import MapError, UnknownUnitError
 from maculamap.oct.gaps import ringed_by
 from maculamap.photos.pixels import EXIF_ORIENTATION, upright
 
@@ -88,7 +88,7 @@ def read_deep_tiff(path: Path) -> Array | None:
 def as_micrometres(values: Array, um_per_unit: float | None) -> Array:
     """NaN for whatever devices write where they did not scan: zero, negatives and codes."""
     if values.dtype.itemsize == 1 and um_per_unit is None:
-        raise MapError(
+        raise UnknownUnitError(
             "The map has only 256 grey levels, which cannot be µm; "
             "give the µm per unit, or export it with 16 bits."
         )
@@ -109,13 +109,13 @@ def _check_unit(median_um: float, um_per_unit: float | None) -> None:
     if low <= median_um <= high:
         return
     if um_per_unit is not None:
-        raise MapError(
+        raise UnknownUnitError(
             f"At {um_per_unit:g} µm per unit the map's median is {median_um:.4g} µm, "
             "which no macula's is; correct the µm per unit."
         )
     unit = min(OTHER_UNITS, key=lambda name: abs(math.log(median_um * OTHER_UNITS[name] / 280)))
     guess = f" ({OTHER_UNITS[unit]:g} if they are {unit})"
-    raise MapError(
+    raise UnknownUnitError(
         f"The map's values, around {median_um:.5g}, are not a macula's thickness in µm; give the "
         f"µm per unit{guess if low <= median_um * OTHER_UNITS[unit] <= high else ''}."
     )

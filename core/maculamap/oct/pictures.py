@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import Array, fill_blanks
-from maculamap.errors import MapError
+from maculamap.errors import MapError, UnknownScaleError
 from maculamap.estimate.enhancement import CROP_PX
 from maculamap.oct import colour_maps
 from maculamap.oct.colour_maps import MIN_FITTING_SHARE, fitting_share, is_coloured
@@ -62,8 +62,8 @@ def scale_of(rgb: Array, form: MapForm) -> ColourScale | None:
     shares = {name: fitting_share(rgb, scale) for name, scale in _palettes().items()}
     likeliest = max(shares, key=shares.__getitem__)
     if shares[likeliest] < MIN_FITTING_SHARE:
-        raise MapError(UNKNOWN_COLOURS)
-    raise MapError(
+        raise UnknownScaleError(UNKNOWN_COLOURS)
+    raise UnknownScaleError(
         f"The colours look like the {likeliest} scale; give the scale and the µm at its two ends."
     )
 

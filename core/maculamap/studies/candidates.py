@@ -1,6 +1,6 @@
 """The photos that a study can draw from, in a dataset or in a folder of whole photos."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -9,8 +9,10 @@ from typing import TypeVar
 
 from maculamap.arrays import Array
 from maculamap.datasets.fingerprints import fingerprint
-from maculamap.datasets.pairs import ListedPair, is_dataset, list_pairs
-from maculamap.errors import PhotoError, RefusalError
+from maculamap.datasets.listing import is_dataset
+from maculamap.datasets.pairs import Dataset, PlacedPair, open_dataset
+from maculamap.datasets.problems import Problem
+from maculamap.errors import DatasetError, PhotoError, RefusalError
 from maculamap.estimate.estimator import find_macula
 from maculamap.files import printable
 from maculamap.macula.placement import Macula
@@ -56,32 +58,36 @@ def find_candidates(
 ) -> tuple[list[Candidate], int]:
     """The usable photos, and how many files were not."""
     if is_dataset(source):
-        pairs = list_pairs(source)
-        found = _of_pairs(_counted(pairs, progress))
-        total = len(pairs)
+        dataset = open_dataset(source)
+        found = _of_pairs(dataset, progress)
+        total = len(dataset.listed)
     else:
         paths = photo_paths([source])
-        found = _of_photos(_counted(paths, progress), source, pattern)
+        found = _of_photos(_counted(progress, paths, len(paths), "Reading photos"), source, pattern)
         total = len(paths)
     candidates = list(found)
     return candidates, total - len(candidates)
 
 
-def _counted(things: Sequence[Thing], progress: Progress) -> Iterator[Thing]:
+def _counted(
+    progress: Progress, things: Iterable[Thing], total: int, title: str
+) -> Iterator[Thing]:
     for number, thing in enumerate(things):
-        progress("Reading photos", number, len(things))
+        progress(title, number, total)
         yield thing
 
 
-def _of_pairs(pairs: Iterable[ListedPair]) -> Iterator[Candidate]:
-    for pair in pairs:
-        if (crop := pair.crop()).inside.any():
-            read = partial(_read_pair, pair)
-            yield Candidate(pair.photo.name, pair.patient, pair.eye_id, fingerprint(crop), read)
+def _of_pairs(dataset: Dataset, progress: Progress) -> Iterator[Candidate]:
+    for placed in dataset.place(partial(_counted, progress)):
+        read = partial(_read_pair, dataset, placed)
+        name = printable(placed.listed.photo.name)
+        yield Candidate(name, placed.patient, placed.eye_id, placed.fingerprint, read)
 
 
-def _read_pair(listed: ListedPair) -> Content:
-    pair = listed.read()
+def _read_pair(dataset: Dataset, placed: PlacedPair) -> Content:
+    pair = dataset.read(placed)
+    if isinstance(pair, Problem):
+        raise DatasetError(f"{pair.file}: {pair.message}")
     return Content(pair.crop, pair.crop.retina, pair.truth_um)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from maculamap.datasets.pairs import is_dataset
+from maculamap.datasets.listing import is_dataset
 from maculamap.errors import StudyError
 from maculamap.estimate.model import AN_ESTIMATE, Model
 from maculamap.files import new_folder

@@ -5,6 +5,8 @@ Thickness therefore lies in the differences between channels, and where channels
 zero, a pixel only bounds it.
 """
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -29,9 +31,7 @@ def read_overlay(rgb: Array) -> Array:
     """The smoothest thickness map that agrees with the pixels of a square overlay."""
     # JPEG keeps colour at half the resolution of brightness; at vessels the two would disagree.
     rgb = blur(rgb, 0.8)
-    packed, colour_of_pixel = np.unique(rgb @ np.array([1 << 16, 1 << 8, 1]), return_inverse=True)
-    possible = _possible_thicknesses((packed[:, None] >> np.array([16, 8, 0])) & 255)
-    low, high = (cv2.medianBlur(bound[colour_of_pixel], 3) for bound in _bounds(possible))
+    low, high = (cv2.medianBlur(CANDIDATES_UM[bound], 3) for bound in _bounds(rgb))
     thickness = _smoothest_within(low, high)
 
     # Both ends of the scale, black and white, come out as grey. The surroundings say which it is.
@@ -71,8 +71,20 @@ def _possible_thicknesses(colours: Array) -> Array:
     return possible
 
 
-def _bounds(possible: Array) -> tuple[Array, Array]:
-    return CANDIDATES_UM[possible.argmax(1)], CANDIDATES_UM[::-1][possible[:, ::-1].argmax(1)]
+def _bounds(rgb: Array) -> tuple[Array, Array]:
+    """The first and the last candidate that each pixel could be."""
+    packed, known = rgb @ np.array([1 << 16, 1 << 8, 1]), _bounds_by_colour()
+    new = np.unique(packed[known[packed] == 0])
+    possible = _possible_thicknesses((new[:, None] >> np.array([16, 8, 0])) & 255)
+    last = len(CANDIDATES_UM) - 1 - possible[:, ::-1].argmax(1)
+    known[new] = 1 + possible.argmax(1) * 256 + last
+    return np.divmod(known[packed] - 1, 256)
+
+
+@cache
+def _bounds_by_colour() -> Array:
+    """Overlays share most of their colours, so each is worked out once. 0 stands for not yet."""
+    return np.zeros(1 << 24, np.uint16)
 
 
 def _smoothest_within(low: Array, high: Array) -> Array:

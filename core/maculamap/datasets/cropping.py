@@ -1,0 +1,55 @@
+"""The 7 mm macula of a dataset's photo, which may be a crop already or a whole photo."""
+
+from maculamap.datasets.settings import SETTINGS_FILE, Settings
+from maculamap.errors import RefusalError
+from maculamap.estimate.estimator import survey
+from maculamap.macula.anatomy import FIELD_MM
+from maculamap.macula.placement import FIELD_LIMITS_MM, Corrections, place_macula
+from maculamap.macula.quality import judge_photo
+from maculamap.macula.survey import Survey
+from maculamap.photos.photo import Photo, Square
+
+SMALL_PX = 200
+"""A whole photo of this size would have too few pixels across its macula."""
+SQUARE_TOLERANCE = 0.1
+MIN_DISC_OFFSET = 0.35
+"""Of a crop's side, from its middle. The disc lies on a crop's edge, or beyond."""
+
+
+def find_crop(photo: Photo, settings: Settings, given: Corrections | None) -> tuple[Square, bool]:
+    """The square, and whether the photo is a whole one. Raises RefusalError where unsure."""
+    if given and given.crop:
+        return given.crop, True
+    middle = photo.central_square
+    own = Square(middle.centre, middle.size_px * (FIELD_MM / settings.crop_mm))
+    is_open = settings.photos == "automatic" and not given
+    could_be_crop = is_open and _has_shape_of_crop(photo)
+    is_small = could_be_crop and middle.size_px <= SMALL_PX
+    if is_small or (settings.photos == "crops" and not given):
+        if fault := judge_photo(photo):
+            raise RefusalError(fault.message)
+        return own, False
+    found = survey(photo)
+    if could_be_crop and not found.fault and _shows_only_the_macula(photo, found):
+        return own, False
+    try:
+        return place_macula(photo, found, given or Corrections()).crop, True
+    except RefusalError as error:
+        if found.fovea or found.fault or given:
+            raise
+        cause = str(error).partition(";")[0].rstrip(".")
+        raise RefusalError(
+            f"{cause}; give its fovea_x, fovea_y and crop_size in pairs.csv, or, if the photos "
+            f'are crops already, write photos = "crops" in {SETTINGS_FILE}.'
+        ) from error
+
+
+def _has_shape_of_crop(photo: Photo) -> bool:
+    return abs(photo.width / photo.height - 1) <= SQUARE_TOLERANCE and not photo.has_aperture
+
+
+def _shows_only_the_macula(photo: Photo, found: Survey) -> bool:
+    square = photo.central_square
+    if found.landmarks:
+        return square.size_px / found.landmarks.px_per_mm <= FIELD_LIMITS_MM[1]
+    return not found.disc or abs(square.fractions_of(found.disc)[0] - 0.5) >= MIN_DISC_OFFSET

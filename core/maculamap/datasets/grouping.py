@@ -1,0 +1,71 @@
+"""Decide which pairs a split must keep together: by the table's labels, and by their vessels."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from maculamap.datasets.listing import ListedPair
+from maculamap.datasets.repeats import SURE, Link
+from maculamap.datasets.unions import Unions
+
+MAX_JOINED_PATIENTS = 3
+"""More than these, and over half of all, cannot be one person who was registered anew."""
+FELLOW_EYES = (
+    "A person's two eyes cannot be matched so, and may fall on both sides of a split; "
+    "a patient column in pairs.csv prevents that."
+)
+
+
+@dataclass(frozen=True)
+class Groups:
+    patients: list[str]
+    eyes: list[str]
+    """Both by pair."""
+    across_labels: list[Link]
+    """The links that joined two of the table's patients."""
+    notes: list[str]
+
+
+def group(pairs: Sequence[ListedPair], copies: Sequence[Link], visits: Sequence[Link]) -> Groups:
+    if any(pair.patient for pair in pairs):
+        return _by_labels(pairs, copies, [link for link in visits if link.likeness >= SURE])
+    roots = _joined([pair.eye_id for pair in pairs], [*copies, *visits])
+    eyes = [f"eye of {pairs[root].stem}" for root in roots]
+    note = (
+        f"No patients were given, so repeat photos were found from the vessels: {len(pairs)} "
+        f"pairs are of {len(set(eyes))} eyes, and each eye counts as a patient. {FELLOW_EYES}"
+    )
+    return Groups(eyes, eyes, [], [note])
+
+
+def _by_labels(
+    pairs: Sequence[ListedPair], copies: Sequence[Link], visits: Sequence[Link]
+) -> Groups:
+    labels = [pair.patient or f"no patient: {pair.stem}" for pair in pairs]
+    links, notes = [*copies, *visits], []
+    sizes = Counter(root for root, _ in set(zip(_joined(labels, links), labels, strict=True)))
+    if max(sizes.values()) > max(MAX_JOINED_PATIENTS, len(set(labels)) / 2):
+        links = list(copies)
+        notes.append(
+            "The photos of most patients look like one eye, so their vessels were not used "
+            "to check the patient column."
+        )
+    across = [link for link in links if labels[link.first] != labels[link.second]]
+    patients = [labels[root] for root in _joined(labels, across)]
+    if across:
+        notes.append(
+            f"The {len(set(labels))} patients of pairs.csv count as {len(set(patients))}, "
+            "because one eye was found under several of them."
+        )
+    eyes = [pair.eye_id or label for pair, label in zip(pairs, labels, strict=True)]
+    named = [link for link in across if pairs[link.first].patient and pairs[link.second].patient]
+    return Groups(patients, [eyes[root] for root in _joined(eyes, across)], named, notes)
+
+
+def _joined(labels: Sequence[str], links: Sequence[Link]) -> list[int]:
+    """For each pair, the first one that it shares a label or a chain of links with."""
+    unions = Unions(len(labels))
+    unions.join_alike(labels)
+    for link in links:
+        unions.join(link.first, link.second)
+    return [unions.root(index) for index in range(len(labels))]

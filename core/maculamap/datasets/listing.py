@@ -1,0 +1,134 @@
+"""Which photo goes with which map, and whose they are, before any file is decoded."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from maculamap.datasets.names import Folder, plain_label
+from maculamap.datasets.problems import Fault, Problem
+from maculamap.datasets.tables import Row, read_table
+from maculamap.errors import DatasetError
+from maculamap.files import printable
+from maculamap.macula.placement import MIN_CROP_PX, Corrections
+from maculamap.photos.photo import Point, Square
+
+PHOTOS, MAPS, TABLE = "fundus", "heightmap", "pairs.csv"
+SYNONYMS = {
+    "file": r"file_?name|image|photo|fundus|stem",
+    "patient": r"(patient|subject)(_?(id|no|nr|number|code|name))?|mrn|pid",
+    "eye_id": r"eyeid|eye|laterality",
+}
+SIDES = {"r": "od", "right": "od", "re": "od", "l": "os", "left": "os", "le": "os"}
+NO_LABEL = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?"})
+CROP_COLUMNS = ("fovea_x", "fovea_y", "crop_size")
+MAX_CROP_PX = 20_000
+
+
+@dataclass(frozen=True)
+class ListedPair:
+    stem: str
+    """With its subfolders, where the bare stem is there more than once."""
+    photo: Path
+    oct_map: Path
+    patient: str = ""
+    eye_id: str = ""
+    """Both are empty where the table gives none."""
+    corrections: Corrections | None = None
+
+
+def is_dataset(folder: Path) -> bool:
+    return (folder / TABLE).exists() or (folder / MAPS).is_dir()
+
+
+def list_pairs(dataset: Path) -> tuple[list[ListedPair], list[Problem]]:
+    """In the order of their stems. Where there is a table, only its pairs."""
+    if missing := [name for name in (PHOTOS, MAPS) if not (dataset / name).is_dir()]:
+        raise DatasetError(f"{dataset} is not a dataset: it has no folder named {missing[0]}.")
+    photos, problems = Folder(dataset / PHOTOS), list[Problem]()
+    pairs = {pair.photo: pair for pair in _partners(photos, Folder(dataset / MAPS), problems)}
+    if (dataset / TABLE).exists():
+        try:
+            pairs = _labelled(pairs, dataset / TABLE, photos, problems)
+        except DatasetError as error:
+            problems.append(Problem(Fault.TABLE, TABLE, str(error)))
+    return sorted(pairs.values(), key=lambda pair: pair.stem), problems
+
+
+def _partners(photos: Folder, maps: Folder, problems: list[Problem]) -> Iterator[ListedPair]:
+    claimed: set[Path] = set()
+    found = {photo: maps.with_stem(photos.stem_of(photo)) for photo in photos.files}
+    claims = Counter(file for files in found.values() if len(files) == 1 for file in files)
+    for photo, files in found.items():
+        name = photos.name_of(photo)
+        if not files:
+            problems.append(Problem(Fault.NO_PARTNER, name, f"It has no map in {MAPS}."))
+        elif len(files) > 1:
+            message = f"Its map could be {' or '.join(map(maps.name_of, files[:2]))}."
+            problems.append(Problem(Fault.SAME_NAME, name, message))
+        elif claims[files[0]] > 1:
+            message = f"Another photo has this stem too, so {maps.name_of(files[0])} fits both."
+            problems.append(Problem(Fault.SAME_NAME, name, message))
+        else:
+            is_unique = len(photos.with_stem(photo.stem)) == 1
+            stem = photo.stem if is_unique else photos.stem_of(photo)
+            yield ListedPair(printable(stem), photo, files[0])
+        claimed.update(files)
+    problems.extend(
+        Problem(Fault.NO_PARTNER, maps.name_of(file), f"It has no photo in {PHOTOS}.")
+        for file in maps.files
+        if file not in claimed
+    )
+
+
+def _labelled(
+    pairs: dict[Path, ListedPair], table: Path, photos: Folder, problems: list[Problem]
+) -> dict[Path, ListedPair]:
+    """A pair whose row is faulty stays in, without labels, so that a check still decodes it."""
+
+    def report(message: str) -> None:
+        problems.append(Problem(Fault.TABLE, TABLE, message))
+
+    rows = read_table(table, ["file"], SYNONYMS, report)
+    if not rows:
+        raise DatasetError(f"{table} lists no pairs.")
+    has_patients = any(row.cells.get("patient") for row in rows)
+    listed: dict[Path, ListedPair] = {}
+    for row in rows:
+        try:
+            photo = photos.find(row)
+            if photo in listed:
+                raise DatasetError(f"{row.place} names {row.text('file')} a second time.")
+            if photo in pairs:
+                listed[photo] = pairs[photo]
+                listed[photo] = _with_row(pairs[photo], row, has_patients=has_patients)
+        except DatasetError as error:
+            report(str(error))
+    problems.extend(
+        Problem(Fault.NOT_LISTED, photos.name_of(photo), f"It has a map, but no row in {TABLE}.")
+        for photo in pairs
+        if photo not in listed
+    )
+    return listed
+
+
+def _with_row(pair: ListedPair, row: Row, *, has_patients: bool) -> ListedPair:
+    patient = plain_label(row.text("patient")) if has_patients else ""
+    if patient in NO_LABEL:
+        raise DatasetError(f"{row.place} has {row.text('patient')} in place of a patient.")
+    eye = plain_label(row.cells.get("eye_id", ""))
+    eye = "" if eye in NO_LABEL else SIDES.get(eye, eye)
+    # A side alone says nothing about whose eye it is.
+    eye_id = f"{patient}/{eye}" if patient or eye not in ("", *SIDES.values()) else ""
+    return replace(pair, patient=patient, eye_id=eye_id, corrections=_corrections(row))
+
+
+def _corrections(row: Row) -> Corrections | None:
+    if not any(row.cells.get(column) for column in CROP_COLUMNS):
+        return None
+    fovea = Point(row.number("fovea_x"), row.number("fovea_y"))
+    if not row.cells.get("crop_size"):
+        return Corrections(fovea=fovea)
+    if not MIN_CROP_PX <= row.number("crop_size") <= MAX_CROP_PX:
+        raise DatasetError(f"{row.place} needs a crop_size of {MIN_CROP_PX} to {MAX_CROP_PX} px.")
+    return Corrections(crop=Square(fovea, row.number("crop_size")))

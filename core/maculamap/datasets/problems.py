@@ -1,0 +1,43 @@
+"""What can be wrong with one pair of a dataset, while the rest is still of use."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Fault(StrEnum):
+    TABLE = "table fault"
+    NO_PARTNER = "missing partner"
+    SAME_NAME = "ambiguous name"
+    NOT_LISTED = "not in pairs.csv"
+    PHOTO = "unusable photo"
+    MAP = "unreadable map"
+    DUPLICATE = "duplicate"
+    TWO_PATIENTS = "one eye, two patients"
+
+
+LEFT_OUT_BECAUSE = {
+    Fault.NO_PARTNER: "without a partner",
+    Fault.SAME_NAME: "whose name another file shares",
+    Fault.NOT_LISTED: "not listed in pairs.csv",
+    Fault.PHOTO: "whose photo is unreadable or was refused",
+    Fault.MAP: "whose map is unreadable",
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    fault: Fault
+    file: str
+    """Relative to the dataset's folder."""
+    message: str
+
+
+def left_out_notes(problems: Sequence[Problem]) -> list[str]:
+    """Counts alone, since notes go on a model's card, and file names may name patients."""
+    counts = Counter(problem.fault for problem in problems)
+    reasons = [f"{counts[fault]} {why}" for fault, why in LEFT_OUT_BECAUSE.items() if counts[fault]]
+    if not reasons:
+        return []
+    return [f"Left out: {'; '.join(reasons)}. `maculamap dataset check` names them."]

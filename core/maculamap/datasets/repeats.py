@@ -1,0 +1,97 @@
+"""Find the photos of a dataset that are copies of one another, or visits of one eye."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.datasets.fingerprints import FLIPS, KnownPhotos, flipped
+from maculamap.datasets.progress import Track, on_all_cores
+from maculamap.datasets.unions import Unions
+from maculamap.datasets.vessels import Matcher, Vessels, sameness
+
+MIN_COPY_SAMENESS = 0.85
+CANDIDATES = 12
+BLOCK = 1024
+LIKELY, SURE = 0.18, 0.3
+"""Dust on a camera's sensor makes two eyes up to 0.25 alike."""
+RISE_PER_DOUBLING = 0.02
+"""Larger groups have more chances of a false match, so they need a better one, and cannot chain."""
+
+
+class Link(NamedTuple):
+    """Two photos by their index, the earlier one first."""
+
+    first: int
+    second: int
+    likeness: float
+
+
+def find_copies(fingerprints: Sequence[str], vessels: Sequence[Vessels]) -> Iterator[Link]:
+    """Each photo with the first that it is a copy of, if any. A flipped copy counts."""
+    known, originals = KnownPhotos(), list[int]()
+    for index, mark in enumerate(fingerprints):
+        for axes in ((), *FLIPS):
+            if (found := known.find(flipped(mark, axes))) is None:
+                continue
+            own, other = np.flip(vessels[index].pattern, axes), vessels[originals[found]].pattern
+            if np.array_equal(own, other) or sameness(own, other) >= MIN_COPY_SAMENESS:
+                yield Link(originals[found], index, 1.0)
+                break
+        else:
+            known.add(mark)
+            originals.append(index)
+
+
+def find_visits(vessels: Sequence[Vessels], copies: Sequence[Link], track: Track) -> list[Link]:
+    """The links that join the visits of each eye, strongest first."""
+    groups = Unions(len(vessels))
+    for copy in copies:
+        groups.join(copy.first, copy.second)
+    shown = _one_of_each_look(vessels, copies)
+
+    def compare(job: tuple[int, Array]) -> list[Link]:
+        own, matcher = shown[job[0]], Matcher(vessels[shown[job[0]]].pattern)
+        others = (shown[candidate] for candidate in job[1])
+        links = (
+            Link(min(own, o), max(own, o), matcher.likeness(vessels[o].pattern)) for o in others
+        )
+        return [link for link in links if link.likeness >= LIKELY]
+
+    jobs = enumerate(_candidates([vessels[index].signature for index in shown]))
+    compared = track(on_all_cores(compare, jobs), len(shown), "Matching eyes")
+    found = [link for links in compared for link in links]
+    visits, accepted = dict.fromkeys(map(groups.root, shown), 1), []
+    for link in sorted(found, key=lambda link: -link.likeness):
+        one, other = groups.root(link.first), groups.root(link.second)
+        needed = LIKELY + RISE_PER_DOUBLING * math.log2(visits[one] * visits[other])
+        if one != other and link.likeness >= min(needed, SURE):
+            visits[groups.join(one, other)] = visits[one] + visits[other]
+            accepted.append(link)
+    return accepted
+
+
+def _one_of_each_look(vessels: Sequence[Vessels], copies: Sequence[Link]) -> list[int]:
+    """Copies would crowd out a photo's other visits. But one that is flipped may match them."""
+    shown = {index: [index] for index in range(len(vessels))}
+    for original, copy, _ in copies:
+        looks, pattern = shown[original], vessels[shown.pop(copy)[0]].pattern
+        is_new = all(sameness(pattern, vessels[look].pattern) < SURE for look in looks)
+        if is_new and len(looks) <= len(FLIPS):
+            looks.append(copy)
+    return sorted(index for looks in shown.values() for index in looks)
+
+
+def _candidates(signatures: Sequence[Array]) -> Iterator[Array]:
+    """For each signature in turn, the indices of the most similar others."""
+    table, count = np.array(signatures), min(CANDIDATES, len(signatures) - 1)
+    for start in range(0, len(table), BLOCK // 2):
+        own = table[start : start + BLOCK // 2].astype(np.float32)
+        products = np.empty((len(own), len(table)), np.float32)
+        for first in range(0, len(table), BLOCK):
+            products[:, first : first + BLOCK] = own @ table[first : first + BLOCK].T.astype("f4")
+        for index, row in enumerate(products, start):
+            row[index] = -np.inf
+            yield np.argpartition(-row, count)[:count]

@@ -1,0 +1,67 @@
+"""`dataset.toml`: what the files of a dataset do not say themselves. Every key is optional."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from maculamap.errors import DatasetError, MapError, PhotoError
+from maculamap.macula.anatomy import FIELD_MM
+from maculamap.oct.form import MapForm, MapKind
+from maculamap.oct.scales import PALETTES, custom_scale, named_scale, scale_from_bar
+from maculamap.photos.reading import load_photo
+from maculamap.thickness.colours import ColourScale
+
+SETTINGS_FILE = "dataset.toml"
+SIDE_LIMITS_MM = (4.0, 15.0)
+
+Millimetres = Annotated[float, msgspec.Meta(ge=SIDE_LIMITS_MM[0], le=SIDE_LIMITS_MM[1])]
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    form: MapKind = MapKind.AUTOMATIC
+    scale: str = ""
+    colour_bar: str = ""
+    """A picture's path, from the dataset's folder."""
+    limits_um: tuple[float, float] | None = None
+    stops_um: tuple[float, ...] = ()
+    colours: tuple[str, ...] = ()
+    um_per_unit: float | None = None
+    field_mm: Millimetres = FIELD_MM
+    """The side of each map."""
+    mirrored: bool = False
+    """The maps have left and right the other way round from the photos."""
+    photos: Literal["automatic", "crops", "whole"] = "automatic"
+    crop_mm: Millimetres = FIELD_MM
+    """The side of each photo that is a crop already."""
+    oct_device: str = ""
+    credits: str | tuple[str, ...] = ()
+
+
+def read_settings(folder: Path) -> tuple[Settings, MapForm]:
+    path = folder / SETTINGS_FILE
+    try:
+        text = path.read_text("utf-8-sig") if path.exists() else ""
+        settings = msgspec.toml.decode(text, type=Settings)
+        return settings, MapForm(settings.form, _scale(settings, folder), settings.um_per_unit)
+    except UnicodeError as error:
+        raise DatasetError(f"{path} is not in UTF-8; save it so.") from error
+    except (msgspec.DecodeError, MapError) as error:
+        raise DatasetError(f"{path}: {str(error).replace('$.', '').rstrip('.')}.") from error
+
+
+def _scale(settings: Settings, folder: Path) -> ColourScale | None:
+    if sum(map(bool, (settings.scale, settings.colour_bar, settings.colours))) > 1:
+        raise MapError("Give only one of scale, colour_bar and colours.")
+    if settings.colours or settings.stops_um:
+        return custom_scale(settings.stops_um, settings.colours)
+    name = settings.scale.strip().casefold() or "topcon"
+    if settings.limits_um is None and (settings.colour_bar or name in PALETTES):
+        raise MapError("Add the µm at the scale's two ends, such as limits_um = [0, 500].")
+    if settings.colour_bar and settings.limits_um:
+        try:
+            bar = load_photo(folder / settings.colour_bar).reduced(1)
+        except PhotoError as error:
+            raise MapError(f"{settings.colour_bar}: {error}") from error
+        return scale_from_bar(bar, settings.limits_um)
+    return named_scale(name, settings.limits_um) if settings.scale or settings.limits_um else None

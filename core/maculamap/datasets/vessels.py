@@ -1,0 +1,115 @@
+"""The fine pattern of a macula's vessels and spots, which is one eye's own over years."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array, blur, fill_blanks, resize_square
+from maculamap.photos.photo import Patch
+
+PATTERN_PX = 64
+VESSEL_SIGMAS_PX = (1.0, 2.5)
+MAX_CONTRAST = 2.5
+TILE_PX = 32
+TILE_CYCLES = (1, 9.5)
+MAX_SHIFT_PX = 14
+TURNS_DEGREES = (0, -3, 3, -6, 6)
+WHITENING = 0.6
+PROMISING = 0.1
+"""Above this likeness, finer turns and other sizes are tried too."""
+REFINEMENTS = ((0, 0.96), (0, 1.04), (0, 0.98), (0, 1.02), (-1.5, 1), (1.5, 1))
+
+
+@dataclass(frozen=True)
+class Vessels:
+    """5 KB a photo, both in 8 bits."""
+
+    pattern: Array
+    signature: Array
+    """The spectra of nine tiles. They change little with a shift, so one product compares them."""
+
+
+def vessels_of(crop: Patch) -> Vessels:
+    green = fill_blanks(crop.rgb[..., 1].astype(np.float32), crop.inside)
+    detail = blur(green, VESSEL_SIGMAS_PX[0]) - blur(green, VESSEL_SIGMAS_PX[1])
+    detail /= np.sqrt(blur(detail**2, 8)) + 0.05
+    # The aperture's rim looks alike in all eyes.
+    clear = cv2.erode(crop.inside.astype(np.uint8), np.ones((7, 7), np.uint8))
+    pattern = resize_square(np.clip(detail, -MAX_CONTRAST, MAX_CONTRAST) * clear, PATTERN_PX)
+    return Vessels((pattern * 127 / MAX_CONTRAST).round().astype(np.int8), _signature(pattern))
+
+
+def sameness(one: Array, other: Array) -> float:
+    """The correlation of two patterns as they lie: near 1 for copies of one photo."""
+    first, second = one.astype(np.float32).ravel(), other.astype(np.float32).ravel()
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
+
+
+class Matcher:
+    """Compares one pattern with others, at the shift, turn and size that fit best."""
+
+    def __init__(self, pattern: Array) -> None:
+        self._pattern = pattern.astype(np.float32)
+        self._spectra: dict[tuple[float, float], Array] = {}
+
+    def likeness(self, other: Array) -> float:
+        """A correlation: mostly under 0.12 for two eyes, and over 0.25 for two visits of one."""
+        spectrum = _spectrum(other.astype(np.float32))
+        best, turn = max((self._peak(spectrum, turn, 1), turn) for turn in TURNS_DEGREES)
+        if best < PROMISING:
+            return best
+        return max(best, *(self._peak(spectrum, turn + more, zoom) for more, zoom in REFINEMENTS))
+
+    def _peak(self, spectrum: Array, turn: float, zoom: float) -> float:
+        if (turn, zoom) not in self._spectra:
+            matrix = cv2.getRotationMatrix2D((PATTERN_PX / 2 - 0.5,) * 2, turn, zoom)
+            turned = cv2.warpAffine(self._pattern, matrix, (PATTERN_PX, PATTERN_PX))
+            self._spectra[turn, zoom] = _spectrum(turned)
+        product = cv2.mulSpectrums(spectrum, self._spectra[turn, zoom], 0, conjB=True)
+        by_shift = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT)
+        return cv2.minMaxLoc(by_shift, _allowed_shifts())[1]
+
+
+def _spectrum(pattern: Array) -> Array:
+    """Of unit length, and flattened so that no single large vessel decides a match."""
+    spectrum: Array = cv2.dft(pattern * _window(PATTERN_PX, 4), flags=cv2.DFT_COMPLEX_OUTPUT)
+    spectrum[0, 0] = 0
+    envelope = blur(np.hypot(spectrum[..., 0], spectrum[..., 1]), 2) + 1e-3
+    spectrum /= (envelope**WHITENING)[..., None]
+    return spectrum / np.float32(cv2.norm(spectrum) + 1e-6)
+
+
+def _signature(pattern: Array) -> Array:
+    views = np.lib.stride_tricks.sliding_window_view(pattern, (TILE_PX, TILE_PX))
+    tiles = views[:: TILE_PX // 2, :: TILE_PX // 2].reshape(-1, TILE_PX, TILE_PX)
+    spectra = np.fft.fftshift(np.abs(np.fft.fft2(tiles * _window(TILE_PX, 8))), axes=(1, 2))
+    spectra = np.ascontiguousarray(np.moveaxis(spectra, 0, -1), np.float32)
+    speckle = (spectra / (blur(spectra, 2) + 1e-3))[_signature_bins()]
+    speckle -= speckle.mean(axis=0)
+    levels: Array = np.clip(speckle.ravel() * 12 / (speckle.std() + 1e-6), -127, 127)
+    return levels.round().astype(np.int8)
+
+
+@cache
+def _signature_bins() -> Array:
+    """Half of a centred spectrum, since the other half repeats it."""
+    down, across = np.indices((TILE_PX, TILE_PX)) - TILE_PX // 2
+    cycles = np.hypot(across, down)
+    is_half = (across > 0) | ((across == 0) & (down > 0))
+    bins: Array = is_half & (cycles >= TILE_CYCLES[0]) & (cycles <= TILE_CYCLES[1])
+    return bins
+
+
+@cache
+def _window(size_px: int, edge_px: int) -> Array:
+    steps = np.arange(size_px, dtype=np.float32) + 0.5
+    ramp = np.sin(np.minimum(1, np.minimum(steps, size_px - steps) / edge_px) * np.pi / 2) ** 2
+    return np.outer(ramp, ramp)
+
+
+@cache
+def _allowed_shifts() -> Array:
+    is_near = np.abs(np.fft.fftfreq(PATTERN_PX, 1 / PATTERN_PX)) <= MAX_SHIFT_PX
+    return np.outer(is_near, is_near).astype(np.uint8)

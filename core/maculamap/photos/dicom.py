@@ -1,5 +1,6 @@
 """Read DICOM photos and what their headers say."""
 
+import math
 import warnings
 from contextlib import suppress
 from datetime import date
@@ -8,12 +9,13 @@ from typing import BinaryIO
 import pydicom
 from pydicom import uid
 from pydicom.encaps import get_frame
-from pydicom.pixels.processing import apply_color_lut
+from pydicom.pixels.processing import apply_color_lut, convert_color_space
 from pydicom.pixels.utils import pixel_array
 
+from maculamap.arrays import Array
 from maculamap.errors import PhotoError
 from maculamap.photos.details import Details, Eye, Patient
-from maculamap.photos.jpeg import jpeg_photo
+from maculamap.photos.jpeg import check_header, jpeg_photo
 from maculamap.photos.photo import Photo
 from maculamap.photos.pixels import DAMAGED, check_size, to_rgb
 
@@ -33,6 +35,7 @@ STUDY_KEYWORDS = (
     "AccessionNumber",
     "ReferringPhysicianName",
 )
+GDCM_SYNTAXES = (*uid.JPEGTransferSyntaxes, *uid.JPEG2000TransferSyntaxes)
 EYES = {"R": Eye.OD, "L": Eye.OS}
 
 
@@ -45,17 +48,39 @@ def read_dicom(stream: BinaryIO) -> Photo:
     _check_is_photo(header)
     stream.seek(0)
     dataset = pydicom.dcmread(stream)
-    is_baseline = dataset.file_meta.get("TransferSyntaxUID") == uid.JPEGBaseline8Bit
-    if is_baseline and dataset.PhotometricInterpretation.startswith("YBR"):
+    syntax, size = dataset.file_meta.get("TransferSyntaxUID"), (dataset.Columns, dataset.Rows)
+    if syntax == uid.JPEGBaseline8Bit and dataset.PhotometricInterpretation.startswith("YBR"):
         # A camera's own JPEG in a wrapper: read it as one, reduced and with damage noticed.
-        frame = get_frame(dataset.PixelData, 0, number_of_frames=1)
-        return jpeg_photo(frame, (dataset.Columns, dataset.Rows), 1, _details(dataset))
-    pixels = pixel_array(dataset, index=0)
+        return jpeg_photo(_frame(dataset), size, 1, _details(dataset))
+    pixels = _decoded(dataset, syntax)
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         pixels = apply_color_lut(pixels, dataset)
     elif 8 < dataset.BitsStored < dataset.BitsAllocated:
         pixels = pixels << (dataset.BitsAllocated - dataset.BitsStored)
     return Photo.from_rgb(to_rgb(pixels), _details(dataset))
+
+
+def _decoded(dataset: pydicom.Dataset, syntax: uid.UID | None) -> Array:
+    """GDCM meets some damage by aborting the whole program, so it is never shown such a file."""
+    if syntax in uid.JPEGLSTransferSyntaxes:
+        import imagecodecs
+
+        shape = dataset.Rows, dataset.Columns, dataset.SamplesPerPixel
+        room = bytearray(math.prod(shape) * dataset.BitsAllocated // 8)
+        pixels: Array = (
+            imagecodecs.jpegls_decode(_frame(dataset), out=room).reshape(shape).squeeze()
+        )
+        is_ybr = dataset.PhotometricInterpretation.startswith("YBR")
+        return convert_color_space(pixels, "YBR_FULL", "RGB") if is_ybr else pixels
+    if syntax in GDCM_SYNTAXES and not 8 <= dataset.BitsStored <= dataset.BitsAllocated <= 16:
+        raise PhotoError(DAMAGED)
+    if syntax in uid.JPEGTransferSyntaxes:
+        check_header(_frame(dataset), (dataset.Columns, dataset.Rows), strict=True)
+    return pixel_array(dataset, index=0)
+
+
+def _frame(dataset: pydicom.Dataset) -> bytes:
+    return get_frame(dataset.PixelData, 0, number_of_frames=1)
 
 
 def _check_is_photo(header: pydicom.Dataset) -> None:

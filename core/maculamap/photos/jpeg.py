@@ -20,6 +20,7 @@ HARMLESS = re.compile("Invalid SOS parameters|unknown JFIF revision|Unknown Adob
 
 def jpeg_photo(content: bytes, size: tuple[int, int], orientation: int, details: Details) -> Photo:
     content = _without_header_padding(content)
+    check_header(content, size, strict=False)
 
     def decode(reduction: int) -> Array:
         return upright(_decode(content, *size, reduction), orientation)
@@ -29,6 +30,12 @@ def jpeg_photo(content: bytes, size: tuple[int, int], orientation: int, details:
     photo = Photo(width, height, decode, details)
     photo.reduced(photo.overview_reduction)  # Damage shows now, not when the photo is first used.
     return photo
+
+
+def check_header(content: bytes, size: tuple[int, int], *, strict: bool) -> None:
+    """`size` is the width and height that the file around this JPEG states."""
+    if simplejpeg.decode_jpeg_header(content, strict=strict)[1::-1] != size:
+        raise PhotoError(DAMAGED)
 
 
 def _without_header_padding(content: bytes) -> bytes:

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import date
@@ -32,6 +33,7 @@ PNG_BIT_DEPTH = 24
 # check_size refuses from the header, with a limit of our own and a plain sentence.
 Image.MAX_IMAGE_PIXELS = None
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")  # It complains of broken EXIF.
 
 
 def load_photo(source: PhotoSource) -> Photo:

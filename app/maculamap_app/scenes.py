@@ -68,7 +68,7 @@ def scenes_of(estimate: Estimate, scale: ColourScale) -> dict[str, Scene]:
         eye=macula.eye,
         cautions=(model.caveat, *estimate.warnings),
         group=f"Enhanced input, stages, and {outcome}",
-        model_label=f"Model: {' '.join(model.manifest.name.split())}",
+        model_label=model.label,
     )
     return {
         INPUT: replace(

@@ -4,14 +4,17 @@ import shutil
 import subprocess
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pydicom
 import pytest
 import trimesh
 from PIL import Image
+from PySide6.QtGui import QPainter
 
 from driving import red_spot
 from maculamap import Corrections
+from maculamap.macula.quality import BLANK, BRIGHTNESS, RESOLUTION, SHADOW, SHARPNESS
 from maculamap.photos.details import Patient
 from maculamap.reviews.examination import examine
 from maculamap.reviews.review import Review
@@ -167,3 +170,31 @@ def test_the_turntable_turns_and_loops(monkeypatch):
     monkeypatch.setattr(pictures, "TURNTABLE_FRAMES", 8)
     gif = Image.open(io.BytesIO(pictures.turntable_gif(illustration_scene("Oedema", TOPCON), 8)))
     assert (gif.n_frames, gif.info["loop"]) == (8, 0)
+
+
+def shown_text(monkeypatch):
+    """Collects what is really drawn, after any shortening to fit."""
+    shown, draw = [], QPainter.drawText
+    monkeypatch.setattr(QPainter, "drawText", lambda *a: (shown.append(a[-1]), draw(*a))[1])
+    return shown
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("stages", [1, 5])
+def test_every_export_names_its_model_and_says_that_it_lost(name, stages, examined, monkeypatch):
+    examination, change = examined(), msgspec.structs.replace
+    estimate, model = examination.estimate, examination.estimate.model
+    figures = model.manifest.figures
+    error = change(figures.error, gain_percent=change(figures.error.gain_percent, value=-3.0))
+    manifest = change(model.manifest, name="Ward 7", figures=change(figures, error=error))
+    loser = replace(model, bundle=replace(model.bundle, manifest=manifest))
+    stages_um = np.stack([estimate.thickness_um] * stages)
+    warnings = tuple(limit.refusal for limit in (BLANK, RESOLUTION, BRIGHTNESS, SHADOW, SHARPNESS))
+    estimate = replace(estimate, model=loser, stages_um=stages_um, warnings=warnings)
+    shown = shown_text(monkeypatch)
+    files = render(name, replace(examination, estimate=estimate))
+    assert tuple(files) == FORMATS[name].suffixes
+    said = " ".join([*shown, *(content.decode(errors="ignore") for content in files.values())])
+    assert "Ward 7" in said
+    assert ("Lost to the average eye" if name == "stl" else loser.caveat) in said
+    assert [text for text in shown if "…" in text] == []

@@ -11,6 +11,7 @@ COLUMNS = [
     *("file", "status", "message", "result", "eye"),
     *("fovea_x", "fovea_y", "disc_x", "disc_y", "crop_size"),
     *(f"{sector}{part}_um" for sector in SECTORS for part in ("", "_low", "_high")),
+    *("model", "caveat"),
 ]
 
 Row = dict[str, Cell]
@@ -33,6 +34,8 @@ def estimated_row(file: str, stem: str, estimate: Estimate) -> Row:
         "result": stem,
         "eye": macula.eye,
         "crop_size": round(macula.crop.size_px, 1),
+        "model": estimate.model.manifest.name,
+        "caveat": estimate.model.caveat,
     }
     for name, point in (("fovea", macula.fovea), ("disc", macula.disc)):
         if point:

@@ -80,5 +80,5 @@ def predict(
     batch = Batch(load_model(model, device), corrections, out, export, anonymous)
     total, refused = batch.run(inputs)
     click.echo(f"Estimated {total - refused} of {total}; see {out / 'results.csv'}.")
-    click.echo(batch.model.caveat)
+    click.echo(f"{batch.model.label}. {batch.model.caveat}")
     click.get_current_context().exit(1 if refused else 0)

@@ -1,5 +1,8 @@
 """The maps as NumPy arrays, for programs."""
 
+import io
+import zipfile
+
 from maculamap.arrays import pack_arrays
 from maculamap_app.exports.handout import Handout
 
@@ -7,4 +10,8 @@ MAPS = "thickness_um", "stages_um", "low_um", "high_um"
 
 
 def maps_npz(handout: Handout) -> bytes:
-    return pack_arrays({name: getattr(handout.estimate, name) for name in MAPS})
+    """The caveat is the archive's comment, so that every entry is an array of numbers."""
+    buffer = io.BytesIO(pack_arrays({name: getattr(handout.estimate, name) for name in MAPS}))
+    with zipfile.ZipFile(buffer, "a") as archive:
+        archive.comment = handout.statement.encode()
+    return buffer.getvalue()

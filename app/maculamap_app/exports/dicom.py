@@ -31,7 +31,7 @@ REQUIRED_EVEN_IF_EMPTY = (
     "ReferringPhysicianName",
 )
 LATERALITY = {Eye.OD: "R", Eye.OS: "L"}
-MAX_TEXT_BYTES = 64
+MAX_TEXT_BYTES, MAX_NOTE_BYTES = 64, 1024
 
 
 def dicom_files(handouts: Sequence[Handout]) -> dict[str, bytes]:
@@ -105,7 +105,9 @@ def _picture(handout: Handout, study: dict[str, str], number: int) -> bytes:
     dataset = _instance(kind, study, 900 + number, anonymous=handout.anonymous)
     dataset.Modality = "OT"
     dataset.ImageType = ["DERIVED", "SECONDARY"]
-    dataset.DerivationDescription = handout.estimate.model.caveat
+    dataset.DerivationDescription = handout.statement.encode()[:MAX_NOTE_BYTES].decode(
+        errors="ignore"
+    )
     eye = handout.estimate.macula.eye
     dataset.Laterality = LATERALITY[eye] if eye else ""
     dataset.PatientOrientation = ""

@@ -1,6 +1,8 @@
 """The one table of export formats, for the viewer's menu and for `predict`.
 
-Each format imports its libraries when it is first used, so that none slows down the others.
+To add a format, write a function from a `Handout` to bytes in a module of its own, and put the
+handout's `statement` in the file. Call it from a small function here, which imports it only then,
+so that no format slows down the others. List that in FORMATS, and in docs/command-line.md.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,11 +19,14 @@ Files = dict[str, bytes]
 @dataclass(frozen=True)
 class ExportFormat:
     label: str
+    """For the viewer's menu."""
     suffixes: tuple[str, ...]
+    """Of the files that one eye gives."""
     render: Callable[[Sequence[Handout]], Files]
     draws: bool = True
     """It needs Qt's fonts."""
     takes_both_eyes: bool = False
+    """It may be given two handouts, of one patient. Any other format is given one."""
 
 
 def write_files(folder: Path, stem: str, files: Files) -> None:

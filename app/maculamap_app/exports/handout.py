@@ -45,6 +45,12 @@ class Handout:
         return " · ".join(str(part) for part in (self.taken, self.file_name) if part)
 
     @property
+    def statement(self) -> str:
+        """What a file says of itself, where it has room for only one text."""
+        model = self.estimate.model
+        return " ".join([model.caveat, f"{model.label}.", *self.estimate.warnings])
+
+    @property
     def picture(self) -> Array:
         return self._cut(self.picture_square)
 

@@ -9,6 +9,7 @@ from trimesh.visual import TextureVisuals
 from trimesh.visual.material import PBRMaterial
 
 from maculamap.arrays import Array
+from maculamap.estimate.model import LOST, Model
 from maculamap.thickness.surface import solid_mesh, surface_mesh, texture_coordinates
 from maculamap_app.exports import panels
 from maculamap_app.exports.canvas import SCREEN, blank_image, canvas_on, to_array
@@ -29,11 +30,16 @@ def printable_stl(handout: Handout) -> bytes:
         surface_mesh(estimate.thickness_um, estimate.macula.field_mm, DEFAULT_EXAGGERATION), BASE_MM
     )
     mesh = trimesh.Trimesh(solid.points_mm, solid.triangles, process=False)
-    header = (
-        f"MaculaMap estimate, not a measurement. Research use. mm, height x{DEFAULT_EXAGGERATION}"
-    )
     body: bytes = trimesh.exchange.stl.export_stl(mesh)[STL_HEADER_BYTES:]
-    return header.encode().ljust(STL_HEADER_BYTES) + body
+    return _stl_header(estimate.model) + body
+
+
+def _stl_header(model: Model) -> bytes:
+    """The format has room for 80 letters, so the weightiest come first."""
+    limit = LOST.capitalize() if LOST in model.caveat else "Research use"
+    text = f"Estimate, not a measurement. {limit}. mm, height x{DEFAULT_EXAGGERATION}. "
+    header = (text + model.manifest.name).encode("ascii", errors="replace")
+    return header[:STL_HEADER_BYTES].ljust(STL_HEADER_BYTES)
 
 
 def textured_glb(handout: Handout) -> bytes:
@@ -44,9 +50,7 @@ def textured_glb(handout: Handout) -> bytes:
     colours = Image.fromarray(handout.scale.paint(estimate.thickness_um)).convert("RGB")
     texture = Image.blend(retina, colours.resize(retina.size), panels.OVERLAY_OPACITY)
     uv = texture_coordinates(len(estimate.thickness_um))
-    statement = " ".join(
-        [estimate.model.caveat, f"Height ×{DEFAULT_EXAGGERATION}.", *estimate.warnings]
-    )
+    statement = f"Height ×{DEFAULT_EXAGGERATION}. {handout.statement}"
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     plaque_mm = np.column_stack([(corners * [1, 0.25] - [0.5, 0.8]) * field_mm, np.full(4, 1.5)])
     scene = trimesh.Scene(

@@ -24,7 +24,7 @@ FRAME_MS = 90
 def summary_picture(handout: Handout) -> Array:
     """Photo, map, sectors and surface in a row, as RGB."""
     image = blank_image(SHEET_WIDTH, SHEET_HEIGHT, SCREEN)
-    estimate, width = handout.estimate, SHEET_WIDTH - 2 * GAP
+    width = SHEET_WIDTH - 2 * GAP
     with canvas_on(image, SHEET_WIDTH, SHEET_HEIGHT, SCREEN) as canvas:
         title = f"{handout.patient_label} · {handout.eye_label}"
         canvas.text(QRectF(GAP, 18, width * 0.6, 32), title, 22, bold=True)
@@ -34,8 +34,7 @@ def summary_picture(handout: Handout) -> Array:
         for index, draw in enumerate(parts):
             height = PANEL if index < 2 else PANEL + 36
             draw(canvas, QRectF(GAP + index * (PANEL + GAP), 64, PANEL, height), handout)
-        caution = " ".join([estimate.model.caveat, *estimate.warnings])
-        panels.draw_caution(canvas, QRectF(GAP, 514, width, 46), caution, 16)
+        panels.draw_caution(canvas, QRectF(GAP, 514, width, 46), handout.statement, 16)
     return to_array(image)
 
 

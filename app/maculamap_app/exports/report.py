@@ -104,7 +104,7 @@ def _draw_footer(canvas: Canvas, handout: Handout) -> None:
     model = handout.estimate.model
     canvas.fill(QRectF(MARGIN, FOOTER_TOP, BODY_WIDTH, 0.8), PAPER.rule)
     text = (
-        f"Model: {model.manifest.name}. {model.error_summary} Millimetres are approximate. "
+        f"{model.label}. {model.error_summary} Millimetres are approximate. "
         "This report gives no diagnosis, and an estimate cannot show change between visits."
     )
     canvas.text(QRectF(MARGIN, FOOTER_TOP + 8, BODY_WIDTH, 50), text, 12, PAPER.quiet)

@@ -10,6 +10,11 @@ from maculamap.thickness.etdrs import volume_mm3
 from maculamap_app.exports.handout import Handout
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+SECTOR_COLUMNS = (
+    *("patient_id", "patient_name", "file", "eye"),
+    *("region", "estimate", "low_90", "high_90", "unit"),
+    *("warnings", "model", "caveat"),
+)
 
 Cell = str | int | float | None
 
@@ -42,17 +47,6 @@ def sectors_csv(handout: Handout) -> bytes:
             round(volume_mm3(v), 2) for v in (grid.value_um, grid.low_um, grid.high_um)
         )
         rows.append(["volume", None if grid.range_only else value, low, high, "mm3"])
-    header = [
-        "patient_id",
-        "patient_name",
-        "file",
-        "eye",
-        "region",
-        "estimate",
-        "low_90",
-        "high_90",
-    ]
-    header += ["unit", "warnings", "model", "caveat"]
     body = [[*who, *row, *about] for row in rows or [[None] * 5]]
     # The byte-order mark is how Excel knows that a name is in UTF-8.
-    return csv_text((header, *body)).encode("utf-8-sig")
+    return csv_text((SECTOR_COLUMNS, *body)).encode("utf-8-sig")

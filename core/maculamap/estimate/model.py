@@ -16,6 +16,7 @@ from maculamap_resources import THICKNESS_MODEL
 
 BUNDLED = "bundled"
 AN_ESTIMATE = "Estimate from a photo, not a measurement. Research use only."
+LOST = "lost to the average eye"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,10 @@ class Model:
     def card(self) -> str:
         """The model card, in Markdown."""
         return (self.bundle.folder / CARD_FILE).read_text("utf-8", errors="replace")
+
+    @property
+    def label(self) -> str:
+        return f"Model: {' '.join(self.manifest.name.split())}"
 
     @property
     def caveat(self) -> str:
@@ -69,7 +74,7 @@ def caveat(figures: ThicknessFigures) -> str:
         if figures.thickened_maculae
         else "It was never tested on a thickened macula."
     )
-    lost = "" if figures.error.gain_percent.value > 0 else " This model lost to the average eye."
+    lost = "" if figures.error.gain_percent.value > 0 else f" This model {LOST}."
     return f"{AN_ESTIMATE} {tested}{lost}"
 
 

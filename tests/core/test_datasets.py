@@ -1,12 +1,22 @@
+from collections import Counter, defaultdict
+
+import cv2
+import numpy as np
 import pytest
 
+from maculamap.arrays import blur
 from maculamap.datasets.fingerprints import KnownPhotos, fingerprint
-from maculamap.datasets.pairs import read_pairs, visit_weights
+from maculamap.datasets.pairs import open_dataset, read_pairs, visit_weights
+from maculamap.datasets.progress import progress_bar
+from maculamap.datasets.repeats import find_visits
 from maculamap.datasets.tables import Row
+from maculamap.datasets.unions import Unions
+from maculamap.datasets.vessels import vessels_of
 from maculamap.errors import DatasetError
 from maculamap.evaluation.alterations import jpeg_round_trip
-from maculamap.photos.photo import Patch
-from support import make_pairs
+from maculamap.photos.photo import Patch, Point, Square
+from maculamap.photos.reading import load_photo
+from support import bump, make_pairs, overlay_of, save
 
 
 @pytest.fixture(scope="module")
@@ -68,3 +78,144 @@ def test_a_fingerprint_survives_recompression_and_tells_photos_apart(dataset):
     known = KnownPhotos([fingerprint(crop) for crop in crops[:2]])
     assert known.find(fingerprint(Patch(jpeg_round_trip(crops[1].rgb, 70), crops[1].inside))) == 1
     assert known.find(fingerprint(crops[2])) is None
+
+
+def test_a_flipped_copy_is_known_but_never_taken_for_the_photo_itself(dataset):
+    crops = [pair.crop for pair in read(dataset, "file,patient\n000,A\n001,B\n")]
+    known = KnownPhotos([fingerprint(crops[0])])
+    for axes in 0, 1, (0, 1):
+        marks = [fingerprint(Patch(np.flip(crop.rgb, axes), crop.inside)) for crop in crops]
+        assert [(known.find(mark), known.knows(mark)) for mark in marks] == [
+            (None, True),
+            (None, False),
+        ]
+
+
+def test_labels_and_names_that_a_spreadsheet_made_into_numbers(dataset):
+    pairs = read(dataset, "File name,Patient ID,Eye\n0,007,R\n1,7.0,OD\n2,70,L\n")
+    assert [(pair.stem, pair.eye_id) for pair in pairs] == [
+        ("000", "7/od"),
+        ("001", "7/od"),
+        ("002", "70/os"),
+    ]
+
+
+def revisit(path, seed):
+    """The same eye, a little shifted, turned and magnified, in other light."""
+    rng, rgb = np.random.default_rng(seed), load_photo(path).overview
+    matrix = cv2.getRotationMatrix2D((64, 64), rng.uniform(-4, 4), rng.uniform(0.97, 1.03))
+    matrix[:, 2] += rng.uniform(-10, 10, 2)
+    moved = cv2.warpAffine(rgb, matrix, (128, 128), borderMode=cv2.BORDER_REFLECT)
+    return np.clip(moved * 0.8 + rng.normal(0, 3, rgb.shape), 0, 255).astype(np.uint8)
+
+
+@pytest.fixture
+def with_repeats(tmp_path):
+    photos = make_pairs(tmp_path, patients=12) / "fundus"
+    save(photos / "010.png", revisit(photos / "000.png", 0))
+    save(photos / "020.png", revisit(photos / "000.png", 1))
+    save(photos / "015.png", load_photo(photos / "004.png").overview[:, ::-1])
+    return tmp_path
+
+
+def shared_groups(dataset):
+    groups = defaultdict(list)
+    for placed in dataset.place():
+        groups[placed.patient].append(int(placed.listed.stem))
+    return list(groups.values())
+
+
+def test_without_a_table_the_photos_of_one_eye_stay_together(with_repeats):
+    (with_repeats / "pairs.csv").unlink()
+    dataset = open_dataset(with_repeats)
+    assert [group for group in shared_groups(dataset) if len(group) > 1] == [[0, 10, 20], [4, 15]]
+    assert "24 pairs are of 21 eyes" in dataset.notes[0]
+
+
+def test_patients_who_share_an_eye_count_as_one(with_repeats):
+    dataset = open_dataset(with_repeats)
+    larger = [group for group in shared_groups(dataset) if len(group) > 2]
+    assert larger == [[0, 1, 10, 11, 20, 21], [4, 5, 14, 15]]
+    assert "12 patients of pairs.csv count as 9" in dataset.notes[0]
+
+
+def test_weak_matches_cannot_chain_all_eyes_into_one():
+    """Dust on the sensor makes every photo a little like every other."""
+    rng, inside = np.random.default_rng(0), np.ones((128, 128), bool)
+    dust, *eyes = (blur(rng.normal(0, 30, (128, 128)), 1) for _ in range(61))
+    crops = [Patch(np.dstack([120 + eye + 0.5 * dust] * 3).astype("u1"), inside) for eye in eyes]
+    links = find_visits([vessels_of(crop) for crop in crops], [], progress_bar)
+    unions = Unions(len(crops))
+    for link in links:
+        unions.join(link.first, link.second)
+    assert 2 <= max(Counter(map(unions.root, range(len(crops)))).values()) <= 10
+
+
+def test_whole_photos_are_cropped_or_left_out_and_counted(tmp_path, rgb, estimate):
+    photos = {
+        "found": rgb,
+        "borderless": rgb[130:570, 70:510],
+        "blank corner": estimate.macula.patch.rgb
+        * (np.add(*np.indices((128, 128))) > 30)[..., None],
+        "by hand": rgb,
+        "blurred": blur(rgb, 25),
+    }
+    for name, pixels in photos.items():
+        save(tmp_path / "fundus" / f"{name}.png", pixels)
+        save(tmp_path / "heightmap" / f"{name}.png", overlay_of(bump(0.5, 0.5), 10))
+    rows = [f"{name},{'300,310,200' if name == 'by hand' else ''}" for name in photos]
+    (tmp_path / "pairs.csv").write_text("\n".join(["file,fovea_x,fovea_y,crop_size", *rows]))
+    dataset = open_dataset(tmp_path)
+    squares = {placed.listed.stem: placed.square for placed in dataset.place()}
+    assert squares.pop("borderless").size_px == pytest.approx(squares["found"].size_px, rel=0.05)
+    assert squares == {
+        "found": estimate.macula.crop,
+        "blank corner": Square(Point(64, 64), 128),
+        "by hand": Square(Point(300, 310), 200),
+    }
+    assert len(list(dataset.pairs())) == 4
+    assert "1 whose photo is unreadable or was refused" in dataset.notes[-1]
+
+
+def test_settings_say_what_the_maps_cannot(tmp_path):
+    maps = make_pairs(tmp_path, patients=1) / "heightmap"
+    for file in list(maps.iterdir()):
+        np.save(file.with_suffix(".npy"), bump(0.2, 0.5) / 1000)
+        file.unlink()
+    with pytest.raises(DatasetError, match=r"1000 if they are millimetres.*um_per_unit"):
+        list(open_dataset(tmp_path).pairs())
+    (tmp_path / "dataset.toml").write_text(
+        'um_per_unit = 1000\nfield_mm = 6\nmirrored = true\noct_device = "Cirrus"\ncredits = "Us"'
+    )
+    dataset = open_dataset(tmp_path)
+    truth_um = next(dataset.pairs()).truth_um
+    assert (dataset.oct_device, dataset.credits) == ("Cirrus", ("Us",))
+    assert np.isfinite(truth_um).mean() == pytest.approx(36 / 49, abs=0.01)
+    assert np.nanargmax(truth_um[64]) == pytest.approx(64 + 0.3 * 128 * 6 / 7, abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("feild_mm = 6", "unknown field `feild_mm`"),
+        ("field_mm = 6000", "field_mm"),
+        ('scale = "jet"', "limits_um"),
+        ('scale = "rainbow"', "no colour scale named rainbow"),
+        ('colours = ["red", "blue", "red"]\nstops_um = [0, 250, 500]', "one colour for very"),
+        ('colour_bar = "bar.png"\nlimits_um = [0, 500]', "bar.png: The file cannot be read"),
+    ],
+)
+def test_faulty_settings_name_the_cause(tmp_path, text, cause):
+    (tmp_path / "dataset.toml").write_text(text)
+    with pytest.raises(DatasetError, match=cause):
+        open_dataset(tmp_path)
+
+
+def test_stems_may_repeat_in_subfolders(tmp_path):
+    make_pairs(tmp_path, patients=1)
+    for kind in "fundus", "heightmap":
+        for name, patient in ("000", "a"), ("001", "b"):
+            (tmp_path / kind / patient).mkdir()
+            (tmp_path / kind / f"{name}.png").rename(tmp_path / kind / patient / "od.png")
+    pairs = read(tmp_path, "file,patient\nfundus/a/od.png,A\nb\\od,B\n")
+    assert [(pair.stem, pair.patient) for pair in pairs] == [("a/od", "a"), ("b/od", "b")]

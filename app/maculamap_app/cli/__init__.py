@@ -8,7 +8,7 @@ import click
 from maculamap_app.cli.failures import check_is_installed, failing_in_one_sentence
 from maculamap_app.startup import loading, prepare_process
 
-COMMANDS = ("view", "predict", "train", "evaluate", "compare", "study", "doctor")
+COMMANDS = ("view", "predict", "dataset", "train", "evaluate", "compare", "study", "doctor")
 """Each is the function of that name, in this package's module of that name."""
 
 

@@ -77,12 +77,12 @@ class Dataset:
         self.oct_device, credits = self._settings.oct_device, self._settings.credits
         self.credits = (credits,) if isinstance(credits, str) else credits
         self._placed: list[PlacedPair] | None = None
-        self._notes: list[str] = []
+        self.grouping_notes: list[str] = []
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader of figures from this dataset must know, such as what was left out."""
-        return (*self._notes, *left_out_notes(self.problems))
+        return (*self.grouping_notes, *left_out_notes(self.problems))
 
     def pairs(self) -> Iterator[Pair]:
         """In the order of `listed`, without those that have a problem with a file."""
@@ -110,7 +110,7 @@ class Dataset:
             self._report(listed, copies, Fault.DUPLICATE, "It is a copy of {}.")
             joined = "It shows the same eye as {}, of another patient; they count as one."
             self._report(listed, groups.across_labels, Fault.TWO_PATIENTS, joined)
-            self._notes += groups.notes
+            self.grouping_notes += groups.notes
             self._placed = [
                 replace(pair, patient=patient, eye_id=eye_id)
                 for pair, patient, eye_id in zip(placed, groups.patients, groups.eyes, strict=True)

@@ -15,6 +15,7 @@ class Fault(StrEnum):
     MAP = "unreadable map"
     DUPLICATE = "duplicate"
     TWO_PATIENTS = "one eye, two patients"
+    UNFINISHED = "unfinished"
 
 
 LEFT_OUT_BECAUSE = {

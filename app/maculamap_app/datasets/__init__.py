@@ -1,0 +1,1 @@
+"""Check a dataset, and cut one out of report pages."""

@@ -1,0 +1,48 @@
+"""One rectangle as four numbers, beside what it cuts out."""
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QFormLayout, QLabel, QRadioButton, QSpinBox, QWidget
+
+from maculamap.arrays import Array
+from maculamap.datasets.pages import Box
+from maculamap_app.datasets.page_view import COLOURS
+from maculamap_app.exports.canvas import to_qimage
+from maculamap_app.viewer.theme import VIEW_GROUND
+from maculamap_app.viewer.widgets import column, row
+
+PREVIEW_PX = 144
+MAX_PX = 99_999
+
+
+class BoxEditor(QWidget):
+    typed = Signal(Box)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.choice = QRadioButton(f"&{name}")
+        self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.preview.setFixedSize(PREVIEW_PX + 4, PREVIEW_PX + 4)
+        self.preview.setStyleSheet(f"border: 2px solid {COLOURS[name]}; background: {VIEW_GROUND}")
+        self.numbers = [QSpinBox(maximum=MAX_PX) for _ in Box._fields]
+        form = QFormLayout()
+        for title, number in zip(("Left", "Top", "Width", "Height"), self.numbers, strict=True):
+            number.setAccessibleName(f"{name}: {title}")
+            number.valueChanged.connect(self._emit)
+            form.addRow(title, number)
+        self.setLayout(column(self.choice, row(self.preview, form, spacing=12)))
+
+    def show_box(self, box: Box | None, pixels: Array | None) -> None:
+        for number, value in zip(self.numbers, box or Box(0, 0, 0, 0), strict=True):
+            if number.value() != value:
+                with QSignalBlocker(number):
+                    number.setValue(value)
+        if pixels is None or not pixels.size:
+            self.preview.setText("" if box else "Not marked yet")
+            return
+        fit, smooth = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+        image = to_qimage(pixels).scaled(PREVIEW_PX, PREVIEW_PX, fit, smooth)
+        self.preview.setPixmap(QPixmap.fromImage(image))
+
+    def _emit(self) -> None:
+        self.typed.emit(Box(*(number.value() for number in self.numbers)))

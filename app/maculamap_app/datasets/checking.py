@@ -1,0 +1,132 @@
+"""Decode every file of a dataset, and write down how each was understood."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from maculamap.arrays import pack_arrays
+from maculamap.datasets.listing import MAPS, PHOTOS
+from maculamap.datasets.names import Folder
+from maculamap.datasets.pairs import Dataset, PlacedPair
+from maculamap.datasets.problems import Fault, Problem
+from maculamap.datasets.progress import on_all_cores, progress_bar
+from maculamap.errors import DatasetError
+from maculamap.files import printable, write_atomically
+from maculamap_app.datasets.contact_sheets import SHEET_PATTERN, write_contact_sheets
+from maculamap_app.exports.tables import Cell, csv_text
+
+PROBLEMS_FILE, GROUPS_FILE = "problems.csv", "groups.csv"
+GROUP_COLUMNS = "file", "patient", "eye_id", "map_read_as", "fovea_x", "fovea_y", "crop_size"
+
+
+@dataclass(frozen=True)
+class Checked:
+    summary: list[str]
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class _Written:
+    description: str
+    digest: bytes
+
+
+def check_dataset(folder: Path, out: Path) -> Checked:
+    dataset = Dataset(folder)
+    if not dataset.listed and not dataset.problems:
+        raise DatasetError(f"{folder} has no files in {PHOTOS} and {MAPS}.")
+    _prepare(out, folder)
+    placed = dataset.place()
+    written, unreadable = _write_maps(dataset, out)
+    dataset.problems += unreadable
+    usable = [pair for pair in placed if pair.listed.oct_map in written]
+    problems = [*dataset.problems, *_repeated_maps(dataset, usable, written)]
+    problems.sort(key=lambda problem: (list(Fault).index(problem.fault), problem.file))
+
+    by_patient = sorted(usable, key=lambda pair: (pair.patient, pair.eye_id))
+    rows = [_group_row(dataset, pair, written[pair.listed.oct_map]) for pair in by_patient]
+    _write_table(out / GROUPS_FILE, [GROUP_COLUMNS, *rows])
+    _write_problems(out, problems)
+    shown = write_contact_sheets(dataset, by_patient, out)
+
+    whole = sum(pair.is_whole_photo for pair in usable)
+    forms = Counter(written[pair.listed.oct_map].description for pair in usable)
+    summary = [
+        f"Usable pairs: {len(usable)}. Patients: {len({pair.patient for pair in usable})}.",
+        f"Photos taken as crops: {len(usable) - whole}. Cut from whole photos: {whole}.",
+        *(f"{form}: {count}." for form, count in forms.most_common()),
+        *dataset.grouping_notes,
+    ]
+    if shown < len(usable):
+        summary.append(f"The contact sheets show {shown} of the pairs, evenly spaced.")
+    return Checked(summary, problems)
+
+
+def _prepare(out: Path, dataset: Path) -> None:
+    """An earlier check may be written over, but no other arrays."""
+    if any(out.resolve().is_relative_to((dataset / name).resolve()) for name in (PHOTOS, MAPS)):
+        raise DatasetError(f"{out} is part of the dataset; choose another folder.")
+    if not (out / PROBLEMS_FILE).exists() and any(out.glob("*.npz")):
+        raise DatasetError(f"{out} holds npz files that no check wrote; choose another folder.")
+    out.mkdir(parents=True, exist_ok=True)
+    _write_problems(out, [Problem(Fault.UNFINISHED, "", "The check was stopped; run it again.")])
+    for sheet in out.glob(SHEET_PATTERN.format("[0-9][0-9]")):
+        sheet.unlink()
+
+
+def _write_maps(dataset: Dataset, out: Path) -> tuple[dict[Path, _Written], list[Problem]]:
+    """Maps without a usable photo too."""
+    maps = Folder(dataset.folder / MAPS)
+    stems = {pair.oct_map: pair.stem for pair in dataset.listed}
+    for file in maps.files:
+        is_alone = len(maps.with_stem(maps.stem_of(file))) == 1
+        stems.setdefault(file, printable(maps.stem_of(file) + ("" if is_alone else file.suffix)))
+
+    def write(file: Path) -> _Written | Problem:
+        oct_map, target = dataset.read_map(file), out / f"{stems[file]}.npz"
+        if isinstance(oct_map, Problem):
+            target.unlink(missing_ok=True)
+            return oct_map
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(target, pack_arrays({"thickness_um": oct_map.thickness_um}))
+        digest = hashlib.sha256(oct_map.thickness_um.tobytes()).digest()
+        return _Written(oct_map.description, digest)
+
+    results = list(progress_bar(on_all_cores(write, stems), len(stems), "Reading maps"))
+    written = {f: r for f, r in zip(stems, results, strict=True) if isinstance(r, _Written)}
+    return written, [result for result in results if isinstance(result, Problem)]
+
+
+def _repeated_maps(
+    dataset: Dataset, pairs: Sequence[PlacedPair], written: dict[Path, _Written]
+) -> list[Problem]:
+    """One map for two different photos. A pair that is there twice has been named already."""
+    copies = {problem.file for problem in dataset.problems if problem.fault == Fault.DUPLICATE}
+    firsts: dict[bytes, Path] = {}
+    problems = []
+    for pair in pairs:
+        file = pair.listed.oct_map
+        first = firsts.setdefault(written[file].digest, file)
+        if first != file and dataset.name_of(pair.listed.photo) not in copies:
+            message = f"It is a copy of {dataset.name_of(first)}, but its photo is another."
+            problems.append(Problem(Fault.DUPLICATE, dataset.name_of(file), message))
+    return problems
+
+
+def _group_row(dataset: Dataset, pair: PlacedPair, written: _Written) -> list[Cell]:
+    crop = (*pair.square.centre, pair.square.size_px)
+    return [
+        *(dataset.name_of(pair.listed.photo), pair.patient, pair.eye_id, written.description),
+        *(round(value, 1) if pair.is_whole_photo else None for value in crop),
+    ]
+
+
+def _write_problems(out: Path, problems: Sequence[Problem]) -> None:
+    rows = [(problem.fault, problem.file, printable(problem.message)) for problem in problems]
+    _write_table(out / PROBLEMS_FILE, [("problem", "file", "message"), *rows])
+
+
+def _write_table(path: Path, rows: Sequence[Sequence[Cell]]) -> None:
+    write_atomically(path, csv_text(rows).encode())

@@ -1,0 +1,80 @@
+"""Pages of pairs as training sees them: each crop beside its map, in one colour scale."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+
+from maculamap.datasets.pairs import Dataset, Pair, PlacedPair
+from maculamap.datasets.progress import on_all_cores, progress_bar
+from maculamap.estimate.enhancement import CROP_PX
+from maculamap.files import write_atomically
+from maculamap.macula.anatomy import FIELD_MM
+from maculamap.thickness.colours import TOPCON
+from maculamap_app.exports.canvas import (
+    SCREEN,
+    Align,
+    Canvas,
+    blank_image,
+    canvas_on,
+    ensure_application,
+    grid_path,
+    png_bytes,
+    to_array,
+)
+from maculamap_app.exports.panels import draw_colour_bar
+
+SHEET_PATTERN = "contact-sheet-{}.png"
+COLUMNS, ROWS, MAX_SHEETS = 6, 16, 20
+MARGIN, HEADER, CAPTION = 16, 72, 30
+CELL_WIDTH, CELL_HEIGHT = 2 * CROP_PX + 2 + MARGIN, CROP_PX + CAPTION
+WIDTH = COLUMNS * CELL_WIDTH + MARGIN
+LEGEND = (
+    "Each photo's 7 mm beside its OCT map, ordered by patient. The fovea should lie in the ring "
+    "on both. Dark grey has no value."
+)
+
+
+def write_contact_sheets(dataset: Dataset, pairs: Sequence[PlacedPair], out: Path) -> int:
+    """Returns how many pairs they show: all, or an even sample of a large dataset."""
+    ensure_application()
+    per_sheet = COLUMNS * ROWS
+    count = min(len(pairs), per_sheet * MAX_SHEETS)
+    shown = [pairs[index] for index in np.linspace(0, len(pairs) - 1, count).round().astype(int)]
+    sheets = math.ceil(count / per_sheet)
+    for sheet in progress_bar(range(sheets), sheets, "Drawing contact sheets"):
+        read = on_all_cores(dataset.read, shown[sheet * per_sheet :][:per_sheet])
+        title = f"Contact sheet {sheet + 1} of {sheets}"
+        content = _sheet(title, [pair for pair in read if isinstance(pair, Pair)])
+        write_atomically(out / SHEET_PATTERN.format(f"{sheet + 1:02}"), content)
+    return count
+
+
+def _sheet(title: str, pairs: Sequence[Pair]) -> bytes:
+    height = HEADER + math.ceil(len(pairs) / COLUMNS) * CELL_HEIGHT
+    image = blank_image(WIDTH, height, SCREEN)
+    with canvas_on(image, WIDTH, height, SCREEN) as canvas:
+        canvas.text(QRectF(MARGIN, 12, 900, 26), title, 18, bold=True)
+        canvas.text(QRectF(MARGIN, 40, 1100, 20), LEGEND, 13, SCREEN.quiet)
+        draw_colour_bar(canvas, QRectF(WIDTH - 440, 22, 430, 34), TOPCON)
+        for index, pair in enumerate(pairs):
+            row, column = divmod(index, COLUMNS)
+            _draw_pair(canvas, MARGIN + column * CELL_WIDTH, HEADER + row * CELL_HEIGHT, pair)
+    return png_bytes(to_array(image))
+
+
+def _draw_pair(canvas: Canvas, left: int, top: int, pair: Pair) -> None:
+    pictures = pair.crop.retina, TOPCON.paint(pair.truth_um)
+    for place, (pixels, align) in enumerate(
+        zip(pictures, (Align.AlignLeft, Align.AlignRight), strict=True)
+    ):
+        box = QRectF(left + place * (CROP_PX + 2), top, CROP_PX, CROP_PX)
+        canvas.fill(box, SCREEN.rule)
+        canvas.picture(box, pixels)
+        ring = grid_path(QPointF(box.center()), CROP_PX / FIELD_MM, radii=[0.5])
+        canvas.stroke(ring, ("#b0ffffff", "#90000000")[place])
+        caption = QRectF(box.left(), box.bottom() + 3, CROP_PX, 16)
+        text, colour = (pair.patient, SCREEN.quiet) if place else (pair.stem, SCREEN.text)
+        canvas.text(caption, text, 12, colour, align)

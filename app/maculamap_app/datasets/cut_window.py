@@ -1,0 +1,208 @@
+"""Mark the photo and the map on one report page, and cut them out of all."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError, Future
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QCheckBox,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QWidget,
+)
+
+from maculamap.datasets.pages import Box, Layout, Page, read_page
+from maculamap.datasets.progress import Thing
+from maculamap.errors import MaculaMapError, PageError, describe
+from maculamap.files import printable
+from maculamap.reviews.patterns import NamePattern
+from maculamap_app.datasets.box_editor import BoxEditor
+from maculamap_app.datasets.cutting import Cutting, cut_summary, pages_in
+from maculamap_app.datasets.page_view import COLOURS, PageView
+from maculamap_app.viewer.dialogs import PATTERN_HELP, ask_for_folder
+from maculamap_app.viewer.state.worker import Worker
+from maculamap_app.viewer.widgets import Line, button, column, label, page_of, row, tell
+
+NAMES = tuple(COLOURS)
+HELP = (
+    "Click a picture, or drag a rectangle over it. Take the map's whole square, without its "
+    "colour bar. Arrow keys move a rectangle, and with Shift resize it."
+)
+
+
+class CutWindow(QWidget):
+    """The rectangles belong to the page on which they were last changed."""
+
+    was_cut = Signal(int, list)
+    """How many pairs, and a line for each page that was skipped."""
+    _progressed = Signal(str)
+
+    def __init__(self, folder: Path, out: Path, parent: QWidget | None = None) -> None:
+        self._folder, self._paths = folder, pages_in(folder)
+        super().__init__(parent, Qt.WindowType.Window)
+        self.setWindowTitle("Cut pairs from report pages")
+        self._index, self._active = 0, NAMES[0]
+        self._page: Page | None = None
+        self._marked_page: Page | None = None
+        self._boxes: dict[str, Box] = {}
+        self._unreadable = ""
+        self._worker, self._cancelled = Worker(self), threading.Event()
+        self._build(out)
+        self.turn_to(0)
+
+    def _build(self, out: Path) -> None:
+        self.view, self.title = PageView(), Line()
+        self.view.drawn.connect(lambda box: self._mark(self._active, box))
+        self.view.nudged.connect(lambda box: self._mark(self._active, box))
+        self.view.finished.connect(self._go_on_to_unmarked)
+        self.editors = {name: BoxEditor(name) for name in NAMES}
+        choices = QButtonGroup(self)
+        for name, editor in self.editors.items():
+            choices.addButton(editor.choice)
+            editor.choice.clicked.connect(partial(self._choose, name))
+            editor.typed.connect(partial(self._mark, name))
+        turns = []
+        for text, key, step in ("Previous", "PgUp", -1), ("Next", "PgDown", 1):
+            turns.append(button(text, partial(self._turn_by, step), key, raised=True))
+            QShortcut(QKeySequence(key), self, partial(self._turn_by, step))
+        self.pattern = QLineEdit(placeholderText="Patient in file names, such as {id}_*")
+        self.pattern.setToolTip(PATTERN_HELP)
+        self.keep_names = QCheckBox("&Keep the file names, which may name patients")
+        self.out = QLineEdit(str(out), placeholderText="A new folder for the dataset")
+        self.message = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.message.setMinimumHeight(56)
+        self._progressed.connect(self.message.setPlainText)
+        self.cut = QPushButton(f"&Cut all pages ({len(self._paths)})")
+        self.cut.clicked.connect(self._start)
+        self._controls = page_of(
+            column(
+                label(HELP, "quiet", wrap=True),
+                *self.editors.values(),
+                *(self.pattern, self.keep_names, row(label("Save as"), self.out), self.cut),
+                spacing=8,
+            )
+        )
+        side = page_of(column(self._controls, self.message, grow=self.message))
+        side.setFixedWidth(340)
+        pages = column(row(self.title, *turns, grow=self.title), self.view, grow=self.view)
+        self.setLayout(row(pages, side, spacing=14, grow=pages))
+        self.setContentsMargins(12, 12, 12, 12)
+        self.resize(1280, 720)
+        self.view.setFocus()
+
+    def turn_to(self, index: int) -> None:
+        self._index = index % len(self._paths)
+        try:
+            self._page, self._unreadable = read_page(self._paths[self._index]), ""
+        except PageError as error:
+            self._page, self._unreadable = None, str(error)
+        name = printable(self._paths[self._index].relative_to(self._folder))
+        self.title.setText(f"Page {self._index + 1} of {len(self._paths)}: {name}")
+        self._show()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._cancelled.set()
+        self._worker.close()
+
+    def _turn_by(self, step: int) -> None:
+        if self._controls.isEnabled():
+            self.turn_to(self._index + step)
+
+    def _boxes_here(self) -> dict[str, Box]:
+        page, marked = self._page, self._marked_page
+        if page is None or marked is None:
+            return {}
+        across, down = page.width / marked.width, page.height / marked.height
+        return {name: box.scaled(across, down) for name, box in self._boxes.items()}
+
+    def _mark(self, name: str, box: Box) -> None:
+        if self._page:
+            self._boxes = self._boxes_here() | {name: Box(*(max(value, 0) for value in box))}
+            self._marked_page, self._active = self._page, name
+        self._show()
+
+    def _choose(self, name: str) -> None:
+        self._active = name
+        self.view.setFocus()
+        self._show()
+
+    def _go_on_to_unmarked(self) -> None:
+        self._choose(next((name for name in NAMES if name not in self._boxes), self._active))
+
+    def _layout(self) -> Layout:
+        if unmarked := [name for name in NAMES if name not in self._boxes]:
+            raise PageError(f"Mark the {unmarked[0].lower()}.")
+        assert self._marked_page
+        layout = Layout(self._marked_page, *(self._boxes[name] for name in NAMES))
+        layout.check()
+        return layout
+
+    def _show(self) -> None:
+        boxes = self._boxes_here()
+        self.view.show_page(self._page, boxes, self._active)
+        self.editors[self._active].choice.setChecked(True)
+        for name, editor in self.editors.items():
+            box = boxes.get(name)
+            editor.show_box(box, box.of(self._page.rgb) if box and self._page else None)
+        is_ready, verdict = False, "Only what the two previews show goes into the dataset."
+        try:
+            layout, is_ready = self._layout(), True
+            if self._page:
+                layout.cut(self._page)
+        except PageError as error:
+            verdict = f"This page will be skipped. {error}" if is_ready else str(error)
+        self.message.setPlainText(self._unreadable or verdict)
+        self.cut.setEnabled(is_ready)
+
+    def _start(self) -> None:
+        self._controls.setEnabled(False)
+        self.view.setEnabled(False)
+        out = self.out.text().strip().strip('"')
+        job = partial(self._run, self.pattern.text(), self.keep_names.isChecked(), out)
+        self._worker.run(job, self._ended)
+
+    def _run(self, pattern: str, keep_names: bool, out: str) -> tuple[int, list[str], Path]:
+        if not out:
+            raise PageError("Name a new folder for the dataset.")
+        cutting = Cutting(self._folder, self._layout(), NamePattern(pattern), keep_names)
+        folder = Path(out).expanduser()
+        return *cutting.run(folder, self._track), folder
+
+    def _track(self, things: Iterable[Thing], total: int, title: str) -> Iterator[Thing]:
+        for number, thing in enumerate(things, start=1):
+            if self._cancelled.is_set():
+                raise CancelledError
+            self._progressed.emit(f"{title}: {number} of {total}")
+            yield thing
+
+    def _ended(self, future: Future[tuple[int, list[str], Path]]) -> None:
+        self._controls.setEnabled(True)
+        self.view.setEnabled(True)
+        try:
+            count, skipped, out = future.result()
+        except (MaculaMapError, OSError) as error:
+            self.message.setPlainText(describe(error))
+        else:
+            self.message.setPlainText("\n".join([cut_summary(count, skipped, out), *skipped]))
+            self.was_cut.emit(count, skipped)
+
+
+def ask_for_pages(parent: QWidget) -> None:
+    """For a menu."""
+
+    def open_window(folder: Path) -> None:
+        try:
+            window = CutWindow(folder, folder.parent / f"{folder.name} dataset", parent)
+        except PageError as error:
+            tell(parent, str(error))
+        else:
+            window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            window.show()
+
+    ask_for_folder(parent, "Choose the folder of report pages", open_window)

@@ -1,0 +1,129 @@
+"""A report page with the two rectangles on it, which mouse and keys move."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QTransform,
+)
+from PySide6.QtWidgets import QApplication, QWidget
+
+from maculamap.datasets.pages import Box, Page
+from maculamap_app.exports.canvas import SCREEN, to_qimage
+from maculamap_app.viewer.theme import VIEW_GROUND
+
+COLOURS = {"Photo": "#2f9fe0", "Map": "#e0489c"}
+STEPS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+LONG_STEP_PX = 10
+
+
+class PageView(QWidget):
+    """It holds no state of its own: it shows what it is given, and says what the user did."""
+
+    drawn = Signal(Box)
+    """While a drag goes on."""
+    finished = Signal()
+    nudged = Signal(Box)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setAccessibleName("Report page")
+        self.setMinimumSize(420, 360)
+        self._page: Page | None = None
+        self._image, self._fitted = QImage(), QImage()
+        self._boxes: dict[str, Box] = {}
+        self._active = ""
+        self._pressed: QPointF | None = None
+        self._is_dragging = False
+
+    def show_page(self, page: Page | None, boxes: dict[str, Box], active: str) -> None:
+        if page is not self._page:
+            self._image, self._fitted = to_qimage(page.rgb) if page else QImage(), QImage()
+        self._page, self._boxes, self._active = page, boxes, active
+        self.update()
+
+    @property
+    def to_view(self) -> QTransform:
+        """From the page's pixels."""
+        width, height = max(self._image.width(), 1), max(self._image.height(), 1)
+        scale = min((self.width() - 16) / width, (self.height() - 16) / height)
+        left, top = (self.width() - scale * width) / 2, (self.height() - scale * height) / 2
+        return QTransform(scale, 0, 0, scale, left, top)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(VIEW_GROUND))
+            if self._page is None:
+                return
+            target = self.to_view.mapRect(QRectF(self._image.rect()))
+            size = (target.size() * self.devicePixelRatioF()).toSize()
+            if self._fitted.size() != size:
+                smooth = Qt.TransformationMode.SmoothTransformation
+                self._fitted = self._image.scaled(size, mode=smooth)
+            painter.drawImage(target, self._fitted)
+            for name, box in self._boxes.items():
+                self._draw_box(painter, name, self.to_view.mapRect(QRectF(*box)))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._pressed, self._is_dragging = event.position(), False
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is None or self._page is None:
+            return
+        moved = (event.position() - self._pressed).manhattanLength()
+        self._is_dragging |= moved >= QApplication.startDragDistance()
+        if self._is_dragging:
+            self.drawn.emit(self._box_between(self._pressed, event.position()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+        pressed, self._pressed = self._pressed, None
+        if pressed is None or self._page is None:
+            return
+        if not self._is_dragging:
+            picture = self._page.exact_picture_under(self._box_between(pressed, pressed))
+            if picture is None:
+                return
+            self.drawn.emit(picture)
+        self.finished.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        box, step = self._boxes.get(self._active), STEPS.get(Qt.Key(event.key()))
+        if box is None or step is None:
+            super().keyPressEvent(event)
+            return
+        length = LONG_STEP_PX if event.modifiers() & Qt.KeyboardModifier.ControlModifier else 1
+        across, down = step[0] * length, step[1] * length
+        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.nudged.emit(box._replace(width=box.width + across, height=box.height + down))
+        else:
+            self.nudged.emit(box._replace(x=box.x + across, y=box.y + down))
+
+    def _box_between(self, one: QPointF, other: QPointF) -> Box:
+        to_page = self.to_view.inverted()[0]
+        start, end = to_page.map(one).toPoint(), to_page.map(other).toPoint()
+        left, right = sorted(min(max(p.x(), 0), self._image.width()) for p in (start, end))
+        top, bottom = sorted(min(max(p.y(), 0), self._image.height()) for p in (start, end))
+        return Box(left, top, right - left, bottom - top)
+
+    def _draw_box(self, painter: QPainter, name: str, frame: QRectF) -> None:
+        colour = QColor(COLOURS[name])
+        painter.setPen(QPen(colour, 3 if name == self._active else 1.5))
+        painter.drawRect(frame)
+        tag = QRectF(frame.left() - 1, max(frame.top() - 20, 0), 52, 20)
+        painter.fillRect(tag, colour)
+        painter.setPen(QColor(SCREEN.ground))
+        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, name)

@@ -1,0 +1,172 @@
+"""Find the photo and the map on a device's report page, from rectangles marked on another one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.errors import PageError, PhotoError
+from maculamap.macula.quality import judge_photo
+from maculamap.oct.colour_maps import brightest
+from maculamap.photos.photo import Photo
+from maculamap.photos.reading import load_photo
+
+MIN_SIDE_PX = 32
+SURVEY_PX = 1200
+INK_LEVEL = 12
+"""How far from the paper's colour."""
+MIN_PICTURE_PX = 13
+"""At SURVEY_PX. Whatever is thinner is a line or a letter."""
+MAX_SHAPE_CHANGE = 0.015
+MAX_SHIFT_SHARE = 0.02
+"""Of a rectangle's side: 0.14 mm of a 7 mm map."""
+SLACK_PX = 2
+MIN_PICTURE_SHARE = 0.5
+"""Of a rectangle. On a black page, a whole photo is only its circle."""
+
+
+class Box(NamedTuple):
+    """A rectangle in a page's pixels, from its upper left corner."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def edges(self) -> Array:
+        return np.array([self.x, self.y, self.x + self.width, self.y + self.height])
+
+    def scaled(self, across: float, down: float) -> "Box":
+        left, top, right, bottom = np.rint(self.edges * ([across, down] * 2)).astype(int).tolist()
+        return Box(left, top, right - left, bottom - top)
+
+    def of(self, pixels: Array) -> Array:
+        return pixels[self.y : self.y + self.height, self.x : self.x + self.width]
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    rgb: Array
+
+    @property
+    def width(self) -> int:
+        return int(self.rgb.shape[1])
+
+    @property
+    def height(self) -> int:
+        return len(self.rgb)
+
+    def picture_under(self, box: Box) -> Box | None:
+        """The outline of the picture that fills most of a rectangle, if one does."""
+        labels, outlines = self._pictures
+        across, down = labels.shape[1] / self.width, len(labels) / self.height
+        small = box.scaled(across, down)
+        inside = small._replace(width=max(small.width, 1), height=max(small.height, 1)).of(labels)
+        if not inside.size or np.mean(inside > 0) < MIN_PICTURE_SHARE:
+            return None
+        commonest = np.bincount(inside[inside > 0]).argmax()
+        return Box(*outlines[commonest, :4].tolist()).scaled(1 / across, 1 / down)
+
+    def exact_picture_under(self, box: Box) -> Box | None:
+        """Without the sliver of paper that the outline on the smaller page takes in."""
+        if not (rough := self.picture_under(box)):
+            return None
+        left, top, width, height = cv2.boundingRect(self._ink(rough.of(self.rgb)))
+        return Box(rough.x + left, rough.y + top, width, height)
+
+    def _ink(self, rgb: Array) -> Array:
+        distances = brightest(cv2.absdiff(rgb, np.full_like(rgb, self._paper)))
+        return (distances > INK_LEVEL).astype(np.uint8)
+
+    @cached_property
+    def _paper(self) -> Array:
+        """The commonest colour."""
+        sample = self.rgb[::8, ::8].reshape(-1, 3)
+        shades = (sample >> 2) @ np.array([1 << 12, 1 << 6, 1])
+        paper: Array = sample[shades == np.bincount(shades).argmax()].mean(axis=0).round()
+        return paper
+
+    @cached_property
+    def _pictures(self) -> tuple[Array, Array]:
+        """A label for each pixel of a smaller page, 0 for paper, and each label's outline."""
+        scale = SURVEY_PX / max(self.width, self.height)
+        size = max(1, round(self.width * scale)), max(1, round(self.height * scale))
+        ink = self._ink(cv2.resize(self.rgb, size, interpolation=cv2.INTER_AREA))
+        brush = np.ones((MIN_PICTURE_PX, MIN_PICTURE_PX), np.uint8)
+        solid = cv2.morphologyEx(ink, cv2.MORPH_OPEN, brush)
+        # Grid lines in the paper's colour would cut a map into pieces.
+        solid = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, brush[:7, :7])
+        outlines, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(solid, outlines, -1, 1, cv2.FILLED)
+        _, labels, boxes, _ = cv2.connectedComponentsWithStats(solid)
+        return labels, boxes
+
+
+def read_page(path: Path) -> Page:
+    try:
+        return Page(load_photo(path).reduced(1))
+    except PhotoError as error:
+        if path.suffix.lower() == ".pdf":
+            raise PageError("This is a PDF; export the report as PNG, JPEG or TIFF.") from error
+        raise PageError(str(error).replace("photo", "page")) from error
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The two rectangles, on the page where they were marked."""
+
+    page: Page
+    photo: Box
+    oct_map: Box
+
+    def check(self) -> None:
+        for name, box in self._boxes.items():
+            is_within = (box.edges >= 0) & (box.edges <= [self.page.width, self.page.height] * 2)
+            if min(box.width, box.height) < MIN_SIDE_PX or not is_within.all():
+                raise PageError(
+                    f"The {name}'s rectangle must be {MIN_SIDE_PX} pixels or more a side, "
+                    f"and lie within the page's {self.page.width} by {self.page.height}."
+                )
+        corners = np.array([self.photo.edges, self.oct_map.edges])
+        if (corners[:, :2].max(axis=0) < corners[:, 2:].min(axis=0) - SLACK_PX).all():
+            raise PageError("The two rectangles overlap.")
+        for name, box in self._boxes.items():
+            if self.page.picture_under(box) is None:
+                raise PageError(f"The {name}'s rectangle is largely paper or text.")
+        self.cut(self.page)
+
+    def boxes_on(self, page: Page) -> tuple[Box, Box]:
+        across, down = page.width / self.page.width, page.height / self.page.height
+        return self.photo.scaled(across, down), self.oct_map.scaled(across, down)
+
+    def cut(self, page: Page) -> tuple[Array, Array]:
+        """The photo and the map. On another layout the rectangles might take in a name."""
+        across, down = page.width / self.page.width, page.height / self.page.height
+        if abs(across / down - 1) > MAX_SHAPE_CHANGE:
+            raise PageError("The page has another shape than the one that was marked.")
+        boxes = self.boxes_on(page)
+        for (name, marked), box in zip(self._boxes.items(), boxes, strict=True):
+            if min(box.width, box.height) < MIN_SIDE_PX:
+                raise PageError(f"The page is too small: its {name} has under {MIN_SIDE_PX} px.")
+            expected, found = self.page.picture_under(marked), page.picture_under(box)
+            pixel = max(1, across, max(page.width, page.height) / SURVEY_PX)
+            allowed_px = MAX_SHIFT_SHARE * max(box.width, box.height) + SLACK_PX * pixel
+            if not (
+                expected
+                and found
+                and np.abs(expected.scaled(across, down).edges - found.edges).max() <= allowed_px
+            ):
+                raise PageError(f"The page has another layout: its {name} is not where marked.")
+        photo, oct_map = (box.of(page.rgb).copy() for box in boxes)
+        if judge_photo(Photo.from_rgb(photo)):
+            raise PageError("The photo's rectangle holds no colour fundus photo.")
+        return photo, oct_map
+
+    @property
+    def _boxes(self) -> dict[str, Box]:
+        return {"photo": self.photo, "map": self.oct_map}

@@ -67,9 +67,8 @@ def _decoded(dataset: pydicom.Dataset, syntax: uid.UID | None) -> Array:
 
         shape = dataset.Rows, dataset.Columns, dataset.SamplesPerPixel
         room = bytearray(math.prod(shape) * dataset.BitsAllocated // 8)
-        pixels: Array = (
-            imagecodecs.jpegls_decode(_frame(dataset), out=room).reshape(shape).squeeze()
-        )
+        decoded = imagecodecs.jpegls_decode(_frame(dataset), out=room)  # type: ignore[arg-type]
+        pixels: Array = decoded.reshape(shape).squeeze()
         is_ybr = dataset.PhotometricInterpretation.startswith("YBR")
         return convert_color_space(pixels, "YBR_FULL", "RGB") if is_ybr else pixels
     if syntax in GDCM_SYNTAXES and not 8 <= dataset.BitsStored <= dataset.BitsAllocated <= 16:

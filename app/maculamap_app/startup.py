@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +11,8 @@ from contextlib import contextmanager
 def prepare_process() -> None:
     # NumPy and OpenCV each start threads that spin for a while, and no matrix here needs them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A window's thread asks for Python's lock many times in one frame, and would wait 5 ms each.
+    sys.setswitchinterval(0.0005)
     # Searching every module for garbage is wasted on a process that is ending.
     atexit.register(gc.freeze)
 

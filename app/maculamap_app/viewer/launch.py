@@ -5,22 +5,27 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSettings, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QByteArray, QSettings, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QWidget
 
 from maculamap.bundles.runners import Device
 from maculamap.estimate.model import Model
 from maculamap.reviews.store import Store, data_folder
+from maculamap_app.startup import loading
 from maculamap_app.viewer.display import WITHOUT_A_WINDOW
 from maculamap_app.viewer.fault_dialog import showing_faults
 from maculamap_app.viewer.gl_probe import request_desktop_opengl
 from maculamap_app.viewer.state.models import last_chosen_model
 from maculamap_app.viewer.theme import apply_theme
 from maculamap_app.viewer.widgets import tell
-from maculamap_app.viewer.window import Window
+
+if TYPE_CHECKING:
+    from maculamap_app.viewer.window import Window
 
 FIRST_SIZE = 1440, 860
+FIRST_PAINT_MS, LONGEST_WAIT_MS = 30, 500
 
 
 def start_application() -> QApplication:
@@ -34,12 +39,16 @@ def start_application() -> QApplication:
 
 def open_window(
     paths: Sequence[Path], model: Model | None, folder: Path, device: str = Device.AUTO
-) -> Window:
+) -> "Window":
     """`folder` holds the user's reviews and settings. With no model, it is the one last chosen."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
     model, problem = (model, "") if model else last_chosen_model(settings, device)
-    window = Window(model, device, Store(folder), settings)
+    with loading():
+        from maculamap_app.viewer.window import Window
+
+        window = Window(model, device, Store(folder), settings)
+    _start_3d_after_2d(window)
     geometry = settings.value("geometry")
     if not (isinstance(geometry, QByteArray) and window.restoreGeometry(geometry)):
         room = QApplication.primaryScreen().availableSize()
@@ -49,7 +58,6 @@ def open_window(
     else:
         window.reopen_last_folder()
     window.show()
-    window.shared.graphics.start()
     if problem:
         tell(window, problem)
     return window
@@ -64,6 +72,19 @@ def run_until_closed(application: QApplication, window: QWidget) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with showing_faults(window):
         application.exec()
+
+
+def _start_3d_after_2d(window: "Window") -> None:
+    """Loading VTK holds Python's lock for long spells, which the first photo would wait through."""
+    timer = QTimer(window, singleShot=True)
+    timer.timeout.connect(window.shared.graphics.start)
+    timer.start(LONGEST_WAIT_MS)
+
+    def hurry() -> None:
+        if window.session.examination and timer.remainingTime() > FIRST_PAINT_MS:
+            timer.start(FIRST_PAINT_MS)
+
+    window.session.changed.connect(hurry)
 
 
 def _exit_instead_of_aborting(kind: QtMsgType, _context: object, _message: str) -> None:

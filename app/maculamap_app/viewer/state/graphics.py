@@ -6,6 +6,7 @@ from concurrent.futures import Future
 
 from PySide6.QtCore import QObject, Signal
 
+from maculamap_app.startup import loading
 from maculamap_app.viewer import gl_probe
 from maculamap_app.viewer.state.worker import Worker
 
@@ -38,7 +39,8 @@ def _prepare() -> bool:
     command = gl_probe.probe_command()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as probe:
         try:
-            importlib.import_module("maculamap_app.viewer.views.surface_view")
+            with loading():
+                importlib.import_module("maculamap_app.viewer.views.surface_view")
             return probe.wait(PROBE_TIMEOUT_S) == 0
         except (ImportError, subprocess.TimeoutExpired):
             probe.kill()

@@ -4,18 +4,21 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
 
+from maculamap.bundles.manifest import Method
 from maculamap.datasets.pairs import Pair
 from maculamap.datasets.splits import patient_folds
 from maculamap.estimate.maps import Eyes
 from maculamap.estimate.outputs import Output
-from maculamap.evaluation.bootstrap import bootstrap
+from maculamap.evaluation.bootstrap import bootstrap, mean_difference, mean_figure
 from maculamap.evaluation.calibration import UNCALIBRATED, calibrate
 from maculamap.evaluation.cases import Case
 from maculamap.evaluation.detection import area_under_curve
 from maculamap.evaluation.held_out import HeldOut
+from maculamap.evaluation.pictures import constant_pictures, likenesses
 from maculamap.evaluation.scoring import score
 from maculamap.evaluation.tables import verdict
 from maculamap.photos.photo import Patch
+from maculamap.thickness.heightmaps import heightmap_of
 
 FLAT = np.full((128, 128), 250, np.float32)
 CROP = Patch(np.zeros((128, 128, 3), np.uint8), np.ones((128, 128), bool))
@@ -88,3 +91,46 @@ def test_no_patient_is_in_two_folds(seed):
     folds = patient_folds(patients, 5, seed)
     assert len(set(zip(patients, folds, strict=True))) == len(set(patients))
     assert set(folds) == set(range(5))
+
+
+def test_pixels_that_the_oct_did_not_scan_are_not_scored():
+    partial = case("a", 260, 255)
+    partial.pair.truth_um[:, :50] = np.nan
+    figures = score([partial, case("b", 240, 250)])
+    assert (figures.error.model_um, figures.error.average_eye_um) == pytest.approx((7.5, 10))
+    assert figures.sectors["centre"].error.model_um == pytest.approx(7.5)
+    assert figures.sectors["grid"].error.model_um == pytest.approx(10)
+
+
+def test_the_last_stage_is_the_map_where_the_model_says_so():
+    one = case("a", 260, 250)
+    one.output.channels[..., 2] = 30
+    last = replace(one, output=replace(one.output, method=Method(combine="last")))
+    assert [c.maps().thickness_um.mean() for c in (one, last)] == pytest.approx([260, 280])
+
+
+def test_the_papers_metrics_have_known_values():
+    one = case("a", 250, 250)
+    truth = heightmap_of(one.pair.truth_um, None)
+    brighter = replace(one, output=replace(one.output, picture=truth + 51))
+    model, constant, average_eye = likenesses(brighter, truth.astype(float))
+    assert (model.mse, model.psnr_db) == pytest.approx((0.04, 13.979), rel=1e-4)
+    levels = truth[0, 0] / 255
+    ssim = (2 * levels * (levels + 0.2) + 1e-4) / (levels**2 + (levels + 0.2) ** 2 + 1e-4)
+    assert model.ssim == pytest.approx(ssim.mean(), rel=1e-3)
+    assert (constant.ssim, constant.mse, constant.feature_distance) == pytest.approx((1, 0, 0))
+    assert model.feature_distance > 20 * average_eye.feature_distance
+
+
+def test_a_constant_picture_is_made_from_other_groups_alone():
+    pairs = [case("", truth_um, 250).pair for truth_um in (250, 350, 350, 160)]
+    constants = constant_pictures(pairs, np.array([0, 1, 1, 0]))
+    assert constants[0] == pytest.approx(heightmap_of(pairs[1].truth_um, None))
+
+
+def test_a_difference_is_paired_by_patient_and_blocks_keep_an_interval_true():
+    values, names = np.random.default_rng(0).normal(0, 1, 4000), list(map(str, range(4000)))
+    difference = mean_difference(values + 0.1, names, np.tile(values, 2), names * 2)
+    assert (difference.low, difference.high) == pytest.approx((0.1, 0.1))
+    mean = mean_figure(values, names)
+    assert mean.high - mean.low == pytest.approx(2 * 1.96 / 4000**0.5, rel=0.1)

@@ -1,70 +1,30 @@
 """Real training runs, kept tiny."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
+from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from maculamap import Corrections, Estimator
+from maculamap.arrays import resize_square
 from maculamap.bundles.bundle import open_bundle
 from maculamap.bundles.gpu import TensorFlowNetwork
 from maculamap.bundles.manifest import LandmarkManifest
-from maculamap.datasets.pairs import read_pairs
-from maculamap.estimate.maps import run_generator
-from maculamap.training import features, losses
-from maculamap.training.curriculum import plan_curriculum
-from maculamap.training.lessons import Lesson, varied_batch
-from maculamap.training.material import prepare
-from maculamap.training.networks import Generator
-from maculamap.training.recipes import GeneratorShape, UNetShape, load_recipe
-from maculamap.training.thickness_run import fit
+from maculamap.datasets.pairs import open_dataset
+from maculamap.shelf import Shelf
+from maculamap.training import features, fine_tuning, loop
+from maculamap.training.cluster import find_cluster
+from maculamap.training.curriculum import Curriculum, Lessons, visit_weights
+from maculamap.training.fitting import open_fitter
+from maculamap.training.lessons import WHOLE_CROP, Lesson, batch_of, varied
+from maculamap.training.recipes import load_recipe
 from maculamap.training.thickness_trainer import Trainer
-from maculamap_app.cli import main
+from maculamap.training.workspace import workspace_for
 from support import SAMPLE_DISC, SAMPLE_FOVEA, make_pairs, save
-
-TINY = """
-kind = "thickness"
-name = "Tiny"
-oct_device = "Drawn maps"
-folds = 2
-batch_size = 4
-growth = { epochs = 2, learning_rate = 0.003 }
-[finish]
-epochs = 1
-learning_rate = 0.001
-discriminator_width = 2
-adversarial_weight = 0.01
-perceptual_weight = 0.1
-[generator]
-stages = 2
-first = { widths = [4, 4, 4], output_level = 2 }
-later = { widths = [4, 4] }
-"""
-TEACHER = """
-[teacher]
-model = "stand-in"
-blocks = [1]
-components = 3
-hints = 2
-heads = 1
-steps = 150
-pretraining = { epochs = 1, learning_rate = 0.003 }
-"""
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-
-
-def recipe_file(folder, text):
-    (folder / "recipe.toml").write_text(text)
-    return str(folder / "recipe.toml")
-
-
-@pytest.fixture(scope="module")
-def dataset(tmp_path_factory):
-    return make_pairs(tmp_path_factory.mktemp("pairs"))
+from tiny_runs import SHALLOW, TEACHER, TINY, recipe_file, run
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +37,10 @@ def model(dataset, tmp_path_factory):
     return folder / "model"
 
 
+def evaluation(dataset, model):
+    return json.loads(run("evaluate", dataset, "--model", model, "--json").stdout)
+
+
 def test_a_trained_model_runs_and_is_never_written_over(model, dataset):
     estimate = Estimator(model).estimate(dataset / "fundus/000.png", Corrections(whole=True))
     assert estimate.stages_um.shape == (2, 128, 128)
@@ -85,105 +49,146 @@ def test_a_trained_model_runs_and_is_never_written_over(model, dataset):
     assert "already exists" in run("train", dataset, "--out", model).stderr
 
 
+def test_a_folder_with_someone_elses_checkpoints_is_not_taken_for_a_run(dataset, tmp_path):
+    (tmp_path / "checkpoints").mkdir()
+    (tmp_path / "checkpoints" / "epoch-3.h5").touch()
+    assert "already exists" in run("train", dataset, "--out", tmp_path).stderr
+
+
+def test_tensorboard_gets_curves_and_pictures(model):
+    events = EventAccumulator(str(model / "logs" / "Fold 1")).Reload()
+    wanted = {"loss/pixel", "loss/perceptual", "few held-out eyes/error in µm", "sample photo"}
+    assert wanted <= set(events.Tags()["tensors"])
+    assert [event.step for event in events.Tensors("held out")] == [4, 8, 10]
+
+
 def test_evaluate_never_scores_a_model_on_a_patient_that_it_learned_from(model, dataset, tmp_path):
-    own = json.loads(run("evaluate", dataset, "--model", model, "--json").stdout)
+    own = evaluation(dataset, model)
     cross_validated = json.loads((model / "model.json").read_text())["figures"]
-    assert (own["new_photos"], own["figures"]["error"]) == (0, cross_validated["error"])
+    assert (own["new_photos"], own["figures"]) == (0, cross_validated)
 
     others = make_pairs(tmp_path, patients=3, seed=5)
     for kind in ("fundus", "heightmap"):
         (others / kind / "000.png").write_bytes((dataset / kind / "007.png").read_bytes())
-    mixed = json.loads(run("evaluate", others, "--model", model, "--json").stdout)
+    mixed = evaluation(others, model)
     assert [mixed[f"{kind}_photos"] for kind in ("new", "cross_validated", "left_out")] == [4, 1, 1]
 
 
-def test_litert_and_tensorflow_agree_on_every_stage_of_the_bundled_model(estimator, estimate):
+def test_evaluate_draws_its_cases_and_replaces_no_file(model, dataset, tmp_path):
+    command = "evaluate", dataset, "--model", model, "--picture", tmp_path / "cases.png"
+    assert "Constant: the mean picture" in run(*command).stdout
+    red, green, blue = np.moveaxis(np.array(Image.open(tmp_path / "cases.png"), int), -1, 0)
+    assert np.mean((green > 200) & (red + blue < 300)) > 0.25
+    assert "new .png" in run(*command).stderr
+
+
+def test_fine_tuning_learns_another_device_and_is_scored_on_new_patients_alone(
+    model, dataset, tmp_path
+):
+    clinic = make_pairs(tmp_path / "clinic", patients=7, seed=9)
+    for kind in ("fundus", "heightmap"):
+        (clinic / kind / "000.png").write_bytes((dataset / kind / "007.png").read_bytes())
+    # This clinic's OCT reads 60 µm thicker, and covers only the middle of the field.
+    for pair in list(open_dataset(clinic).pairs()):
+        (clinic / "heightmap" / f"{pair.stem}.png").unlink()
+        scanned = np.pad(pair.truth_um[8:-8, 8:-8] + 60, 8, constant_values=np.nan)
+        np.save(clinic / "heightmap" / f"{pair.stem}.npy", scanned)
+    recipe = recipe_file(tmp_path, 'based_on = "fine-tune"\nfolds = 2\nbatch_size = 4')
+    out = tmp_path / "Our *clinic*"
+    outcome = run("train", clinic, "--from", model, "--out", out, "--recipe", recipe, "--steps", 4)
+    assert "It beat the model that it started from" in outcome.stdout
+
+    tuned = Estimator(out)
+    manifest = tuned.model.manifest
+    assert (manifest.figures.patients, manifest.start.name, manifest.stages) == (6, "Tiny", 2)
+    assert manifest.start.error_um > 50 > 25 > manifest.figures.error.model_um
+    assert tuned.model.card.startswith("# Our \\*clinic\\*")
+    thickness_um = tuned.estimate(dataset / "fundus/001.png", Corrections(whole=True)).thickness_um
+    assert np.isnan(thickness_um[:7]).all()
+    assert np.isfinite(thickness_um[9:-9, 9:-9]).all()
+    assert "no usable photo" in run("evaluate", dataset, "--model", out).stderr
+    refusal = run("train", dataset, "--from", out, "--out", tmp_path / "again").stderr
+    assert "all but 0 of these patients" in refusal
+
+
+def test_the_bundled_model_is_the_same_in_litert_in_tensorflow_and_as_a_start(estimator, estimate):
     model, crop = estimator.model, estimate.macula.patch
-    with_tensorflow = run_generator(TensorFlowNetwork(model.bundle, "/CPU:0"), crop)[1]
-    assert np.abs(run_generator(model.network, crop)[1] - with_tensorflow).max() < 0.05
-
-
-def test_a_run_that_is_stopped_resumes_to_the_same_weights(dataset, tmp_path):
-    recipe = load_recipe(recipe_file(tmp_path, TINY))
-    curriculum = plan_curriculum(
-        prepare(read_pairs(dataset), [], None, tmp_path), np.arange(8), recipe, 32
+    recipe = fine_tuning.recipe_for(model, load_recipe("fine-tune"))
+    networks = (
+        TensorFlowNetwork(model.bundle, "/CPU:0"),
+        Trainer(recipe, find_cluster(), model).run_network,
     )
+    for network in networks:
+        output = replace(model, network=network).run(crop)[1]
+        assert np.abs(model.run(crop)[1].channels - output.channels).max() < 0.05
 
-    class Stopping:
-        steps, epochs = curriculum.steps, 0
 
-        def batches(self, rng):
-            self.epochs += 1
-            if self.epochs == 2:
-                raise KeyboardInterrupt
-            return curriculum.batches(rng)
+def test_a_gan_that_is_stopped_resumes_to_the_same_weights(stock, tmp_path, monkeypatch):
+    """With dropout, two optimisers and a second phase, all of which have state."""
+    text = SHALLOW.format("paper-2-unets") + "steps = 12"
+    recipe = load_recipe(recipe_file(tmp_path, text))
+    fitter = open_fitter(workspace_for(tmp_path, "whole"), recipe, stock, [], None)
+    drawn, draw = [], Curriculum.draw
 
-    def grow(name, lessons):
-        import keras
+    def weights_after_fit(fitter):
+        fitter.fit(np.arange(8), "Test")
+        return np.concatenate([one.ravel() for one in fitter.trainer.network.get_weights()])
 
-        keras.utils.set_random_seed(0)
-        (tmp_path / name).mkdir(exist_ok=True)
-        generator = Generator(recipe.generator)
-        Trainer(generator, recipe, tmp_path / name, "Test").grow(lessons, stages=1)
-        return np.concatenate([weights.ravel() for weights in generator.learner(1).get_weights()])
+    def stopping(curriculum, places, rng):
+        drawn.append(places.start // 4)
+        if drawn.count(4) == 2 and places.start == 16:
+            raise KeyboardInterrupt
+        return draw(curriculum, places, rng)
 
-    stopping = Stopping()
+    uninterrupted = weights_after_fit(fitter)
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SHARE", 1e9)
+    monkeypatch.setattr(Curriculum, "draw", stopping)
+    stopped = replace(fitter, workspace=workspace_for(tmp_path, "stopped"))
+    stopped.workspace.open()
     with pytest.raises(KeyboardInterrupt):
-        grow("stopped", stopping)
-    assert grow("stopped", stopping) == pytest.approx(grow("whole", curriculum), abs=1e-5)
-    assert stopping.epochs == 3
+        weights_after_fit(stopped)
+    drawn.clear()
+    assert weights_after_fit(stopped) == pytest.approx(uninterrupted, abs=1e-5)
+    assert sorted(drawn) == [4, 5]
 
 
-def test_a_teacher_learns_from_the_chosen_pairs_alone(dataset, estimate, tmp_path, monkeypatch):
+def test_a_teacher_learns_from_the_chosen_pairs_alone(stock, estimate, tmp_path, monkeypatch):
     def colours_as_features(pictures):
         return pictures.reshape(-1, 16, 14, 16, 14, 3).mean(axis=(2, 4))
 
     monkeypatch.setattr(features, "_Transformer", lambda teacher: colours_as_features)
-    recipe, pairs = load_recipe(recipe_file(tmp_path, TINY + TEACHER)), read_pairs(dataset)
-    maculae = [
-        type(estimate.macula)(**vars(estimate.macula) | {"patch": pair.crop}) for pair in pairs
-    ] * 5
-    material = prepare(pairs, maculae, recipe.teacher, tmp_path / "features")
+    recipe, pairs = load_recipe(recipe_file(tmp_path, TINY + TEACHER)), list(stock.pairs)
+    maculae = [replace(estimate.macula, patch=pair.crop) for pair in pairs] * 5
     for pair in pairs[8:]:
         pair.truth_um[:] = np.nan
-    taught = plan_curriculum(material, np.arange(8), recipe, 32).unlabelled[0].maps_um[..., 0]
-    truth = (
-        pairs[0].truth_um[2::4, 2::4]
-        - np.median([p.truth_um for p in pairs[:8]], axis=0)[2::4, 2::4]
-    )
-    assert np.corrcoef(taught.ravel(), truth.ravel())[0, 1] > 0.3
-    network = fit(material, np.arange(8), recipe, tmp_path, "Test").network
-    assert all(np.isfinite(weights).all() for weights in network.get_weights())
+    spoiled = replace(stock, pairs=Shelf(pairs))
+    fitter = open_fitter(workspace_for(tmp_path, ""), recipe, spoiled, maculae, None)
+    lessons = Lessons(fitter.material, np.arange(8), recipe, 32)
+    lessons.consult_teacher()
+    taught = lessons[len(pairs)].targets[..., 0]
+    truth = pairs[0].truth_um - np.median([pair.truth_um for pair in pairs[:8]], axis=0)
+    assert np.corrcoef(taught.ravel(), resize_square(truth, 32).ravel())[0, 1] > 0.3
+    fitter.fit(np.arange(8), "Test")
+    assert all(np.isfinite(weights).all() for weights in fitter.trainer.network.get_weights())
 
 
-def test_a_warped_lesson_keeps_its_picture_its_map_and_its_side_together():
+def test_an_eye_counts_once_however_often_it_was_seen():
+    assert visit_weights(["A/R", "A/R", "B/R"]) == pytest.approx([0.25, 0.25, 0.5])
+
+
+def test_a_warped_lesson_keeps_its_picture_its_map_and_its_side_together(estimate):
     spot = np.zeros((128, 128), np.float32)
     spot[30:46, 90:106] = 1
     rgb = np.dstack([60 + 150 * spot] * 3).astype(np.uint8)
-    lesson = Lesson(
-        rgb, 1.0, np.dstack([spot[2::4, 2::4]] * 4), np.zeros((16, 16, 1), np.float32), False
-    )
-    batch = varied_batch([lesson] * 16, [lesson] * 16, np.random.default_rng(0))
-    for picture, side, maps in zip(batch.inputs, batch.sides, batch.maps_um, strict=True):
+    crop = replace(estimate.macula.patch, rgb=rgb, inside=WHOLE_CROP)
+    lesson = Lesson(crop, 1.0, np.dstack([spot[2::4, 2::4]] * 5), np.zeros((16, 16, 1), np.float32))
+    rng = np.random.default_rng(0)
+    batch = batch_of([varied(lesson, lesson, rng) for _ in range(16)], "balance+clahe")
+    for picture, side, maps in zip(batch.inputs, batch.sides, batch.targets, strict=True):
         row, column = np.argwhere(maps[..., 0] > 0.9 * maps.max())[0] * 4 + 6
         assert (column > 64) == (side > 0)
         assert picture[row, column, 1] > np.median(picture[..., 1]) + 0.05
-
-
-def test_losses_have_the_papers_values():
-    assert float(
-        losses.pixel_loss(np.full((1, 2, 2, 3), 25.0), np.zeros((1, 2, 2)))
-    ) == pytest.approx(1)
-    assert float(losses.least_squares(np.array([0.0, 1.0]), 1)) == pytest.approx(0.25)
-    assert float(losses.perceptual_loss([np.ones(3)] * 4, [np.zeros(3)] * 4)) == pytest.approx(16)
-
-
-def test_width_is_a_parameter_and_the_papers_gives_its_126_million_weights():
-    def weights(divisor):
-        shape = UNetShape(tuple(width // divisor for width in (64, 128, 256, 512, 512, 512, 512)))
-        return Generator(GeneratorShape(shape, shape)).shipped().count_params()
-
-    assert weights(8) * 64 == pytest.approx(126e6, rel=0.02)
 
 
 def test_the_landmark_recipe_trains_and_is_measured_on_other_photos(rgb, tmp_path):
@@ -192,29 +197,26 @@ def test_the_landmark_recipe_trains_and_is_measured_on_other_photos(rgb, tmp_pat
     (tmp_path / "landmarks.csv").write_text(
         "\n".join(["file,fovea_x,fovea_y,disc_x,disc_y", *rows])
     )
-    text = """kind = "landmarks"\nname = "Tiny"\nepochs = 9\nbatch_size = 2\nlearning_rate = 0.01
-folds = 2\nnetwork = { widths = [4, 4, 4], output_level = 2 }"""
-    run(
-        "train",
-        tmp_path,
-        "--out",
-        tmp_path / "m",
-        "--recipe",
-        recipe_file(tmp_path, text),
-        "--epochs",
-        1,
-    )
+    text = 'based_on = "landmarks"\nbatch_size = 2\nfolds = 2\nnetwork.widths = [4, 4, 4]'
+    recipe = recipe_file(tmp_path, text)
+    run("train", tmp_path, "--out", tmp_path / "m", "--recipe", recipe, "--epochs", 1)
     manifest = open_bundle(tmp_path / "m", LandmarkManifest).manifest
-    assert (
-        len(manifest.fingerprints),
-        manifest.figures["as taken"].photos,
-        manifest.recipe["epochs"],
-    ) == (2, 2, 1)
+    assert (len(manifest.fingerprints), manifest.figures["as taken"].photos) == (2, 2)
+    assert (manifest.recipe["epochs"], manifest.name) == (1, "m")
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(TINY + "widht = 3", "unknown field `widht`"), (TINY + TEACHER, "--unlabelled")],
+    [
+        (TINY + "widht = 3", "unknown field `widht`"),
+        (TINY + TEACHER, "--unlabelled"),
+        ('based_on = "recipe.toml"', "based on itself"),
+        ('based_on = "papre"', "no recipe papre"),
+        ('based_on = "paper-split-flips"', "always split by patient"),
+        ('based_on = "slim"\ntarget = "rgb"', "output_level of 0"),
+        ('based_on = "slim"\nfolds = 7', "at least 7 patients"),
+        (TINY.replace("0.003", "1e30"), "diverged"),
+    ],
 )
 def test_a_recipe_that_cannot_run_says_why(text, cause, dataset, tmp_path):
     outcome = run(

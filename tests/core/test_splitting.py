@@ -1,0 +1,30 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from maculamap.parallel import in_order
+from maculamap.shelf import Shelf
+from maculamap.training.splitting import MAX_HELD_OUT, NEVER_HELD_OUT, plan_split
+
+
+@pytest.mark.parametrize(("photos", "cross_validate"), [(200, True), (200, False), (35_000, True)])
+def test_no_patient_is_on_both_sides_of_any_fit(photos, cross_validate):
+    patients = np.random.default_rng(photos).integers(photos // 2, size=photos).astype(str)
+    learned = set(patients[:20])
+    split = plan_split(patients, 5, 0, cross_validate=cross_validate, already_learned=learned)
+    assert len(set(zip(patients, split.folds, strict=True))) == len(set(patients))
+    assert (split.folds[:20] == NEVER_HELD_OUT).all()
+    assert len(split.fits) == (5 if cross_validate and photos == 200 else 1)
+    assert photos / 40 < len(split.held_out) <= MAX_HELD_OUT
+    assert set(split.fit_of_pair[split.held_out]) == set(range(len(split.fits)))
+
+
+def test_a_shelf_gives_back_what_it_was_given_and_holds_none_of_it_in_memory(tmp_path):
+    tracemalloc.start()
+    shelf = Shelf((np.full(25_000, n, np.float32) for n in range(200)), near=tmp_path / "not/yet")
+    values = [one[0] for one in in_order(shelf.__getitem__, range(199, -1, -1), threads=2)]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (values, list(tmp_path.iterdir())) == (list(range(199, -1, -1)), [])
+    assert peak < 200 * 100_000 / 10

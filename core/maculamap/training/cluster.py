@@ -73,7 +73,7 @@ class Cluster:
     def chiefs_file(self, path: Path) -> bytes:
         """The content of the chief's file, on every machine."""
         content = np.frombuffer(path.read_bytes() if self.is_chief else b"", np.uint8)
-        size = self.chiefs(np.array(len(content)))
+        size = int(self.chiefs(np.array(len(content))))
         return self.chiefs(np.resize(content, size)).tobytes()
 
     def check_all_agree(self, digest: str) -> None:

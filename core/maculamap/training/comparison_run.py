@@ -44,7 +44,7 @@ def compare_recipes(
     cluster, dataset = find_cluster(), open_dataset(folder)
     with own_folder(out, is_chief=cluster.is_chief) as own:
         by_patient = take_stock(dataset.pairs(), near=own)
-        maculae = read_maculae(unlabelled)
+        maculae = read_maculae(unlabelled) if unlabelled else []
         measures = {}
         for name, recipe in recipes.items():
             stock, units = by_patient, by_patient.patients

@@ -68,6 +68,8 @@ def test_every_form_gives_the_same_map_with_no_settings(tmp_path, name, write):
         [line + "\t" for line in sheet(TRUTH, "\t")],
         [",".join(map(str, range(128))), *sheet(TRUTH)],
         [",".join(f"x{n}" for n in range(128)), *sheet(TRUTH)],
+        [f"{line},{n},checked" for n, line in enumerate(sheet(TRUTH))],
+        [line.replace("2", "\uff12") for line in sheet(TRUTH)],
         [f"B-scan {n},{line}" for n, line in enumerate(sheet(TRUTH))],
         [
             "y/x," + ",".join(f"{x:.2f}" for x in np.linspace(-3.5, 3.5, 128)),
@@ -158,6 +160,7 @@ def test_other_units_are_named_and_then_read(tmp_path, factor, hint):
         ("a.npz", lambda path: np.savez(path, thickness_um=TRUTH, stages_um=TRUTH), "an estimate"),
         ("a.csv", lambda path: path.write_text("x,y,um\n" * 99), "a grid"),
         ("a.csv", lambda path: path.write_text("\n".join(sheet(TRUTH))[:-300]), "Line 128 has"),
+        ("a.csv", lambda path: path.write_text("about " + "\n".join(sheet(TRUTH))), "Line 1 has"),
         ("a.csv", lambda path: None, "no such file"),
     ],
 )

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -15,10 +16,12 @@ from maculamap.oct.numbers import MIN_SIDE, check_shape
 MAX_MEGABYTES = 16
 DELIMITERS = "\t;|, "
 """The comma comes late, because it may be the decimal mark."""
-NO_VALUE = frozenset({"", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf"})
+NO_VALUE = frozenset(
+    {"", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf", "infinity"}
+)
 NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?")
 THOUSANDS = re.compile(r"[1-9][.,]\d{3}")
-IGNORED = re.compile(r"\s|\0|'|[µμu]m$")
+IGNORED = re.compile(r"\s|\0|'|[μu]m$")
 NOT_A_MAP = "The file is not a map in npy, npz, CSV or a picture format."
 
 Line = tuple[int, list[str]]
@@ -29,11 +32,17 @@ def read_sheet(path: Path) -> Array:
     if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
         raise MapError(f"The file is no picture or array, and over {MAX_MEGABYTES} MB as a table.")
     try:
-        text = path.read_text("utf-8-sig")
+        text = unicodedata.normalize("NFKC", path.read_text("utf-8-sig"))
     except UnicodeError as error:
         raise MapError(f"{NOT_A_MAP[:-1]}; if it is a table, save it as CSV UTF-8.") from error
     lines = _body(_lines(text))
-    grid = _without_padding(_without_index(_without_index(_numbers(lines)).T).T)
+    grid = _without_index(_numbers(lines))
+    # Only the corner between a header row and an index column may hold a word.
+    for number, cells in lines[len(lines) - len(grid) :]:
+        if word := next(filter(_is_text, cells), None):
+            raise MapError(f"Line {number} has {word[:20]} where a number should be.")
+    columns = _without_index(_without_index(grid.T)[::-1])[::-1]
+    grid = _without_padding(columns.T)
     check_shape(grid.shape)
     return grid
 
@@ -56,18 +65,20 @@ def _is_text(cell: str) -> bool:
 
 
 def _body(lines: list[Line]) -> list[Line]:
-    """Without the rows of words above and below the grid, or a column of words beside it."""
-    if sum(_is_text(cells[0]) for _, cells in lines) > len(lines) / 2:
-        lines = [(number, cells[1:]) for number, cells in lines]
+    """Without the rows of words above and below the grid, or columns of words beside it."""
     width = Counter(len(cells) for _, cells in lines).most_common(1)[0][0]
+    words = Counter(n for _, cells in lines for n, cell in enumerate(cells) if _is_text(cell))
+    kept = [column for column in range(width) if words[column] <= len(lines) / 2]
+    if not kept:
+        raise MapError("The table holds words, not a grid of thicknesses.")
+    lines = [(number, cells[kept[0] : kept[-1] + 1] + cells[width:]) for number, cells in lines]
+    width = kept[-1] + 1 - kept[0]
 
     def is_caption(cells: list[str]) -> bool:
         numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
         return len(cells) < width / 2 or (numbers < width / 4 and any(map(_is_text, cells)))
 
     body = [(number, cells) for number, cells in lines if not is_caption(cells)]
-    if body and _is_text(body[0][1][0]):
-        body[0][1][0] = ""  # The corner between a header row and an index column.
     filled = [number for number, cells in body if any(cells)] or [0]
     for number, cells in lines:
         if filled[0] < number < filled[-1] and is_caption(cells) and any(cells):
@@ -75,16 +86,14 @@ def _body(lines: list[Line]) -> list[Line]:
     for number, cells in body:
         if any(cells[width:]) or (len(cells) < width - 1 and any(cells)):
             raise MapError(f"Line {number} has {len(cells)} cells, and the others have {width}.")
-        if wrong := next(filter(_is_text, cells), None):
-            raise MapError(f"Line {number} has {wrong[:20]} where a number should be.")
     return [(number, [*cells, *[""] * width][:width]) for number, cells in body]
 
 
 def _numbers(lines: list[Line]) -> Array:
     """1,050 has a decimal comma only if other cells show that this file's commas are decimal."""
-    cells = {cell for _, row in lines for cell in row} - NO_VALUE
+    values = {cell: np.nan for _, row in lines for cell in row}
+    cells = [cell for cell in values if NUMBER.fullmatch(cell)]
     decimal_marks = {_last_mark(cell) for cell in cells if not THOUSANDS.fullmatch(cell)}
-    values = dict.fromkeys(NO_VALUE, np.nan)
     for cell in cells:
         mark = _last_mark(cell)
         whole, _, rest = cell.rpartition(mark) if mark in decimal_marks - {""} else (cell, "", "")

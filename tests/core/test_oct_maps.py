@@ -116,8 +116,21 @@ def test_the_ends_of_the_scale_are_thickness_where_the_colours_lead_up_to_them(t
     assert errors.max() < 15
 
 
-def test_an_overlay_is_told_from_its_pixels_and_its_frame_is_blank(tmp_path):
-    rgb = with_grid(overlay_of(resize_square(TRUTH, 384), 20), (255, 255, 255))
+def test_a_margin_all_round_is_pointed_out(tmp_path):
+    rgb = np.pad(painted(), ((16, 16), (16, 16), (0, 0)), constant_values=255)
+    assert "blank margin" in read_oct_map(save(tmp_path / "a.png", rgb)).description
+
+
+def test_matplotlibs_jet_is_told_from_opencvs(tmp_path):
+    from matplotlib import colormaps
+
+    path = save(tmp_path / "a.png", colormaps["jet"]((TRUTH - 100) / 500, bytes=True)[..., :3])
+    assert errors_um(path, MapForm(scale=JET)).mean() < 1.5
+
+
+@pytest.mark.parametrize("ink", [(255, 255, 255), (140, 140, 140), (255, 0, 0)])
+def test_an_overlay_is_told_from_its_pixels_and_its_frame_is_blank(tmp_path, ink):
+    rgb = with_grid(overlay_of(resize_square(TRUTH, 384), 20), ink)
     rgb[:30] = 0
     read = read_oct_map(save(tmp_path / "a.png", rgb))
     assert (read.description, read.overlay.shape) == ("Topcon overlay", (128, 128, 3))

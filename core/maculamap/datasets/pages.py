@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.errors import PageError, PhotoError
+from maculamap.errors import MapError, PageError, PhotoError
 from maculamap.macula.quality import judge_photo
 from maculamap.oct.colour_maps import brightest
+from maculamap.oct.pictures import squared
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo
 
@@ -138,7 +139,10 @@ class Layout:
         for name, box in self._boxes.items():
             if self.page.picture_under(box) is None:
                 raise PageError(f"The {name}'s rectangle is largely paper or text.")
-        self.cut(self.page)
+        try:
+            squared(self.cut(self.page)[1])
+        except MapError as error:
+            raise PageError("The map's rectangle must hold its square, and no more.") from error
 
     def boxes_on(self, page: Page) -> tuple[Box, Box]:
         across, down = page.width / self.page.width, page.height / self.page.height

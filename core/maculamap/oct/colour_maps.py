@@ -1,5 +1,6 @@
 """Read a picture that was painted with a colour scale, around whatever was drawn on top of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 
@@ -30,13 +31,6 @@ class Match:
 
     values_um: Array
     distances: Array
-
-    def fitting_share(self, judged: Array) -> float:
-        """Of the judged pixels; 0 where even the usual one is too far from the scale."""
-        distances = self.distances[judged]
-        if not distances.size or np.median(distances) > MAX_USUAL_DISTANCE:
-            return 0.0
-        return float(np.mean(distances <= MAX_DISTANCE))
 
 
 def is_black(rgb: Array) -> Array:
@@ -80,12 +74,26 @@ def match_scale(rgb: Array, scale: ColourScale) -> Match:
 
 
 def fitting_share(rgb: Array, scale: ColourScale) -> float:
-    """How much of a picture has the scale's colours, apart from its lines and surroundings."""
+    """How much of a picture has the scale's colours; 0 where even the usual pixel is far off."""
+    distances = _judged_distances(rgb, scale)
+    if np.median(distances) > MAX_USUAL_DISTANCE:
+        return 0.0
+    return float(np.mean(distances <= MAX_DISTANCE))
+
+
+def closest(rgb: Array, scales: Sequence[ColourScale]) -> ColourScale:
+    if len(scales) == 1:
+        return scales[0]
+    return min(scales, key=lambda scale: float(np.median(_judged_distances(rgb, scale))))
+
+
+def _judged_distances(rgb: Array, scale: ColourScale) -> Array:
+    """Of a sample of the pixels, apart from lines and surroundings."""
     step = max(1, len(rgb) // 96)
     is_grey_scale = np.ptp(scale.colours, axis=1).max() <= GREY_SPREAD
     judged = ~(is_black(rgb) | is_white(rgb)) if is_grey_scale else is_coloured(rgb)
-    clear = judged & ~grown(~judged, 2)
-    return match_scale(rgb[::step, ::step], scale).fitting_share(clear[::step, ::step])
+    sample = rgb[::step, ::step][~grown(~judged, 2)[::step, ::step]]
+    return match_scale(sample, scale).distances if len(sample) else np.array([np.inf])
 
 
 def read_colours(rgb: Array, scale: ColourScale) -> Array:

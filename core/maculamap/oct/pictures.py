@@ -11,16 +11,20 @@ from maculamap.estimate.enhancement import CROP_PX
 from maculamap.oct import colour_maps
 from maculamap.oct.colour_maps import MIN_FITTING_SHARE, fitting_share, is_coloured
 from maculamap.oct.form import MapForm, MapKind
-from maculamap.oct.gaps import broad_parts, grown, resampled, stretched
-from maculamap.oct.scales import PALETTES, named_scale
+from maculamap.oct.gaps import broad_parts, disc, grown, resampled, stretched
+from maculamap.oct.scales import PALETTES, named_scale, versions_of
 from maculamap.thickness.colours import TOPCON, ColourScale
 from maculamap.thickness.overlay import read_overlay, unexplained_share
 
 WORKING_PX = 512
-SQUARE_TOLERANCE = 0.06
+SQUARE_ELONGATION, MIN_SCAN_ELONGATION = 1.05, 1.5
+"""Between these lies a map with something beside it; beyond, one pixel for each A-scan."""
 MAX_UNEXPLAINED_SHARE = 0.35
 MIN_GREEN_SHARE = 0.1
-"""Of an overlay. A dark fundus photo has none, and would read as a retina swollen all over."""
+"""A dark fundus photo has none, and would read as a retina swollen all over."""
+MAX_USUAL_GREY = 90
+MAX_OVERLAY_SPREAD = 110
+LINE_CONTRAST = 50
 BLANK_LEVEL = 2
 MIN_SURROUNDINGS_SHARE = 0.02
 PAPER_LEVEL = 200
@@ -33,30 +37,40 @@ UNKNOWN_COLOURS = (
 
 def squared(rgb: Array) -> Array:
     """A square picture of at most WORKING_PX, with no blended colours."""
-    if not _is_square(rgb):
-        plain = colour_maps.is_black(rgb) | colour_maps.is_white(rgb)
-        left, top, wide, tall = cv2.boundingRect((~plain).astype(np.uint8))
-        if wide and _is_square(content := rgb[top : top + tall, left : left + wide]):
+    if (elongation := _elongation(rgb)) > SQUARE_ELONGATION:
+        content = _without_margins(rgb)
+        if _elongation(content) <= SQUARE_ELONGATION:
             rgb = content
-        elif plain.all(axis=0).any() or plain.all(axis=1).any():
-            raise MapError("The picture shows more than one square map; crop it to the map alone.")
+        elif elongation < MIN_SCAN_ELONGATION or _has_gap(rgb):
+            raise MapError("The picture is not one square map; crop it to the map alone.")
     side = int(np.clip(max(rgb.shape[:2]), CROP_PX, WORKING_PX))
     return cv2.resize(rgb, (side, side), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
+def has_margin(thickness_um: Array) -> bool:
+    """It may be retina that was not scanned, or a frame. Only the user can say."""
+    known = np.isfinite(thickness_um)
+    return not (known[[1, -2]].any() or known[:, [1, -2]].any())
+
+
 def scale_of(rgb: Array, form: MapForm) -> ColourScale | None:
     """The scale that the picture is painted in, or None for an overlay."""
+    colours = _usual_colours(rgb)
+    is_green = bool(len(colours) and np.mean(colours[:, 1] >= colours[:, 0]) >= MIN_GREEN_SHARE)
     if form.kind != MapKind.OVERLAY:
-        scale = form.scale or TOPCON
+        scale = colour_maps.closest(rgb, versions_of(form.scale or TOPCON))
         share = fitting_share(rgb, scale)
         if share >= MIN_FITTING_SHARE:
             # Jet runs through some of Topcon's colours, at other thicknesses.
-            if form.scale or fitting_share(rgb, _palettes()["jet"]) < share:
+            if form.scale or (is_green and fitting_share(rgb, _palettes()["jet"]) < share):
                 return scale
-        elif form.scale:
+        elif scale != TOPCON:
             raise MapError(f"The picture's colours are not those of the {scale.name} scale.")
-    if form.kind != MapKind.COLOURS and _is_overlay(rgb, is_told=form.kind == MapKind.OVERLAY):
-        return None
+    if form.kind != MapKind.COLOURS and len(colours):
+        is_dark = np.median(colours.min(axis=1)) <= MAX_USUAL_GREY
+        is_likely = form.kind == MapKind.OVERLAY or (is_green and is_dark)
+        if is_likely and unexplained_share(colours) <= MAX_UNEXPLAINED_SHARE:
+            return None
     if form.kind == MapKind.OVERLAY:
         raise MapError("The picture's colours are not those of a Topcon overlay.")
     shares = {name: fitting_share(rgb, scale) for name, scale in _palettes().items()}
@@ -69,17 +83,32 @@ def scale_of(rgb: Array, form: MapForm) -> ColourScale | None:
 
 
 def read_marked_overlay(rgb: Array) -> tuple[Array, Array]:
-    """The thickness, and the overlay at its size. White strokes are filled in first."""
-    blank = _surroundings(rgb)
-    marks = blank | (colour_maps.darkest(rgb) > PAPER_LEVEL)
-    cleaned = fill_blanks(rgb, ~grown(marks, 1 + len(rgb) // 256))
+    """The thickness, and the overlay at its size. White and coloured strokes are filled in."""
+    blank, grey = _surroundings(rgb), colour_maps.darkest(rgb)
+    thin = cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, disc(len(rgb) // CROP_PX)) > LINE_CONTRAST
+    opaque = colour_maps.brightest(rgb) - grey > MAX_OVERLAY_SPREAD
+    marks = blank | thin | opaque | (grey > PAPER_LEVEL)
+    cleaned = fill_blanks(rgb, ~grown(marks, 2 + len(rgb) // 400))
     thickness_um = read_overlay(stretched(cleaned, CROP_PX))
     thickness_um[np.isnan(resampled(np.where(blank, np.nan, 0)))] = np.nan
     return thickness_um, stretched(rgb, CROP_PX)
 
 
-def _is_square(rgb: Array) -> bool:
-    return bool(abs(np.log(rgb.shape[0] / rgb.shape[1])) <= SQUARE_TOLERANCE)
+def _elongation(rgb: Array) -> float:
+    return float(max(rgb.shape[:2]) / min(rgb.shape[:2]))
+
+
+def _is_plain(rgb: Array) -> Array:
+    return colour_maps.is_black(rgb) | colour_maps.is_white(rgb)
+
+
+def _without_margins(rgb: Array) -> Array:
+    left, top, wide, tall = cv2.boundingRect((~_is_plain(rgb)).astype(np.uint8))
+    return rgb[top : top + tall, left : left + wide] if wide else rgb
+
+
+def _has_gap(rgb: Array) -> bool:
+    return any(_is_plain(rgb).all(axis=axis).any() for axis in (0, 1))
 
 
 @cache
@@ -87,12 +116,10 @@ def _palettes() -> dict[str, ColourScale]:
     return {name: named_scale(name, (0, 1)) for name in PALETTES}
 
 
-def _is_overlay(rgb: Array, *, is_told: bool) -> bool:
+def _usual_colours(rgb: Array) -> Array:
     small = stretched(rgb, CROP_PX // 2)
-    colours = small[is_coloured(small)]
-    if not len(colours) or unexplained_share(colours) > MAX_UNEXPLAINED_SHARE:
-        return False
-    return is_told or float(np.mean(colours[:, 1] >= colours[:, 0])) >= MIN_GREEN_SHARE
+    colours: Array = small[is_coloured(small)]
+    return colours
 
 
 def _surroundings(rgb: Array) -> Array:

@@ -1,6 +1,6 @@
 """Open an OCT thickness map by what its bytes are, and refuse what could be read in two ways."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from maculamap.photos import reading as photos
 MIN_KNOWN_SHARE = 0.1
 MAX_GREY_SPREAD = 6
 DAMAGED = "The file is damaged or cut off; export the map again."
+WITH_MARGIN = "with a blank margin that counts as part of its field"
 OTHER_PICTURE_SIGNATURES = (b"BM", b"RIFF")
 
 
@@ -48,6 +49,8 @@ def read_oct_map(path: Path, form: MapForm = AUTOMATIC) -> OctMap:
     oct_map = (_from_picture if values.ndim == 3 else _from_numbers)(values, form)
     if np.isfinite(oct_map.thickness_um).mean() < MIN_KNOWN_SHARE:
         raise MapError("Nearly all of the map is blank.")
+    if values.ndim == 3 and pictures.has_margin(oct_map.thickness_um):
+        return replace(oct_map, description=f"{oct_map.description}, {WITH_MARGIN}")
     return oct_map
 
 

@@ -20,9 +20,22 @@ PALETTES = {
     "inferno": cv2.COLORMAP_INFERNO,
     "magma": cv2.COLORMAP_MAGMA,
     "parula": cv2.COLORMAP_PARULA,
-    "hot": cv2.COLORMAP_HOT,
 }
 SCALE_NAMES = ("topcon", *PALETTES)
+MATPLOTLIB_JET = {
+    0: (0, 0, 128),
+    0.11: (0, 0, 255),
+    0.125: (0, 0, 255),
+    0.34: (0, 219, 255),
+    0.35: (0, 230, 247),
+    0.375: (21, 255, 226),
+    0.64: (239, 255, 8),
+    0.65: (247, 246, 0),
+    0.66: (255, 236, 0),
+    0.89: (255, 19, 0),
+    0.91: (232, 0, 0),
+    1: (128, 0, 0),
+}
 SAME_COLOUR = 12.0
 """Colours this close in RGB cannot be told apart in a JPEG."""
 MAX_AMBIGUOUS_SHARE = 0.25
@@ -41,6 +54,14 @@ def named_scale(name: str, limits_um: Limits | None = None) -> ColourScale:
     if limits_um is None:
         raise MapError(f"The {key} scale needs the µm at its two ends.")
     return _checked(even_scale(key, opencv_colours(PALETTES[key], 256), limits_um))
+
+
+def versions_of(scale: ColourScale) -> tuple[ColourScale, ...]:
+    """Matplotlib's jet is not quite that of MATLAB and OpenCV, by about 1% of its range."""
+    if scale.name != "jet":
+        return (scale,)
+    stops = np.interp(list(MATPLOTLIB_JET), (0, 1), scale.limits_um)
+    return scale, ColourScale(scale.name, tuple(stops.tolist()), tuple(MATPLOTLIB_JET.values()))
 
 
 def custom_scale(stops_um: Sequence[float], colours: Sequence[str]) -> ColourScale:

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 
+FLIPS = ((), (1,), (0,), (0, 1))
+"""The axes of a picture's four flips."""
+
 
 def pack_arrays(arrays: Mapping[str, Array], *, compressed: bool = False) -> bytes:
     """The content of an npz file."""

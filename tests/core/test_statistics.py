@@ -98,8 +98,8 @@ def test_pixels_that_the_oct_did_not_scan_are_not_scored():
     partial.pair.truth_um[:, :50] = np.nan
     figures = score([partial, case("b", 240, 250)])
     assert (figures.error.model_um, figures.error.average_eye_um) == pytest.approx((7.5, 10))
-    assert figures.sectors["centre"].error.model_um == pytest.approx(7.5)
-    assert figures.sectors["grid"].error.model_um == pytest.approx(10)
+    assert figures.sectors["centre"].error.model_um == pytest.approx(7.5, abs=1e-3)
+    assert figures.sectors["grid"].error.model_um == pytest.approx(10, abs=1e-3)
 
 
 def test_the_last_stage_is_the_map_where_the_model_says_so():

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from maculamap import Corrections, Estimator
+from maculamap.arrays import FLIPS
 from maculamap.estimate.enhancement import enhance
 from maculamap.thickness.heightmaps import heightmap_of
 from maculamap.training import losses
@@ -16,7 +17,6 @@ from maculamap.training.curriculum import Lessons, main_curriculum
 from maculamap.training.descent import rate_factor
 from maculamap.training.discriminators import discriminator, feature_meter
 from maculamap.training.generators import build_generator
-from maculamap.training.lessons import FLIPS
 from maculamap.training.material import prepare
 from maculamap.training.recipes import load_recipe, resized, shipped_recipes
 from maculamap.training.thickness_trainer import Trainer

@@ -96,7 +96,7 @@ def test_fine_tuning_learns_another_device_and_is_scored_on_new_patients_alone(
     recipe = recipe_file(tmp_path, 'based_on = "fine-tune"\nfolds = 2\nbatch_size = 4')
     out = tmp_path / "Our *clinic*"
     outcome = run("train", clinic, "--from", model, "--out", out, "--recipe", recipe, "--steps", 4)
-    assert "It beat the model that it started from" in outcome.stdout
+    assert "It beat the model that it started from" in outcome.stdout, outcome.stderr
 
     tuned = Estimator(out)
     manifest = tuned.model.manifest

@@ -22,7 +22,7 @@ def work(folder, dataset):
     index, write = json.loads(os.environ["TF_CONFIG"])["task"]["index"], thickness_run.write_bundle
 
     def write_and_tell(out, manifest, network, files):
-        sums = [float(abs(weights).sum()) for weights in network.get_weights()]
+        sums = [float(abs(weights.numpy()).sum()) for weights in network.trainable_weights]
         (folder / f"weights-{index}.json").write_text(json.dumps(sums))
         write(out, manifest, network, files)
 

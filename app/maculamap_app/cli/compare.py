@@ -8,6 +8,7 @@ from maculamap.errors import RecipeError
 from maculamap.training.recipes import ThicknessRecipe, load_recipe, resized
 from maculamap_app.cli.options import FOLDER, NEW_FOLDER
 from maculamap_app.cli.training_options import (
+    ON_THE_CHIEF,
     RECIPE_HELP,
     start_tensorflow,
     steps_option,
@@ -65,9 +66,9 @@ def compare(
         if Path(name).stem in recipes:
             raise RecipeError(f"Two of the recipes are named {Path(name).stem}.")
         recipes[Path(name).stem] = recipe
-    start_tensorflow(out)
+    cluster = start_tensorflow(out)
 
     from maculamap.training.comparison_run import compare_recipes
 
-    click.echo(compare_recipes(dataset, out, recipes, folds, unlabelled, one_fit=one_fit))
-    click.echo(f"The comparison is in {out}.")
+    report = compare_recipes(dataset, out, recipes, folds, unlabelled, one_fit=one_fit)
+    click.echo(f"{report}\nThe comparison is in {out}." if cluster.is_chief else ON_THE_CHIEF)

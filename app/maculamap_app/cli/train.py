@@ -11,6 +11,7 @@ from maculamap.files import printable
 from maculamap.training.recipes import LandmarkRecipe, load_recipe, resized
 from maculamap_app.cli.options import FOLDER, NEW_FOLDER
 from maculamap_app.cli.training_options import (
+    ON_THE_CHIEF,
     RECIPE_HELP,
     start_tensorflow,
     steps_option,
@@ -65,7 +66,7 @@ def train(
     from maculamap.training.thickness_run import train_thickness
 
     if isinstance(recipe, LandmarkRecipe):
-        click.echo(train_landmarks(dataset, out, recipe))
+        report = train_landmarks(dataset, out, recipe)
     else:
-        click.echo(train_thickness(dataset, out, recipe, unlabelled, model))
-    click.echo(f"\nThe model is in {out}{'' if cluster.is_chief else ', on the first machine'}.")
+        report = train_thickness(dataset, out, recipe, unlabelled, model)
+    click.echo(f"{report}\n\nThe model is in {out}." if cluster.is_chief else ON_THE_CHIEF)

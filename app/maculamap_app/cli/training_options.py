@@ -14,6 +14,7 @@ from maculamap_app.cli.options import FOLDER
 if TYPE_CHECKING:
     from maculamap.training.cluster import Cluster
 
+ON_THE_CHIEF = "Finished. The result is on the first machine."
 RECIPE_HELP = f"A recipe is a TOML file, or one of: {', '.join(shipped_recipes())}."
 
 steps_option = click.option(

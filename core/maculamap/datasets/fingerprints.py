@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from maculamap.arrays import blur, resize_square
+from maculamap.arrays import FLIPS, blur, resize_square
 from maculamap.photos.photo import Patch
 
 CELLS = 16
 WORDS = CELLS**2 // 64
 MAX_DIFFERING_BITS = 30
-FLIPS = ((1,), (0,), (0, 1))
 
 
 def fingerprint(crop: Patch) -> str:
@@ -46,7 +45,7 @@ class KnownPhotos:
 
     def knows(self, wanted: str) -> bool:
         """Whether it is a copy of a known photo, mirrored or upside down too."""
-        return any(self.find(flipped(wanted, axes)) is not None for axes in ((), *FLIPS))
+        return any(self.find(flipped(wanted, axes)) is not None for axes in FLIPS)
 
 
 def flipped(fingerprint: str, axes: tuple[int, ...]) -> str:

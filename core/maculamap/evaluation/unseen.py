@@ -19,7 +19,7 @@ class Unseen:
         self._paired = KnownPhotos(model.manifest.fingerprints)
         known = KnownPhotos(model.manifest.all_fingerprints)
         self._known_patients = {
-            patient for patient, fingerprint in photos if known.find(fingerprint) is not None
+            patient for patient, fingerprint in photos if known.knows(fingerprint)
         }
 
     def is_cross_validated(self, fingerprint: str) -> bool:

@@ -10,7 +10,7 @@ import keras
 import msgspec
 import numpy as np
 
-from maculamap.arrays import pack_arrays, unpack_arrays
+from maculamap.arrays import FLIPS, pack_arrays, unpack_arrays
 from maculamap.datasets.pairs import Pair, open_dataset
 from maculamap.datasets.unlabelled import read_maculae
 from maculamap.evaluation.comparison import Comparison, compared, comparison_report, measure
@@ -22,7 +22,6 @@ from maculamap.macula.placement import Macula
 from maculamap.photos.photo import Patch
 from maculamap.training.cluster import find_cluster
 from maculamap.training.fitting import open_fitter
-from maculamap.training.lessons import FLIPS
 from maculamap.training.recipes import ThicknessRecipe
 from maculamap.training.splitting import Split, plan_split
 from maculamap.training.workspace import CHECKPOINTS, LOGS, Workspace, digest, own_folder

@@ -9,13 +9,12 @@ from functools import lru_cache
 import numpy as np
 from numpy.random import Generator
 
-from maculamap.arrays import Array, fill_blanks, filled, resize_square
+from maculamap.arrays import FLIPS, Array, fill_blanks, filled, resize_square
 from maculamap.estimate.maps import Eyes
 from maculamap.estimate.outputs import TO_UNIT
 from maculamap.photos.photo import Patch
 from maculamap.thickness.heightmaps import heightmap_of
 from maculamap.training.lessons import (
-    FLIPS,
     NO_HINTS,
     WHOLE_CROP,
     Batch,

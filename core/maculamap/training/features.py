@@ -7,13 +7,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array
+from maculamap.arrays import FLIPS, Array
 from maculamap.errors import RecipeError
 from maculamap.estimate.enhancement import enhance
 from maculamap.files import replacing
 from maculamap.installation import command_to_add
 from maculamap.photos.photo import Patch
-from maculamap.training.lessons import FLIPS
 from maculamap.training.recipes import Teacher
 
 INPUT_PX = 224

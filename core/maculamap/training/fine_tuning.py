@@ -36,7 +36,7 @@ def recipe_for(start: Model, recipe: ThicknessRecipe) -> ThicknessRecipe:
 
 def patients_known_to(start: Model, stock: Stock) -> set[str]:
     known = KnownPhotos(start.manifest.all_fingerprints)
-    return {label.patient for label in stock.labels if known.find(label.fingerprint) is not None}
+    return {label.patient for label in stock.labels if known.knows(label.fingerprint)}
 
 
 def with_ancestry(

@@ -15,7 +15,6 @@ from maculamap.estimate.outputs import TO_UNIT
 from maculamap.photos.photo import Patch
 from maculamap.training.cameras import through_another_camera
 
-FLIPS = ((), (1,), (0,), (0, 1))
 BLEND_SHARE = 0.3
 NO_HINTS = np.zeros((1, 1, 1), np.float32)
 WHOLE_CROP = np.ones((CROP_PX, CROP_PX), bool)

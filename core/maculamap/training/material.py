@@ -8,8 +8,9 @@ import numpy as np
 from tqdm import tqdm
 
 from maculamap.arrays import Array, filled
+from maculamap.bundles.runners import Device
 from maculamap.errors import RecipeError
-from maculamap.estimate.model import Model
+from maculamap.estimate.model import Model, load_model
 from maculamap.estimate.outputs import side_score
 from maculamap.evaluation.stock import Stock
 from maculamap.macula.placement import Macula
@@ -42,10 +43,9 @@ def side_of(macula: Macula) -> float:
 
 
 def prepare(stock: Stock, start: Model | None = None) -> Material:
-    """For a recipe without a teacher."""
-    photo_scores = [
-        2 * start.run(pair.crop)[1].right_eye_chance - 1 if start else 0.0 for pair in stock.pairs
-    ]
+    """For a recipe without a teacher. The bundled model tells each crop's side, and no more."""
+    bundled = load_model(device=Device.CPU)
+    photo_scores = [2 * bundled.run(pair.crop)[1].right_eye_chance - 1 for pair in stock.pairs]
     return Material(stock, _sides(stock, photo_scores), start)
 
 
@@ -79,7 +79,7 @@ def prepare_for_teacher(
 
 
 def _sides(stock: Stock, photo_scores: Sequence[float]) -> Array:
-    """The photo's score, about 1 or -1 where there is one, outweighs the OCT's asymmetry."""
+    """The photo's score, about 1 or -1, outweighs the OCT's asymmetry."""
     oct_scores = np.array([side_score(filled(pair.truth_um)) for pair in stock.pairs])
     return np.where(photo_scores + oct_scores / 2 >= 0, 1.0, -1.0)
 

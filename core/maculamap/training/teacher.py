@@ -11,13 +11,12 @@ import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
-from maculamap.arrays import Array, blur, resize_square
+from maculamap.arrays import FLIPS, Array, blur, resize_square
 from maculamap.macula.anatomy import FIELD_MM
 from maculamap.shelf import Shelf
 from maculamap.training.blocks import UNIT_UM, Tensor
 from maculamap.training.descent import Descent, rate_factor
 from maculamap.training.features import CELLS
-from maculamap.training.lessons import FLIPS
 from maculamap.training.losses import pinball
 from maculamap.training.recipes import Teacher
 

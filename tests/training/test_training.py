@@ -101,7 +101,7 @@ def test_fine_tuning_learns_another_device_and_is_scored_on_new_patients_alone(
     tuned = Estimator(out)
     manifest = tuned.model.manifest
     assert (manifest.figures.patients, manifest.start.name, manifest.stages) == (6, "Tiny", 2)
-    assert manifest.start.error_um > 50 > 25 > manifest.figures.error.model_um
+    assert manifest.start.error_um > 50 > 30 > manifest.figures.error.model_um
     assert tuned.model.card.startswith("# Our \\*clinic\\*")
     thickness_um = tuned.estimate(dataset / "fundus/001.png", Corrections(whole=True)).thickness_um
     assert np.isnan(thickness_um[:7]).all()

@@ -1,5 +1,6 @@
 """What `train` and `compare` share."""
 
+import logging
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,6 +42,7 @@ def start_tensorflow(out: Path) -> "Cluster":
     if not os.environ.get("TF_CONFIG"):
         check_is_free(out)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
     with without_native_chatter():
         from maculamap.training.cluster import find_cluster
 

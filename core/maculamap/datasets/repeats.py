@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maculamap.arrays import Array
-from maculamap.datasets.fingerprints import FLIPS, KnownPhotos, flipped
+from maculamap.arrays import FLIPS, Array
+from maculamap.datasets.fingerprints import KnownPhotos, flipped
 from maculamap.datasets.progress import Track, on_all_cores
 from maculamap.datasets.unions import Unions
 from maculamap.datasets.vessels import Matcher, Vessels, sameness
@@ -33,7 +33,7 @@ def find_copies(fingerprints: Sequence[str], vessels: Sequence[Vessels]) -> Iter
     """Each photo with the first that it is a copy of, if any. A flipped copy counts."""
     known, originals = KnownPhotos(), list[int]()
     for index, mark in enumerate(fingerprints):
-        for axes in ((), *FLIPS):
+        for axes in FLIPS:
             if (found := known.find(flipped(mark, axes))) is None:
                 continue
             own, other = np.flip(vessels[index].pattern, axes), vessels[originals[found]].pattern
@@ -79,7 +79,7 @@ def _one_of_each_look(vessels: Sequence[Vessels], copies: Sequence[Link]) -> lis
     for original, copy, _ in copies:
         looks, pattern = shown[original], vessels[shown.pop(copy)[0]].pattern
         is_new = all(sameness(pattern, vessels[look].pattern) < SURE for look in looks)
-        if is_new and len(looks) <= len(FLIPS):
+        if is_new and len(looks) < len(FLIPS):
             looks.append(copy)
     return sorted(index for looks in shown.values() for index in looks)
 

@@ -34,8 +34,8 @@ UNUSED_FILES = re.compile(
 )
 CARRIED_SYSTEM_LIBRARIES = re.compile(
     r"lib(bz2|crypto|expat|ffi|lzma|mpdec|sqlite3|ssl)\."  # Python's own modules need these,
-    r"|libxcb-(cursor|icccm|image|keysyms|render-util|shape|util|xkb)\.|libxkbcommon"  # Qt these.
-    r"|(vcruntime|msvcp)140",
+    r"|libxcb-(cursor|icccm|image|keysyms|render|render-util|shape|util|xkb)\."  # Qt these.
+    r"|libxkbcommon|(vcruntime|msvcp)140",
     re.IGNORECASE,
 )
 """Every desktop has the rest. A copy of those would keep the system's own OpenGL from loading."""

@@ -105,6 +105,24 @@ def check_predict(command: list[str]) -> None:
     print(f"predict: {count} kinds of file agree, each written in {len(FORMATS)} formats")
 
 
+def check_research_commands(command: list[str]) -> None:
+    """These load libraries that nothing else does. Each photo's own estimate stands in as truth."""
+    for folder in ("pairs/fundus", "pairs/heightmap"):
+        Path(folder).mkdir(parents=True)
+    for name in ("deep.png", "lzw.tif"):
+        shutil.copy(Path("photos", name), "pairs/fundus")
+        with np.load(Path("results", name).with_suffix(".npz")) as arrays:
+            np.save(Path("pairs/heightmap", name).with_suffix(".npy"), arrays["thickness_um"])
+    Path("pairs/pairs.csv").write_text("file,patient\ndeep.png,1\nlzw.tif,2\n")
+    Path("scores.csv").write_text("grader,case,score\nA,1,2\nA,2,3\nB,1,1\nB,2,3\n")
+    call(command, "dataset", "check", "pairs", "--out=checked")
+    call(command, "evaluate", "pairs", "--picture=cases.png")
+    call(command, "study", "report", "scores.csv", "--pdf=study.pdf")
+    for name in ("checked/deep.npz", "cases.png", "study.pdf"):
+        require(Path(name).exists(), f"{name} was not written.")
+    print("dataset check, evaluate and study report: each wrote its files")
+
+
 def green_px(screen: Image.Image) -> int:
     """A thickness map is mostly green, and neither a fundus nor the window is."""
     red, green, blue = np.moveaxis(np.asarray(screen.convert("RGB"), np.int16), -1, 0)
@@ -147,6 +165,7 @@ def main() -> None:
         try:
             check_doctor(command, with_window=not options.no_window)
             check_predict(command)
+            check_research_commands(command)
             if not options.no_window:
                 check_viewer(command, options.screenshot)
         finally:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 from maculamap_app import desktop, faults
 from maculamap_app.cli import failures
 from maculamap_app.viewer.fault_dialog import showing_faults
+from maculamap_app.viewer.launch import open_window
 from maculamap_app.viewer.state.worker import Worker
 
 PATIENT = "Haddad"
@@ -101,6 +102,17 @@ def test_a_window_shows_one_dialog_wherever_the_fault_was(qtbot, place):
     assert str(log) in dialog.text()
     assert PATIENT not in dialog.text() + log.read_text()
     dialog.close()
+
+
+def test_a_fault_in_the_first_photo_leaves_the_window_open(estimator, photo_file, monkeypatch):
+    monkeypatch.setattr("maculamap_app.viewer.state.session.Session.open", go_wrong)
+    window = open_window([photo_file], estimator.model, photo_file.parent / "user")
+    (dialog,) = dialogs()
+    assert window.isVisible()
+    assert str(faults.log_path()) in dialog.text()
+    dialog.close()
+    window.close()
+    window.deleteLater()
 
 
 def test_from_a_menu_a_failure_to_start_is_a_dialog(tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from maculamap.bundles.runners import Device
 from maculamap.estimate.model import Model
 from maculamap.reviews.store import Store, data_folder
+from maculamap_app.faults import explain
 from maculamap_app.startup import loading
 from maculamap_app.viewer.display import WITHOUT_A_WINDOW
 from maculamap_app.viewer.fault_dialog import showing_faults
@@ -54,7 +55,10 @@ def open_window(
         room = QApplication.primaryScreen().availableSize()
         window.resize(min(FIRST_SIZE[0], room.width()), min(FIRST_SIZE[1], room.height()))
     if paths:
-        window.open(paths)
+        try:
+            window.open(paths)
+        except Exception as error:  # A photo may be ready before the event loop can catch a fault.
+            problem = explain(error)
     else:
         window.reopen_last_folder()
     window.show()
@@ -89,5 +93,6 @@ def _start_3d_after_2d(window: "Window") -> None:
 
 def _exit_instead_of_aborting(kind: QtMsgType, _context: object, _message: str) -> None:
     if kind == QtMsgType.QtFatalMsg:
-        print(f"Error: The viewer cannot reach a display; {WITHOUT_A_WINDOW}", file=sys.stderr)
+        problem = "The viewer cannot reach a display (maculamap doctor says why)"
+        print(f"Error: {problem}; {WITHOUT_A_WINDOW}", file=sys.stderr)
         os._exit(1)

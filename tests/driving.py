@@ -34,6 +34,7 @@ def timed_ms(job):
 
 def settle(window):
     wait_until(lambda: not window.shared.models.is_loading)
+    wait_until(lambda: not window.menus.commands.attaching.reads_in_progress)
     wait_until(lambda: all(session.is_settled for session in window.sessions))
     QApplication.processEvents()
 
@@ -71,10 +72,11 @@ def drag(view, start, end, midway=None):
     QTest.mouseRelease(view.viewport(), LEFT, pos=on_screen(view, *end))
 
 
-def drop(window, *paths):
+def drop(window, *paths, onto=None):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path) for path in paths])
-    how = QPointF(500, 300), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
+    place = onto.mapTo(window, QPointF(5, 5)) if onto else QPointF(500, 300)
+    how = place, Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
     QApplication.sendEvent(window, QDragEnterEvent(*how))
     QApplication.sendEvent(window, QDropEvent(*how))
 

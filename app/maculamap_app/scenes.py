@@ -13,6 +13,7 @@ from maculamap.macula.anatomy import FIELD_MM
 from maculamap.photos.details import Eye
 from maculamap.thickness.colours import INTERVAL_WIDTH, ColourScale, diverging
 from maculamap.thickness.illustrations import NOTICE, illustrations
+from maculamap.thickness.profiles import Place
 
 CHANGE = diverging(50, halfway_um=0.5)
 DIFFERENCE = diverging(50, halfway_um=25)
@@ -42,6 +43,11 @@ class Scene:
     def colours(self) -> Array:
         return self.scale.paint(self.values) if self.scale else self.values
 
+    def value_at(self, place: Place) -> float:
+        """For a scene with a scale."""
+        across, down = (int(part * len(self.values)) for part in place)
+        return float(self.values[down, across])
+
     def draped(self, picture: Array) -> "Scene":
         return replace(self, values=picture, scale=None)
 
@@ -51,7 +57,7 @@ def stage_key(number: int) -> str:
 
 
 def is_an_average(model: Model) -> bool:
-    return model.manifest.combine == "mean" and model.manifest.stages > 1
+    return model.map_is_mean and model.manifest.stages > 1
 
 
 def scenes_of(estimate: Estimate, scale: ColourScale) -> dict[str, Scene]:

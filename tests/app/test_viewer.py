@@ -4,10 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+from PySide6.QtWidgets import QMenu, QMessageBox
 
 from driving import (
     answer,
@@ -34,6 +33,7 @@ from maculamap_app.viewer.dialogs import PatientDialog, Reader
 from maculamap_app.viewer.state import graphics
 from maculamap_app.viewer.state.options import PRESET_VIEWS
 from maculamap_resources import SAMPLE_PHOTO
+from monkey import Monkey, make_files
 from support import bump, save, with_map
 
 
@@ -331,27 +331,8 @@ def test_the_buttons_menus_set_the_eye_and_the_view(viewer, photo_file):
     assert window.shared.camera.value == PRESET_VIEWS["From above"]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_random_keys_and_clicks_break_nothing(viewer, photo_file, rgb, seed):
-    rng = np.random.default_rng(seed)
-    save(photo_file.with_name("dark.jpg"), rgb // 9)
-    save(photo_file.with_name("sliver.png"), rgb[340:360])
-    photo_file.with_name("empty.jpg").touch()
-    window = viewer(photo_file.parent)
-    keys = "N P N P C F D R A W E O G T X M . , + - Up Shift+Left Home Shift+R"
-    keys += " Ctrl+Z Ctrl+Y Ctrl+2 Ctrl+3 Ctrl+B"
-    for _ in range(250):
-        if rng.random() < 0.8:
-            QTest.keySequence(
-                QApplication.focusWidget() or window, QKeySequence(str(rng.choice(keys.split())))
-            )
-        else:
-            view = window.menus.commands.page.photo.view.viewport()
-            QTest.mouseClick(
-                view, Qt.MouseButton.LeftButton, pos=QPoint(*rng.integers(0, 200, 2).tolist())
-            )
-        QApplication.processEvents()
-    settle(window)
-    for session in window.sessions:
-        shown = session.examination
-        assert shown is None or (shown.path, shown.review) == (session.path, session.review)
+def test_random_clicks_keys_drops_and_bad_files_break_nothing(viewer, tmp_path):
+    files = make_files(tmp_path / "files")
+    monkey = Monkey(viewer(files.photos, with_3d=True), files, seed=0)
+    monkey.run(300)
+    assert len(monkey.done) >= 7

@@ -1,6 +1,7 @@
 """What the menus do, where that takes more than a line."""
 
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from maculamap.photos.details import Eye, Patient
 from maculamap.reviews.examination import Examination
+from maculamap.reviews.partners import dataset_around
 from maculamap_app.exports.formats import ExportFormat
 from maculamap_app.viewer.dialogs import PatientDialog, PatternDialog, ask_for_files, ask_for_folder
 from maculamap_app.viewer.eye_page import EyePage
@@ -17,6 +19,8 @@ from maculamap_app.viewer.widgets import message_box, tell
 
 if TYPE_CHECKING:
     from maculamap_app.viewer.comparison import Side
+    from maculamap_app.viewer.oct.attaching import Attaching
+    from maculamap_app.viewer.oct.page import OctPage
     from maculamap_app.viewer.window import Window
 
 NOT_ONE_PATIENT = (
@@ -42,6 +46,18 @@ class Commands:
     def session(self) -> Session:
         return self.page.session
 
+    @cached_property
+    def attaching(self) -> "Attaching":
+        from maculamap_app.viewer.oct.attaching import Attaching
+
+        return Attaching(self._window.session, self._window)
+
+    @property
+    def _board(self) -> "OctPage | None":
+        """If it is on screen."""
+        page = self._window.page
+        return page.oct.content if page.oct.isVisible() else None
+
     def open_photos(self) -> None:
         ask_for_files(
             self._window, "Open photos", QFileDialog.FileMode.ExistingFiles, self._window.open
@@ -54,7 +70,7 @@ class Commands:
         ask_for_folder(self._window, "Choose a model's folder", self._window.shared.models.choose)
 
     def use_tool(self, tool: Tool) -> None:
-        self._window.shared.options.update(tool=tool)
+        self._window.shared.options.update(tool=tool, beside_oct=False)
         self.page.photo.view.setFocus()
 
     def reset_crop(self, *, whole: bool) -> None:
@@ -63,8 +79,13 @@ class Commands:
     def set_eye(self, eye: Eye) -> None:
         self.session.correct(eye=eye)
 
+    def focus_map(self) -> None:
+        board = self._board
+        (board.estimated if board else self.page.map).view.setFocus()
+
     def focus_surface(self) -> None:
-        if view := self.page.surface.host.view:
+        board = self._board
+        if view := (board.reliefs[0] if board else self.page.surface).host.view:
             view.setFocus()
 
     def edit_patient(self) -> None:
@@ -78,12 +99,30 @@ class Commands:
 
         PatientDialog(examination.patient if examination else None, typed, self._window)
 
+    def show_or_attach_oct(self) -> None:
+        session = self._window.session
+        if session.review.oct:
+            session.options.toggle("beside_oct")
+        elif self.has_partner():
+            self.attaching.attach_partner()
+        else:
+            self.attaching.ask()
+
+    def has_partner(self) -> bool:
+        path = self._window.session.path
+        return path is not None and dataset_around(path) is not None
+
+    def remove_oct(self) -> None:
+        self.session.edit(replace(self.session.review, oct=None))
+
     def edit_pattern(self) -> None:
         pattern = self._window.shared.pattern
         PatternDialog(pattern.value.text, self.session.path, pattern.set, self._window)
 
     def delete_review(self) -> None:
-        box = message_box(self._window, "Delete this photo's saved crop, eye, patient and notes?")
+        box = message_box(
+            self._window, "Delete this photo's saved crop, eye, patient, notes and OCT map?"
+        )
         box.addButton("Delete", QMessageBox.ButtonRole.AcceptRole)
         box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
         box.accepted.connect(self.session.delete_review)
@@ -98,13 +137,17 @@ class Commands:
             self._window.exporter.print_report(examinations)
 
     def save_map_view(self) -> None:
-        if scene := self.session.scene:
+        if board := self._board:
+            self._save_board(board)
+        elif scene := self.session.scene:
             view = self.page.map.view.grab().toImage()
             self._window.exporter.save_view(view, scene, f"≈ {scene.field_mm:.1f} mm wide")
 
     def save_surface_view(self) -> None:
         surface = self.page.surface
-        if surface.host.view is None:
+        if board := self._board:
+            self._save_board(board)
+        elif surface.host.view is None:
             tell(self._window, self._window.shared.graphics.message)
         elif scene := surface.scene:
             caption = (
@@ -122,6 +165,12 @@ class Commands:
             session.leaving.emit()
         selected = self._window.photos.selected
         return selected if len(selected) > 1 else [s.path for s in self._window.sessions if s.path]
+
+    def _save_board(self, board: "OctPage") -> None:
+        """Whole, so that each map keeps its label."""
+        if board.beside and (scene := board.beside.estimated):
+            titled = replace(scene, title=board.beside.title, scale=None)
+            self._window.exporter.save_view(board.picture(), titled, "Surfaces are on a flat base")
 
     def _for_export(self, *, both_eyes: bool) -> list[Examination]:
         comparison = self._window.comparison

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 Condition = Callable[[], bool]
 
+SHOW_OCT = "Show the OCT beside the estimate"
 EXPORT_KEYS = {"pdf": "Ctrl+R", "png": "Ctrl+S"}
 TOOL_NAMES = {
     Tool.CROP: "Move the crop",
@@ -56,6 +57,7 @@ class Menus:
         self._file_menu(bar.addMenu("&File"))
         self._edit_menu(bar.addMenu("&Edit"))
         self._view_menu(bar.addMenu("&View"))
+        self._oct_menu(bar.addMenu("&OCT"))
         self._model_menu(bar.addMenu("&Model"))
         self._present_menu(bar.addMenu("&Present"))
         self._study_menu(bar.addMenu("&Studies"))
@@ -63,6 +65,8 @@ class Menus:
         self._add(help_menu, "Keyboard shortcuts", self._show_shortcuts, "F1")
         for name in ("Open the sample photo", "Open photos…", "Open a folder…"):
             window.welcome.buttons.addWidget(self._button(name.rstrip("…"), name))
+        self.oct_button = self._button("", SHOW_OCT)
+        window.page.top_bar.addWidget(self.oct_button)
         for text, name in (
             ("Patient", "Patient…"),
             ("Compare", "Compare two photos"),
@@ -80,6 +84,12 @@ class Menus:
     def refresh(self) -> None:
         for setter, condition in self._conditions:
             setter(condition())
+        self.oct_button.setText(self._oct_caption())
+
+    def _oct_caption(self) -> str:
+        if self._window.session.review.oct:
+            return "Back to the photo" if self._window.page.shows_oct else "Show its OCT"
+        return "Attach its OCT" if self.commands.has_partner() else "Attach OCT"
 
     def _has_photo(self) -> bool:
         return any(session.examination for session in self._window.sessions)
@@ -160,8 +170,29 @@ class Menus:
         for number, (name, camera) in enumerate(PRESET_VIEWS.items(), start=1):
             self._add(presets, name, partial(window.shared.camera.set, camera), str(number))
         menu.addSeparator()
-        self._add(menu, "Go to the map", lambda: do.page.map.view.setFocus(), "M")
+        self._add(menu, "Go to the map", do.focus_map, "M")
         self._add(menu, "Go to the 3D surface", do.focus_surface, "S")
+
+    def _oct_menu(self, menu: QMenu) -> None:
+        window, do = self._window, self.commands
+
+        def has_one_photo() -> bool:
+            return self._has_photo() and not window.is_comparing
+
+        def has_oct() -> bool:
+            return has_one_photo() and window.session.review.oct is not None
+
+        add = partial(self._add, menu, needs=has_one_photo)
+        add(SHOW_OCT, do.show_or_attach_oct, "B", is_on=lambda: window.page.shows_oct)
+        menu.addSeparator()
+        add("Attach an OCT map…", lambda: do.attaching.ask(), "Ctrl+T")
+        add("Attach one, and say how to read it…", lambda: do.attaching.ask(asks_for_form=True))
+        add(
+            "Attach the map from this photo's dataset",
+            lambda: do.attaching.attach_partner(),
+            needs=lambda: has_one_photo() and do.has_partner(),
+        )
+        add("Remove the OCT map", do.remove_oct, needs=has_oct)
 
     def _model_menu(self, menu: QMenu) -> None:
         self.model_choices = ModelChoices(self._window.shared.models, menu)

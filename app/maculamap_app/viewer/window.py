@@ -1,6 +1,7 @@
 """The viewer's window: the photo list, the eye or the comparison, and the caveat under them all."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -109,6 +110,7 @@ class Window(QMainWindow):
                 self._watch(side.session)
         self.comparison.open(*pair)
         self.pages.setCurrentWidget(self.comparison)
+        self.menus.refresh()
 
     def stop_comparing(self) -> None:
         if self.comparison and self.is_comparing:
@@ -121,8 +123,13 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        if len(paths) == 1 and (paths[0] / MANIFEST_FILE).exists():
-            self.shared.models.choose(paths[0])
+        only = paths[0] if len(paths) == 1 else None
+        if only and (only / MANIFEST_FILE).exists():
+            self.shared.models.choose(only)
+        elif only and only.is_file() and self.session.examination and not self.is_comparing:
+            is_meant_as_oct = self.childAt(event.position()) is self.menus.oct_button
+            otherwise = None if is_meant_as_oct else partial(self.open, paths)
+            self.menus.commands.attaching.take_drop(only, otherwise)
         elif paths:
             self.open(paths)
 
@@ -145,8 +152,8 @@ class Window(QMainWindow):
             self.comparison.sides[1].session.open(path)
             return
         self.shared.adjustment.set(Adjustment())
-        self.session.open(path, self.photos.neighbours() if path == self.photos.current else ())
         self.pages.setCurrentWidget(self.page if path else self.welcome)
+        self.session.open(path, self.photos.neighbours() if path == self.photos.current else ())
 
     def _listed(self) -> None:
         entries, path = self.catalogue.entries, self.session.path

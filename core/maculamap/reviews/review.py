@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from maculamap.macula.placement import Corrections
 from maculamap.photos.details import Patient
+from maculamap.reviews.attachment import Attachment
 
 
 class PhotoKey(NamedTuple):
@@ -20,6 +21,7 @@ class Review:
     notes: str = ""
     patient: Patient | None = None
     """As typed in; it takes the place of what the file says."""
+    oct: Attachment | None = None
 
 
 def photo_key(path: Path) -> PhotoKey:

@@ -25,6 +25,7 @@ from maculamap_app.scenes import (
     scenes_of,
     stage_key,
 )
+from maculamap_app.viewer.oct.beside import Beside, beside_of
 
 RISE_STARTS, RISE_ENDS, COLOUR_ENDS = 0.15, 0.7, 1.0
 """Shares of the opening: the flat photo rests, rises, and then takes on the map's colours."""
@@ -32,12 +33,17 @@ RISE_STARTS, RISE_ENDS, COLOUR_ENDS = 0.15, 0.7, 1.0
 
 @dataclass(frozen=True)
 class Act:
-    scenes: tuple[Scene, ...]
+    first: Scene
+    later: tuple[Scene | Beside, ...] = ()
     photo: Array | None = None
+
+    @property
+    def steps(self) -> tuple[Scene | Beside, ...]:
+        return self.first, *self.later
 
     def opening(self, progress: float) -> tuple[Scene, float]:
         """The first scene on its way in, and the share of its full height that it has reached."""
-        scene = self.scenes[0]
+        scene = self.first
         height = _eased(progress, RISE_STARTS, RISE_ENDS)
         colour = _eased(progress, RISE_ENDS, COLOUR_ENDS)
         if self.photo is None or colour == 1:
@@ -50,7 +56,7 @@ def prepare_act(slide: Slide, store: Store, model: Model, scale: ColourScale) ->
     """None for a photo that is gone or has no estimate."""
     if slide.kind == "illustration":
         is_known = slide.source in illustrations()
-        return Act((illustration_scene(slide.source, scale),)) if is_known else None
+        return Act(illustration_scene(slide.source, scale)) if is_known else None
     try:
         examination = examine_stored(Path(slide.source), store, NamePattern(), model)
     except PhotoError:
@@ -65,7 +71,9 @@ def prepare_act(slide: Slide, store: Store, model: Model, scale: ColourScale) ->
     outcome = replace(scenes[ESTIMATE], title=f"The estimate: {how}")
     photo = examination.photo.anonymous_patch(crop, PICTURE_PX).retina
     seen = scenes[INPUT].draped(Patch(enhanced, inside).retina)
-    return Act((scenes[ESTIMATE], seen, *stages, outcome), photo)
+    attached = examination.review.oct
+    beside = [beside_of(examination, attached, scenes[ESTIMATE], scale)] if attached else []
+    return Act(scenes[ESTIMATE], (*beside, seen, *stages, outcome), photo)
 
 
 def _eased(progress: float, start: float, end: float) -> float:

@@ -44,7 +44,7 @@ class Show(QObject):
 
     def advance(self, steps: int = 1) -> None:
         """To the next or the previous scene; past either end of the playlist, it starts over."""
-        if self.act and 0 <= self.step + steps < len(self.act.scenes) and not self.is_loading:
+        if self.act and 0 <= self.step + steps < len(self.act.steps) and not self.is_loading:
             self.step += steps
             self._begin(is_new_act=False)
         else:

@@ -1,24 +1,30 @@
 """The full-screen stage. It is only ever given scenes, which hold no identifier."""
 
+from functools import partial
+
 from PySide6.QtCore import QElapsedTimer, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from maculamap.reviews.playlists import Playlist
 from maculamap_app.scenes import Scene
+from maculamap_app.viewer.oct.beside import Beside
+from maculamap_app.viewer.oct.board import Board
 from maculamap_app.viewer.stage.show import OPENING_MS, Show
 from maculamap_app.viewer.state.options import Camera, State
 from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.theme import VIEW_GROUND
 from maculamap_app.viewer.views.colour_bar import ColourBar
 from maculamap_app.viewer.views.surface_view import SurfaceView
-from maculamap_app.viewer.widgets import Line, column, label, row
+from maculamap_app.viewer.widgets import Lazy, Line, column, label, row
 
 Key = Qt.Key
 FORWARD = (Key.Key_Right, Key.Key_Down, Key.Key_PageDown, Key.Key_Space, Key.Key_Return)
 BACK = (Key.Key_Left, Key.Key_Up, Key.Key_PageUp, Key.Key_Backspace)
 BLANK = (Key.Key_B, Key.Key_Period)
 FRAME_MS = 25
+BOARD_LINES = 56
+"""The OCT board's text is sized so that this many lines would fill the screen."""
 TURN_DEGREES_PER_SECOND = 7
 OPENING_CAMERA = Camera(0, 40, 1.05)
 
@@ -44,7 +50,10 @@ class Stage(QWidget):
         self.view = SurfaceView(self.camera, self.content, large=True)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         top = row(column(self.title, self.scale_text, spacing=2), None, self.colour_bar)
-        self.content.setLayout(column(top, self.view, self.model_name, self.caveat, grow=self.view))
+        self.board = Lazy(partial(self._new_board, shared))
+        self.board.hide()
+        shown = column(self.view, self.board)
+        self.content.setLayout(column(top, shown, self.model_name, self.caveat, grow=shown))
         self.setLayout(column(self.content))
         self.setContentsMargins(40, 26, 40, 26)
 
@@ -99,8 +108,10 @@ class Stage(QWidget):
             self.camera.set(OPENING_CAMERA)
             self._since_opening.start()
             self._draw(*act.opening(0))
+        elif isinstance(step := act.steps[self.presentation.step], Beside):
+            self._draw_beside(step)
         else:
-            self._draw(act.scenes[self.presentation.step], 1)
+            self._draw(step, 1)
 
     def _next_frame(self) -> None:
         seconds, act = self._since_frame.restart() / 1000, self.presentation.act
@@ -111,8 +122,29 @@ class Stage(QWidget):
         if self._is_turning and act:
             self.camera.set(self.camera.value.turned(-TURN_DEGREES_PER_SECOND * seconds, 0))
 
+    def _new_board(self, shared: Shared) -> Board:
+        board = Board(shared.graphics, self.camera, State(None, self))
+        board.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        for part in board.findChildren(QWidget):
+            part.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        board.setStyleSheet(f"QLabel {{ font-size: {min(self.height() // BOARD_LINES, 20)}px; }}")
+        return board
+
+    def _draw_beside(self, beside: Beside) -> None:
+        self._draw(beside.estimated, 1)
+        self.view.hide()
+        self.board.content.show_beside(beside, self._options.value.exaggeration)
+        self.board.show()
+        eye = beside.estimated.eye if beside.estimated else None
+        self.title.setText(f"{beside.title} · {eye}" if eye else beside.title)
+        self.colour_bar.set_scale(None)
+        self.scale_text.hide()
+
     def _draw(self, scene: Scene | None, height_share: float) -> None:
         exaggeration = self._options.value.exaggeration * height_share
+        self.board.hide()
+        self.view.show()
+        self.scale_text.show()
         self.view.show_scene(scene, exaggeration)
         self.colour_bar.set_scale(scene.scale if scene else None)
         self.caveat.setVisible(scene is not None)

@@ -59,6 +59,8 @@ class Options:
     grid: bool = False
     section: bool = False
     tool: Tool = Tool.CROP
+    beside_oct: bool = False
+    """Where a photo has an OCT map, show that and the estimate in place of the usual views."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsPixmapI
 from maculamap.arrays import Array
 from maculamap.macula.placement import Macula
 from maculamap.photos.photo import Point, Square
+from maculamap.thickness.etdrs import EtdrsGrid
 from maculamap.thickness.profiles import Place
 from maculamap_app.exports.canvas import grid_path, to_qimage
 from maculamap_app.viewer.state.options import State
@@ -129,10 +130,14 @@ class FlatView(pg.GraphicsView):  # type: ignore[misc]
         self.box.setRange(rect, padding=0)
 
     def show_grid(self, macula: Macula | None) -> None:
+        """Even where the crop is too misplaced to have sector numbers."""
+        self.draw_grid(EtdrsGrid(macula.field_mm, *macula.fovea_place) if macula else None)
+
+    def draw_grid(self, grid: EtdrsGrid | None) -> None:
         path, crop = QPainterPath(), self.crop_in_view
-        if macula and crop:
-            centre = crop.point_at(*macula.fovea_place)
-            path = grid_path(QPointF(*centre), crop.size_px / macula.field_mm)
+        if grid and crop:
+            centre = crop.point_at(grid.across, grid.down)
+            path = grid_path(QPointF(*centre), crop.size_px / grid.field_mm)
         self._grid.setPath(path)
 
     def point_at(self, position: QPointF) -> Point:

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 
-from maculamap.estimate.readings import reading_at
+from maculamap.estimate.readings import Reading, reading_at
 from maculamap_app.scenes import ESTIMATE, WIDTH
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.shared import Shared
@@ -10,6 +10,10 @@ from maculamap_app.viewer.views.colour_bar import ColourBar
 from maculamap_app.viewer.views.map_view import MapView
 from maculamap_app.viewer.views.pane import Pane
 from maculamap_app.viewer.widgets import Line
+
+
+def readout_text(reading: Reading) -> str:
+    return f"{reading.value_text} µm, 90%: {reading.range_text}"
 
 
 class MapPane(Pane):
@@ -39,11 +43,10 @@ class MapPane(Pane):
         reading = reading_at(estimate, *place) if estimate and place else None
         if not (reading and scene and place):
             return ""
-        text = f"{reading.value_text} µm, 90%: {reading.range_text}"
+        text = readout_text(reading)
         if scene.scale is None or scene in (session.scenes[ESTIMATE], session.scenes[WIDTH]):
             return text
-        size_px = len(scene.values)
-        value_um = float(scene.values[int(place[1] * size_px), int(place[0] * size_px)])
+        value_um = scene.value_at(place)
         is_difference = scene.scale.limits_um[0] < 0
         difference_um = value_um if is_difference else value_um - reading.value_um
         return f"{text} · {scene.short_title} {round(difference_um):+d}"

@@ -7,32 +7,23 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 
 from maculamap.photos.photo import Point, Square
-from maculamap.thickness.etdrs import direction_names
 from maculamap_app.viewer.state.options import Section, State
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.views.flat_view import UNIT_SQUARE, FlatView, nudged, rect_of
+from maculamap_app.viewer.views.flat_view import UNIT_SQUARE, nudged
 from maculamap_app.viewer.views.handles import DraggedLine
+from maculamap_app.viewer.views.scene_view import SceneView
 
-EDGE_MIDDLES = ((0.5, 0), (0, 0.5), (0.5, 1), (1, 0.5))
 SECTION_TURN_DEGREES = 5
 
 
-class MapView(FlatView):
-    """In fractions of the crop's side."""
-
+class MapView(SceneView):
     def __init__(self, session: Session, section: State[Section]) -> None:
-        super().__init__(session.cursor, "Thickness map", (0, 0, 0, 170))
+        super().__init__(session.cursor, "Thickness map")
         self.session = session
         self._section = section
         self.line = self.add(DraggedLine("k"), 10)
         self.grid_handle = self.add(pg.TargetItem(size=11, symbol="o", pen="k", brush="w"), 11)
         self.grid_handle.setToolTip("Drag to move the grid")
-        self.directions = [
-            self.add(pg.TextItem(color="w", fill=(0, 0, 0, 150), anchor=place), 6)
-            for place in EDGE_MIDDLES
-        ]
-        for text, place in zip(self.directions, EDGE_MIDDLES, strict=True):
-            text.setPos(*place)
         self.line.moved.connect(self._line_moved)
         self.grid_handle.sigPositionChanged.connect(self._grid_dragged)
         self.grid_handle.sigPositionChangeFinished.connect(self._grid_dropped)
@@ -85,16 +76,8 @@ class MapView(FlatView):
         self.show_grid(estimate.macula if estimate and options.grid else None)
         self.line.setVisible(bool(scene) and options.section)
         self.grid_handle.setVisible(bool(scene) and options.grid)
-        for text, name in zip(
-            self.directions, direction_names(scene.eye if scene else None), strict=True
-        ):
-            text.setText(name[0])
-            text.setVisible(bool(scene))
-        if scene is None or estimate is None:
-            self.picture.clear()
-            return
-        self.picture.show_pixels(scene.colours, rect_of(UNIT_SQUARE))
-        if not self.grid_handle.moving:
+        self.show_scene(scene)
+        if estimate and not self.grid_handle.moving:
             self.grid_handle.setPos(QPointF(*estimate.macula.fovea_place))
 
     def _place_line(self) -> None:

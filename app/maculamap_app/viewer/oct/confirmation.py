@@ -1,0 +1,93 @@
+"""Where the user states an OCT map's eye, scale and centre."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QWidget
+
+from maculamap.photos.details import Eye
+from maculamap.reviews.attachment import SCAN_LIMITS_MM
+from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.widgets import button, column, label, row
+
+HELP = (
+    "Take these from the OCT's report. The scan must be square, "
+    "and upright as in a photo. Click the OCT map to put the grid on its fovea."
+)
+
+
+class Confirmation(QWidget):
+    """No eye is chosen beforehand, so that it cannot be confirmed without a look."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._is_refreshing = False
+        self.eye = QComboBox(placeholderText="Choose the eye")
+        self.eye.addItems([eye.label for eye in Eye])
+        self.field, self.across, self.down = (
+            QDoubleSpinBox(suffix=unit, decimals=2, singleStep=step)
+            for unit, step in ((" mm", 0.5), (" mm right", 0.05), (" mm down", 0.05))
+        )
+        for number in (self.field, self.across, self.down):
+            number.setKeyboardTracking(False)
+        self.field.setRange(*SCAN_LIMITS_MM)
+        self.description = label(wrap=True)
+        self.confirm = button("Confirm eye, scale and centre", self._confirm, raised=True)
+        form = QFormLayout()
+        for name, part in (
+            ("Read as", self.description),
+            ("Eye", self.eye),
+            ("Width of the scan", self.field),
+            ("Fovea, from the middle", self.across),
+            ("", self.down),
+        ):
+            form.addRow(name, part)
+        heading, hint = label("About this OCT map", "heading"), label(HELP, "quiet", wrap=True)
+        self.setLayout(column(heading, hint, form, row(None, self.confirm), None, spacing=10))
+        self.setContentsMargins(8, 5, 0, 0)
+        self.eye.currentIndexChanged.connect(lambda index: self.state(eye=list(Eye)[index]))
+        self.field.valueChanged.connect(lambda field_mm: self.state(field_mm=field_mm))
+        for offset in (self.across, self.down):
+            offset.valueChanged.connect(self._fovea_typed)
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    def state(self, *, is_confirmed: bool = False, **changes: Any) -> None:
+        """Any change takes a confirmation back."""
+        review = self._session.review
+        if review.oct and not self._is_refreshing:
+            stated = replace(review.oct, is_confirmed=is_confirmed, **changes)
+            self._session.edit(replace(review, oct=stated))
+
+    def _confirm(self) -> None:
+        # A tool button takes no focus when clicked, so a number may still be only typed.
+        for number in (self.field, self.across, self.down):
+            number.interpretText()
+        self.state(is_confirmed=True)
+
+    def _fovea_typed(self) -> None:
+        offsets_mm = self.across.value(), self.down.value()
+        self.state(fovea=tuple(0.5 + offset / self.field.value() for offset in offsets_mm))
+
+    def _refresh(self) -> None:
+        attached = self._session.review.oct
+        self.setEnabled(attached is not None)
+        if attached is None:
+            return
+        self._is_refreshing = True
+        self.description.setText(attached.description)
+        self.eye.setCurrentIndex(list(Eye).index(attached.eye) if attached.eye else -1)
+        _show(self.field, attached.field_mm)
+        for offset, place in zip((self.across, self.down), attached.fovea, strict=True):
+            if offset.maximum() != (half_mm := round(attached.field_mm / 2, 2)):
+                offset.setRange(-half_mm, half_mm)
+            _show(offset, (place - 0.5) * attached.field_mm)
+        self.confirm.setEnabled(attached.eye is not None and not attached.is_confirmed)
+        self._is_refreshing = False
+
+
+def _show(box: QDoubleSpinBox, value: float) -> None:
+    """Setting even the same value would wipe out what is being typed."""
+    if box.value() != round(value, box.decimals()):
+        box.setValue(value)

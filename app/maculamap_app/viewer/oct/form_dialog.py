@@ -1,0 +1,114 @@
+"""Ask how to read an OCT map whose file does not make that plain."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QPlainTextEdit,
+    QSpinBox,
+    QWidget,
+)
+
+from maculamap.errors import MaculaMapError, MapError
+from maculamap.oct.form import MapForm, MapKind
+from maculamap.oct.scales import SCALE_NAMES, custom_scale, named_scale, scale_from_bar
+from maculamap.photos.reading import load_photo
+from maculamap_app.viewer.dialogs import Dialog, ask_for_files
+from maculamap_app.viewer.widgets import as_caption, button, label, page_of, row
+
+STOPS_EXAMPLE = "One stop on each line, such as\n0 black\n250 #00ff00\n500 white"
+
+
+class Way(StrEnum):
+    NAMED = "Colours of a named scale"
+    BAR = "Colours of a colour bar that I have a picture of"
+    LISTED = "Colours that I list"
+    OVERLAY = "A Topcon overlay"
+    NUMBERS = "Numbers or grey levels"
+
+
+class FormDialog(Dialog):
+    def __init__(self, problem: str, then: Callable[[MapForm], object], parent: QWidget) -> None:
+        super().__init__("How to read the OCT map", parent)
+        self._then = then
+        self._bar_file: Path | None = None
+        self.message = label(problem, "caution", wrap=True)
+        self.way, self.scale = QComboBox(), QComboBox()
+        self.way.addItems(list(Way))
+        self.scale.addItems(list(SCALE_NAMES))
+        self.low, self.high = (QSpinBox(maximum=2500, suffix=" µm") for _ in range(2))
+        self.high.setValue(500)
+        self.bar = button("Choose…", self._ask_for_bar, raised=True)
+        self.stops = QPlainTextEdit(placeholderText=STOPS_EXAMPLE, tabChangesFocus=True)
+        self.unit = QDoubleSpinBox(decimals=4, minimum=0.0001, maximum=10_000, value=1)
+        ends = page_of(row(self.low, label("to"), self.high, None))
+        self._rows: dict[QWidget, tuple[Way, ...]] = {}
+        self.form.addRow(self.message)
+        self.form.addRow("The file holds", self.way)
+        for name, part, ways in (
+            ("Scale", self.scale, (Way.NAMED,)),
+            ("Picture of the bar alone", self.bar, (Way.BAR,)),
+            ("From its left or lower end", ends, (Way.NAMED, Way.BAR)),
+            ("µm and colour", self.stops, (Way.LISTED,)),
+            ("µm per unit", self.unit, (Way.NUMBERS,)),
+        ):
+            self.form.addRow(name, part)
+            self._rows[part] = ways
+        self.way.currentIndexChanged.connect(self._show_rows)
+        self._show_rows()
+        self.message.setVisible(bool(problem))
+        self.setMinimumWidth(540)
+        self.finish()
+
+    def accept(self) -> None:
+        try:
+            form = self._stated()
+        except MaculaMapError as error:
+            self.refuse(str(error))
+        else:
+            self._then(form)
+
+    def refuse(self, problem: str) -> None:
+        """The dialog stays open, with what was typed, until a map has been read."""
+        self.message.setText(problem)
+        self.message.show()
+
+    def _stated(self) -> MapForm:
+        limits_um = self.low.value(), self.high.value()
+        match Way(self.way.currentText()):
+            case Way.OVERLAY:
+                return MapForm(MapKind.OVERLAY)
+            case Way.NUMBERS:
+                return MapForm(MapKind.MICROMETRES, um_per_unit=self.unit.value())
+            case Way.NAMED:
+                scale = named_scale(self.scale.currentText(), limits_um)
+            case Way.BAR if self._bar_file:
+                scale = scale_from_bar(load_photo(self._bar_file).overview, limits_um)
+            case Way.BAR:
+                raise MapError("Choose the picture of the colour bar.")
+            case Way.LISTED:
+                scale = custom_scale(*_stops(self.stops.toPlainText()))
+        return MapForm(MapKind.COLOURS, scale)
+
+    def _ask_for_bar(self) -> None:
+        def chosen(paths: list[Path]) -> None:
+            self._bar_file = paths[0]
+            self.bar.setText(as_caption(paths[0].name, self.bar, 260))
+
+        ask_for_files(self, "Choose the colour bar", QFileDialog.FileMode.ExistingFile, chosen)
+
+    def _show_rows(self) -> None:
+        for part, ways in self._rows.items():
+            self.form.setRowVisible(part, self.way.currentText() in ways)
+
+
+def _stops(text: str) -> tuple[list[float], list[str]]:
+    stops = [line.split(maxsplit=1) for line in text.splitlines() if line.strip()]
+    try:
+        return [float(um.rstrip(",;:")) for um, _ in stops], [colour for _, colour in stops]
+    except ValueError as error:
+        raise MapError("Write each stop as its µm and its colour, such as 250 #00ff00.") from error

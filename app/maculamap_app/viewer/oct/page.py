@@ -1,0 +1,81 @@
+"""The board as the viewer shows it: with readouts, and with the form that confirms the OCT."""
+
+import math
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage, QShowEvent
+
+from maculamap.estimate.readings import reading_at
+from maculamap_app.scenes import ESTIMATE
+from maculamap_app.viewer.oct.beside import Beside, beside_of, error_range, measured_text, signed
+from maculamap_app.viewer.oct.board import Board
+from maculamap_app.viewer.oct.confirmation import Confirmation
+from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.state.shared import Shared
+from maculamap_app.viewer.views.map_pane import readout_text
+from maculamap_app.viewer.widgets import button
+
+PICTURE_MARGIN_PX = 16
+
+
+class OctPage(Board):
+    def __init__(self, session: Session, shared: Shared) -> None:
+        confirmation = Confirmation(session)
+        super().__init__(shared.graphics, shared.camera, session.cursor, confirmation)
+        self._session, self.confirmation = session, confirmation
+        self.beside: Beside | None = None
+        self.change = button("Change eye, scale or centre", confirmation.state, raised=True)
+        self.foot.addWidget(self.change)
+        self.measured.view.sceneObj.sigMouseClicked.connect(self._clicked)
+        session.changed.connect(self._refresh)
+        session.cursor.changed.connect(self._read_out)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def picture(self) -> QImage:
+        """Without the controls."""
+        controls = [one for one in (self.change, self.confirmation) if one.isVisible()]
+        for control in controls:
+            control.hide()
+        self.setContentsMargins(PICTURE_MARGIN_PX, 0, PICTURE_MARGIN_PX, 0)
+        picture = self.grab().toImage()
+        self.setContentsMargins(0, 0, 0, 0)
+        for control in controls:
+            control.show()
+        return picture
+
+    def _refresh(self) -> None:
+        session, options = self._session, self._session.options.value
+        examination, self.beside = session.examination, None
+        if not self.isVisible():
+            return
+        if examination and (attached := examination.review.oct):
+            estimated = session.scenes.get(ESTIMATE)
+            self.beside = beside_of(examination, attached, estimated, options.scale)
+        self.show_beside(self.beside, options.exaggeration)
+        self.change.setVisible(bool(self.beside and self.beside.agreement))
+        self._read_out()
+
+    def _read_out(self) -> None:
+        estimate, place = self._session.estimate, self._session.cursor.value
+        reading = reading_at(estimate, *place) if estimate and place else None
+        oct_um = self.beside.measured.value_at(place) if self.beside and place else math.nan
+        difference = ""
+        if reading and self.beside and self.beside.agreement and not math.isnan(oct_um):
+            error = signed(reading.value_um - oct_um)
+            difference = f"{error} µm, 90%: {error_range(reading, oct_um)}"
+        self.estimated.readout.setText(readout_text(reading) if reading else "")
+        self.measured.readout.setText("" if math.isnan(oct_um) else f"{measured_text(oct_um)} µm")
+        self.difference.readout.setText(difference)
+
+    def _clicked(self, click: Any) -> None:
+        place = self.measured.view.box.mapSceneToView(click.scenePos()).toTuple()
+        is_on_map = all(0 <= part < 1 for part in place)
+        if (
+            is_on_map
+            and self.confirmation.isVisible()
+            and click.button() == Qt.MouseButton.LeftButton
+        ):
+            self.confirmation.state(fovea=place)

@@ -26,9 +26,11 @@ from driving import (
 )
 from maculamap import Eye
 from maculamap.datasets.fingerprints import fingerprint
+from maculamap.reviews.playlists import Slide
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.viewer.oct import attaching
 from maculamap_app.viewer.oct.form_dialog import FormDialog, Way
+from maculamap_app.viewer.stage.acts import prepare_act
 from support import bump, make_pairs, overlay_of, save
 
 TRUTH_UM = bump(0.25, 0.25)
@@ -220,6 +222,39 @@ def test_a_datasets_photo_offers_its_map_and_says_if_the_model_learned_from_it(
     taught = viewer(photo, model=replace(model, bundle=bundle))
     press(taught, "B")
     assert "learned from this very photo" in visible_text(taught.page.oct)
+
+
+def test_writing_that_was_read_as_thickness_does_not_reach_the_stage(viewer, photo_file, tmp_path):
+    ink = np.zeros((128, 128), np.uint8)
+    for row, column in ((np.s_[8:16], np.s_[4:60:5]), (8, np.s_[4:60])):
+        ink[row, column] = 100
+    np.save(tmp_path / "written.npy", 250.0 + ink)
+    window = viewer(photo_file)
+    assert np.ptp(attach(window, tmp_path / "written.npy").beside.measured.values) == 100
+    act = prepare_act(
+        Slide("photo", str(photo_file)), window.shared.store, window.shared.model, TOPCON
+    )
+    assert np.ptp(act.steps[1].measured.values) == 0
+
+
+def test_a_datasets_settings_say_how_its_map_is_read(viewer, tmp_path):
+    photo = make_pairs(tmp_path, patients=1) / "fundus/001.png"
+    (tmp_path / "heightmap/001.png").unlink()
+    np.save(tmp_path / "heightmap/001.npy", TRUTH_UM / 1000)
+    (tmp_path / "dataset.toml").write_text("um_per_unit = 1000\nfield_mm = 6\nmirrored = true")
+    window = viewer(photo)
+    press(window, "B")
+    attached = window.session.review.oct
+    assert attached.thickness_um == pytest.approx(TRUTH_UM[:, ::-1], abs=0.01)
+    assert (attached.field_mm, attached.is_confirmed) == (6, False)
+
+
+def test_a_file_that_is_no_map_gets_its_sentence(viewer, photo_file, tmp_path):
+    (tmp_path / "empty.csv").touch()
+    window = viewer(photo_file)
+    drop(window, tmp_path / "empty.csv")
+    assert answer(window) == "The OCT map was not attached. The file is empty."
+    assert window.session.path == photo_file
 
 
 def test_both_maps_reach_the_screen_in_2d_and_3d_in_the_viewer_and_on_the_stage(

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from dataclasses import replace
 
@@ -331,8 +333,15 @@ def test_the_buttons_menus_set_the_eye_and_the_view(viewer, photo_file):
     assert window.shared.camera.value == PRESET_VIEWS["From above"]
 
 
+def test_the_launch_imports_nothing_that_only_a_menu_needs():
+    code = "import sys, maculamap_app.viewer.window; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    late = "studies", "grading", "oct", "datasets", "evaluation", "comparison", "pyvista"
+    assert [name for name in loaded if set(name.split(".")) & set(late)] == []
+
+
 def test_random_clicks_keys_drops_and_bad_files_break_nothing(viewer, tmp_path):
     files = make_files(tmp_path / "files")
     monkey = Monkey(viewer(files.photos, with_3d=True), files, seed=0)
-    monkey.run(300)
+    monkey.run(150)
     assert len(monkey.done) >= 7

@@ -1,4 +1,4 @@
-"""Make the pictures in docs/ from the sample photo:
+"""Make the pictures in docs/ from the sample photo and a drawn map:
 
 xvfb-run -s "-screen 0 1366x768x24" python tests/benchmarks/screenshots.py docs/images
 """
@@ -6,12 +6,17 @@ xvfb-run -s "-screen 0 1366x768x24" python tests/benchmarks/screenshots.py docs/
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
+from maculamap import Eye
 from maculamap.estimate.model import load_model
 from maculamap.photos.reading import load_photo
+from maculamap.reviews.attachment import Attachment
+from maculamap.reviews.review import Review
+from maculamap.thickness.illustrations import illustrations
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.exports.handout import handout_of
 from maculamap_app.viewer.launch import open_window, start_application
@@ -35,6 +40,12 @@ def main(out, scratch):
     wait_until(lambda: window.page.surface.host.view and window.session.estimate)
     window.session.cursor.set((0.36, 0.44))
     shoot(out / "viewer.jpg")
+
+    drawn = Attachment.of(illustrations()["Oedema"][:, ::-1], "Drawn")
+    window.session.edit(Review(oct=replace(drawn, eye=Eye.OS, is_confirmed=True)))
+    window.shared.options.update(beside_oct=True)
+    shoot(out / "oct.jpg")
+    window.session.undo()
 
     rgb = load_photo(SAMPLE_PHOTO).reduced(1)
     for name, pixels in (("sample", rgb), ("sample mirrored", rgb[:, ::-1])):

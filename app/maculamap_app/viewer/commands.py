@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from maculamap.photos.details import Eye, Patient
+from maculamap.reviews.catalogue import dataset_around
 from maculamap.reviews.examination import Examination
-from maculamap.reviews.partners import dataset_around
 from maculamap_app.exports.formats import ExportFormat
 from maculamap_app.viewer.dialogs import PatientDialog, PatternDialog, ask_for_files, ask_for_folder
 from maculamap_app.viewer.eye_page import EyePage
@@ -68,6 +68,11 @@ class Commands:
 
     def open_model(self) -> None:
         ask_for_folder(self._window, "Choose a model's folder", self._window.shared.models.choose)
+
+    def cut_pages(self) -> None:
+        from maculamap_app.datasets.cut_window import ask_for_pages
+
+        ask_for_pages(self._window)
 
     def use_tool(self, tool: Tool) -> None:
         self._window.shared.options.update(tool=tool, beside_oct=False)
@@ -170,7 +175,10 @@ class Commands:
         """Whole, so that each map keeps its label."""
         if board.beside and (scene := board.beside.estimated):
             titled = replace(scene, title=board.beside.title, scale=None)
-            self._window.exporter.save_view(board.picture(), titled, "Surfaces are on a flat base")
+            exporter = self._window.exporter
+            exporter.save_view(
+                board.picture(anonymous=exporter.anonymous), titled, "Surfaces are on a flat base"
+            )
 
     def _for_export(self, *, both_eyes: bool) -> list[Examination]:
         comparison = self._window.comparison

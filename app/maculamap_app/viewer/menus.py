@@ -193,6 +193,8 @@ class Menus:
             needs=lambda: has_one_photo() and do.has_partner(),
         )
         add("Remove the OCT map", do.remove_oct, needs=has_oct)
+        menu.addSeparator()
+        self._add(menu, "Cut a dataset out of report pages…", do.cut_pages)
 
     def _model_menu(self, menu: QMenu) -> None:
         self.model_choices = ModelChoices(self._window.shared.models, menu)

@@ -136,9 +136,9 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.session.leaving.emit()
         self.shared.settings.setValue("geometry", self.saveGeometry())
-        self.menus.presenter.close()
-        for child in self.findChildren(QMainWindow):
-            child.close()
+        for child in self.findChildren(QWidget):
+            if child.isWindow() and child.isVisible():
+                child.close()
         stop_background_work(self, finishing=self.exporter.worker)
         super().closeEvent(event)
 

@@ -118,7 +118,7 @@ def _is_training_photo(examination: Examination, estimate: Estimate) -> bool:
     photo, found = examination.photo, examination.survey.landmarks
     squares = estimate.macula.crop, photo.central_square, *([found.crop] if found else [])
     known = _training_photos(estimate.model)
-    return any(known.find(fingerprint(photo.patch(one, CROP_PX))) is not None for one in squares)
+    return any(known.knows(fingerprint(photo.patch(one, CROP_PX))) for one in squares)
 
 
 @lru_cache(maxsize=1)

@@ -54,6 +54,12 @@ def stamp_of(path: Path) -> Stamp:
     return Stamp(0, 0)
 
 
+def dataset_around(photo: Path) -> Path | None:
+    """The dataset that a photo lies in. Asked at launch, so without `maculamap.datasets`."""
+    folders = (folder.parent for folder in photo.parents if folder.name == "fundus")
+    return next((folder for folder in folders if (folder / "heightmap").is_dir()), None)
+
+
 def identify(
     entry: Entry, pattern: NamePattern, typed: Mapping[int, dict[PhotoKey, Patient]]
 ) -> Entry:

@@ -1,26 +1,36 @@
 """The OCT map that goes with a photo which lies in a dataset."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from maculamap.errors import DatasetError
+import numpy as np
 
-if TYPE_CHECKING:
-    from maculamap.oct.reading import OctMap
+from maculamap.datasets.cropping import find_crop
+from maculamap.datasets.listing import list_pairs
+from maculamap.datasets.settings import read_settings
+from maculamap.errors import DatasetError, RefusalError
+from maculamap.macula.placement import Corrections
+from maculamap.oct.reading import read_oct_map
+from maculamap.photos.photo import Photo
+from maculamap.reviews.attachment import SCAN_LIMITS_MM, Attachment
 
 
-def dataset_around(photo: Path) -> Path | None:
-    """Quick enough to ask of every photo that is opened."""
-    folders = (folder.parent for folder in photo.parents if folder.name == "fundus")
-    return next((folder for folder in folders if (folder / "heightmap").is_dir()), None)
-
-
-def read_partner(photo: Path) -> "OctMap":
-    from maculamap.datasets.pairs import list_pairs
-    from maculamap.oct.reading import read_oct_map
-
-    dataset = dataset_around(photo)
-    for pair in list_pairs(dataset) if dataset else ():
-        if pair.photo == photo:
-            return read_oct_map(pair.overlay)
-    raise DatasetError("This photo has no OCT map in its dataset.")
+def read_partner(dataset: Path, path: Path, photo: Photo) -> tuple[Attachment, Corrections]:
+    """The map as the dataset says to read it, and what the dataset says of the photo's crop."""
+    settings, form = read_settings(dataset)
+    pairs, _ = list_pairs(dataset)
+    listed = next((pair for pair in pairs if pair.photo == path), None)
+    if listed is None:
+        raise DatasetError("The dataset has no one map for this photo; its check says why.")
+    oct_map = read_oct_map(listed.oct_map, form)
+    thickness_um = oct_map.thickness_um[:, ::-1] if settings.mirrored else oct_map.thickness_um
+    field_mm = float(np.clip(settings.field_mm, *SCAN_LIMITS_MM))
+    attached = replace(Attachment.of(thickness_um, oct_map.description), field_mm=field_mm)
+    try:
+        square, is_whole_photo = find_crop(photo, settings, listed.corrections)
+    except RefusalError:
+        return attached, Corrections()
+    if is_whole_photo:
+        return attached, listed.corrections or Corrections()
+    is_all = square == photo.central_square
+    return attached, Corrections(whole=True) if is_all else Corrections(crop=square)

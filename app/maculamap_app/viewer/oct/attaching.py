@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,20 +11,32 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog, QWidget
 from shiboken6 import isValid
 
-from maculamap.errors import MaculaMapError, describe
+from maculamap.errors import (
+    MaculaMapError,
+    MapError,
+    PhotoError,
+    UnknownScaleError,
+    UnknownUnitError,
+    describe,
+)
+from maculamap.estimate.estimator import survey
+from maculamap.macula.placement import Corrections
 from maculamap.oct.form import AUTOMATIC, MapForm
-from maculamap.oct.reading import OctMap, read_oct_map
+from maculamap.oct.reading import read_oct_map
+from maculamap.photos.reading import load_photo
 from maculamap.reviews.attachment import Attachment
+from maculamap.reviews.catalogue import dataset_around
 from maculamap.reviews.examination import Examination
 from maculamap.reviews.partners import read_partner
 from maculamap_app.viewer.dialogs import ask_for_files
 from maculamap_app.viewer.oct.form_dialog import FormDialog
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.state.worker import Worker
+from maculamap_app.viewer.state.worker import Result, Worker
 from maculamap_app.viewer.widgets import tell
 
 NEVER_PHOTOS = (".npy", ".npz", ".csv", ".tsv", ".txt")
-MOVED_ON = "The OCT map was not attached, because the photo that it was for is no longer open."
+
+Refusal = MaculaMapError | OSError
 
 
 class Attaching(QObject):
@@ -39,11 +52,10 @@ class Attaching(QObject):
             ask_for_files(self._window, "Choose the OCT map", mode, lambda paths: then(paths[0]))
 
     def attach_partner(self) -> None:
-        if target := self._session.examination:
-            # A dataset's crop has no disc to be found, and would be left without an estimate.
-            is_crop = bool(target.refusal) and not target.photo.has_aperture
-            job, refused = partial(read_partner, target.path), partial(tell, self._window)
-            self._run(job, partial(self._attach, target, whole=is_crop), refused)
+        target = self._session.examination
+        if target and (dataset := dataset_around(target.path)):
+            job = partial(read_partner, dataset, target.path, target.photo)
+            self._run(job, lambda partner: self._attach(target, *partner), self._tell)
 
     def take_drop(self, path: Path, otherwise: Callable[[], object] | None) -> None:
         """`otherwise` gets a file that may be a photo, unless it reads as a map."""
@@ -51,54 +63,77 @@ class Attaching(QObject):
             if otherwise is None or path.suffix.lower() in NEVER_PHOTOS:
                 self._read(target, path)
             else:
-                job = partial(read_oct_map, path)
-                self._run(job, partial(self._attach, target), lambda _problem: otherwise())
+                job = partial(_read_unless_a_photo, path)
+                self._run(job, partial(self._attach, target), lambda _error: otherwise())
 
     def _read(self, target: Examination, path: Path) -> None:
-        job = partial(read_oct_map, path, AUTOMATIC)
-        self._run(job, partial(self._attach, target), partial(self._ask_for_form, target, path))
+        def refused(error: Refusal) -> None:
+            if isinstance(error, UnknownScaleError | UnknownUnitError):
+                self._ask_for_form(target, path, error)
+            else:
+                self._tell(error)
 
-    def _ask_for_form(self, target: Examination, path: Path, problem: str = "") -> None:
+        self._run(partial(_read_map, path, AUTOMATIC), partial(self._attach, target), refused)
+
+    def _ask_for_form(self, target: Examination, path: Path, doubt: MapError | None = None) -> None:
         def stated(form: MapForm) -> None:
-            self._run(partial(read_oct_map, path, form), read, refused)
+            self._run(partial(_read_map, path, form), read, refused)
 
-        def read(oct_map: OctMap) -> None:
+        def read(attached: Attachment) -> None:
             if isValid(dialog) and dialog.isVisible():
                 dialog.close()
-                self._attach(target, oct_map)
+                self._attach(target, attached)
 
-        def refused(problem: str) -> None:
+        def refused(error: Refusal) -> None:
             if isValid(dialog):
-                dialog.refuse(problem)
+                dialog.refuse(describe(error))
 
-        dialog = FormDialog(problem, stated, self._window)
+        dialog = FormDialog(doubt, stated, self._window)
 
     def _run(
         self,
-        job: Callable[[], OctMap],
-        read: Callable[[OctMap], object],
-        refused: Callable[[str], object],
+        job: Callable[[], Result],
+        read: Callable[[Result], object],
+        refused: Callable[[Refusal], object],
     ) -> None:
-        def finished(future: Future[OctMap]) -> None:
+        def finished(future: Future[Result]) -> None:
             self.reads_in_progress -= 1
             try:
-                oct_map = future.result()
+                result = future.result()
             except (MaculaMapError, OSError) as error:
-                refused(describe(error))
+                refused(error)
             else:
-                read(oct_map)
+                read(result)
 
         self.reads_in_progress += 1
         self._worker.run(job, finished)
 
-    def _attach(self, target: Examination, oct_map: OctMap, *, whole: bool = False) -> None:
+    def _tell(self, error: Refusal) -> None:
+        tell(self._window, f"The OCT map was not attached. {describe(error)}")
+
+    def _attach(
+        self, target: Examination, attached: Attachment, suggested: Corrections | None = None
+    ) -> None:
         session = self._session
         if session.examination is None or session.examination.key != target.key:
-            tell(self._window, MOVED_ON)
+            self._tell(MapError("The photo that it was for is no longer open."))
             return
         session.leaving.emit()
-        review = session.review
-        corrections = replace(review.corrections, whole=True) if whole else review.corrections
-        attached = Attachment.of(oct_map.thickness_um, oct_map.description)
-        session.edit(replace(review, corrections=corrections, oct=attached))
+        corrections = session.review.corrections
+        if suggested and suggested.places_the_crop and not corrections.places_the_crop:
+            corrections = replace(suggested, eye=corrections.eye, disc=corrections.disc)
+        session.edit(replace(session.review, corrections=corrections, oct=attached))
         session.options.update(beside_oct=True)
+
+
+def _read_unless_a_photo(path: Path) -> Attachment:
+    with suppress(PhotoError):
+        found = survey(load_photo(path))
+        if found.landmarks and not found.fault:
+            raise MapError("This is a photo of the fundus.")
+    return _read_map(path, AUTOMATIC)
+
+
+def _read_map(path: Path, form: MapForm) -> Attachment:
+    oct_map = read_oct_map(path, form)
+    return Attachment.of(oct_map.thickness_um, oct_map.description)

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
+import numpy as np
+
+from maculamap.arrays import fill_blanks
 from maculamap.errors import RefusalError
 from maculamap.estimate.readings import Reading, format_um
 from maculamap.reviews.agreement import Agreement, SectorError, agreement_of
@@ -17,6 +21,8 @@ FLATTERED = "The model learned from this very photo, so these errors flatter it.
 NO_SECTORS = "No sector errors: the crop is misplaced, or every sector is too blank."
 RANGES = "A range alone: there the model did not beat the average eye in testing."
 TOO_BLANK = "Sectors over a tenth blank are left out."
+WRITING_PX = 5
+"""A median this wide, a quarter of a millimetre, wipes out the strokes of letters."""
 COLUMNS = "µm", "Estimate (90%)", "OCT", "Error", "Average\neye's\nerror"
 
 
@@ -32,6 +38,11 @@ class Beside:
     why_no_difference: str = ""
     summary: str = ""
     title: str = "The estimate beside the OCT"
+
+    def anonymous(self) -> "Beside":
+        """A name written on a map in one of its scale's colours is read as thickness."""
+        difference = self.difference and _without_writing(self.difference)
+        return replace(self, measured=_without_writing(self.measured), difference=difference)
 
     @property
     def caution(self) -> str:
@@ -93,6 +104,13 @@ def measured_text(value_um: float) -> str:
 def error_range(reading: Reading, oct_um: float) -> str:
     or_more = "≥" if round(reading.high_um) >= MAX_THICKNESS_UM else ""
     return f"{signed(reading.low_um - oct_um)} to {or_more}{signed(reading.high_um - oct_um)}"
+
+
+def _without_writing(scene: Scene) -> Scene:
+    known = np.isfinite(scene.values)
+    smooth = cv2.medianBlur(fill_blanks(scene.values.astype(np.float32), known), WRITING_PX)
+    values = np.where(known, smooth, np.nan)
+    return replace(scene, heights_um=values, values=values)
 
 
 def _row(name: str, sector: SectorError) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from maculamap.errors import MaculaMapError, MapError
+from maculamap.errors import MaculaMapError, MapError, UnknownUnitError
 from maculamap.oct.form import MapForm, MapKind
 from maculamap.oct.scales import SCALE_NAMES, custom_scale, named_scale, scale_from_bar
 from maculamap.photos.reading import load_photo
@@ -32,13 +32,16 @@ class Way(StrEnum):
 
 
 class FormDialog(Dialog):
-    def __init__(self, problem: str, then: Callable[[MapForm], object], parent: QWidget) -> None:
+    def __init__(
+        self, doubt: MapError | None, then: Callable[[MapForm], object], parent: QWidget
+    ) -> None:
         super().__init__("How to read the OCT map", parent)
         self._then = then
         self._bar_file: Path | None = None
-        self.message = label(problem, "caution", wrap=True)
+        self.message = label(str(doubt or ""), "caution", wrap=True)
         self.way, self.scale = QComboBox(), QComboBox()
         self.way.addItems(list(Way))
+        self.way.setCurrentText(Way.NUMBERS if isinstance(doubt, UnknownUnitError) else Way.NAMED)
         self.scale.addItems(list(SCALE_NAMES))
         self.low, self.high = (QSpinBox(maximum=2500, suffix=" µm") for _ in range(2))
         self.high.setValue(500)
@@ -60,7 +63,7 @@ class FormDialog(Dialog):
             self._rows[part] = ways
         self.way.currentIndexChanged.connect(self._show_rows)
         self._show_rows()
-        self.message.setVisible(bool(problem))
+        self.message.setVisible(doubt is not None)
         self.setMinimumWidth(540)
         self.finish()
 

@@ -34,16 +34,16 @@ class OctPage(Board):
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
-    def picture(self) -> QImage:
+    def picture(self, *, anonymous: bool) -> QImage:
         """Without the controls."""
-        controls = [one for one in (self.change, self.confirmation) if one.isVisible()]
-        for control in controls:
-            control.hide()
+        if anonymous and self.beside:
+            self.show_beside(self.beside.anonymous(), self._session.options.value.exaggeration)
+        self.change.hide()
+        self.confirmation.hide()
         self.setContentsMargins(PICTURE_MARGIN_PX, 0, PICTURE_MARGIN_PX, 0)
         picture = self.grab().toImage()
         self.setContentsMargins(0, 0, 0, 0)
-        for control in controls:
-            control.show()
+        self._refresh()
         return picture
 
     def _refresh(self) -> None:

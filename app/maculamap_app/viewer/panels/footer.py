@@ -5,10 +5,11 @@ import html
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
+from maculamap.errors import describe
 from maculamap.estimate.model import BUNDLED
 from maculamap_app.viewer.dialogs import Reader
 from maculamap_app.viewer.state.models import Models
-from maculamap_app.viewer.widgets import as_caption, button, label, row
+from maculamap_app.viewer.widgets import as_caption, button, label, row, tell
 
 MESSAGE_MS = 4000
 NAME_PX = 260
@@ -35,7 +36,10 @@ class Footer(QWidget):
             self._fade.start()
 
     def show_card(self) -> None:
-        Reader("Model card", self._models.current.card, self.window())
+        try:
+            Reader("Model card", self._models.current.card, self.window())
+        except OSError as error:
+            tell(self.window(), describe(error))
 
     def _refresh(self) -> None:
         model, source = self._models.current, self._models.source

@@ -73,7 +73,9 @@ def prepare_act(slide: Slide, store: Store, model: Model, scale: ColourScale) ->
     seen = scenes[INPUT].draped(Patch(enhanced, inside).retina)
     attached = examination.review.oct
     beside = [beside_of(examination, attached, scenes[ESTIMATE], scale)] if attached else []
-    return Act(scenes[ESTIMATE], (*beside, seen, *stages, outcome), photo)
+    return Act(
+        scenes[ESTIMATE], (*(one.anonymous() for one in beside), seen, *stages, outcome), photo
+    )
 
 
 def _eased(progress: float, start: float, end: float) -> float:

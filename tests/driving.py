@@ -26,12 +26,6 @@ def pause(seconds):
     wait_until(lambda: time.monotonic() > end, seconds + 5)
 
 
-def timed_ms(job):
-    start = time.perf_counter()
-    job()
-    return 1000 * (time.perf_counter() - start)
-
-
 def settle(window):
     wait_until(lambda: not window.shared.models.is_loading)
     wait_until(lambda: not window.menus.commands.attaching.reads_in_progress)

@@ -1,21 +1,15 @@
-"""Time grading, and a very large study whose scores are random and mean nothing:
-
-xvfb-run -s "-screen 0 1600x1000x24" python tests/benchmarks/study_speed.py PAIRS
-"""
+"""Grading, and a very large study whose scores are random and mean nothing."""
 
 import statistics
-import subprocess
-import sys
-import tempfile
 from datetime import UTC, datetime
-from pathlib import Path
 
 import msgspec
 import numpy as np
 from PySide6.QtWidgets import QApplication
+from timing import Figure, maculamap, running, timed_ms
 
+from driving import pause, wait_until
 from maculamap.estimate.model import load_model
-from maculamap.evaluation.tables import table
 from maculamap.studies.answers import Answer
 from maculamap.studies.creation import create_study
 from maculamap.studies.design import Protocol
@@ -26,10 +20,6 @@ from maculamap_app.grading.coordinator_window import CoordinatorWindow
 from maculamap_app.grading.entry import grading_window
 from maculamap_app.viewer.launch import start_application
 from maculamap_app.viewer.state.graphics import Graphics
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
-
-from driving import pause, timed_ms, wait_until
 from support import study_design
 
 CASES, GRADERS = 5000, tuple(f"Grader {number}" for number in range(10))
@@ -55,17 +45,14 @@ def inflate(study):
         (folder / "all.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(answers))
 
 
-def main(pairs, scratch):
+def measure(inputs):
     graphics = Graphics(start_application())
     graphics.start()
     wait_until(lambda: graphics.is_available)
-    design, folder = study_design(Protocol.MASKED, cases=50, graders=GRADERS), scratch / "study"
-    rows = [
-        (
-            "Creating 50 masked cases",
-            timed_ms(lambda: create_study(pairs, folder, [load_model()], design)),
-        )
-    ]
+    design = study_design(Protocol.MASKED, cases=50, graders=GRADERS)
+    pairs, folder = inputs.data / "pairs", inputs.new_folder()
+    created_ms = timed_ms(lambda: create_study(pairs, folder, [load_model()], design))
+    yield Figure("Creating 50 masked cases", created_ms)
     window = grading_window(open_study(folder).pack, GRADERS[0], graphics)
     window.move_by(1)
 
@@ -75,7 +62,7 @@ def main(pairs, scratch):
         QApplication.processEvents()
 
     times = [(pause(0.4), timed_ms(score))[1] for _ in range(20)]
-    rows.append(("From a key to the next case, with both 3D views", statistics.median(times)))
+    yield Figure("From a key to the next case, with both 3D views", statistics.median(times))
     window.close()
     inflate(open_study(folder))
 
@@ -85,27 +72,13 @@ def main(pairs, scratch):
         wait_until(coordinator.report.toPlainText)
         coordinator.close()
 
-    report = [
-        sys.executable,
-        "-m",
-        "maculamap_app",
-        "study",
-        "report",
-        folder,
-        "--pdf",
-        scratch / "a.pdf",
-    ]
-    rows += [
-        (
-            f"{CASES} cases: grading opens",
-            timed_ms(lambda: grading_window(open_study(folder).pack, GRADERS[0], graphics).close()),
-        ),
-        (f"{CASES} cases: results in the window", timed_ms(follow)),
-        (f"{CASES} cases: study report --pdf", timed_ms(lambda: subprocess.check_output(report))),
-    ]
-    print(table([("Work", "ms"), *((name, f"{ms:.0f}") for name, ms in rows)]))
+    def open_grading():
+        grading_window(open_study(folder).pack, GRADERS[0], graphics).close()
 
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch_folder:
-        main(Path(sys.argv[1]), Path(scratch_folder))
+    report = maculamap("study", "report", folder, "--pdf", inputs.new_folder() / "a.pdf")
+    for work, job in (
+        ("grading opens", open_grading),
+        ("results in the window", follow),
+        ("`study report --pdf`", running(report)),
+    ):
+        yield Figure(f"{CASES:,} cases, {len(GRADERS)} graders: {work}", timed_ms(job))

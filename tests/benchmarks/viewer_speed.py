@@ -1,28 +1,19 @@
-"""Time the real window. Run it on a quiet machine, on Linux:
-
-xvfb-run -s "-screen 0 1600x1000x24" python tests/benchmarks/viewer_speed.py LARGE_JPEGS
-"""
+"""The real window, driven in this process."""
 
 import statistics
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 import psutil
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QApplication
+from timing import Figure, timed_ms
 
+from driving import pause, settle, wait_until
 from maculamap import Point, Square
-from maculamap.estimate.model import load_model
-from maculamap.evaluation.tables import table
+from maculamap.estimate.model import BUNDLED, load_model
 from maculamap.thickness.surface import surface_mesh
 from maculamap_app.viewer.launch import open_window, start_application
 from maculamap_app.viewer.state.options import Camera, State
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
-
-from driving import pause, timed_ms, wait_until
 
 FOLDER_SIZE = 5000
 
@@ -123,47 +114,44 @@ def orbit_rates(scene):
     )
 
 
-def main(photos, scratch):
-    large = sorted(photos.absolute().glob("*.jpg"))
-    (scratch / "clinic").mkdir()
-    for number in range(FOLDER_SIZE):
-        (scratch / f"clinic/{number:04}.jpg").symlink_to(large[number % len(large)])
+def measure(inputs):
+    folder = inputs.folder_of(inputs.full_size, FOLDER_SIZE)
     _application = start_application()
-    window = open_window([large[0]], load_model(), scratch / "user")
+    window = open_window(inputs.full_size[:1], load_model(), inputs.new_folder())
     window.resize(1366, 768)
     wait_until(lambda: window.page.surface.host.view and window.session.estimate)
     pause(1)
-    maps, rows = NewMaps(window), [("Measure", "Figure")]
-    rows.append(("Memory with one photo and 3D, MB", memory_mb()))
-    rows.append(("Map updates a second during a drag", updates_per_second(window, maps)))
+    maps = NewMaps(window)
+    yield Figure("Memory with one photo and 3D", memory_mb(), "MB")
+    yield Figure("Map updates during a drag", updates_per_second(window, maps), "a second")
 
     def open_folder():
-        window.open([scratch / "clinic"])
+        window.open([folder])
         wait_until(lambda: len(window.photos.entries) == FOLDER_SIZE)
 
-    rows.append((f"{FOLDER_SIZE} photos listed, ms", timed_ms(open_folder)))
+    yield Figure(f"{FOLDER_SIZE:,} photos listed", timed_ms(open_folder))
     pause(4)
     for name, steps in (("prefetched", 1), ("not prefetched", 7)):
         times = []
         for _ in range(25):
             pause(0.4)
             times.append(timed_ms(lambda steps=steps: show_photo(window, maps, steps)))
-        rows.append((f"Next photo with its map, {name}, ms", statistics.median(times)))
-    rows.append(("Memory after 50 photos, MB", memory_mb()))
+        yield Figure(f"Next photo with its map, {name}", statistics.median(times))
+    yield Figure("Memory after 50 photos", memory_mb(), "MB")
     for _ in range(450):
         show_photo(window, maps, 1)
     pause(0.5)
-    rows.append(("Memory after 500 photos, MB", memory_mb()))
+    yield Figure("Memory after 500 photos", memory_mb(), "MB")
     scene = window.session.scene
+    for work, job in (
+        (
+            "Switching models",
+            lambda: window.shared.models.choose(BUNDLED),
+        ),
+        ("Comparing two photos, the first time", window.compare),
+    ):
+        yield Figure(work, timed_ms(lambda job=job: (job(), settle(window))))
     window.close()
-    ours, stock = orbit_rates(scene)
-    rows += [
-        ("Orbiting at 700 x 800, frames a second", ours),
-        ("The same with pyvistaqt's defaults", stock),
-    ]
-    print(table([rows[0], *((name, f"{figure:.0f}") for name, figure in rows[1:])]))
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]), Path(folder))
+    ours, stock = (1000 / rate for rate in orbit_rates(scene))
+    baseline = Figure("pyvistaqt's defaults", stock)
+    yield Figure("One frame of orbiting at 700×800", ours, baseline=baseline)

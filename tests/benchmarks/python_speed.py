@@ -1,0 +1,52 @@
+"""The Python interface, and each export format."""
+
+import os
+from functools import partial
+
+import cv2
+import numpy as np
+from inputs import megabytes
+from timing import Figure, median_ms
+
+from maculamap import Estimator
+from maculamap.estimate.estimator import estimate_macula
+from maculamap.quiet import without_native_chatter
+from maculamap.reviews.examination import examine
+from maculamap.reviews.review import Review
+from maculamap_app.exports.canvas import ensure_application
+from maculamap_app.exports.formats import FORMATS
+from maculamap_app.exports.handout import handout_of
+from maculamap_resources import SAMPLE_PHOTO
+
+
+def paper_generator():
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    with without_native_chatter():
+        import tensorflow as tf
+
+    from maculamap.training.generators import build_generator
+    from maculamap.training.recipes import load_recipe
+
+    compiled = tf.function(build_generator(load_recipe("paper")).shipped())
+    crop = np.zeros((1, 128, 128, 3), np.float32)
+    return Figure("The paper's generator", median_ms(lambda: compiled(crop).numpy(), 20))
+
+
+def measure(inputs):
+    estimator, large = Estimator(), inputs.full_size[0]
+    macula = estimator.estimate(SAMPLE_PHOTO).macula
+    crop_ms = median_ms(lambda: estimate_macula(macula, estimator.model), 300)
+    yield Figure(
+        "One crop to map, stages and interval", crop_ms, baseline=paper_generator(), at_most=1 / 20
+    )
+    for path in (SAMPLE_PHOTO, large, inputs.heavy):
+        rows, columns, _ = cv2.imread(path).shape
+        yield Figure(
+            f"A JPEG of {columns}×{rows} and {megabytes(path)} to a map",
+            median_ms(partial(estimator.estimate, path), 20),
+            baseline=Figure("`cv2.imread`", median_ms(partial(cv2.imread, path), 10)),
+        )
+    ensure_application()
+    handouts = [handout_of(examine(large, Review(), estimator.model))]
+    for name, export in FORMATS.items():
+        yield Figure(f"An estimate to {name}", median_ms(partial(export.render, handouts), 5))

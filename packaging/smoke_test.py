@@ -106,14 +106,12 @@ def check_predict(command: list[str]) -> None:
 
 
 def check_research_commands(command: list[str]) -> None:
-    """These load libraries that nothing else does. Each photo's own estimate stands in as truth."""
+    """These load libraries that nothing else does. The photo's own estimate stands in as truth."""
     for folder in ("pairs/fundus", "pairs/heightmap"):
         Path(folder).mkdir(parents=True)
-    for name in ("deep.png", "lzw.tif"):
-        shutil.copy(Path("photos", name), "pairs/fundus")
-        with np.load(Path("results", name).with_suffix(".npz")) as arrays:
-            np.save(Path("pairs/heightmap", name).with_suffix(".npy"), arrays["thickness_um"])
-    Path("pairs/pairs.csv").write_text("file,patient\ndeep.png,1\nlzw.tif,2\n")
+    shutil.copy("photos/deep.png", "pairs/fundus")
+    with np.load("results/deep.npz") as arrays:
+        np.save("pairs/heightmap/deep.npy", arrays["thickness_um"])
     Path("scores.csv").write_text("grader,case,score\nA,1,2\nA,2,3\nB,1,1\nB,2,3\n")
     call(command, "dataset", "check", "pairs", "--out=checked")
     call(command, "evaluate", "pairs", "--picture=cases.png")

@@ -103,7 +103,8 @@ def _look(photo: Photo, view: Square, network: Network) -> Sighting:
 
 def _glance(photo: Photo, view: Square, network: Network) -> Sighting:
     """A look at half the cost: the mirror image is asked only if the first answer leaves doubt."""
-    seen = network_input(photo.patch(view, VIEW_PX))
+    # A search that goes astray asks for tiny views, which are not worth a second decode.
+    seen = network_input(photo.patch(view, VIEW_PX, finest=photo.overview_reduction))
     # The brighter side goes to the right, so that a mirrored photo gets the same first answer.
     brightness = np.square(np.maximum(seen[..., 1], 0)).sum(axis=0)
     step = 1 if brightness @ np.linspace(-1, 1, VIEW_PX) > 0 else -1

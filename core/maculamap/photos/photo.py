@@ -126,12 +126,16 @@ class Photo:
         """The largest square that the picture holds."""
         return Square(Point(self.width / 2, self.height / 2), min(self.width, self.height))
 
-    def patch(self, square: Square, size_px: int, oversampling: int = 2) -> Patch:
+    def patch(
+        self, square: Square, size_px: int, oversampling: int = 2, *, finest: int = 1
+    ) -> Patch:
         """Resample a square to `size_px`, from `oversampling` times as many pixels where there are.
 
         A picture that is only looked at does with 1, which often saves a second decode.
+        `finest` is the least reduction to take the pixels from.
         """
-        level = self.reduced(_power_of_two_below(square.size_px / (oversampling * size_px)))
+        wanted = _power_of_two_below(square.size_px / (oversampling * size_px))
+        level = self.reduced(max(wanted, finest))
         oversampled_px = size_px * (oversampling if square.size_px > 1.25 * size_px else 1)
         rgb = self._warp(level, square, oversampled_px, cv2.BORDER_REPLICATE)
         inside = self._warp(self.field_mask, square, size_px, cv2.BORDER_CONSTANT) > 127

@@ -32,17 +32,26 @@ from PySide6.QtWidgets import (
 )
 
 from driving import LEFT, drop, settle
+from maculamap.estimate.model import load_model
+from maculamap.studies.creation import create_study
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.viewer.launch import open_window, start_application
 from maculamap_resources import LANDMARK_MODEL, THICKNESS_MODEL
-from support import bump, overlay_of, sample_rgb, save, save_dicom
+from support import bump, make_pairs, overlay_of, sample_rgb, save, save_dicom, study_design
 
 KEYS = "Up Down Left Right Shift+Left Ctrl+Up Ctrl++ + - Home Tab Shift+Tab Space Return Esc 7 0"
 TEXTS = "<b>x</b> & {id}", "=1+1", "0 black", "-3,5", "{id}_{eye}*", "9" * 40
 SIZES = (1366, 768), (1000, 640), (300, 200)
 LEFT_OUT = "Quit", "Print the report…", "Turntable as GIF…"
 """One would end the run, one could reach a real printer, and one takes seconds."""
-FREE_DIALOGS = "maculamap_app.viewer", "PySide6"
+FREE_DIALOGS = (
+    "PySide6",
+    "maculamap_app.viewer",
+    *(
+        f"maculamap_app.grading.{name}"
+        for name in ("entry", "grading_window", "coordinator_window")
+    ),
+)
 """Others take typed paths, so random text in them could reach files outside the run's folder."""
 
 
@@ -120,8 +129,8 @@ class Monkey:
             self.done["seen with errors"] += 1
 
     def _top(self):
-        others = (w for w in self.window.findChildren(QWidget) if w.isWindow() and w.isVisible())
-        return QApplication.activeModalWidget() or next(others, self.window)
+        shown = [w for w in self.window.findChildren(QWidget) if w.isWindow() and w.isVisible()]
+        return QApplication.activeModalWidget() or [self.window, *shown][-1]
 
     def _step(self):
         self._answer_popup()
@@ -135,9 +144,9 @@ class Monkey:
         elif isinstance(top, QPrintDialog) or not type(top).__module__.startswith(FREE_DIALOGS):
             act = self._close
         else:
-            acts = self._key, self._key, self._click, self._press, self._type, self._close
-            act = self.random.choice(acts)
-        self.done[act.__name__] += 1
+            acts = [self._key, self._key, self._click, self._press, self._type]
+            act = self.random.choice([*acts * (1 if top.isModal() else 6), self._close])
+        self.done[act.__name__ if top is self.window else type(top).__name__] += 1
         act(top)
 
     def _answer_popup(self):
@@ -227,6 +236,9 @@ def main(seed, steps, folder):
     faulthandler.enable()
     faulthandler.dump_traceback_later(60 + steps / 5, exit=True)
     _application, files = start_application(), make_files(folder)
+    pairs, study = make_pairs(folder / "pairs"), folder / "study"
+    create_study(pairs, study, [load_model()], study_design())
+    files.everything += [study] * 6
     window = open_window([files.photos], None, folder / "user")
     monkey = Monkey(window, files, seed)
     try:

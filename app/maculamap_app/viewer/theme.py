@@ -11,6 +11,7 @@ from maculamap_resources import ICON
 VIEW_GROUND = "#0a0d10"
 RAISED = "#1a2028"
 SELECTED = "#21485a"
+ALARM = "color: #ffe3de; background: #7a2a20; font-weight: 600"
 
 STYLE_SHEET = f"""
 QLabel[role="heading"], QLabel[role="title"] {{ font-weight: 600; }}
@@ -20,6 +21,7 @@ QLabel[role="caution"] {{
     color: {SCREEN.caution}; background: {SCREEN.caution_ground};
     padding: 5px 9px; border-radius: 4px;
 }}
+QCheckBox::indicator:unchecked {{ border: 1px solid {SCREEN.quiet}; border-radius: 2px; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 2px; }}
 QToolButton[role="raised"] {{
     border-color: {SCREEN.rule}; background: {RAISED}; padding: 4px 10px;

@@ -98,10 +98,15 @@ def drop_down(
 ) -> QToolButton:
     widget = button(f"{text} ▾", tip=tip, raised=raised)
     widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-    widget.setMenu(menu := QMenu(widget))
+    widget.setMenu(menu_of(choices, widget))
+    return widget
+
+
+def menu_of(choices: Mapping[str, Callable[[], object]], parent: QWidget) -> QMenu:
+    menu = QMenu(parent)
     for choice, act in choices.items():
         menu.addAction(choice.replace("&", "&&"), act)
-    return widget
+    return menu
 
 
 def toggle(text: str, act: Callable[[bool], object], tip: str = "") -> QToolButton:

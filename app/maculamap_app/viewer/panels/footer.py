@@ -6,9 +6,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from maculamap.errors import describe
-from maculamap.estimate.model import BUNDLED
+from maculamap.estimate.model import BUNDLED, LOST
 from maculamap_app.viewer.dialogs import Reader
 from maculamap_app.viewer.state.models import Models
+from maculamap_app.viewer.theme import ALARM
 from maculamap_app.viewer.widgets import as_caption, button, label, row, tell
 
 MESSAGE_MS = 4000
@@ -48,6 +49,8 @@ class Footer(QWidget):
         if source != BUNDLED and model.bundle.folder.name not in name:
             name = f"{name} ({model.bundle.folder.name})"
         self.caveat.setText(model.caveat)
+        # The caveat is always there, so a new sentence at its end would go unread.
+        self.caveat.setStyleSheet(ALARM if LOST in model.caveat else "")
         self.card.setText(
             f"{as_caption(name, self.card, NAME_PX)}: "
             f"error {error.model_um:.0f} µm, average eye {error.average_eye_um:.0f}"

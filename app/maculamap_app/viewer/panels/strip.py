@@ -11,7 +11,7 @@ from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.theme import VIEW_GROUND
 from maculamap_app.viewer.widgets import Line, column, page_of, row
 
-TILE_PX = 96
+TILE_PX, MIN_TILE_PX = 96, 72
 CAPTION_PX = 18
 
 
@@ -20,7 +20,7 @@ class Tile(QAbstractButton):
         super().__init__()
         self.key, self._session = key, session
         self.setAccessibleName(key)
-        self.setMinimumSize(56, 56 + CAPTION_PX)
+        self.setMinimumSize(MIN_TILE_PX, 56 + CAPTION_PX)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.clicked.connect(lambda: session.options.update(scene=key))
         session.changed.connect(self.update)

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
     QPushButton,
-    QSizePolicy,
     QSpinBox,
     QWidget,
 )
@@ -23,7 +22,7 @@ from maculamap.errors import StoreError
 from maculamap.reviews.playlists import Playlist, Slide
 from maculamap.reviews.store import Store
 from maculamap.thickness.illustrations import illustrations
-from maculamap_app.viewer.widgets import column, drop_down, row, tell
+from maculamap_app.viewer.widgets import column, menu_of, row, tell
 
 FIRST_NAME = "Playlist"
 SLIDE = Qt.ItemDataRole.UserRole
@@ -56,8 +55,8 @@ class PlaylistDialog(QDialog):
             )
 
         drawn = {name: partial(self.add, [Slide("illustration", name)]) for name in illustrations()}
-        shapes = drop_down("Add &illustration", drawn, raised=True)
-        shapes.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        shapes = self._button("Add &illustration")
+        shapes.setMenu(menu_of(drawn, shapes))
         own = [Slide("photo", str(path.absolute())) for path in photos]
         self.add_photos = self._button(f"&Add selected photos ({len(own)})", lambda: self.add(own))
         self.add_photos.setEnabled(bool(own))

@@ -14,8 +14,10 @@ from maculamap.bundles.bundle import checksum
 from maculamap.estimate.model import load_model
 from maculamap.reviews import examination as examinations
 from maculamap.reviews.review import Review
+from maculamap.thickness.colours import TOPCON
 from maculamap_app.grading.create_dialog import CreateDialog
-from maculamap_app.scenes import ESTIMATE
+from maculamap_app.scenes import ESTIMATE, scenes_of
+from maculamap_app.viewer import launch
 from maculamap_app.viewer.state import models
 from maculamap_resources import LANDMARK_MODEL, THICKNESS_MODEL
 from support import save
@@ -35,12 +37,16 @@ def replace_file(folder, name, content):
     edit_manifest(folder, lambda manifest: manifest["checksums"].update({name: checksum(content)}))
 
 
+def shift_eyes(folder, by_um):
+    eyes = unpack_arrays((folder / "eyes.npz").read_bytes())
+    replace_file(folder, "eyes.npz", pack_arrays({name: um + by_um for name, um in eyes.items()}))
+
+
 @pytest.fixture
 def other(tmp_path):
     """The bundled network on thicker eyes, under another name, and worse than the average eye."""
     folder = shutil.copytree(THICKNESS_MODEL, tmp_path / "other")
-    eyes = unpack_arrays((folder / "eyes.npz").read_bytes())
-    replace_file(folder, "eyes.npz", pack_arrays({k: v + THICKER_UM for k, v in eyes.items()}))
+    shift_eyes(folder, THICKER_UM)
     edit_manifest(folder, lambda manifest: manifest.update(name=NAME))
     lost = {"value": -9, "low": -12, "high": -5}
     edit_manifest(folder, lambda manifest: manifest["figures"]["error"].update(gain_percent=lost))
@@ -128,6 +134,7 @@ def test_a_result_of_the_old_model_that_comes_late_is_dropped(
             lambda folder: replace_file(folder, "eyes.npz", pack_arrays({"a": np.ones(2)})),
             "damaged",
         ),
+        (lambda folder: shift_eyes(folder, np.nan), "no values"),
         (lambda folder: shutil.copytree(LANDMARK_MODEL, folder, dirs_exist_ok=True), "landmarks"),
     ],
 )
@@ -211,6 +218,13 @@ def test_the_strip_fits_any_number_of_stages(viewer, photo_file, monkeypatch, st
         assert window.session.scene.title == "Network stage 1"
 
 
+def test_a_map_that_is_the_last_stage_is_not_called_an_average(estimate, monkeypatch):
+    assert scenes_of(estimate, TOPCON)[ESTIMATE].short_title == "Average"
+    monkeypatch.setattr(type(estimate.model), "map_is_mean", False)
+    scene = scenes_of(estimate, TOPCON)[ESTIMATE]
+    assert "average" not in f"{scene.title} {scene.short_title} {scene.group}".lower()
+
+
 def test_notes_and_options_neither_rerun_the_network_nor_rebuild_the_scenes(viewer, photo_file):
     window = viewer(photo_file)
     estimate, scenes = window.session.estimate, window.session.scenes
@@ -220,3 +234,11 @@ def test_notes_and_options_neither_rerun_the_network_nor_rebuild_the_scenes(view
     assert window.session.estimate is estimate
     assert window.session.scenes is scenes
     assert not window.shared.settings.contains("scale")
+
+
+def test_only_a_model_that_the_command_line_names_overrides_the_remembered_one(run, monkeypatch):
+    given = []
+    monkeypatch.setattr(launch, "run_viewer", lambda paths, model, device: given.append(model))
+    run()
+    run("--model", "bundled")
+    assert [model and model.bundle.folder for model in given] == [None, THICKNESS_MODEL]

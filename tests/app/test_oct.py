@@ -154,6 +154,16 @@ def test_the_oct_stays_with_its_photo_outlives_its_file_and_can_be_undone(
     assert (again.session.review.oct, again.page.oct.content.table.isVisible()) == (confirmed, True)
 
 
+def test_a_width_that_is_typed_but_not_entered_counts(viewer, photo_file, map_file):
+    window = viewer(photo_file)
+    field = attach(window, map_file).confirmation.field
+    field.setFocus()
+    field.selectAll()
+    QTest.keyClicks(field, "6")
+    confirm(window)
+    assert (window.session.review.oct.field_mm, window.session.review.oct.is_confirmed) == (6, True)
+
+
 def test_a_map_that_is_read_too_late_goes_to_no_other_photo(
     viewer, photo_file, map_file, rgb, monkeypatch
 ):

@@ -318,7 +318,7 @@ def test_the_window_is_drawn_whole_again_after_the_stage_covered_it(viewer, phot
     before = as_on_screen(window).astype(int)
     press(window, "F6")
     pause(1)
-    window.menus.presenter.close()
+    window.menus.presenter.stage.close()
     refocus(window)
     assert (np.abs(as_on_screen(window) - before).max(axis=2) > 30).mean() < 0.003
 

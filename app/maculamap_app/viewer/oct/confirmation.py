@@ -50,6 +50,7 @@ class Confirmation(QWidget):
         self.field.valueChanged.connect(lambda field_mm: self.state(field_mm=field_mm))
         for offset in (self.across, self.down):
             offset.valueChanged.connect(self._fovea_typed)
+        session.leaving.connect(self._hand_in)
         session.changed.connect(self._refresh)
         self._refresh()
 
@@ -60,10 +61,13 @@ class Confirmation(QWidget):
             stated = replace(review.oct, is_confirmed=is_confirmed, **changes)
             self._session.edit(replace(review, oct=stated))
 
-    def _confirm(self) -> None:
-        # A tool button takes no focus when clicked, so a number may still be only typed.
+    def _hand_in(self) -> None:
+        """A click on a tool button, or a key for the next photo, leaves a number merely typed."""
         for number in (self.field, self.across, self.down):
             number.interpretText()
+
+    def _confirm(self) -> None:
+        self._hand_in()
         self.state(is_confirmed=True)
 
     def _fovea_typed(self) -> None:

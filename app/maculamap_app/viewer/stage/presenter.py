@@ -42,7 +42,3 @@ class Presenter:
 
             self.stage = Stage(self._shared, self._window)
         self.stage.present(playlist)
-
-    def close(self) -> None:
-        if self.stage:
-            self.stage.hide()

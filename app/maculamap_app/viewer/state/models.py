@@ -92,9 +92,11 @@ def _tried_model(source: str, device: str) -> Model:
     """A folder can match its own checksums and still not work, so it must estimate the sample."""
     try:
         estimator = Estimator(source, device)
-        estimator.estimate(SAMPLE_PHOTO).readings()
+        has_numbers = bool(estimator.estimate(SAMPLE_PHOTO).readings())
     except MaculaMapError:
         raise
     except Exception as error:
         raise BundleError(f"The model in {source} is damaged: it cannot be run.") from error
+    if not has_numbers:
+        raise BundleError(f"The model in {source} is damaged: its maps have no values.")
     return estimator.model

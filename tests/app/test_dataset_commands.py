@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QWidget
 
+from driving import choose_file
 from maculamap.datasets.pairs import open_dataset
-from maculamap_app.datasets.cut_window import CutWindow
+from maculamap_app.datasets.cut_window import CutWindow, ask_for_pages
 from support import bump, make_pairs, overlay_of, sample_rgb, save
 
 PHOTO, MAP = "40,100,256,256", "400,100,256,256"
@@ -153,3 +155,14 @@ def test_the_rectangles_are_marked_with_mouse_and_keys(qtbot, pages, tmp_path):
         qtbot.mouseClick(window.cut, left)
     assert "Pairs cut: 2. Pages skipped: 2." in window.message.toPlainText()
     assert_was_cut(tmp_path / "pairs")
+
+
+def test_a_menu_opens_the_window_on_a_chosen_folder(qtbot, pages):
+    parent = QWidget()
+    qtbot.addWidget(parent)
+    ask_for_pages(parent)
+    choose_file(parent, pages, then_focus=False)
+    window = parent.findChild(CutWindow)
+    assert window.title.text() == "Page 1 of 4: Roe_1.png"
+    window.close()
+    qtbot.waitUntil(lambda: not parent.findChildren(QWidget))

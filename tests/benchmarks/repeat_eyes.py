@@ -37,6 +37,7 @@ def main(data, size):
         for kind in "fundus", "heightmap":
             shutil.copytree(data / "pairs" / kind, folder / kind, copy_function=shutil.copyfile)
             (folder / kind).chmod(0o700)
+        (folder / "dataset.toml").write_text('photos = "crops"')  # Turning blanks all corners.
         flat_um = illustrations()["Healthy pit"][::4, ::4]
         for number, bgr in enumerate(itertools.islice(crowd(data), max(size - len(eyes), 0))):
             cv2.imwrite(folder / f"fundus/crowd{number}.jpg", bgr)

@@ -227,3 +227,10 @@ def test_a_newer_study_is_refused(masked):
     path.write_text(json.dumps({"format_version": 2}))
     with pytest.raises(StudyError, match="newer version"):
         open_study(masked.folder)
+
+
+def test_a_dataset_without_patients_says_so_in_the_study(estimator, tmp_path):
+    source = make_pairs(tmp_path / "pairs", patients=2)
+    (source / "pairs.csv").unlink()
+    study = create_study(source, tmp_path / "study", [estimator.model], study_design())
+    assert "4 of the cases name no patient" in " ".join(study.key.selection)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tqdm import tqdm
-
+from maculamap.datasets.progress import on_all_cores, progress_bar
 from maculamap.errors import PhotoError, RefusalError
 from maculamap.estimate.estimator import find_macula
 from maculamap.macula.placement import Macula
@@ -15,8 +14,12 @@ from maculamap.photos.reading import load_photo
 
 def read_maculae(folders: Sequence[Path]) -> list[Macula]:
     """The macula of every photo that the quality check accepts."""
-    maculae = []
-    for path in tqdm(photo_paths(folders), "Unlabelled photos", unit="photo"):
-        with suppress(PhotoError, RefusalError):
-            maculae.append(find_macula(load_photo(path)))
-    return maculae
+    paths = photo_paths(folders)
+    found = progress_bar(on_all_cores(_macula, paths), len(paths), "Unlabelled photos")
+    return [macula for macula in found if macula]
+
+
+def _macula(path: Path) -> Macula | None:
+    with suppress(PhotoError, RefusalError):
+        return find_macula(load_photo(path))
+    return None

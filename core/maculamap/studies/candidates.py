@@ -81,14 +81,18 @@ def _of_pairs(dataset: Dataset, progress: Progress) -> Iterator[Candidate]:
     for placed in dataset.place(partial(_counted, progress)):
         read = partial(_read_pair, dataset, placed)
         name = printable(placed.listed.photo.name)
-        yield Candidate(name, placed.patient, placed.eye_id, placed.fingerprint, read)
+        patient = placed.patient if placed.listed.patient else f"{UNIDENTIFIED}{placed.patient}"
+        yield Candidate(name, patient, placed.eye_id, placed.fingerprint, read)
 
 
 def _read_pair(dataset: Dataset, placed: PlacedPair) -> Content:
     pair = dataset.read(placed)
     if isinstance(pair, Problem):
         raise DatasetError(f"{pair.file}: {pair.message}")
-    return Content(pair.crop, pair.crop.retina, pair.truth_um)
+    shown = pair.crop
+    if placed.is_whole_photo:
+        shown = load_photo(placed.listed.photo).anonymous_patch(placed.square, PHOTO_PX)
+    return Content(pair.crop, shown.retina, pair.truth_um)
 
 
 def _of_photos(paths: Iterable[Path], folder: Path, pattern: NamePattern) -> Iterator[Candidate]:

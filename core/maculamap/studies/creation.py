@@ -40,7 +40,8 @@ def create_study(
     with new_folder(out) as folder:
         rng = np.random.default_rng(design.seed)
         candidates, unusable = find_candidates(source, pattern or NamePattern(), progress)
-        if pattern and pattern.text and candidates and not any(c.is_identified for c in candidates):
+        names_no_one = candidates and not any(c.is_identified for c in candidates)
+        if pattern and pattern.text and names_no_one and not is_dataset(source):
             raise StudyError(f"The file-name pattern {pattern.text} finds a patient in no photo.")
         arms = Arms(models, design.protocol, candidates)
         cases, practice, selection = _select(candidates, unusable, arms, design, rng)

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from maculamap import Corrections, Estimator
-from maculamap.arrays import FLIPS
+from maculamap.arrays import FLIPS, fill_blanks
 from maculamap.estimate.enhancement import enhance
+from maculamap.photos.photo import Patch
 from maculamap.thickness.heightmaps import heightmap_of
 from maculamap.training import losses
 from maculamap.training.cluster import find_cluster
@@ -17,6 +18,7 @@ from maculamap.training.curriculum import Lessons, main_curriculum
 from maculamap.training.descent import rate_factor
 from maculamap.training.discriminators import discriminator, feature_meter
 from maculamap.training.generators import build_generator
+from maculamap.training.lessons import WHOLE_CROP
 from maculamap.training.material import prepare
 from maculamap.training.recipes import load_recipe, resized, shipped_recipes
 from maculamap.training.thickness_trainer import Trainer
@@ -88,7 +90,8 @@ def test_an_epoch_has_each_flip_of_each_pair_once(stock):
     for pair in (stock.pairs[index] for index in chosen):
         for axes in FLIPS:
             crop = by_target[np.flip(heightmap_of(pair.truth_um, pair.overlay), axes).tobytes()]
-            assert np.abs(crop - np.flip(enhance(pair.crop, "clahe"), axes).astype(int)).mean() < 1
+            photo = fill_blanks(pair.crop.rgb, pair.crop.inside)
+            assert (crop == enhance(Patch(np.flip(photo, axes).copy(), WHOLE_CROP), "clahe")).all()
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,9 @@ from maculamap_app.startup import loading
 from maculamap_app.viewer.display import WITHOUT_A_WINDOW
 from maculamap_app.viewer.fault_dialog import showing_faults
 from maculamap_app.viewer.gl_probe import request_desktop_opengl
+from maculamap_app.viewer.lean_import import import_pyqtgraph
 from maculamap_app.viewer.state.models import last_chosen_model
+from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.theme import apply_theme
 from maculamap_app.viewer.widgets import tell
 
@@ -45,11 +47,15 @@ def open_window(
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
     model, problem = (model, "") if model else last_chosen_model(settings, device)
+    shared = Shared(model, device, Store(folder), settings)
+    session = shared.new_session(shared)
+    if paths and paths[0].is_file():
+        session.prefetch(paths[0].absolute())
     with loading():
+        import_pyqtgraph()
         from maculamap_app.viewer.window import Window
 
-        window = Window(model, device, Store(folder), settings)
-    _start_3d_after_2d(window)
+        window = Window(shared, session)
     geometry = settings.value("geometry")
     if not (isinstance(geometry, QByteArray) and window.restoreGeometry(geometry)):
         room = QApplication.primaryScreen().availableSize()
@@ -62,6 +68,7 @@ def open_window(
     else:
         window.reopen_last_folder()
     window.show()
+    _start_3d_after_2d(window)
     if problem:
         tell(window, problem)
     return window
@@ -89,6 +96,7 @@ def _start_3d_after_2d(window: "Window") -> None:
             timer.start(FIRST_PAINT_MS)
 
     window.session.changed.connect(hurry)
+    hurry()
 
 
 def _exit_instead_of_aborting(kind: QtMsgType, _context: object, _message: str) -> None:

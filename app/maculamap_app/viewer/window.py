@@ -5,13 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from maculamap.bundles.manifest import MANIFEST_FILE
-from maculamap.estimate.model import Model
-from maculamap.reviews.store import Store
 from maculamap_app.viewer.exporter import Exporter
 from maculamap_app.viewer.eye_page import EyePage
 from maculamap_app.viewer.library.catalogue import Catalogue
@@ -30,13 +28,14 @@ if TYPE_CHECKING:
 
 
 class Window(QMainWindow):
-    def __init__(self, model: Model, device: str, store: Store, settings: QSettings) -> None:
+    def __init__(self, shared: Shared, session: Session) -> None:
+        """Both come ready made, so that a photo can be on its way while the widgets load."""
         super().__init__()
         self.setWindowTitle("MaculaMap")
         self.setAcceptDrops(True)
-        self.shared = shared = Shared(model, device, store, settings, self)
-        self.session = shared.new_session(self)
-        self.catalogue = Catalogue(store, shared.pattern, self)
+        self.shared, self.session = shared, session
+        shared.setParent(self)
+        self.catalogue = Catalogue(shared.store, shared.pattern, self)
         self.exporter = Exporter(shared.options, lambda: self.catalogue.entries, self)
         self.photos, self.footer = PhotoList(self.catalogue), Footer(shared.models)
         self.welcome, self.page = Welcome(), EyePage(self.session, shared)

@@ -74,7 +74,7 @@ def run_both(network: Network, picture: Array, mirrored: Array) -> tuple[Array, 
 
 
 def work_alone() -> None:
-    """For each thread of a pool that fills the cores already, where a helper would only wait."""
+    """Keep this thread's mirror images to itself. Where all cores are busy, a helper only waits."""
     _this_thread.works_alone = True
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject
 
+from maculamap.bundles.runners import work_alone
 from maculamap.estimate.model import Model
 from maculamap.reviews.catalogue import Stamp, stamp_of
 from maculamap.reviews.examination import Examination, examine_stored
@@ -26,6 +27,7 @@ class Loader(QObject):
         self.store = store
         self._pattern = pattern
         self.worker = Worker(self)
+        self.worker.submit(work_alone)  # The other core is the window's.
         self._futures: dict[tuple[Path, Stamp, str, Model], Future[Examination]] = {}
 
     def request(self, path: Path, next_up: Sequence[Path] = ()) -> Future[Examination]:

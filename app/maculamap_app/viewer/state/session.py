@@ -65,6 +65,9 @@ class Session(QObject):
     def is_settled(self) -> bool:
         return self._awaited is None and self._shown_revision == self._revision
 
+    def prefetch(self, path: Path) -> None:
+        self._loader.request(path)
+
     def open(self, path: Path | None, next_up: Sequence[Path] = ()) -> None:
         self.leaving.emit()
         self.path, self.problem, self.review = path, "", Review()

@@ -15,10 +15,8 @@ from maculamap_app.viewer.state.session import Session
 
 
 class Shared(QObject):
-    def __init__(
-        self, model: Model, device: str, store: Store, settings: QSettings, parent: QObject
-    ) -> None:
-        super().__init__(parent)
+    def __init__(self, model: Model, device: str, store: Store, settings: QSettings) -> None:
+        super().__init__()
         self.store, self.settings = store, settings
         self.models = Models(model, device, settings, self)
         scale = next((s for s in THICKNESS_SCALES if s.name == settings.value("scale")), TOPCON)

@@ -86,12 +86,20 @@ def test_a_check_goes_on_after_every_problem(run, tmp_path):
         ("unusable photo", "fundus/003.png"),
         ("unreadable map", "heightmap/002.png"),
         ("duplicate", "fundus/006.png"),
-        ("duplicate", "heightmap/007.png"),
+        ("duplicate map", "heightmap/007.png"),
         ("one eye, two patients", "fundus/006.png"),
     ]
     assert "heightmap/002.png: The file is damaged" in outcome.stdout
     assert (out / "003.npz").exists()
     assert not (out / "002.npz").exists()
+
+
+def test_a_copy_of_a_patients_own_pair_is_named_and_fails_no_check(run, tmp_path):
+    dataset = make_pairs(tmp_path / "pairs", patients=1)
+    for kind in ("fundus", "heightmap"):
+        shutil.copy(dataset / kind / "000.png", dataset / kind / "001.png")
+    outcome = run("dataset", "check", dataset, "--out", tmp_path / "out")
+    assert (outcome.exit_code, "It is a copy of fundus/000.png" in outcome.stdout) == (0, True)
 
 
 def test_a_check_never_writes_over_other_arrays(run, tmp_path):

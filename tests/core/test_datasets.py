@@ -6,9 +6,11 @@ import pytest
 
 from maculamap.arrays import blur
 from maculamap.datasets.fingerprints import KnownPhotos, fingerprint
-from maculamap.datasets.pairs import open_dataset, read_pairs, visit_weights
+from maculamap.datasets.grouping import group
+from maculamap.datasets.listing import ListedPair
+from maculamap.datasets.pairs import open_dataset
 from maculamap.datasets.progress import progress_bar
-from maculamap.datasets.repeats import find_visits
+from maculamap.datasets.repeats import Link, find_visits
 from maculamap.datasets.tables import Row
 from maculamap.datasets.unions import Unions
 from maculamap.datasets.vessels import vessels_of
@@ -26,7 +28,7 @@ def dataset(tmp_path_factory):
 
 def read(dataset, text):
     (dataset / "pairs.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_pairs(dataset)
+    return list(open_dataset(dataset).pairs())
 
 
 @pytest.mark.parametrize(
@@ -66,11 +68,6 @@ def test_decimal_commas_are_read_unless_they_could_be_thousands():
     assert row.number("x") == 373.5
     with pytest.raises(DatasetError, match="1,234"):
         row.number("y")
-
-
-def test_an_eye_counts_once_however_often_it_was_seen(dataset):
-    pairs = read(dataset, "file,patient,eye_id\n000,A,R\n001,A,R\n002,B,R\n")
-    assert visit_weights(pairs) == pytest.approx([0.25, 0.25, 0.5])
 
 
 def test_a_fingerprint_survives_recompression_and_tells_photos_apart(dataset):
@@ -219,3 +216,10 @@ def test_stems_may_repeat_in_subfolders(tmp_path):
             (tmp_path / kind / f"{name}.png").rename(tmp_path / kind / patient / "od.png")
     pairs = read(tmp_path, "file,patient\nfundus/a/od.png,A\nb\\od,B\n")
     assert [(pair.stem, pair.patient) for pair in pairs] == [("a/od", "a"), ("b/od", "b")]
+
+
+@pytest.mark.parametrize(("matched", "patients"), [(3, 8), (9, 10)])
+def test_matches_join_patients_unless_they_would_join_most(matched, patients):
+    pairs = [ListedPair(str(n), None, None, f"p{n}", f"p{n}/") for n in range(10)]
+    groups = group(pairs, [], [Link(0, n, 1.0) for n in range(1, matched)])
+    assert (len(set(groups.patients)), len(groups.notes)) == (patients, 1)

@@ -13,7 +13,7 @@ import pytest
 
 from maculamap.bundles.bundle import Bundle
 from maculamap.datasets.fingerprints import fingerprint
-from maculamap.datasets.pairs import read_pairs
+from maculamap.datasets.pairs import open_dataset
 from maculamap.errors import StudyError
 from maculamap.studies.answers import AnswerLog
 from maculamap.studies.creation import create_study
@@ -61,7 +61,10 @@ def test_what_graders_receive_names_no_patient_file_model_or_arm(masked, estimat
 
 
 def test_each_arm_shows_its_own_map_to_within_the_disguise(masked, dataset, estimator):
-    pairs, distances = {pair.stem: pair for pair in read_pairs(dataset)}, defaultdict(list)
+    pairs, distances = (
+        {pair.stem: pair for pair in list(open_dataset(dataset).pairs())},
+        defaultdict(list),
+    )
     for item_id, (case, arm) in masked.key.items.items():
         item, pair = masked.pack.items[item_id], pairs[masked.key.cases[case].file[:3]]
         assert masked.pack.frozen(item.photo)["truth_um"] == pytest.approx(pair.truth_um, abs=0.2)
@@ -100,7 +103,7 @@ def test_a_seed_gives_the_same_study_and_one_visit_of_each_eye(dataset, estimato
 
 
 def test_a_model_is_never_graded_on_a_patient_that_it_learned_from(dataset, estimator, tmp_path):
-    pairs = read_pairs(dataset)
+    pairs = list(open_dataset(dataset).pairs())
     model = having_learned(
         estimator.model,
         fingerprints=(fingerprint(pairs[0].crop),),

@@ -111,7 +111,7 @@ def _repeated_maps(
         first = firsts.setdefault(written[file].digest, file)
         if first != file and dataset.name_of(pair.listed.photo) not in copies:
             message = f"It is a copy of {dataset.name_of(first)}, but its photo is another."
-            problems.append(Problem(Fault.DUPLICATE, dataset.name_of(file), message))
+            problems.append(Problem(Fault.SHARED_MAP, dataset.name_of(file), message))
     return problems
 
 

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from maculamap.arrays import Array
 from maculamap.datasets.cropping import find_crop
 from maculamap.datasets.fingerprints import fingerprint
@@ -197,13 +195,3 @@ def open_dataset(folder: Path) -> Dataset:
     if not dataset.listed:
         raise DatasetError(f"{folder} has no pairs: a photo and its map must share a stem.")
     return dataset
-
-
-def read_pairs(dataset: Path) -> list[Pair]:
-    return list(open_dataset(dataset).pairs())
-
-
-def visit_weights(pairs: Sequence[Pair]) -> Array:
-    """Chances of drawing each pair, such that an eye counts once however often it was seen."""
-    visits = Counter(pair.eye_id for pair in pairs)
-    return np.array([1 / (visits[pair.eye_id] * len(visits)) for pair in pairs])

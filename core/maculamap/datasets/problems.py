@@ -14,6 +14,7 @@ class Fault(StrEnum):
     PHOTO = "unusable photo"
     MAP = "unreadable map"
     DUPLICATE = "duplicate"
+    SHARED_MAP = "duplicate map"
     TWO_PATIENTS = "one eye, two patients"
     UNFINISHED = "unfinished"
 

@@ -1,7 +1,8 @@
 """The processors that share each step: one, several GPUs, or several machines."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -84,6 +85,16 @@ class Cluster:
     def wait_for_all(self) -> None:
         """A machine that ends early would be taken for one that failed."""
         self.chiefs(np.array(0))
+
+
+@contextmanager
+def explaining_failures() -> Iterator[None]:
+    try:
+        yield
+    except tf.errors.ResourceExhaustedError as error:
+        raise RecipeError("Memory ran out; lower the recipe's batch_size, or --width.") from error
+    except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
+        raise RecipeError("Another machine stopped; start them all again to resume.") from error
 
 
 @cache

@@ -18,7 +18,7 @@ from maculamap.errors import RecipeError
 from maculamap.files import replacing
 from maculamap.parallel import in_order
 from maculamap.training.blocks import Tensor
-from maculamap.training.cluster import Cluster
+from maculamap.training.cluster import Cluster, explaining_failures
 from maculamap.training.journal import Journal
 
 Terms = dict[str, Tensor]
@@ -62,6 +62,7 @@ class Loop:
         with (
             tqdm(desc=label, total=stint.steps, initial=done, unit="step", mininterval=1) as bar,
             closing(self.batches(stint, done)) as batches,
+            explaining_failures(),
         ):
             for number, batch in enumerate(batches, start=done):
                 terms = stint.step(number, batch)

@@ -20,7 +20,8 @@ class Figure:
 
     @property
     def text(self):
-        return f"{self.value:,.{(self.value < 20) + (self.value < 1)}f} {self.unit}"
+        decimals = 2 if self.value < 1 else 1 if self.value < 20 else 0
+        return f"{self.value:,.{decimals}f} {self.unit}"
 
     @property
     def measure(self):
@@ -35,7 +36,7 @@ class Figure:
         cells = {"Work": self.work, "Figure": self.text}
         if self.baseline:
             cells |= {"Baseline": self.baseline.work, "Its figure": self.baseline.text}
-            cells["Ratio"] = f"{self.measure:.{2 + (self.measure < 0.2)}f}"
+            cells["Ratio"] = f"{self.measure:.{3 if self.measure < 0.2 else 2}f}"
         if self.at_most:
             cells["Target"] = f"≤ {self.at_most:g}" + ("" if self.baseline else f" {self.unit}")
             cells["Met"] = "**no**" if self.is_missed else "yes"

@@ -88,6 +88,8 @@ def main(arguments: list[str]) -> int:
     if mode == "--install" and arguments[1:]:
         options = ["--no-dev", *(f"--extra={extra}" for extra in arguments[1:])]
     run(uv, "sync", "--frozen", "--inexact", *options)
+    # uv compiles the libraries, but not a checkout, and Python may have been told not to.
+    run(environment / "python", "-m", "compileall", "-q", "core", "app", "resources")
     if mode == "--test":
         return subprocess.call([str(environment / "pytest"), *arguments[1:]], cwd=ROOT)
     return 0 if mode else subprocess.call([str(environment / "maculamap"), *arguments])

@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from maculamap.errors import MaculaMapError
-from maculamap.files import write_atomically
+from maculamap.files import printable, write_atomically
 from maculamap.photos.folders import photo_paths
 from maculamap.reviews.catalogue import stamp_of
 from maculamap_app.batch.results import RESULTS_FILE
@@ -24,10 +24,6 @@ LEDGER_FILE = ".maculamap.json"
 SUFFIXES = [suffix for export in FORMATS.values() for suffix in export.suffixes]
 MAX_STEM_BYTES = 180
 UNSAFE = re.compile(r'^[\s=+\-@.]+|[<>:"\\|?*\x00-\x1f]')
-
-
-def file_cell(path: Path) -> str:
-    return str(path).encode(errors="replace").decode()
 
 
 def plan_results(inputs: Sequence[Path], out: Path, *, anonymous: bool) -> dict[Path, str]:
@@ -95,7 +91,7 @@ def _clashes(stem: str, names: set[str]) -> bool:
 
 
 def _safe_stem(path: Path) -> str:
-    stem = path.stem.encode(errors="replace")[:MAX_STEM_BYTES].decode(errors="ignore")
+    stem = printable(path.stem).encode()[:MAX_STEM_BYTES].decode(errors="ignore")
     return UNSAFE.sub("_", stem)
 
 

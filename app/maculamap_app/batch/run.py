@@ -13,11 +13,11 @@ import cv2
 from maculamap.bundles.runners import work_alone
 from maculamap.errors import PhotoError, RefusalError
 from maculamap.estimate.model import Model
-from maculamap.files import write_atomically
+from maculamap.files import printable, write_atomically
 from maculamap.macula.placement import Corrections
 from maculamap.reviews.examination import examine
 from maculamap.reviews.review import Review
-from maculamap_app.batch.naming import file_cell, plan_results
+from maculamap_app.batch.naming import plan_results
 from maculamap_app.batch.results import (
     COLUMNS,
     RESULTS_FILE,
@@ -58,7 +58,7 @@ class Batch:
             with _progress(len(stems)) as report:
                 for path, row in finished:
                     rows.append(row)
-                    report(f"{file_cell(path)}: {row['message']}" if is_refused(row) else "")
+                    report(f"{printable(path)}: {row['message']}" if is_refused(row) else "")
         finally:
             # After an interruption too, so that what was finished is listed.
             pool.shutdown(cancel_futures=True)
@@ -67,7 +67,7 @@ class Batch:
         return len(rows), sum(map(is_refused, rows))
 
     def _estimate(self, path: Path, stem: str) -> Row:
-        file = stem if self.anonymous else file_cell(path)
+        file = stem if self.anonymous else printable(path)
         try:
             examination = examine(path, Review(self.corrections), self.model)
             handout = handout_of(examination, anonymous=self.anonymous)

@@ -1,6 +1,7 @@
 """A few drawing verbs over QPainter. Text is always drawn as plain text."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -54,9 +55,13 @@ SCREEN = Inks("#11151a", "#e3e8ee", "#94a1af", "#2b333d", "#5cb8dc", "#f2c879", 
 
 @cache
 def ensure_application() -> QCoreApplication:
-    """Fonts need an application object, and without a display Qt aborts unless it is offscreen."""
+    """Fonts need an application object, and without a display Qt aborts unless it is offscreen.
+
+    Windows and macOS always have one, and their own platform knows their fonts.
+    """
     os.environ.setdefault("QT_LOGGING_RULES", "qt.qpa.fonts=false;qt.text.font.db=false")
-    return QGuiApplication.instance() or QGuiApplication(["maculamap", "-platform", "offscreen"])
+    platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
+    return QGuiApplication.instance() or QGuiApplication(["maculamap", *platform])
 
 
 def to_qimage(pixels: Array) -> QImage:

@@ -6,6 +6,7 @@ from datetime import date
 from maculamap.arrays import Array
 from maculamap.errors import RefusalError
 from maculamap.estimate.estimator import Estimate
+from maculamap.files import printable
 from maculamap.photos.details import Patient
 from maculamap.photos.photo import Photo, Square
 from maculamap.reviews.examination import NOT_IDENTIFIED, Examination
@@ -86,7 +87,7 @@ def handout_of(
         anonymous=False,
         patient=examination.patient,
         taken=details.taken,
-        file_name=examination.path.name.encode(errors="replace").decode(),
+        file_name=printable(examination.path.name),
         notes=examination.review.notes,
         dicom_study=details.dicom_study if is_files_patient else (),
     )

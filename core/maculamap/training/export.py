@@ -15,8 +15,11 @@ from maculamap.quiet import without_native_chatter
 
 
 def to_litert(network: keras.Model) -> bytes:
+    """For one picture at a time, since LiteRT is a fifth faster when it knows every shape."""
+    picture = keras.Input(batch_shape=(1, *network.input_shape[1:]))
+    single = keras.Model(picture, network(picture))
     with without_native_chatter(), redirect_stdout(io.StringIO()):
-        return bytes(tf.lite.TFLiteConverter.from_keras_model(network).convert())
+        return bytes(tf.lite.TFLiteConverter.from_keras_model(single).convert())
 
 
 def write_bundle(

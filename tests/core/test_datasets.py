@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from maculamap.arrays import blur
-from maculamap.datasets.fingerprints import KnownPhotos, fingerprint
+from maculamap.datasets.fingerprints import KnownPhotos, fingerprint, guises_of
 from maculamap.datasets.grouping import group
 from maculamap.datasets.listing import ListedPair
 from maculamap.datasets.pairs import open_dataset
@@ -81,11 +81,17 @@ def test_a_flipped_copy_is_known_but_never_taken_for_the_photo_itself(dataset):
     crops = [pair.crop for pair in read(dataset, "file,patient\n000,A\n001,B\n")]
     known = KnownPhotos([fingerprint(crops[0])])
     for axes in 0, 1, (0, 1):
-        marks = [fingerprint(Patch(np.flip(crop.rgb, axes), crop.inside)) for crop in crops]
-        assert [(known.find(mark), known.knows(mark)) for mark in marks] == [
-            (None, True),
-            (None, False),
-        ]
+        turned = [Patch(np.flip(crop.rgb, axes), crop.inside) for crop in crops]
+        found = [(known.find(fingerprint(one)), known.recognise(guises_of(one))) for one in turned]
+        assert found == [(None, 0), (None, None)]
+
+
+def test_a_photo_is_recognised_when_its_crop_has_moved(rgb):
+    photo = load_photo(rgb)
+    known = KnownPhotos([fingerprint(photo.patch(Square(Point(352, 350), 355), 128))])
+    near, far = (photo.patch(Square(Point(352 + px, 342), 372), 128) for px in (11, 60))
+    assert known.find(fingerprint(near)) is None
+    assert (known.recognise(guises_of(near)), known.recognise(guises_of(far))) == (0, None)
 
 
 def test_labels_and_names_that_a_spreadsheet_made_into_numbers(dataset):

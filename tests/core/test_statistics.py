@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.stats import mannwhitneyu
+from scipy.stats import mannwhitneyu, norm
 
 from maculamap.bundles.manifest import Method
 from maculamap.datasets.pairs import Pair
@@ -15,7 +15,8 @@ from maculamap.evaluation.cases import Case
 from maculamap.evaluation.detection import area_under_curve
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.pictures import constant_pictures, likenesses
-from maculamap.evaluation.scoring import score
+from maculamap.evaluation.scoring import mean_error, score
+from maculamap.evaluation.stock import take_stock
 from maculamap.evaluation.tables import verdict
 from maculamap.photos.photo import Patch
 from maculamap.thickness.heightmaps import heightmap_of
@@ -78,9 +79,9 @@ def test_calibration_holds_90_percent_of_new_cases_and_follows_a_long_upper_tail
 
 
 def test_a_folds_own_errors_never_set_its_interval():
-    cases = [case(str(n), 250 + (100 if n < 4 else 5) * (-1) ** n, 250) for n in range(8)]
+    cases = [case(str(n), 250 + (100 if n < 20 else 5) * (-1) ** n, 250) for n in range(40)]
     outputs, flat = np.stack([one.output.channels for one in cases]), np.stack([FLAT, FLAT])
-    held_out = HeldOut(outputs, np.arange(8) // 4, flat, flat)
+    held_out = HeldOut(outputs, np.arange(40) // 20, flat, flat)
     _, calibrations = held_out.cross_calibrated(cases, stretch=0)
     assert [one.pixel.above for one in calibrations] == pytest.approx([5 / 20, 100 / 20])
 
@@ -134,3 +135,26 @@ def test_a_difference_is_paired_by_patient_and_blocks_keep_an_interval_true():
     assert (difference.low, difference.high) == pytest.approx((0.1, 0.1))
     mean = mean_figure(values, names)
     assert mean.high - mean.low == pytest.approx(2 * 1.96 / 4000**0.5, rel=0.1)
+
+
+@pytest.mark.parametrize("patients", [1, 3, 6])
+def test_few_patients_rarely_show_a_gain_that_is_not_there(patients):
+    errors = np.random.default_rng(patients).normal(30, 5, (300, patients, 2))
+    names = list(map(str, range(patients)))
+    assert np.mean([mean_error(one, names).beats_average_eye for one in errors]) < 0.045
+
+
+def test_intervals_from_three_patients_still_hold_nine_in_ten():
+    rng, held = np.random.default_rng(0), []
+    for truths_um in rng.normal(250, 30, (60, 3)):
+        pixel = calibrate([case(str(t), t, 250) for t in truths_um], stretch=0).pixel
+        held.append(norm.cdf(20 * pixel.above / 30) - norm.cdf(-20 * pixel.below / 30))
+    assert 0.86 < np.mean(held) < 0.96
+
+
+def test_a_truth_over_the_top_of_the_scale_is_held_by_an_interval_that_reaches_it():
+    swollen, blank = case("a", 790, 400, reach_um=150), case("b", np.nan, 250)
+    stock = take_stock([swollen.pair, blank.pair])
+    figures = score([replace(swollen, pair=stock.pairs[0])])
+    assert (figures.error.model_um, figures.coverage.percent.value) == pytest.approx((100, 100))
+    assert stock.notes == ("Left out, as blank around the fovea: 1.",)

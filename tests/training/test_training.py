@@ -1,6 +1,7 @@
 """Real training runs, kept tiny."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -14,12 +15,14 @@ from maculamap.bundles.bundle import open_bundle
 from maculamap.bundles.gpu import TensorFlowNetwork
 from maculamap.bundles.manifest import LandmarkManifest
 from maculamap.datasets.pairs import open_dataset
+from maculamap.errors import DatasetError
 from maculamap.shelf import Shelf
 from maculamap.training import features, fine_tuning, loop
 from maculamap.training.cluster import find_cluster
 from maculamap.training.curriculum import Curriculum, Lessons, visit_weights
 from maculamap.training.fitting import open_fitter
 from maculamap.training.lessons import WHOLE_CROP, Lesson, batch_of, varied
+from maculamap.training.priors import fit_eyes
 from maculamap.training.recipes import load_recipe
 from maculamap.training.thickness_trainer import Trainer
 from maculamap.training.workspace import workspace_for
@@ -30,10 +33,12 @@ from tiny_runs import SHALLOW, TEACHER, TINY, recipe_file, run
 @pytest.fixture(scope="module")
 def model(dataset, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
+    (folder / "model" / "checkpoints" / "0123456789abcdef").mkdir(parents=True)
     outcome = run(
         "train", dataset, "--out", folder / "model", "--recipe", recipe_file(folder, TINY)
     )
     assert (outcome.exit_code, "Average eye's" in outcome.stdout) == (0, True)
+    assert "starting anew" in outcome.stderr
     return folder / "model"
 
 
@@ -72,6 +77,28 @@ def test_evaluate_never_scores_a_model_on_a_patient_that_it_learned_from(model, 
         (others / kind / "000.png").write_bytes((dataset / kind / "007.png").read_bytes())
     mixed = evaluation(others, model)
     assert [mixed[f"{kind}_photos"] for kind in ("new", "cross_validated", "left_out")] == [4, 1, 1]
+
+    # Once the table says that all are one patient, every fold has learned from that patient.
+    merged = shutil.copytree(dataset, tmp_path / "merged")
+    (merged / "pairs.csv").write_text("file,patient\n" + "".join(f"{n:03},P\n" for n in range(12)))
+    assert "no usable photo" in run("evaluate", merged, "--model", model).stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [('"fingerprints": [\n  "', '"fingerprints": ["x'), ('"inner"', '"in"')]
+)
+def test_a_damaged_manifest_is_refused(old, new, model, dataset, tmp_path):
+    manifest = shutil.copytree(model, tmp_path / "copy") / "model.json"
+    manifest.write_text(manifest.read_text().replace(old, new))
+    assert "is damaged" in run("evaluate", dataset, "--model", manifest.parent).stderr
+
+
+@pytest.mark.parametrize(("blank", "cause"), [(0, "all the same"), (60, "centred on the fovea")])
+def test_maps_that_can_teach_nothing_are_refused_before_training(blank, cause):
+    truths_um = np.full((4, 128, 128), 250, np.float32)
+    truths_um[..., :blank] = np.nan
+    with pytest.raises(DatasetError, match=cause):
+        fit_eyes(truths_um, np.ones(4), None)
 
 
 def test_evaluate_draws_its_cases_and_replaces_no_file(model, dataset, tmp_path):

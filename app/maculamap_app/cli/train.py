@@ -54,7 +54,7 @@ def train(
     """
     recipe = load_recipe(recipe_name or ("fine-tune" if start else "slim"))
     recipe = resized(recipe, epochs=epochs, steps=steps, width=width)
-    recipe = replace(recipe, name=name or recipe.name or printable(out.resolve().name))
+    recipe = replace(recipe, name=printable(name or recipe.name or out.resolve().name))
     if unlabelled and (isinstance(recipe, LandmarkRecipe) or not recipe.teacher):
         raise RecipeError("Only a recipe with a teacher, such as bundled, can use --unlabelled.")
     if start and (isinstance(recipe, LandmarkRecipe) or width != 1):

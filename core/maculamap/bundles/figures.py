@@ -21,10 +21,12 @@ class Error(msgspec.Struct, frozen=True):
     model_um: float
     average_eye_um: float
     gain_percent: Figure
+    has_enough_patients: bool = True
+    """For its interval to mean anything."""
 
     @property
     def beats_average_eye(self) -> bool:
-        return self.gain_percent.low > 0
+        return self.has_enough_patients and self.gain_percent.low > 0
 
 
 class Coverage(msgspec.Struct, frozen=True):

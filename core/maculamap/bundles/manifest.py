@@ -1,6 +1,6 @@
 """`model.json`: everything that travels with a network."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -18,6 +18,8 @@ CARD_FILE = "card.md"
 Preprocessing = Literal["balance+clahe", "clahe", "none"]
 Combination = Literal["mean", "last"]
 Target = Literal["um", "rgb"]
+Fingerprint = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
+RINGS = frozenset({"centre", "inner", "outer", "grid"})
 
 
 class Method(msgspec.Struct, frozen=True):
@@ -47,6 +49,10 @@ class Calibration(msgspec.Struct, frozen=True):
     rings: dict[str, Factors]
     """For sector means, by ring; `grid` is for the mean of all nine."""
 
+    def __post_init__(self) -> None:
+        if set(self.rings) != RINGS:
+            raise ValueError("it lacks the calibration of a ring")
+
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     format_version: int = FORMAT_VERSION
@@ -54,7 +60,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     input_px: int
     credits: tuple[str, ...]
     recipe: dict[str, Any]
-    fingerprints: tuple[str, ...]
+    fingerprints: tuple[Fingerprint, ...]
     """One for each photo that the model learned from or was calibrated on, save those below."""
     checksums: dict[str, str] = {}
 
@@ -77,9 +83,9 @@ class ThicknessManifest(Manifest, frozen=True, kw_only=True, tag="thickness"):
     """On patients who were held out of training."""
     start: Start | None = None
     """For a fine-tuned model."""
-    never_held_out: tuple[str, ...] = ()
+    never_held_out: tuple[Fingerprint, ...] = ()
     """Fingerprints of the pairs that every fold learned from, or the model that it started from."""
-    unlabelled_fingerprints: tuple[str, ...] = ()
+    unlabelled_fingerprints: tuple[Fingerprint, ...] = ()
     """Of the photos that it learned from without an OCT. No fold left these out."""
     blur_curve: tuple[BlurFigures, ...]
     familiar: dict[str, tuple[float, float]]

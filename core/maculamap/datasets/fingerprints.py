@@ -1,22 +1,49 @@
 """Recognise a photo that a model learned from, even after it was resized or saved again."""
 
 from collections.abc import Sequence
+from itertools import product
 
+import cv2
 import numpy as np
 
-from maculamap.arrays import FLIPS, blur, resize_square
+from maculamap.arrays import FLIPS, Array, blur, resize_square
 from maculamap.photos.photo import Patch
 
 CELLS = 16
 WORDS = CELLS**2 // 64
 MAX_DIFFERING_BITS = 30
+MAX_DIFFERING_BITS_IN_A_GUISE = 52
+"""More lenient, since a false match here only keeps a patient from being scored."""
+GUISE_PX = 64
+ZOOMS = (0.94, 1, 1.06)
+SHIFTS = (-0.03, 0, 0.03)
+"""Shares of the crop's side."""
 
 
 def fingerprint(crop: Patch) -> str:
     """256 bits: whether each cell is brighter than its surroundings. No picture can be rebuilt."""
-    green = resize_square(crop.rgb[..., 1].astype(np.float32), CELLS)
-    detail = green - blur(green, 1.0)
-    return np.packbits(detail > np.median(detail)).tobytes().hex()
+    return _bits(crop.rgb[..., 1].astype(np.float32)).hex()
+
+
+def guises_of(crop: Patch) -> bytes:
+    """The fingerprints of the same photo flipped, or cropped a little differently."""
+    own = fingerprint(crop)
+    guises = [bytes.fromhex(flipped(own, axes)) for axes in FLIPS]
+    green = resize_square(crop.rgb[..., 1].astype(np.float32), GUISE_PX)
+    middle = (GUISE_PX - 1) / 2
+    for zoom, *shift in product(ZOOMS, SHIFTS, SHIFTS):
+        matrix = np.column_stack(
+            [zoom * np.eye(2), middle * (1 - zoom) + GUISE_PX * np.array(shift)]
+        )
+        moved = cv2.warpAffine(green, matrix, green.shape, borderMode=cv2.BORDER_REFLECT)
+        guises.append(_bits(moved))
+    return b"".join(guises)
+
+
+def _bits(green: Array) -> bytes:
+    cells = resize_square(green, CELLS)
+    detail = cells - blur(cells, 1.0)
+    return np.packbits(detail > np.median(detail)).tobytes()
 
 
 class KnownPhotos:
@@ -34,18 +61,22 @@ class KnownPhotos:
 
     def find(self, wanted: str) -> int | None:
         """The index of the known photo that this fingerprint's is a copy of, the same way up."""
+        return self._nearest(bytes.fromhex(wanted), MAX_DIFFERING_BITS)
+
+    def recognise(self, guises: bytes) -> int | None:
+        """The index of the known photo that one of these `guises_of` a crop shows."""
+        return self._nearest(guises, MAX_DIFFERING_BITS_IN_A_GUISE)
+
+    def _nearest(self, fingerprints: bytes, max_bits: int) -> int | None:
         if not self._count:
             return None
-        distances = np.zeros(self._count, np.uint16)
-        own = np.frombuffer(bytes.fromhex(wanted), np.uint64)
-        for word, known in zip(own, self._words[:, : self._count], strict=True):
-            distances += np.bitwise_count(known ^ word)
-        nearest = int(distances.argmin())
-        return nearest if distances[nearest] <= MAX_DIFFERING_BITS else None
-
-    def knows(self, wanted: str) -> bool:
-        """Whether it is a copy of a known photo, mirrored or upside down too."""
-        return any(self.find(flipped(wanted, axes)) is not None for axes in FLIPS)
+        wanted = np.frombuffer(fingerprints, np.uint64).reshape(-1, WORDS)
+        distances = np.zeros((len(wanted), self._count), np.uint16)
+        for words, known in zip(wanted.T, self._words[:, : self._count], strict=True):
+            distances += np.bitwise_count(known ^ words[:, None])
+        closest = distances.min(axis=0)
+        nearest = int(closest.argmin())
+        return nearest if closest[nearest] <= max_bits else None
 
 
 def flipped(fingerprint: str, axes: tuple[int, ...]) -> str:

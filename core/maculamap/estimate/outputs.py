@@ -30,6 +30,8 @@ class Output:
     method: Method = field(default_factory=Method)
     picture: Array | None = None
     """The 8-bit heightmap, from a generator of pictures."""
+    likeness: Array | None = None
+    """Where a run did not keep that picture: the paper's metrics of it."""
 
     @property
     def stages_um(self) -> Array:

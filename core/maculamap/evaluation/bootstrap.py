@@ -1,7 +1,9 @@
 """Intervals by resampling patients, since two photos of one patient are not two pieces of news."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from maculamap.bundles.figures import Figure
 from maculamap.errors import DatasetError
 
 RESAMPLES = 2000
+TAIL = 0.025
+MIN_PATIENTS, MANY_PATIENTS = 5, 30
 MAX_BLOCKS = 1000
 """More patients than this are resampled in blocks, which is as valid and bounds the memory."""
 
@@ -23,7 +27,7 @@ def bootstrap(statistic: Statistic, totals: Array, patients: Sequence[str]) -> F
     names, patient_of_case = np.unique(patients, return_inverse=True)
     by_patient = np.zeros((min(len(names), MAX_BLOCKS), totals.shape[1]))
     np.add.at(by_patient, patient_of_case % MAX_BLOCKS, totals)
-    return bootstrap_patients(statistic, by_patient)
+    return bootstrap_patients(statistic, by_patient, _tail(len(names)))
 
 
 def mean_figure(values: Array, patients: Sequence[str]) -> Figure:
@@ -49,13 +53,29 @@ def defined(figure: Figure | None) -> Figure:
     return figure
 
 
-def bootstrap_patients(statistic: Statistic, by_patient: Array) -> Figure | None:
+def bootstrap_patients(
+    statistic: Statistic, by_patient: Array, tail: float = TAIL
+) -> Figure | None:
     with np.errstate(divide="ignore", invalid="ignore"):
         values = statistic(_draws(len(by_patient)) @ by_patient)
     if not np.isfinite(values[0]):
         return None
-    low, high = np.percentile(values[np.isfinite(values)], [2.5, 97.5])
+    low, high = np.quantile(values[np.isfinite(values)], [tail, 1 - tail])
     return Figure(float(values[0]), float(low), float(high))
+
+
+def student_quantile(share: float, degrees_of_freedom: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees_of_freedom, share))
+
+
+def _tail(patients: int) -> float:
+    """Resamples of few patients vary too little, so the interval reaches further into them."""
+    if not 1 < patients < MANY_PATIENTS:
+        return TAIL
+    deviations = student_quantile(TAIL, patients - 1) * math.sqrt(patients / (patients - 1))
+    return NormalDist().cdf(deviations)
 
 
 @lru_cache(maxsize=1)

@@ -23,7 +23,7 @@ from maculamap.evaluation.pictures import (
     likenesses,
     picture_figures,
 )
-from maculamap.evaluation.scoring import gain_percent
+from maculamap.evaluation.scoring import mean_error
 from maculamap.evaluation.tables import table, with_interval
 
 
@@ -114,12 +114,11 @@ def _row(own: Measures, first: Measures) -> Row:
     def less_first(values: Array, first_values: Array) -> Figure:
         return mean_difference(values, own.patients, first_values, first.patients)
 
-    model_um, average_eye_um = own.errors_um.mean(axis=0).tolist()
     is_first = own is first
     return Row(
         photos=len(own.patients),
         patients=len(set(own.patients)),
-        error=Error(model_um, average_eye_um, gain_percent(own.errors_um, own.patients)),
+        error=mean_error(own.errors_um, own.patients),
         error_um=mean_figure(own.errors_um[:, 0], own.patients),
         pictures=picture_figures(own.likenesses, own.patients),
         error_less_first_um=None

@@ -63,7 +63,7 @@ def evaluate(dataset: Dataset, model: Model) -> tuple[Evaluation, dict[str, Case
     """The figures, and the best, the typical and the worst case."""
     stock = take_stock(dataset.pairs())
     photos = [(label.patient, label.fingerprint) for label in stock.labels]
-    unseen = Unseen(model, photos)
+    unseen = Unseen(model, stock.guises())
     fair = [index for index, photo in enumerate(photos) if unseen.allows(*photo)]
     if not fair:
         raise DatasetError(

@@ -22,8 +22,8 @@ class HeldOut:
     average_um: Array
     typical_right_um: Array
     """Both by fold."""
-    pictures: Array | None = None
-    """By photo, from a generator of pictures."""
+    likenesses: Array | None = None
+    """By photo, from a generator of pictures. Those are not kept, since they may show vessels."""
 
     @property
     def arrays(self) -> dict[str, Array]:
@@ -34,8 +34,8 @@ class HeldOut:
         return Eyes(self.average_um[fold], self.typical_right_um[fold])
 
     def output(self, index: int, method: Method) -> Output:
-        picture = None if self.pictures is None else self.pictures[index]
-        return Output(self.outputs[index].astype(np.float32), method, picture)
+        likeness = None if self.likenesses is None else self.likenesses[index]
+        return Output(self.outputs[index].astype(np.float32), method, likeness=likeness)
 
     def uncalibrated_cases(self, pairs: Sequence[Pair], method: Method) -> list[Case]:
         return [

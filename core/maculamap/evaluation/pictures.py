@@ -1,6 +1,6 @@
 """The paper's four metrics, which compare heightmap pictures and not micrometres."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -59,11 +59,20 @@ def constant_pictures(pairs: Iterable[Pair], groups: Array) -> dict[int, Array]:
 
 def likenesses(case: Case, constant: Array) -> list[Likeness]:
     """In the order of `PictureFigures`. A map in µm is drawn over the constant's grey."""
-    drawn, grey = case.output.picture, grey_under(constant)
-    if drawn is None:
-        drawn = draw_heightmap(filled(case.maps().thickness_um), grey)
-    photo = enhance(case.pair.crop, "clahe") * TO_UNIT
-    truth = heightmap_of(case.pair.truth_um, case.pair.overlay) * TO_UNIT
+    output, likeness, grey = case.output, likeness_to(case.pair), grey_under(constant)
+    if output.likeness is not None:
+        own = Likeness(*output.likeness.tolist())
+    elif output.picture is not None:
+        own = likeness(output.picture)
+    else:
+        own = likeness(draw_heightmap(filled(case.maps().thickness_um), grey))
+    return [own, likeness(constant), likeness(draw_heightmap(case.eyes.average_um, grey))]
+
+
+def likeness_to(pair: Pair) -> Callable[[Array], Likeness]:
+    """Measures a heightmap, with levels from 0 to 255, against this pair's."""
+    photo = enhance(pair.crop, "clahe") * TO_UNIT
+    truth = heightmap_of(pair.truth_um, pair.overlay) * TO_UNIT
     true_features = _features(photo, truth)
 
     def likeness(levels: Array) -> Likeness:
@@ -80,7 +89,7 @@ def likenesses(case: Case, constant: Array) -> list[Likeness]:
         distance = np.abs(_features(photo, picture) - true_features).sum(dtype=float)
         return Likeness(float(ssim), -10 * np.log10(max(mse, SMALLEST_MSE)), mse, float(distance))
 
-    return [likeness(one) for one in (drawn, constant, draw_heightmap(case.eyes.average_um, grey))]
+    return likeness
 
 
 def picture_figures(by_photo: Array, patients: Sequence[str]) -> PictureFigures:

@@ -18,7 +18,7 @@ from maculamap.bundles.figures import (
 )
 from maculamap.estimate.maps import Maps
 from maculamap.estimate.readings import GRID, region_means, region_name
-from maculamap.evaluation.bootstrap import bootstrap, defined
+from maculamap.evaluation.bootstrap import MIN_PATIENTS, bootstrap, defined
 from maculamap.evaluation.cases import CENTRED_GRID, Case
 from maculamap.evaluation.detection import Ranks
 from maculamap.photos.details import Eye
@@ -77,6 +77,13 @@ def map_figures(cases: Iterable[Case]) -> RegionFigures:
     return _region([_tally(case.pair.patient, _layers(case, case.maps())) for case in cases])
 
 
+def mean_error(errors_um: Array, patients: Sequence[str]) -> Error:
+    """From the model's and the average eye's error in each case."""
+    model_um, average_eye_um = errors_um.mean(axis=0).tolist()
+    gain = gain_percent(errors_um, patients)
+    return Error(model_um, average_eye_um, gain, len(set(patients)) >= MIN_PATIENTS)
+
+
 def gain_percent(errors: Array, patients: Sequence[str]) -> Figure:
     """How much lower the first column of errors is than the second."""
     return defined(bootstrap(lambda sums: 100 * (1 - sums[:, 0] / sums[:, 1]), errors, patients))
@@ -105,8 +112,7 @@ def _region(tallies: Sequence[_Tally]) -> RegionFigures:
 
 def _error(tallies: Sequence[_Tally]) -> Error:
     errors = np.array([(t.error_um / t.values, t.average_eye_error_um / t.values) for t in tallies])
-    model_um, average_eye_um = errors.mean(axis=0).tolist()
-    return Error(model_um, average_eye_um, gain_percent(errors, [t.patient for t in tallies]))
+    return mean_error(errors, [tally.patient for tally in tallies])
 
 
 def _coverage(tallies: Sequence[_Tally]) -> Coverage:

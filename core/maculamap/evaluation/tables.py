@@ -66,12 +66,13 @@ def thickness_report(figures: ThicknessFigures, *other_verdicts: str) -> str:
 
 
 def verdict(error: Error) -> str:
-    return f"The model {_outcome(error.gain_percent)} the average eye."
+    few = "" if error.has_enough_patients else " So few patients make every interval unreliable."
+    return f"The model {_outcome(error.gain_percent, error)} the average eye.{few}"
 
 
 def start_verdict(start: Start, error: Error) -> str:
     return (
-        f"It {_outcome(start.gain_percent)} the model that it started from: "
+        f"It {_outcome(start.gain_percent, error)} the model that it started from: "
         f"{error.model_um:.1f} against {start.error_um:.1f} µm, "
         f"or {with_interval(start.gain_percent)} percent lower."
     )
@@ -103,8 +104,8 @@ def with_interval(figure: Figure, spec: str = ".1f") -> str:
     return f"{figure.value:{spec}} ({figure.low:{spec}} to {figure.high:{spec}})"
 
 
-def _outcome(gain: Figure) -> str:
-    if gain.low > 0:
+def _outcome(gain: Figure, error: Error) -> str:
+    if gain.low > 0 and error.has_enough_patients:
         return "beat"
     return "is not clearly better than" if gain.value > 0 else "lost to"
 

@@ -12,22 +12,30 @@ from maculamap.photos.photo import Patch
 
 
 class Unseen:
-    def __init__(self, model: Model, photos: Iterable[tuple[str, str]]) -> None:
-        """`photos` holds the patient and the fingerprint of every photo at hand."""
+    def __init__(self, model: Model, photos: Iterable[tuple[str, bytes]]) -> None:
+        """`photos` holds the patient and the guises of every photo at hand."""
         self._model = model
         self._held_out = HeldOut(**model.bundle.arrays(HELD_OUT_FILE))
         self._paired = KnownPhotos(model.manifest.fingerprints)
-        known = KnownPhotos(model.manifest.all_fingerprints)
-        self._known_patients = {
-            patient for patient, fingerprint in photos if known.knows(fingerprint)
-        }
+        known, folds = KnownPhotos(model.manifest.all_fingerprints), self._held_out.folds
+        self._folds_of_patient: dict[str, set[int | None]] = {}
+        for patient, guises in photos:
+            if (index := known.recognise(guises)) is not None:
+                fold = int(folds[index]) if index < len(folds) else None
+                self._folds_of_patient.setdefault(patient, set()).add(fold)
 
     def is_cross_validated(self, fingerprint: str) -> bool:
         """The model learned from this photo, and kept the output of the fold that did not."""
         return self._paired.find(fingerprint) is not None
 
     def allows(self, patient: str, fingerprint: str) -> bool:
-        return patient not in self._known_patients or self.is_cross_validated(fingerprint)
+        """A new patient; or a held-out photo, if the same fit held out all of that patient."""
+        if patient not in self._folds_of_patient:
+            return True
+        index = self._paired.find(fingerprint)
+        return index is not None and self._folds_of_patient[patient] == {
+            self._held_out.folds[index]
+        }
 
     def output(self, crop: Patch, fingerprint: str) -> tuple[Output, Eyes, Calibration]:
         """For a photo that `allows`: the output, and the rest of what makes it a map."""

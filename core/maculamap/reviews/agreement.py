@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.datasets.fingerprints import KnownPhotos, fingerprint
+from maculamap.datasets.fingerprints import KnownPhotos, guises_of
 from maculamap.errors import RefusalError
 from maculamap.estimate.enhancement import CROP_PX
 from maculamap.estimate.estimator import Estimate
@@ -118,9 +118,9 @@ def _is_training_photo(examination: Examination, estimate: Estimate) -> bool:
     photo, found = examination.photo, examination.survey.landmarks
     squares = estimate.macula.crop, photo.central_square, *([found.crop] if found else [])
     known = _training_photos(estimate.model)
-    return any(known.knows(fingerprint(photo.patch(one, CROP_PX))) for one in squares)
+    return any(known.recognise(guises_of(photo.patch(one, CROP_PX))) is not None for one in squares)
 
 
 @lru_cache(maxsize=1)
 def _training_photos(model: Model) -> KnownPhotos:
-    return KnownPhotos(model.manifest.fingerprints + model.manifest.unlabelled_fingerprints)
+    return KnownPhotos(model.manifest.all_fingerprints)

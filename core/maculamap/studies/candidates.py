@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from maculamap.arrays import Array
-from maculamap.datasets.fingerprints import fingerprint
+from maculamap.datasets.fingerprints import fingerprint, guises_of
 from maculamap.datasets.listing import is_dataset
 from maculamap.datasets.pairs import Dataset, PlacedPair, open_dataset
 from maculamap.datasets.problems import Problem
@@ -46,6 +46,7 @@ class Candidate:
     patient: str
     eye_id: str
     fingerprint: str
+    guises: bytes
     read: Callable[[], Content]
 
     @property
@@ -82,7 +83,8 @@ def _of_pairs(dataset: Dataset, progress: Progress) -> Iterator[Candidate]:
         read = partial(_read_pair, dataset, placed)
         name = printable(placed.listed.photo.name)
         patient = placed.patient if placed.listed.patient else f"{UNIDENTIFIED}{placed.patient}"
-        yield Candidate(name, patient, placed.eye_id, placed.fingerprint, read)
+        if isinstance(crop := dataset.read_crop(placed), Patch):
+            yield Candidate(name, patient, placed.eye_id, placed.fingerprint, guises_of(crop), read)
 
 
 def _read_pair(dataset: Dataset, placed: PlacedPair) -> Content:
@@ -102,9 +104,13 @@ def _of_photos(paths: Iterable[Path], folder: Path, pattern: NamePattern) -> Ite
             known = pattern.apply(path, photo.details).patient
             patient = known.key if known else f"{UNIDENTIFIED}{path}"
             file = printable(path.relative_to(folder))
-            mark = fingerprint(macula.patch)
+            marks = fingerprint(macula.patch), guises_of(macula.patch)
             yield Candidate(
-                file, patient, f"{patient}/{macula.pictured_eye}", mark, partial(_read_photo, path)
+                file,
+                patient,
+                f"{patient}/{macula.pictured_eye}",
+                *marks,
+                partial(_read_photo, path),
             )
 
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from maculamap.arrays import FLIPS, pack_arrays, unpack_arrays
 from maculamap.datasets.pairs import Pair, open_dataset
-from maculamap.datasets.unlabelled import read_maculae
 from maculamap.evaluation.comparison import Comparison, compared, comparison_report, measure
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.pictures import constant_pictures
@@ -22,8 +21,9 @@ from maculamap.macula.placement import Macula
 from maculamap.photos.photo import Patch
 from maculamap.training.cluster import find_cluster
 from maculamap.training.fitting import open_fitter
+from maculamap.training.material import without_an_oct
 from maculamap.training.recipes import ThicknessRecipe
-from maculamap.training.splitting import Split, plan_split
+from maculamap.training.splitting import MAX_HELD_OUT, Split, plan_split
 from maculamap.training.workspace import CHECKPOINTS, LOGS, Workspace, digest, own_folder
 
 SPLIT_SEED = 0
@@ -43,14 +43,17 @@ def compare_recipes(
     cluster, dataset = find_cluster(), open_dataset(folder)
     with own_folder(out, is_chief=cluster.is_chief) as own:
         by_patient = take_stock(dataset.pairs(), near=own)
-        maculae = read_maculae(unlabelled) if unlabelled else []
+        maculae = without_an_oct(unlabelled, by_patient) if unlabelled else []
+        has_flips = any(recipe.split == "flips" for recipe in recipes.values())
+        most_cases = len(by_patient.pairs) * (len(FLIPS) if has_flips else 1)
+        cross_validate = not one_fit and most_cases <= MAX_HELD_OUT
         measures = {}
         for name, recipe in recipes.items():
             stock, units = by_patient, by_patient.patients
             if recipe.split == "flips":
                 stock = take_stock(_flips(by_patient), near=own)
                 units = [str(index) for index in range(len(stock.pairs))]
-            split = plan_split(units, folds, SPLIT_SEED, cross_validate=not one_fit)
+            split = plan_split(units, folds, SPLIT_SEED, cross_validate=cross_validate)
             held_out = _held_out(own, name, recipe, stock, split, maculae if recipe.teacher else [])
             pairs = [stock.pairs[index] for index in split.held_out]
             constants = constant_pictures(stock.pairs, split.fit_of_pair)
@@ -61,7 +64,7 @@ def compare_recipes(
         comparison = Comparison(
             fits=len(split.fits),
             folds=folds,
-            notes=dataset.notes,
+            notes=(*dataset.notes, *by_patient.notes),
             recipes={name: msgspec.to_builtins(recipe) for name, recipe in recipes.items()},
             rows=compared(measures),
         )

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from maculamap.bundles.figures import Start
-from maculamap.bundles.manifest import ThicknessManifest
+from maculamap.bundles.manifest import KERAS_FILE, ThicknessManifest
 from maculamap.datasets.fingerprints import KnownPhotos
 from maculamap.errors import BundleError, RecipeError
 from maculamap.estimate.model import Model
@@ -21,6 +21,7 @@ def recipe_for(start: Model, recipe: ThicknessRecipe) -> ThicknessRecipe:
     """With whatever the start's weights depend on."""
     if recipe.teacher:
         raise RecipeError("A recipe with a teacher trains from the beginning, so it has no --from.")
+    start.bundle.read(KERAS_FILE)  # Damage shows now, and not after the dataset has been read.
     try:
         before = msgspec.convert(start.manifest.recipe, ThicknessRecipe)
     except msgspec.ValidationError as error:
@@ -36,7 +37,7 @@ def recipe_for(start: Model, recipe: ThicknessRecipe) -> ThicknessRecipe:
 
 def patients_known_to(start: Model, stock: Stock) -> set[str]:
     known = KnownPhotos(start.manifest.all_fingerprints)
-    return {label.patient for label in stock.labels if known.knows(label.fingerprint)}
+    return {patient for patient, guises in stock.guises() if known.recognise(guises) is not None}
 
 
 def with_ancestry(

@@ -15,6 +15,7 @@ from maculamap.estimate.maps import Eyes
 from maculamap.estimate.model import Model
 from maculamap.estimate.outputs import Output, run_generator
 from maculamap.evaluation.held_out import HeldOut
+from maculamap.evaluation.pictures import likeness_to
 from maculamap.evaluation.stock import Stock
 from maculamap.files import write_atomically
 from maculamap.macula.placement import Macula
@@ -80,7 +81,7 @@ class Fitter:
                 split.folds[split.held_out],
                 np.stack([one["average_um"] for one in by_fold]),
                 np.stack([one["typical_right_um"] for one in by_fold]),
-                joined("pictures") if "pictures" in fits[0] and version == 0 else None,
+                joined("likenesses") if "likenesses" in fits[0] and version == 0 else None,
             )
             for version in range(1 + len(blurs_px))
         ]
@@ -95,14 +96,16 @@ class Fitter:
         indices, pairs = np.flatnonzero(is_left_out), self.material.stock.pairs
         watched = [pairs[index] for index in indices[:: -(-len(indices) // SAMPLE_CASES)]]
         eyes = self.fit(np.flatnonzero(~is_left_out), label, watched)
-        outputs, pictures = [], []
+        outputs, likenesses = [], []
         for index in indices:
-            said = [self._output(_blurred(pairs[index].crop, sigma)) for sigma in blurs_px]
+            pair = pairs[index]
+            said = [self._output(_blurred(pair.crop, sigma)) for sigma in blurs_px]
             outputs.append(np.array([output.channels for output in said], np.float16))
-            pictures.append(said[0].picture)
+            if said[0].picture is not None:
+                likenesses.append(likeness_to(pair)(said[0].picture))
         arrays: dict[str, Array] = vars(eyes) | {"indices": indices, "outputs": np.stack(outputs)}
-        if self.trainer.recipe.target == "rgb":
-            arrays["pictures"] = np.array(pictures)
+        if likenesses:
+            arrays["likenesses"] = np.array(likenesses)
         if split.is_cross_validation:
             write_atomically(saved, pack_arrays(arrays))
             shutil.rmtree(self.workspace.checkpoints / label, ignore_errors=True)
@@ -126,7 +129,9 @@ def open_fitter(
 ) -> Fitter:
     cluster = find_cluster()
     cluster.share_of(recipe.batch_size)
-    cluster.check_all_agree(digest((replace(recipe, name=""), stock.patients)))
+    cluster.check_all_agree(
+        digest((replace(recipe, name=""), stock.patients, start and start.manifest.checksums))
+    )
     if recipe.teacher:
         check_enough_unlabelled(maculae)
     workspace.open()

@@ -9,6 +9,8 @@ from tqdm import tqdm
 
 from maculamap.arrays import Array, filled
 from maculamap.bundles.runners import Device
+from maculamap.datasets.fingerprints import KnownPhotos, guises_of
+from maculamap.datasets.unlabelled import read_maculae
 from maculamap.errors import RecipeError
 from maculamap.estimate.model import Model, load_model
 from maculamap.estimate.outputs import side_score
@@ -47,6 +49,12 @@ def prepare(stock: Stock, start: Model | None = None) -> Material:
     bundled = load_model(device=Device.CPU)
     photo_scores = [2 * bundled.run(pair.crop)[1].right_eye_chance - 1 for pair in stock.pairs]
     return Material(stock, _sides(stock, photo_scores), start)
+
+
+def without_an_oct(folders: Sequence[Path], stock: Stock) -> list[Macula]:
+    """The maculae in these folders, less those of the pairs, which a fit may have to hold out."""
+    paired = KnownPhotos([label.fingerprint for label in stock.labels])
+    return [one for one in read_maculae(folders) if paired.recognise(guises_of(one.patch)) is None]
 
 
 def check_enough_unlabelled(maculae: Sequence[Macula]) -> None:

@@ -19,7 +19,6 @@ from maculamap.bundles.manifest import (
 )
 from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.pairs import Dataset, open_dataset
-from maculamap.datasets.unlabelled import read_maculae
 from maculamap.errors import RecipeError
 from maculamap.estimate.enhancement import CROP_PX
 from maculamap.estimate.model import Model
@@ -37,7 +36,7 @@ from maculamap.training.cluster import find_cluster
 from maculamap.training.discriminators import feature_meter
 from maculamap.training.export import to_litert, write_bundle
 from maculamap.training.fitting import Fitter, open_fitter
-from maculamap.training.material import Material
+from maculamap.training.material import Material, without_an_oct
 from maculamap.training.recipes import ThicknessRecipe
 from maculamap.training.splitting import NEVER_HELD_OUT, Split, plan_split
 from maculamap.training.workspace import own_folder, workspace_for
@@ -70,7 +69,7 @@ def train_thickness(
             cross_validate=recipe.cross_validate,
             already_learned=fine_tuning.patients_known_to(start, stock) if start else (),
         )
-        maculae = read_maculae(unlabelled) if recipe.teacher else []
+        maculae = without_an_oct(unlabelled, stock) if recipe.teacher else []
         identity = (
             recipe,
             stock.labels,
@@ -83,7 +82,8 @@ def train_thickness(
         if split.is_cross_validation:
             eyes = fitter.fit(np.arange(len(stock.pairs)), "All patients")
         manifest = _measured(fitter, dataset, split, held_out, blurred)
-        card = thickness_card(manifest, recipe, split, dataset.notes)
+        notes = *dataset.notes, *stock.notes
+        card = thickness_card(manifest, recipe, split, notes)
         files = {
             LITERT_FILE: to_litert(fitter.trainer.network),
             EYES_FILE: pack_arrays(vars(eyes), compressed=True),
@@ -95,7 +95,7 @@ def train_thickness(
         write_bundle(own, manifest, fitter.trainer.network, files)
         fitter.workspace.clear()
     cluster.wait_for_all()
-    return thickness_summary(manifest, dataset.notes)
+    return thickness_summary(manifest, notes)
 
 
 def _measured(

@@ -2,11 +2,14 @@
 
 import hashlib
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from tqdm import tqdm
 
 from maculamap.bundles.manifest import MANIFEST_FILE
 from maculamap.errors import RecipeError
@@ -14,6 +17,7 @@ from maculamap.photos.folders import is_housekeeping
 
 CHECKPOINTS, LOGS = "checkpoints", "logs"
 DIGEST_LETTERS = 16
+ATTEMPT = "[0-9a-f]" * DIGEST_LETTERS
 
 
 @dataclass(frozen=True)
@@ -25,15 +29,16 @@ class Workspace:
         self.checkpoints.mkdir(parents=True, exist_ok=True)
 
     def clear(self) -> None:
-        """Once the result is written."""
-        shutil.rmtree(self.checkpoints)
+        """Once the model is written. Earlier attempts go too: they hold what patients taught."""
+        for attempt in filter(Path.is_dir, self.checkpoints.parent.glob(ATTEMPT)):
+            shutil.rmtree(attempt)
         if not any(self.checkpoints.parent.iterdir()):
             self.checkpoints.parent.rmdir()
 
 
 def check_is_free(out: Path) -> None:
     """A finished model, or anything else of the user's, is never written over."""
-    has_checkpoints = any((out / CHECKPOINTS).glob("[0-9a-f]" * DIGEST_LETTERS + "*"))
+    has_checkpoints = any((out / CHECKPOINTS).glob(f"{ATTEMPT}*"))
     is_unfinished_run = has_checkpoints and not (out / MANIFEST_FILE).exists()
     is_empty = out.is_dir() and all(is_housekeeping(path.name) for path in out.iterdir())
     if out.exists() and not (is_unfinished_run or is_empty):
@@ -53,7 +58,12 @@ def own_folder(out: Path, *, is_chief: bool) -> Iterator[Path]:
 
 def workspace_for(out: Path, identity: object) -> Workspace:
     """A run resumes only from checkpoints with the same identity: its recipe and its data."""
-    return Workspace(out / LOGS, out / CHECKPOINTS / digest(identity))
+    checkpoints = out / CHECKPOINTS / digest(identity)
+    if checkpoints.parent.exists() and not checkpoints.exists():
+        tqdm.write(
+            "The checkpoints there are of other settings or data; starting anew.", sys.stderr
+        )
+    return Workspace(out / LOGS, checkpoints)
 
 
 def digest(identity: object) -> str:

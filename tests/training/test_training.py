@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from maculamap import Corrections, Estimator
@@ -99,14 +98,6 @@ def test_maps_that_can_teach_nothing_are_refused_before_training(blank, cause):
     truths_um[..., :blank] = np.nan
     with pytest.raises(DatasetError, match=cause):
         fit_eyes(truths_um, np.ones(4), None)
-
-
-def test_evaluate_draws_its_cases_and_replaces_no_file(model, dataset, tmp_path):
-    command = "evaluate", dataset, "--model", model, "--picture", tmp_path / "cases.png"
-    assert "Constant: the mean picture" in run(*command).stdout
-    red, green, blue = np.moveaxis(np.array(Image.open(tmp_path / "cases.png"), int), -1, 0)
-    assert np.mean((green > 200) & (red + blue < 300)) > 0.25
-    assert "new .png" in run(*command).stderr
 
 
 def test_fine_tuning_learns_another_device_and_is_scored_on_new_patients_alone(

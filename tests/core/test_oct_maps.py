@@ -12,9 +12,11 @@ from maculamap.oct.placement import lay_onto
 from maculamap.oct.reading import read_oct_map
 from maculamap.oct.scales import custom_scale, named_scale, scale_from_bar
 from maculamap.thickness.colours import TOPCON
+from maculamap.thickness.illustrations import illustrations
 from support import bump, overlay_of, sample_rgb, save
 
 TRUTH = bump(0.3, 0.4) - bump(0.7, 0.7, base_um=0, height_um=110)
+RADIUS_PX = np.hypot(*np.mgrid[-63.5:64, -63.5:64])
 JET = named_scale("jet", (100, 600))
 
 
@@ -104,10 +106,34 @@ def test_strokes_and_surroundings_of_a_colour_map_are_not_thickness(tmp_path, in
     rgb = with_grid(painted(size_px=400), ink)
     rgb[np.hypot(*np.mgrid[-200:200, -200:200]) > 195] = paper
     errors = errors_um(save(tmp_path / "a.jpg", rgb, cv2.IMWRITE_JPEG_QUALITY, 85))
-    radius = np.hypot(*np.mgrid[-63.5:64, -63.5:64])
-    assert np.isnan(errors[radius > 65]).all()
-    assert errors[radius < 60].mean() < 3
-    assert errors[radius < 60].max() < 45
+    assert np.isnan(errors[RADIUS_PX > 65]).all()
+    assert errors[RADIUS_PX < 60].mean() < 3
+    assert errors[RADIUS_PX < 60].max() < 45
+
+
+@pytest.mark.parametrize("ink", [(255, 255, 0), (0, 255, 255), (255, 160, 0)])
+@pytest.mark.parametrize(
+    ("side", "boldness", "suffix"), [(128, 1, "png"), (400, 3, "jpg"), (512, 4, "png")]
+)
+def test_a_name_in_the_scales_own_colours_is_not_thickness(tmp_path, ink, side, boldness, suffix):
+    truth = illustrations()["Healthy pit"]
+    rgb, place = painted(truth, size_px=side), (side // 12, side // 6)
+    cv2.putText(rgb, "SMITH John", place, cv2.FONT_HERSHEY_SIMPLEX, side / 256, ink, boldness)
+    errors = errors_um(save(tmp_path / f"a.{suffix}", rgb), truth=truth)
+    assert errors.max() < 15
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [
+        illustrations()["Macular hole"],
+        320 - 150 * np.exp(-(RADIUS_PX**2) / (2 * 2.0**2)),
+        np.minimum(150 + 25 * RADIUS_PX, 330),
+    ],
+)
+def test_a_steep_pit_or_a_hole_is_no_stroke(tmp_path, truth):
+    errors = errors_um(save(tmp_path / "a.png", painted(truth)), truth=truth)
+    assert errors.max() < 10
 
 
 def test_the_ends_of_the_scale_are_thickness_where_the_colours_lead_up_to_them(tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 
 from maculamap.arrays import Array, fill_blanks
 from maculamap.oct.gaps import broad_parts, grown, ringed_by
+from maculamap.oct.strokes import drawn_strokes
 from maculamap.thickness.colours import ColourScale
 
 STEPS = 501
@@ -108,9 +109,11 @@ def read_colours(rgb: Array, scale: ColourScale) -> Array:
     if not known.any():
         return np.full(shares.shape, np.nan, np.float32)
     # A line in one of the scale's own colours stands out from both its sides.
-    levels = np.rint(fill_blanks(shares, known) * 255).astype(np.uint8)
+    shares = fill_blanks(shares, known)
+    levels = np.rint(shares * 255).astype(np.uint8)
     jumps = cv2.absdiff(levels, cv2.medianBlur(levels, 2 * (stroke // 2) + 3)) / 255
     known &= jumps <= np.where(by_a_stroke, SMALL_STEP, LARGE_STEP)
+    known &= ~drawn_strokes(shares, ~fits & is_coloured(rgb), stroke)
     return np.where(blank, np.nan, fill_blanks(match.values_um, known))
 
 

@@ -9,23 +9,23 @@ from maculamap.estimate.enhancement import CROP_PX
 RING_PX = 3
 
 
-def disc(radius_px: int) -> Array:
+def round_brush(radius_px: int) -> Array:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius_px + 1,) * 2)
 
 
 def grown(mask: Array, radius_px: int) -> Array:
-    return cv2.dilate(mask.astype(np.uint8), disc(radius_px)) > 0
+    return cv2.dilate(mask.astype(np.uint8), round_brush(radius_px)) > 0
 
 
 def broad_parts(mask: Array, radius_px: int) -> Array:
     """The mask without its lines, letters and specks."""
-    return grown(cv2.erode(mask.astype(np.uint8), disc(radius_px)), radius_px + 1) & mask
+    return grown(cv2.erode(mask.astype(np.uint8), round_brush(radius_px)), radius_px + 1) & mask
 
 
 def ringed_by(patches: Array, wanted: Array, known: Array) -> Array:
     """Those patches around which most of the known pixels are `wanted`."""
     count, labels = cv2.connectedComponents(patches.astype(np.uint8))
-    nearby: Array = cv2.dilate(labels.astype(np.float32), disc(RING_PX)).astype(np.intp)
+    nearby: Array = cv2.dilate(labels.astype(np.float32), round_brush(RING_PX)).astype(np.intp)
     ring = known & ~patches
     votes = np.bincount(nearby[ring], np.where(wanted[ring], 1, -1), count)
     ringed: Array = patches & (votes > 0)[np.asarray(labels, np.intp)]

@@ -11,7 +11,7 @@ from maculamap.estimate.enhancement import CROP_PX
 from maculamap.oct import colour_maps
 from maculamap.oct.colour_maps import MIN_FITTING_SHARE, fitting_share, is_coloured
 from maculamap.oct.form import MapForm, MapKind
-from maculamap.oct.gaps import broad_parts, disc, grown, resampled, stretched
+from maculamap.oct.gaps import broad_parts, grown, resampled, round_brush, stretched
 from maculamap.oct.scales import PALETTES, named_scale, versions_of
 from maculamap.thickness.colours import TOPCON, ColourScale
 from maculamap.thickness.overlay import read_overlay, unexplained_share
@@ -85,7 +85,9 @@ def scale_of(rgb: Array, form: MapForm) -> ColourScale | None:
 def read_marked_overlay(rgb: Array) -> tuple[Array, Array]:
     """The thickness, and the overlay at its size. White and coloured strokes are filled in."""
     blank, grey = _surroundings(rgb), colour_maps.darkest(rgb)
-    thin = cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, disc(len(rgb) // CROP_PX)) > LINE_CONTRAST
+    thin = (
+        cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, round_brush(len(rgb) // CROP_PX)) > LINE_CONTRAST
+    )
     opaque = colour_maps.brightest(rgb) - grey > MAX_OVERLAY_SPREAD
     marks = blank | thin | opaque | (grey > PAPER_LEVEL)
     cleaned = fill_blanks(rgb, ~grown(marks, 2 + len(rgb) // 400))

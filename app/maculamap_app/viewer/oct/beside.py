@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from maculamap.arrays import fill_blanks
+from maculamap.arrays import filled
 from maculamap.errors import RefusalError
 from maculamap.estimate.readings import Reading, format_um
 from maculamap.reviews.agreement import Agreement, SectorError, agreement_of
@@ -40,7 +40,7 @@ class Beside:
     title: str = "The estimate beside the OCT"
 
     def anonymous(self) -> "Beside":
-        """A name written on a map in one of its scale's colours is read as thickness."""
+        """Reading takes writing off a colour map, but not off a file of numbers or grey levels."""
         difference = self.difference and _without_writing(self.difference)
         return replace(self, measured=_without_writing(self.measured), difference=difference)
 
@@ -107,9 +107,8 @@ def error_range(reading: Reading, oct_um: float) -> str:
 
 
 def _without_writing(scene: Scene) -> Scene:
-    known = np.isfinite(scene.values)
-    smooth = cv2.medianBlur(fill_blanks(scene.values.astype(np.float32), known), WRITING_PX)
-    values = np.where(known, smooth, np.nan)
+    smooth = cv2.medianBlur(filled(scene.values.astype(np.float32)), WRITING_PX)
+    values = np.where(np.isfinite(scene.values), smooth, np.nan)
     return replace(scene, heights_um=values, values=values)
 
 

@@ -1,7 +1,11 @@
 import pytest
+from hypothesis import settings
 
 from maculamap import Estimator
 from support import sample_rgb, save
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)

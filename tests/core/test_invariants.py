@@ -24,7 +24,7 @@ from maculamap.studies.answers import AnswerLog, merge_answers
 from maculamap.thickness.colours import THICKNESS_SCALES
 from maculamap.thickness.etdrs import EtdrsGrid, mean_over_grid, sector_means
 
-quick = settings(max_examples=40, derandomize=True, database=None, deadline=None)
+quick = settings(max_examples=40)
 KEY = PhotoKey("ab" * 32, 1)
 
 shares, seeds = st.floats(0, 1), st.integers(0, 2**32 - 1)

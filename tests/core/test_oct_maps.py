@@ -216,7 +216,7 @@ def test_a_form_that_does_not_fit_the_picture_is_refused(tmp_path):
             read_oct_map(path, form)
 
 
-@settings(max_examples=25, derandomize=True, database=None, deadline=None)
+@settings(max_examples=25)
 @given(st.floats(4, 9), st.floats(0.42, 0.58), st.floats(0.42, 0.58), st.booleans())
 def test_a_laid_map_keeps_its_millimetres(field_mm, across, down, mirrored):
     laid = lay_onto(bump(0.3, 0.4), field_mm, 7, (across, down), mirrored=mirrored)

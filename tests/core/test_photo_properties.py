@@ -17,7 +17,7 @@ from maculamap import PhotoError
 from maculamap.photos.reading import load_photo, read_details
 from support import save_dicom
 
-seeded = settings(max_examples=80, derandomize=True, database=None, deadline=None)
+seeded = settings(max_examples=80)
 ORIENTATION = 0x0112
 AS_STORED = {
     1: lambda rgb: rgb,

@@ -54,7 +54,7 @@ def _dicom(handouts: Sequence[Handout]) -> Files:
 
 
 def _csv(handouts: Sequence[Handout]) -> Files:
-    from maculamap_app.exports.tables import sectors_csv
+    from maculamap_app.exports.sectors import sectors_csv
 
     return {".csv": sectors_csv(handouts[0])}
 

@@ -4,17 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from maculamap.estimate.readings import GRID, Reading
-from maculamap.photos.details import Patient
-from maculamap.thickness.etdrs import volume_mm3
-from maculamap_app.exports.handout import Handout
-
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-SECTOR_COLUMNS = (
-    *("patient_id", "patient_name", "file", "eye"),
-    *("region", "estimate", "low_90", "high_90", "unit"),
-    *("warnings", "model", "caveat"),
-)
 
 Cell = str | int | float | None
 
@@ -29,24 +19,3 @@ def csv_text(rows: Iterable[Sequence[Cell]]) -> str:
     buffer = io.StringIO()
     csv.writer(buffer).writerows([as_text(cell) for cell in row] for row in rows)
     return buffer.getvalue()
-
-
-def sectors_csv(handout: Handout) -> bytes:
-    """For clinicians, so a sector where the model does not beat the average eye has no estimate."""
-    estimate, patient = handout.estimate, handout.patient or Patient()
-    who = patient.id, patient.name, handout.file_name, estimate.macula.eye
-    about = " ".join(estimate.warnings), estimate.model.manifest.name, estimate.model.caveat
-
-    def numbers(reading: Reading) -> list[Cell]:
-        value = None if reading.range_only else round(reading.value_um)
-        return [value, round(reading.low_um), round(reading.high_um), "um"]
-
-    rows: list[list[Cell]] = [[name, *numbers(r)] for name, r in estimate.sectors().items()]
-    if grid := estimate.readings().get(GRID):
-        value, low, high = (
-            round(volume_mm3(v), 2) for v in (grid.value_um, grid.low_um, grid.high_um)
-        )
-        rows.append(["volume", None if grid.range_only else value, low, high, "mm3"])
-    body = [[*who, *row, *about] for row in rows or [[None] * 5]]
-    # The byte-order mark is how Excel knows that a name is in UTF-8.
-    return csv_text((SECTOR_COLUMNS, *body)).encode("utf-8-sig")

@@ -13,6 +13,11 @@ def printable(name: str | Path) -> str:
     return str(name).encode(errors="replace").decode()
 
 
+def shortened(text: str, max_bytes: int) -> str:
+    """For a name or a field whose length is limited in UTF-8. No letter is cut in half."""
+    return text.encode()[:max_bytes].decode(errors="ignore")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which becomes `path` if the block succeeds."""

@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from maculamap.errors import MaculaMapError
-from maculamap.files import printable, write_atomically
+from maculamap.files import printable, shortened, write_atomically
 from maculamap.photos.folders import photo_paths
 from maculamap.reviews.catalogue import stamp_of
 from maculamap_app.batch.results import RESULTS_FILE
@@ -91,7 +91,7 @@ def _clashes(stem: str, names: set[str]) -> bool:
 
 
 def _safe_stem(path: Path) -> str:
-    stem = printable(path.stem).encode()[:MAX_STEM_BYTES].decode(errors="ignore")
+    stem = shortened(printable(path.stem), MAX_STEM_BYTES)
     return UNSAFE.sub("_", stem)
 
 

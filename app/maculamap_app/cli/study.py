@@ -78,8 +78,6 @@ def create(
     pattern: str,
 ) -> None:
     """Draw the cases of a study, and freeze their maps."""
-    from tqdm import tqdm
-
     from maculamap.studies.creation import create_study
 
     chosen = Protocol(protocol)
@@ -94,16 +92,8 @@ def create(
         repeat_share=DEFAULT_REPEAT_SHARE[chosen] if repeats is None else repeats,
         seed=seed,
     )
-    with tqdm(unit="photo", leave=False) as bar:
-
-        def progress(doing: str, done: int, total: int) -> None:
-            if not done:
-                bar.set_description(doing)
-                bar.reset(total)
-            bar.update()
-
-        loaded = [load_model(model) for model in models]
-        made = create_study(source, out, loaded, design, NamePattern(pattern), progress)
+    loaded = [load_model(model) for model in models]
+    made = create_study(source, out, loaded, design, NamePattern(pattern))
     click.echo("\n".join(made.key.selection))
     click.echo(f"Graders get only {made.pack.folder}; the rest of {out} holds the key.")
 

@@ -1,8 +1,6 @@
 """Mark the photo and the map on one report page, and cut them out of all."""
 
-import threading
-from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
@@ -18,14 +16,14 @@ from PySide6.QtWidgets import (
 )
 
 from maculamap.datasets.pages import Box, Layout, Page, read_page
-from maculamap.datasets.progress import Thing
 from maculamap.errors import MaculaMapError, PageError, describe
 from maculamap.files import printable
 from maculamap.reviews.patterns import NamePattern
 from maculamap_app.datasets.box_editor import BoxEditor
 from maculamap_app.datasets.cutting import Cutting, cut_summary, pages_in
 from maculamap_app.datasets.page_view import COLOURS, PageView
-from maculamap_app.viewer.dialogs import PATTERN_HELP, ask_for_folder
+from maculamap_app.viewer.dialogs import PATTERN_HELP, ask_for_folder, typed_path
+from maculamap_app.viewer.state.progress import Progress
 from maculamap_app.viewer.state.worker import Worker
 from maculamap_app.viewer.widgets import Line, button, column, label, page_of, row, tell
 
@@ -41,7 +39,6 @@ class CutWindow(QWidget):
 
     was_cut = Signal(int, list)
     """How many pairs, and a line for each page that was skipped."""
-    _progressed = Signal(str)
 
     def __init__(self, folder: Path, out: Path, parent: QWidget | None = None) -> None:
         self._folder, self._paths = folder, pages_in(folder)
@@ -52,7 +49,7 @@ class CutWindow(QWidget):
         self._marked_page: Page | None = None
         self._boxes: dict[str, Box] = {}
         self._unreadable = ""
-        self._worker, self._cancelled = Worker(self), threading.Event()
+        self._worker, self._progress = Worker(self), Progress(self)
         self._build(out)
         self.turn_to(0)
 
@@ -77,7 +74,7 @@ class CutWindow(QWidget):
         self.out = QLineEdit(str(out), placeholderText="A new folder for the dataset")
         self.message = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.message.setMinimumHeight(56)
-        self._progressed.connect(self.message.setPlainText)
+        self._progress.advanced.connect(self.message.setPlainText)
         self.cut = QPushButton(f"&Cut all pages ({len(self._paths)})")
         self.cut.clicked.connect(self._start)
         self._controls = page_of(
@@ -107,7 +104,7 @@ class CutWindow(QWidget):
         self._show()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._cancelled.set()
+        self._progress.cancel()
         self._worker.close()
 
     def _turn_by(self, step: int) -> None:
@@ -161,25 +158,17 @@ class CutWindow(QWidget):
         self.cut.setEnabled(is_ready)
 
     def _start(self) -> None:
+        out = typed_path(self.out)
         self._controls.setEnabled(False)
         self.view.setEnabled(False)
-        out = self.out.text().strip().strip('"')
         job = partial(self._run, self.pattern.text(), self.keep_names.isChecked(), out)
         self._worker.run(job, self._ended)
 
-    def _run(self, pattern: str, keep_names: bool, out: str) -> tuple[int, list[str], Path]:
+    def _run(self, pattern: str, keep_names: bool, out: Path | None) -> tuple[int, list[str], Path]:
         if not out:
             raise PageError("Name a new folder for the dataset.")
         cutting = Cutting(self._folder, self._layout(), NamePattern(pattern), keep_names)
-        folder = Path(out).expanduser()
-        return *cutting.run(folder, self._track), folder
-
-    def _track(self, things: Iterable[Thing], total: int, title: str) -> Iterator[Thing]:
-        for number, thing in enumerate(things, start=1):
-            if self._cancelled.is_set():
-                raise CancelledError
-            self._progressed.emit(f"{title}: {number} of {total}")
-            yield thing
+        return *cutting.run(out, self._progress.track), out
 
     def _ended(self, future: Future[tuple[int, list[str], Path]]) -> None:
         self._controls.setEnabled(True)

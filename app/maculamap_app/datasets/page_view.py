@@ -16,14 +16,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 from maculamap.datasets.pages import Box, Page
 from maculamap_app.exports.canvas import SCREEN, to_qimage
 from maculamap_app.viewer.theme import VIEW_GROUND
+from maculamap_app.viewer.widgets import ARROWS
 
 COLOURS = {"Photo": "#2f9fe0", "Map": "#e0489c"}
-STEPS = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
 LONG_STEP_PX = 10
 
 
@@ -101,7 +96,7 @@ class PageView(QWidget):
         self.finished.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        box, step = self._boxes.get(self._active), STEPS.get(Qt.Key(event.key()))
+        box, step = self._boxes.get(self._active), ARROWS.get(event.key())
         if box is None or step is None:
             super().keyPressEvent(event)
             return

@@ -14,6 +14,7 @@ from pydicom.datadict import dictionary_VR
 from pydicom.dataelem import DataElement
 from pydicom.dataset import FileMetaDataset
 
+from maculamap.files import shortened
 from maculamap.photos.details import Eye
 from maculamap_app.exports.handout import Handout
 from maculamap_app.exports.pictures import summary_picture
@@ -49,17 +50,15 @@ def _study(handout: Handout) -> dict[str, str]:
     study = dict.fromkeys(REQUIRED_EVEN_IF_EMPTY, "") | {"StudyInstanceUID": uid.generate_uid(None)}
     if handout.patient:
         name = re.sub(r"\s*,\s*", "^", re.sub("[=^]", " ", handout.patient.name), count=1)
-        study |= {"PatientID": _short(handout.patient.id), "PatientName": _short(name)}
+        study |= {"PatientID": _one_value(handout.patient.id), "PatientName": _one_value(name)}
     if handout.taken:
         study["StudyDate"] = f"{handout.taken:%Y%m%d}"
     return study | dict(handout.dicom_study)
 
 
-def _short(text: str) -> str:
-    """One value of at most 64 bytes; a backslash would start a second."""
-    return (
-        " ".join(text.replace("\\", " ").split()).encode()[:MAX_TEXT_BYTES].decode(errors="ignore")
-    )
+def _one_value(text: str) -> str:
+    """Of at most 64 bytes; a backslash would start a second."""
+    return shortened(" ".join(text.replace("\\", " ").split()), MAX_TEXT_BYTES)
 
 
 def _instance(kind: uid.UID, study: dict[str, str], series: int, *, anonymous: bool) -> Dataset:
@@ -105,9 +104,7 @@ def _picture(handout: Handout, study: dict[str, str], number: int) -> bytes:
     dataset = _instance(kind, study, 900 + number, anonymous=handout.anonymous)
     dataset.Modality = "OT"
     dataset.ImageType = ["DERIVED", "SECONDARY"]
-    dataset.DerivationDescription = handout.statement.encode()[:MAX_NOTE_BYTES].decode(
-        errors="ignore"
-    )
+    dataset.DerivationDescription = shortened(handout.statement, MAX_NOTE_BYTES)
     eye = handout.estimate.macula.eye
     dataset.Laterality = LATERALITY[eye] if eye else ""
     dataset.PatientOrientation = ""

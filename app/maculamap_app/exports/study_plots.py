@@ -17,7 +17,7 @@ PX_PER_UNIT = 2
 SCORE_COLOURS = ("#c9772b", "#ecd5a8", "#8fc4d9", "#1f6f94")
 
 Value = TypeVar("Value")
-Estimate = tuple[float | None, Interval]
+ValueWithInterval = tuple[float | None, Interval]
 
 
 def plots(results: Results, inks: Inks) -> dict[str, list[QImage]]:
@@ -37,7 +37,7 @@ def plots(results: Results, inks: Inks) -> dict[str, list[QImage]]:
     }
 
 
-def _forest(rows: Sequence[tuple[str, Estimate]], limit: int, inks: Inks) -> list[QImage]:
+def _forest(rows: Sequence[tuple[str, ValueWithInterval]], limit: int, inks: Inks) -> list[QImage]:
     return list(_pictures(rows, partial(_draw_interval, limit), partial(_draw_axis, limit), inks))
 
 
@@ -82,8 +82,8 @@ def _across(box: QRectF, value: float, limit: int) -> float:
     return box.center().x() + box.width() * value / (2 * limit)
 
 
-def _draw_interval(limit: int, canvas: Canvas, box: QRectF, estimate: Estimate) -> None:
-    (value, interval), middle = estimate, box.center().y()
+def _draw_interval(limit: int, canvas: Canvas, box: QRectF, figure: ValueWithInterval) -> None:
+    (value, interval), middle = figure, box.center().y()
     if value is None:
         canvas.label(box.center(), UNDEFINED, 11, canvas.inks.quiet)
         return

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QTextBrowser, QWidget
 from maculamap.errors import MaculaMapError, describe
 from maculamap.files import write_atomically
 from maculamap.studies.pack import PACK_FOLDER, open_pack
-from maculamap.studies.ratings import Rating, Ratings
+from maculamap.studies.ratings import Rating
 from maculamap.studies.results import Results
 from maculamap.studies.sitting import Sitting
 from maculamap.studies.statistics import analyse
@@ -27,7 +27,7 @@ from maculamap_app.viewer.state.graphics import Graphics
 from maculamap_app.viewer.state.worker import Worker, stop_background_work
 from maculamap_app.viewer.widgets import button, column, drop_down, label, page_of, row, tell
 
-Standing = tuple[Ratings, Results, dict[str, list[Rating]]]
+Standing = tuple[Results, dict[str, list[Rating]]]
 
 
 class CoordinatorWindow(QMainWindow):
@@ -67,7 +67,7 @@ class CoordinatorWindow(QMainWindow):
     def refresh(self) -> None:
         def standing() -> Standing:
             ratings = self.study.ratings()
-            return ratings, analyse(ratings), self.study.disagreements(ratings)
+            return analyse(ratings), self.study.disagreements(ratings)
 
         self._worker.run(standing, self._show)
 
@@ -80,7 +80,7 @@ class CoordinatorWindow(QMainWindow):
     def _show(self, future: Future[Standing]) -> None:
         if self._failed(future.exception()):
             return
-        _, results, self._disagreements = future.result()
+        results, self._disagreements = future.result()
         fill_document(self.report.document(), results, SCREEN)
         self.report.verticalScrollBar().setValue(0)
         settled = results.consensus.adjudicated if results.consensus else 0

@@ -1,8 +1,7 @@
 """Set up a study."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
@@ -31,7 +30,8 @@ from maculamap.studies.design import (
 )
 from maculamap.studies.study import Study
 from maculamap_app.grading.wording_editor import WordingEditor
-from maculamap_app.viewer.dialogs import Buttons, Dialog, ask_for_folder
+from maculamap_app.viewer.dialogs import Buttons, Dialog, ask_for_folder, typed_path
+from maculamap_app.viewer.state.progress import Progress
 from maculamap_app.viewer.state.worker import Worker
 from maculamap_app.viewer.widgets import button, label, row
 
@@ -43,11 +43,10 @@ PROTOCOL_NAMES = {
 
 class CreateDialog(Dialog):
     created = Signal(object)
-    _progressed = Signal(str)
 
     def __init__(self, model: Path | str, pattern: NamePattern, parent: QWidget) -> None:
         super().__init__("New study", parent)
-        self._pattern, self._cancelled, self._worker = pattern, threading.Event(), Worker(self)
+        self._pattern, self._progress, self._worker = pattern, Progress(self), Worker(self)
         self.title, self.protocol = QLineEdit("Reader study"), QComboBox()
         self.protocol.addItems(list(PROTOCOL_NAMES.values()))
         self.source = QLineEdit(placeholderText="A dataset of pairs, or a folder of photos")
@@ -78,7 +77,7 @@ class CreateDialog(Dialog):
         self.form.addRow(self.message)
         self.resize(1040, 500)
         self.protocol.currentIndexChanged.connect(self._use_defaults)
-        self._progressed.connect(self.message.setText)
+        self._progress.advanced.connect(self.message.setText)
         self.finished.connect(self._stop)
         self.finish()
         self.buttons.button(Buttons.Ok).setText("Create")
@@ -94,23 +93,19 @@ class CreateDialog(Dialog):
             repeat_share=self.repeats.value() / 100,
             seed=self.seed.value(),
         )
-        source, out = (field.text().strip().strip('"') for field in (self.source, self.out))
+        source, out = typed_path(self.source), typed_path(self.out)
         self.buttons.button(Buttons.Ok).setEnabled(False)
         self._worker.run(
             partial(self._create, source, out, _names(self.models), design), self._ended
         )
 
-    def _create(self, source: str, out: str, models: tuple[str, ...], design: Design) -> Study:
-        if not source or not out or not Path(source).expanduser().is_dir():
+    def _create(
+        self, source: Path | None, out: Path | None, models: tuple[str, ...], design: Design
+    ) -> Study:
+        if not source or not out or not source.is_dir():
             raise StudyError("Choose the folder that the cases come from, and one to save in.")
         loaded = [load_model(model) for model in models]
-        cases, folder = Path(source).expanduser(), Path(out).expanduser()
-        return create_study(cases, folder, loaded, design, self._pattern, self._progress)
-
-    def _progress(self, doing: str, done: int, total: int) -> None:
-        if self._cancelled.is_set():
-            raise CancelledError
-        self._progressed.emit(f"{doing}: {done} of {total}")
+        return create_study(source, out, loaded, design, self._pattern, self._progress.track)
 
     def _ended(self, future: Future[Study]) -> None:
         self.buttons.button(Buttons.Ok).setEnabled(True)
@@ -123,7 +118,7 @@ class CreateDialog(Dialog):
             self.created.emit(study)
 
     def _stop(self) -> None:
-        self._cancelled.set()
+        self._progress.cancel()
         self._worker.close()
 
     def _use_defaults(self, index: int) -> None:

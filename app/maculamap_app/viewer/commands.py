@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from maculamap.photos.details import Eye, Patient
 from maculamap.reviews.catalogue import dataset_around
@@ -59,9 +59,7 @@ class Commands:
         return page.oct.content if page.oct.isVisible() else None
 
     def open_photos(self) -> None:
-        ask_for_files(
-            self._window, "Open photos", QFileDialog.FileMode.ExistingFiles, self._window.open
-        )
+        ask_for_files(self._window, "Open photos", self._window.open)
 
     def open_folder(self) -> None:
         ask_for_folder(self._window, "Open a folder", lambda folder: self._window.open([folder]))

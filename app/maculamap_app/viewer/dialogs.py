@@ -139,16 +139,22 @@ def _loosen(document: QTextDocument) -> None:
         block = block.next()
 
 
-def ask_for_files(
-    parent: QWidget, title: str, mode: QFileDialog.FileMode, then: Callable[[list[Path]], object]
-) -> None:
-    dialog = _file_dialog(parent, title, then)
-    dialog.setFileMode(mode)
-    dialog.open()
+def typed_path(field: QLineEdit) -> Path | None:
+    """Windows puts quotes around a path that is copied."""
+    text = field.text().strip().strip('"')
+    return Path(text).expanduser() if text else None
+
+
+def ask_for_files(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -> None:
+    _ask_to_open(parent, title, QFileDialog.FileMode.ExistingFiles, then)
+
+
+def ask_for_file(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    _ask_to_open(parent, title, QFileDialog.FileMode.ExistingFile, lambda paths: then(paths[0]))
 
 
 def ask_for_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
-    ask_for_files(parent, title, QFileDialog.FileMode.Directory, lambda paths: then(paths[0]))
+    _ask_to_open(parent, title, QFileDialog.FileMode.Directory, lambda paths: then(paths[0]))
 
 
 def ask_where_to_save(
@@ -158,6 +164,14 @@ def ask_where_to_save(
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(Path(name).suffix[1:])
     dialog.selectFile(name)
+    dialog.open()
+
+
+def _ask_to_open(
+    parent: QWidget, title: str, mode: QFileDialog.FileMode, then: Callable[[list[Path]], object]
+) -> None:
+    dialog = _file_dialog(parent, title, then)
+    dialog.setFileMode(mode)
     dialog.open()
 
 

@@ -19,6 +19,13 @@ from PySide6.QtWidgets import (
 )
 
 Content = TypeVar("Content", bound=QWidget)
+ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+"""Each arrow key's step across and down."""
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:

@@ -22,8 +22,8 @@ def find_crop(photo: Photo, settings: Settings, given: Corrections | None) -> tu
         return given.crop, True
     middle = photo.central_square
     own = Square(middle.centre, middle.size_px * (FIELD_MM / settings.crop_mm))
-    is_open = settings.photos == "automatic" and not given
-    could_be_crop = is_open and _has_shape_of_crop(photo)
+    is_undecided = settings.photos == "automatic" and not given
+    could_be_crop = is_undecided and _has_shape_of_crop(photo)
     is_small = could_be_crop and middle.size_px <= SMALL_PX
     if is_small or (settings.photos == "crops" and not given):
         if fault := judge_photo(photo):

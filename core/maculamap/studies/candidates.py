@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from maculamap.arrays import Array
 from maculamap.datasets.fingerprints import fingerprint, guises_of
 from maculamap.datasets.listing import is_dataset
 from maculamap.datasets.pairs import Dataset, PlacedPair, open_dataset
 from maculamap.datasets.problems import Problem
+from maculamap.datasets.progress import Track
 from maculamap.errors import DatasetError, PhotoError, RefusalError
 from maculamap.estimate.estimator import find_macula
 from maculamap.files import printable
@@ -24,10 +24,6 @@ from maculamap.reviews.patterns import NamePattern
 
 PHOTO_PX = 320
 UNIDENTIFIED = "file:"
-
-Thing = TypeVar("Thing")
-Progress = Callable[[str, int, int], object]
-"""What is being done, how many are done, and of how many."""
 
 
 @dataclass(frozen=True)
@@ -55,31 +51,23 @@ class Candidate:
 
 
 def find_candidates(
-    source: Path, pattern: NamePattern, progress: Progress
+    source: Path, pattern: NamePattern, track: Track
 ) -> tuple[list[Candidate], int]:
     """The usable photos, and how many files were not."""
     if is_dataset(source):
         dataset = open_dataset(source)
-        found = _of_pairs(dataset, progress)
+        found = _of_pairs(dataset, track)
         total = len(dataset.listed)
     else:
         paths = photo_paths([source])
-        found = _of_photos(_counted(progress, paths, len(paths), "Reading photos"), source, pattern)
+        found = _of_photos(track(paths, len(paths), "Reading photos"), source, pattern)
         total = len(paths)
     candidates = list(found)
     return candidates, total - len(candidates)
 
 
-def _counted(
-    progress: Progress, things: Iterable[Thing], total: int, title: str
-) -> Iterator[Thing]:
-    for number, thing in enumerate(things):
-        progress(title, number, total)
-        yield thing
-
-
-def _of_pairs(dataset: Dataset, progress: Progress) -> Iterator[Candidate]:
-    for placed in dataset.place(partial(_counted, progress)):
+def _of_pairs(dataset: Dataset, track: Track) -> Iterator[Candidate]:
+    for placed in dataset.place(track):
         read = partial(_read_pair, dataset, placed)
         name = printable(placed.listed.photo.name)
         patient = placed.patient if placed.listed.patient else f"{UNIDENTIFIED}{placed.patient}"

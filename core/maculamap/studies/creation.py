@@ -8,12 +8,13 @@ import msgspec
 import numpy as np
 
 from maculamap.datasets.listing import is_dataset
+from maculamap.datasets.progress import Track, progress_bar
 from maculamap.errors import StudyError
 from maculamap.estimate.model import AN_ESTIMATE, Model
 from maculamap.files import new_folder
 from maculamap.reviews.patterns import NamePattern
 from maculamap.studies.arms import Arms
-from maculamap.studies.candidates import Candidate, Progress, find_candidates
+from maculamap.studies.candidates import Candidate, find_candidates
 from maculamap.studies.design import Design, Protocol
 from maculamap.studies.drawing import one_visit_per_eye, spread_out
 from maculamap.studies.pack import BRIEF_FILE, ITEMS_FILE, KEY_FILE, PACK_FOLDER, Pack
@@ -27,7 +28,7 @@ def create_study(
     models: Sequence[Model],
     design: Design,
     pattern: NamePattern | None = None,
-    progress: Progress = lambda *_: None,
+    track: Track = progress_bar,
 ) -> Study:
     """`pattern` says whose the photos of a plain folder are. A failure leaves nothing behind."""
     design.check()
@@ -39,7 +40,7 @@ def create_study(
         )
     with new_folder(out) as folder:
         rng = np.random.default_rng(design.seed)
-        candidates, unusable = find_candidates(source, pattern or NamePattern(), progress)
+        candidates, unusable = find_candidates(source, pattern or NamePattern(), track)
         names_no_one = candidates and not any(c.is_identified for c in candidates)
         if pattern and pattern.text and names_no_one and not is_dataset(source):
             raise StudyError(f"The file-name pattern {pattern.text} finds a patient in no photo.")
@@ -52,8 +53,7 @@ def create_study(
             design.repeat_share * slots
         )
         scored = []
-        for number, (case, repeats) in enumerate(zip(cases, repeated, strict=True)):
-            progress("Freezing maps", number, len(cases))
+        for case, repeats in zip(track(cases, len(cases), "Freezing maps"), repeated, strict=True):
             shown = [*range(len(arms.names)), *np.flatnonzero(repeats)]
             scored.append(_freeze(case, shown, arms, pack, rng))
         warm_up = [

@@ -91,7 +91,7 @@ class _ByPatient:
         return counts.reshape(self.patients, size)
 
 
-def _estimate(statistic: Statistic, counts: Array) -> tuple[float | None, Interval]:
+def _with_interval(statistic: Statistic, counts: Array) -> tuple[float | None, Interval]:
     figure = bootstrap_patients(statistic, counts)
     if figure is None:
         return None, None
@@ -115,7 +115,7 @@ def _summary(scores: Array, by: _ByPatient) -> Summary:
     given, counts = scores[scores >= 0], by.counts(scores, scores >= 0, LEVELS)
     return Summary(
         **msgspec.structs.asdict(_moments(given)),
-        mean_interval=_estimate(_mean_of(SCORES), counts)[1],
+        mean_interval=_with_interval(_mean_of(SCORES), counts)[1],
         counts=counts.sum(axis=0).tolist(),
         positive_percent=100 * int((given > 0).sum()) / len(given) if len(given) else None,
         positives=_moments(given[given > 0]),
@@ -135,8 +135,8 @@ def _grader(scores: Array, arms: Sequence[str], by: _ByPatient) -> GraderResult:
 
 def _agreement(graders: list[str], first: Array, second: Array, by: _ByPatient) -> Agreement:
     counts = by.counts(first * LEVELS + second, (first >= 0) & (second >= 0), LEVELS**2)
-    raw = _estimate(_mean_of(np.eye(LEVELS, dtype=int).ravel().tolist()), counts)
-    kappa = _estimate(lambda sums: weighted_kappa(sums.reshape(-1, LEVELS, LEVELS)), counts)
+    raw = _with_interval(_mean_of(np.eye(LEVELS, dtype=int).ravel().tolist()), counts)
+    kappa = _with_interval(lambda sums: weighted_kappa(sums.reshape(-1, LEVELS, LEVELS)), counts)
     return Agreement(graders, int(counts.sum()), *raw, *kappa)
 
 
@@ -145,7 +145,7 @@ def _difference(
 ) -> Difference:
     steps = range(1 - LEVELS, LEVELS)
     counts = by.counts(first - second - steps[0], (first >= 0) & (second >= 0), len(steps))
-    return Difference(arms, grader, int(counts.sum()), *_estimate(_mean_of(steps), counts))
+    return Difference(arms, grader, int(counts.sum()), *_with_interval(_mean_of(steps), counts))
 
 
 def _consensus(first: Array, verdicts: Array, arms: Sequence[str], by: _ByPatient) -> Consensus:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maculamap.arrays import Array, fill_blanks
+from maculamap.arrays import Array, filled
 
 USUAL_THICKNESS_MM = 0.25
 
@@ -26,7 +26,7 @@ def _points(thickness_um: Array, field_mm: float, exaggeration: float) -> Array:
     size_px = len(thickness_um)
     steps_mm = ((np.arange(size_px) + 0.5) / size_px - 0.5) * field_mm
     x, y = np.meshgrid(steps_mm, -steps_mm)
-    z = np.nan_to_num(fill_blanks(thickness_um, np.isfinite(thickness_um))) * exaggeration / 1000
+    z = np.nan_to_num(filled(thickness_um)) * exaggeration / 1000
     return np.stack([x, y, z], axis=-1).reshape(-1, 3).astype(np.float32)
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from maculamap.errors import (
@@ -28,7 +28,7 @@ from maculamap.reviews.attachment import Attachment
 from maculamap.reviews.catalogue import dataset_around
 from maculamap.reviews.examination import Examination
 from maculamap.reviews.partners import read_partner
-from maculamap_app.viewer.dialogs import ask_for_files
+from maculamap_app.viewer.dialogs import ask_for_file
 from maculamap_app.viewer.oct.form_dialog import FormDialog
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.worker import Result, Worker
@@ -36,7 +36,7 @@ from maculamap_app.viewer.widgets import tell
 
 NEVER_PHOTOS = (".npy", ".npz", ".csv", ".tsv", ".txt")
 
-Refusal = MaculaMapError | OSError
+ReadError = MaculaMapError | OSError
 
 
 class Attaching(QObject):
@@ -48,8 +48,7 @@ class Attaching(QObject):
     def ask(self, *, asks_for_form: bool = False) -> None:
         if target := self._session.examination:
             then = partial(self._ask_for_form if asks_for_form else self._read, target)
-            mode = QFileDialog.FileMode.ExistingFile
-            ask_for_files(self._window, "Choose the OCT map", mode, lambda paths: then(paths[0]))
+            ask_for_file(self._window, "Choose the OCT map", then)
 
     def attach_partner(self) -> None:
         target = self._session.examination
@@ -67,7 +66,7 @@ class Attaching(QObject):
                 self._run(job, partial(self._attach, target), lambda _error: otherwise())
 
     def _read(self, target: Examination, path: Path) -> None:
-        def refused(error: Refusal) -> None:
+        def refused(error: ReadError) -> None:
             if isinstance(error, UnknownScaleError | UnknownUnitError):
                 self._ask_for_form(target, path, error)
             else:
@@ -84,7 +83,7 @@ class Attaching(QObject):
                 dialog.close()
                 self._attach(target, attached)
 
-        def refused(error: Refusal) -> None:
+        def refused(error: ReadError) -> None:
             if isValid(dialog):
                 dialog.refuse(describe(error))
 
@@ -94,7 +93,7 @@ class Attaching(QObject):
         self,
         job: Callable[[], Result],
         read: Callable[[Result], object],
-        refused: Callable[[Refusal], object],
+        refused: Callable[[ReadError], object],
     ) -> None:
         def finished(future: Future[Result]) -> None:
             self.reads_in_progress -= 1
@@ -108,7 +107,7 @@ class Attaching(QObject):
         self.reads_in_progress += 1
         self._worker.run(job, finished)
 
-    def _tell(self, error: Refusal) -> None:
+    def _tell(self, error: ReadError) -> None:
         tell(self._window, f"The OCT map was not attached. {describe(error)}")
 
     def _attach(

@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
-    QFileDialog,
     QPlainTextEdit,
     QSpinBox,
     QWidget,
@@ -17,7 +16,7 @@ from maculamap.errors import MaculaMapError, MapError, UnknownUnitError
 from maculamap.oct.form import MapForm, MapKind
 from maculamap.oct.scales import SCALE_NAMES, custom_scale, named_scale, scale_from_bar
 from maculamap.photos.reading import load_photo
-from maculamap_app.viewer.dialogs import Dialog, ask_for_files
+from maculamap_app.viewer.dialogs import Dialog, ask_for_file
 from maculamap_app.viewer.widgets import as_caption, button, label, page_of, row
 
 STOPS_EXAMPLE = "One stop on each line, such as\n0 black\n250 #00ff00\n500 white"
@@ -98,11 +97,11 @@ class FormDialog(Dialog):
         return MapForm(MapKind.COLOURS, scale)
 
     def _ask_for_bar(self) -> None:
-        def chosen(paths: list[Path]) -> None:
-            self._bar_file = paths[0]
-            self.bar.setText(as_caption(paths[0].name, self.bar, 260))
+        def chosen(path: Path) -> None:
+            self._bar_file = path
+            self.bar.setText(as_caption(path.name, self.bar, 260))
 
-        ask_for_files(self, "Choose the colour bar", QFileDialog.FileMode.ExistingFile, chosen)
+        ask_for_file(self, "Choose the colour bar", chosen)
 
     def _show_rows(self) -> None:
         for part, ways in self._rows.items():

@@ -15,14 +15,9 @@ from maculamap.thickness.profiles import Place
 from maculamap_app.exports.canvas import grid_path, to_qimage
 from maculamap_app.viewer.state.options import State
 from maculamap_app.viewer.theme import VIEW_GROUND
+from maculamap_app.viewer.widgets import ARROWS
 
 Key = Qt.Key
-ARROWS: dict[int, tuple[int, int]] = {
-    Key.Key_Left: (-1, 0),
-    Key.Key_Right: (1, 0),
-    Key.Key_Up: (0, -1),
-    Key.Key_Down: (0, 1),
-}
 SIZE_KEYS: dict[int, int] = {Key.Key_Plus: 1, Key.Key_Equal: 1, Key.Key_Minus: -1}
 UNIT_SQUARE = Square(Point(0.5, 0.5), 1)
 ZOOM_STEP = 1.25

@@ -15,8 +15,9 @@ from PySide6.QtWidgets import QWidget
 from maculamap.thickness.profiles import Place
 from maculamap_app.scenes import Scene
 from maculamap_app.viewer.state.options import Camera, State
-from maculamap_app.viewer.views.flat_view import ARROWS, SIZE_KEYS
+from maculamap_app.viewer.views.flat_view import SIZE_KEYS
 from maculamap_app.viewer.views.surface_renderer import SurfaceRenderer
+from maculamap_app.viewer.widgets import ARROWS
 
 DEGREES_PER_PX = 0.4
 DEGREES_PER_KEY = 6

@@ -40,7 +40,7 @@ class Beside:
     title: str = "The estimate beside the OCT"
 
     def anonymous(self) -> "Beside":
-        """Reading takes writing off a colour map, but not off a file of numbers or grey levels."""
+        """An overlay or a file of numbers may still hold a written name once it is read."""
         difference = self.difference and _without_writing(self.difference)
         return replace(self, measured=_without_writing(self.measured), difference=difference)
 

@@ -26,7 +26,7 @@ def unpack_arrays(content: bytes) -> dict[str, Array]:
         return dict(arrays)
 
 
-def to_bytes(values: Array) -> Array:
+def to_uint8(values: Array) -> Array:
     """Round levels from 0 to 255 to an 8-bit picture."""
     return np.clip(values + 0.5, 0, 255).astype(np.uint8)
 

@@ -1,13 +1,15 @@
 """Work ahead on other threads, with bounded memory."""
 
+import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Given = TypeVar("Given")
 Result = TypeVar("Result")
 
+MAX_THREADS = 16
 AHEAD = 4
 """Results that may wait, for each thread."""
 
@@ -27,3 +29,7 @@ def in_order(
             yield waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def on_all_cores(job: Callable[[Given], Result], inputs: Iterable[Given]) -> Iterator[Result]:
+    return in_order(job, inputs, min(os.cpu_count() or 1, MAX_THREADS))

@@ -2,11 +2,10 @@ import gc
 import threading
 
 import pytest
-from click.testing import CliRunner
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
-from maculamap_app.cli import main
+import tiny_runs
 from maculamap_app.viewer.gl_probe import request_desktop_opengl
 from maculamap_app.viewer.launch import open_window
 from maculamap_app.viewer.state.graphics import Graphics
@@ -22,9 +21,7 @@ def application(qapp):
 
 @pytest.fixture
 def run():
-    return lambda *arguments: CliRunner().invoke(
-        main, list(map(str, arguments)), catch_exceptions=False
-    )
+    return tiny_runs.run
 
 
 @pytest.fixture

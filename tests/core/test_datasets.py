@@ -9,7 +9,6 @@ from maculamap.datasets.fingerprints import KnownPhotos, fingerprint, guises_of
 from maculamap.datasets.grouping import group
 from maculamap.datasets.listing import ListedPair
 from maculamap.datasets.pairs import open_dataset
-from maculamap.datasets.progress import progress_bar
 from maculamap.datasets.repeats import Link, find_visits
 from maculamap.datasets.tables import Row
 from maculamap.datasets.unions import Unions
@@ -18,6 +17,7 @@ from maculamap.errors import DatasetError
 from maculamap.evaluation.alterations import jpeg_round_trip
 from maculamap.photos.photo import Patch, Point, Square
 from maculamap.photos.reading import load_photo
+from maculamap.progress import progress_bar
 from support import bump, make_pairs, overlay_of, save
 
 

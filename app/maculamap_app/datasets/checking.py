@@ -11,9 +11,10 @@ from maculamap.datasets.listing import MAPS, PHOTOS
 from maculamap.datasets.names import Folder
 from maculamap.datasets.pairs import Dataset, PlacedPair
 from maculamap.datasets.problems import Fault, Problem
-from maculamap.datasets.progress import on_all_cores, progress_bar
 from maculamap.errors import DatasetError
 from maculamap.files import printable, write_atomically
+from maculamap.parallel import on_all_cores
+from maculamap.progress import progress_bar
 from maculamap_app.datasets.contact_sheets import SHEET_PATTERN, write_contact_sheets
 from maculamap_app.exports.tables import Cell, csv_text
 

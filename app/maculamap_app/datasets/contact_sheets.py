@@ -8,10 +8,11 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from maculamap.datasets.pairs import Dataset, Pair, PlacedPair
-from maculamap.datasets.progress import on_all_cores, progress_bar
 from maculamap.estimate.enhancement import CROP_PX
 from maculamap.files import write_atomically
 from maculamap.macula.anatomy import FIELD_MM
+from maculamap.parallel import on_all_cores
+from maculamap.progress import progress_bar
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.exports.canvas import (
     SCREEN,

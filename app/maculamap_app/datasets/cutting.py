@@ -6,11 +6,12 @@ from pathlib import Path
 from maculamap.datasets.listing import MAPS, PHOTOS, TABLE
 from maculamap.datasets.names import plain_label
 from maculamap.datasets.pages import Layout, read_page
-from maculamap.datasets.progress import Track, on_all_cores, progress_bar
 from maculamap.errors import PageError
 from maculamap.files import new_folder, printable
+from maculamap.parallel import on_all_cores
 from maculamap.photos.details import Details
 from maculamap.photos.folders import photo_paths
+from maculamap.progress import Track, progress_bar
 from maculamap.reviews.patterns import NamePattern
 from maculamap_app.exports.canvas import png_bytes
 from maculamap_app.exports.tables import csv_text

@@ -11,7 +11,6 @@ from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.grouping import group
 from maculamap.datasets.listing import ListedPair, list_pairs
 from maculamap.datasets.problems import Fault, Problem, left_out_notes
-from maculamap.datasets.progress import Track, on_all_cores, progress_bar
 from maculamap.datasets.repeats import Link, find_copies, find_visits
 from maculamap.datasets.settings import SETTINGS_FILE, read_settings
 from maculamap.datasets.vessels import Vessels, vessels_of
@@ -29,8 +28,10 @@ from maculamap.macula.anatomy import FIELD_MM
 from maculamap.macula.placement import OUTSIDE
 from maculamap.oct.placement import lay_onto
 from maculamap.oct.reading import OctMap, read_oct_map
+from maculamap.parallel import on_all_cores
 from maculamap.photos.photo import Patch, Square
 from maculamap.photos.reading import load_photo
+from maculamap.progress import Track, progress_bar
 
 HINTS: dict[type[MapError], str] = {
     UnknownScaleError: f" Write it in {SETTINGS_FILE}, as scale and limits_um.",

@@ -8,9 +8,10 @@ import numpy as np
 
 from maculamap.arrays import FLIPS, Array
 from maculamap.datasets.fingerprints import KnownPhotos, flipped
-from maculamap.datasets.progress import Track, on_all_cores
 from maculamap.datasets.unions import Unions
 from maculamap.datasets.vessels import Matcher, Vessels, sameness
+from maculamap.parallel import on_all_cores
+from maculamap.progress import Track
 
 MIN_COPY_SAMENESS = 0.85
 CANDIDATES = 12

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from maculamap.datasets.progress import on_all_cores, progress_bar
 from maculamap.errors import PhotoError, RefusalError
 from maculamap.estimate.estimator import find_macula
 from maculamap.macula.placement import Macula
+from maculamap.parallel import on_all_cores
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.reading import load_photo
+from maculamap.progress import progress_bar
 
 
 def read_maculae(folders: Sequence[Path]) -> list[Macula]:

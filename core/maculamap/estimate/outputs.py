@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, resize_square, to_bytes
+from maculamap.arrays import Array, resize_square, to_uint8
 from maculamap.bundles.manifest import Method
 from maculamap.bundles.runners import Network, run_both
 from maculamap.estimate.enhancement import enhance
@@ -58,7 +58,7 @@ def run_generator(network: Network, crop: Patch, method: Method) -> tuple[Array,
     """The enhanced crop, and what the generator made of it."""
     enhanced = enhance(crop, method.preprocessing)
     if method.target == "rgb":
-        return enhanced, _read_pictures(to_bytes(255 * network(enhanced * TO_UNIT)), method)
+        return enhanced, _read_pictures(to_uint8(255 * network(enhanced * TO_UNIT)), method)
     # Averaging with the mirror image's output makes a mirrored photo give the mirrored map.
     mirrored = enhance(Patch(cv2.flip(crop.rgb, 1), crop.inside[:, ::-1]), method.preprocessing)
     direct, from_mirror = run_both(network, enhanced * TO_UNIT, mirrored * TO_UNIT)

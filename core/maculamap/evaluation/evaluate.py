@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import msgspec
 import numpy as np
-from tqdm import tqdm
 
 from maculamap.bundles.figures import ThicknessFigures
 from maculamap.datasets.pairs import Dataset
@@ -23,6 +22,7 @@ from maculamap.evaluation.scoring import score
 from maculamap.evaluation.stock import take_stock
 from maculamap.evaluation.tables import thickness_report
 from maculamap.evaluation.unseen import Unseen
+from maculamap.progress import progress_bar
 
 CONSTANT_FOLDS = 5
 EXAMPLES = {"Best": 0.0, "Typical": 0.5, "Worst": 1.0}
@@ -79,7 +79,7 @@ def evaluate(dataset: Dataset, model: Model) -> tuple[Evaluation, dict[str, Case
         return Case(pair, *unseen.output(pair.crop, stock.labels[index].fingerprint))
 
     def cases() -> Iterator[Case]:
-        for index in tqdm(fair, "Scoring", unit="pair", leave=False, disable=None):
+        for index in progress_bar(fair, len(fair), "Scoring"):
             case = case_at(index)
             errors_um.append(case.errors_um()[0])
             if constants:

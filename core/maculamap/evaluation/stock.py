@@ -10,6 +10,7 @@ import numpy as np
 
 from maculamap.datasets.fingerprints import fingerprint, guises_of
 from maculamap.datasets.pairs import Pair
+from maculamap.progress import progress_bar
 from maculamap.shelf import Shelf
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 
@@ -42,7 +43,11 @@ class Stock:
 
     def guises(self) -> Iterator[tuple[str, bytes]]:
         """Of each pair, with its patient."""
-        return ((pair.patient, guises_of(pair.crop)) for pair in self.pairs)
+        pairs = self.tracked("Looking for known photos")
+        return ((pair.patient, guises_of(pair.crop)) for pair in pairs)
+
+    def tracked(self, title: str) -> Iterable[Pair]:
+        return progress_bar(self.pairs, len(self.pairs), title)
 
 
 def take_stock(pairs: Iterable[Pair], near: Path | None = None) -> Stock:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, blur, quantile, to_bytes
+from maculamap.arrays import Array, blur, quantile, to_uint8
 from maculamap.oct.gaps import grown, round_brush
 
 FAINTEST_SHARE = 0.012
@@ -35,7 +35,7 @@ def drawn_strokes(shares: Array, is_ink: Array, stroke_px: int) -> Array:
     found = (heights > faintest) & (slopes > MIN_FLATTENING * blurred_slopes)
     words = _long_parts(grown(found | is_ink, stroke_px)) & grown(found, stroke_px)
     # Where strokes meet, they are no longer thin.
-    ground = cv2.medianBlur(to_bytes(shares * 255), 8 * stroke_px + 1) / 255
+    ground = cv2.medianBlur(to_uint8(shares * 255), 8 * stroke_px + 1) / 255
     return words & grown(found | (np.abs(shares - ground) > faintest), stroke_px // 2)
 
 

@@ -11,7 +11,6 @@ from maculamap.datasets.fingerprints import fingerprint, guises_of
 from maculamap.datasets.listing import is_dataset
 from maculamap.datasets.pairs import Dataset, PlacedPair, open_dataset
 from maculamap.datasets.problems import Problem
-from maculamap.datasets.progress import Track
 from maculamap.errors import DatasetError, PhotoError, RefusalError
 from maculamap.estimate.estimator import find_macula
 from maculamap.files import printable
@@ -20,6 +19,7 @@ from maculamap.photos.details import Eye
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.photo import Patch, Photo
 from maculamap.photos.reading import load_photo
+from maculamap.progress import Track
 from maculamap.reviews.patterns import NamePattern
 
 PHOTO_PX = 320

@@ -1,6 +1,6 @@
 """Draw a map as the dark overlay that the paper calls a heightmap; `overlay` reads one back."""
 
-from maculamap.arrays import Array, filled, to_bytes
+from maculamap.arrays import Array, filled, to_uint8
 from maculamap.thickness.colours import TOPCON
 from maculamap.thickness.overlay import OPACITY
 
@@ -9,7 +9,7 @@ PLAIN_GREY = 10.0
 
 
 def draw_heightmap(thickness_um: Array, grey: Array | float = PLAIN_GREY) -> Array:
-    return to_bytes(OPACITY * TOPCON.colours_at(thickness_um) + grey)
+    return to_uint8(OPACITY * TOPCON.colours_at(thickness_um) + grey)
 
 
 def grey_under(heightmap: Array) -> Array:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from maculamap.arrays import Array, blur, to_bytes
+from maculamap.arrays import Array, blur, to_uint8
 from maculamap.evaluation.alterations import jpeg_round_trip
 
 
@@ -33,5 +33,5 @@ def through_another_camera(rgb: Array, rng: Generator, strength: float) -> Array
         x = x + (x - blur(x, 2.0)) * rng.uniform(0, 1.5 * strength)
     if rng.random() < 0.5:
         x += rng.standard_normal(x.shape, np.float32) * rng.uniform(0, 0.012 * strength)
-    result = to_bytes(x * 255)
+    result = to_uint8(x * 255)
     return jpeg_round_trip(result, int(rng.integers(75, 98))) if rng.random() < 0.3 else result

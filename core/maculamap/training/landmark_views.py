@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from maculamap.arrays import Array, blur, resize_square, to_bytes
+from maculamap.arrays import Array, blur, resize_square, to_uint8
 from maculamap.datasets.landmarks import Example
 from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.finder import VIEW_PX, close_view, foveal_view, network_input
@@ -79,7 +79,7 @@ def _with_lesions(rgb: Array, points: Array, donor: Example, rng: Generator) -> 
         lesions = np.maximum(contrast, 0) * rng.uniform(1, 2.5) + np.minimum(contrast, 0) * 0.4
         window = _spot(lands_at, np.full(2, 0.33 * distance_px)) * patch.inside[..., None]
         x *= 1 + lesions * window
-    return to_bytes(x)
+    return to_uint8(x)
 
 
 def _broad_blur(rgb: Array) -> Array:
@@ -94,7 +94,7 @@ def _widened(rgb: Array, inside: Array, rng: Generator) -> tuple[Array, Array]:
     colours = blur(resize_square(rgb, 32) * weight, 4) / (blur(weight, 4)[..., None] + 1e-12)
     colours = np.where(blur(weight, 4)[..., None] > 1e-6, colours, rgb[inside].mean(0))
     periphery = resize_square(colours, VIEW_PX) * (1 + 0.03 * smooth_noise(rng, VIEW_PX, 32))
-    return np.where(inside[..., None], rgb, to_bytes(periphery)), np.ones_like(inside)
+    return np.where(inside[..., None], rgb, to_uint8(periphery)), np.ones_like(inside)
 
 
 def _aperture(rng: Generator) -> Array:
@@ -124,7 +124,7 @@ def _with_artefacts(rgb: Array, points: Array, rng: Generator) -> Array:
     if rng.random() < 0.25:
         rim = (1 - _spot(rng.normal(0.5, 0.08, 2) * VIEW_PX, np.full(2, 0.4 * VIEW_PX))) ** 4
         x += rim * (rng.uniform(1, 6) * level * rng.uniform(0.6, 1.2, 3)).astype("f4")
-    return to_bytes(x)
+    return to_uint8(x)
 
 
 def _spot(centre: Array, sigmas_px: Array) -> Array:
@@ -136,7 +136,7 @@ def _spot(centre: Array, sigmas_px: Array) -> Array:
 def _clutter(rng: Generator) -> Patch:
     """Something that is not a fundus, though it may have bright and dark spots."""
     clouds = smooth_noise(rng, VIEW_PX, int(rng.integers(2, 40)), 3)
-    rgb = to_bytes(rng.uniform(40, 200, 3) + clouds * rng.uniform(0, 40))
+    rgb = to_uint8(rng.uniform(40, 200, 3) + clouds * rng.uniform(0, 40))
     for _ in range(rng.integers(0, 25)):
         x0, y0, x1, y1 = rng.integers(0, VIEW_PX, 4).tolist()
         draw = cv2.rectangle if rng.random() < 0.5 else cv2.line

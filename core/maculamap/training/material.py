@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from maculamap.arrays import Array, filled
 from maculamap.bundles.runners import Device
@@ -17,6 +16,7 @@ from maculamap.estimate.outputs import side_score
 from maculamap.evaluation.stock import Stock
 from maculamap.macula.placement import Macula
 from maculamap.photos.details import Eye
+from maculamap.progress import progress_bar
 from maculamap.shelf import Shelf
 from maculamap.training.features import PatchFeatures
 from maculamap.training.recipes import Teacher
@@ -47,7 +47,8 @@ def side_of(macula: Macula) -> float:
 def prepare(stock: Stock, start: Model | None = None) -> Material:
     """For a recipe without a teacher. The bundled model tells each crop's side, and no more."""
     bundled = load_model(device=Device.CPU)
-    photo_scores = [2 * bundled.run(pair.crop)[1].right_eye_chance - 1 for pair in stock.pairs]
+    outputs = (bundled.run(pair.crop)[1] for pair in stock.tracked("Telling right from left"))
+    photo_scores = [2 * output.right_eye_chance - 1 for output in outputs]
     return Material(stock, _sides(stock, photo_scores), start)
 
 
@@ -70,14 +71,16 @@ def prepare_for_teacher(
 ) -> Material:
     features_of = PatchFeatures(teacher, cache)
     sample = maculae[:: -(-len(maculae) // MAX_SAMPLE)]
-    found = [features_of(m.patch) for m in tqdm(sample, "Teacher's components", unit="photo")]
+    found = [
+        features_of(m.patch) for m in progress_bar(sample, len(sample), "Teacher's components")
+    ]
     even, odd = (np.stack(column) for column in zip(*found, strict=True))
     mean, projection = _principal_components(even, teacher.components)
     side_rule = _side_rule(odd, np.array([side_of(macula) for macula in sample]))
 
     shelf: Shelf[Array] = Shelf(near=cache)
     photo_scores = []
-    for pair in tqdm(stock.pairs, "Teacher's features", unit="pair"):
+    for pair in stock.tracked("Teacher's features"):
         own_even, own_odd = features_of(pair.crop)
         shelf.append((own_even - mean) @ projection)
         photo_scores.append(float(own_odd @ side_rule))

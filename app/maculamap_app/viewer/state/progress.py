@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 
 from PySide6.QtCore import QObject, Signal
 
-from maculamap.datasets.progress import Thing
+from maculamap.progress import Thing
 
 
 class Progress(QObject):

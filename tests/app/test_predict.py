@@ -170,3 +170,19 @@ def test_a_whole_fundus_given_as_a_crop_is_flagged(run, photo_file, tmp_path):
     run("predict", photo_file, "--out", tmp_path / "out", "--crop", "whole", "--export", "")
     (row,) = results(tmp_path / "out")
     assert (row["status"], row["centre_um"], "mm wide" in row["message"]) == ("warning", "", True)
+
+
+def test_qt_is_whole_before_two_threads_draw(photo_file, tmp_path):
+    """Two threads that reach an unbuilt class together crash, in about one batch of five."""
+    script = """
+from PySide6 import QtGui
+from maculamap_app.batch.run import Batch
+from maculamap_app.cli import main
+estimate = Batch._estimate
+Batch._estimate = lambda *job: print("QConicalGradient" in vars(QtGui)) or estimate(*job)
+main()
+"""
+    other = photo_file.with_name("other.jpg")
+    other.write_bytes(photo_file.read_bytes())
+    outcome = without_display("predict", photo_file, other, "--out", tmp_path / "o", script=script)
+    assert (outcome.returncode, outcome.stdout.count("True")) == (0, 2), outcome.stderr

@@ -29,6 +29,7 @@ from maculamap_app.batch.results import (
 from maculamap_app.exports.formats import FORMATS, write_files
 from maculamap_app.exports.handout import handout_of
 from maculamap_app.exports.tables import csv_text
+from maculamap_app.qt_loading import build_all_classes
 from maculamap_app.startup import loading
 
 MAX_WORKERS = 4
@@ -47,10 +48,7 @@ class Batch:
         self.out.mkdir(parents=True, exist_ok=True)
         stems = plan_results(inputs, self.out, anonymous=self.anonymous)
         if any(FORMATS[name].draws for name in self.formats):
-            with loading():
-                from maculamap_app.exports.canvas import ensure_application
-
-                ensure_application()
+            _prepare_to_draw(on_several_threads=len(stems) > 1)
         rows = []
         pool = _pool_for(len(stems))
         try:
@@ -76,6 +74,17 @@ class Batch:
         except (PhotoError, RefusalError) as error:
             return refused_row(file, str(error))
         return estimated_row(file, stem, handout.estimate)
+
+
+@loading()
+def _prepare_to_draw(*, on_several_threads: bool) -> None:
+    from PySide6 import QtCore, QtGui
+
+    from maculamap_app.exports.canvas import ensure_application
+
+    ensure_application()
+    if on_several_threads:
+        build_all_classes(QtCore, QtGui)
 
 
 def _pool_for(photos: int) -> ThreadPoolExecutor:

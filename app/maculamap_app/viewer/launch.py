@@ -14,11 +14,11 @@ from maculamap.bundles.runners import Device
 from maculamap.estimate.model import Model
 from maculamap.reviews.store import Store, data_folder
 from maculamap_app.faults import explain
+from maculamap_app.qt_loading import import_pyqtgraph
 from maculamap_app.startup import loading
 from maculamap_app.viewer.display import WITHOUT_A_WINDOW
 from maculamap_app.viewer.fault_dialog import showing_faults
 from maculamap_app.viewer.gl_probe import request_desktop_opengl
-from maculamap_app.viewer.lean_import import import_pyqtgraph
 from maculamap_app.viewer.state.models import last_chosen_model
 from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.theme import apply_theme

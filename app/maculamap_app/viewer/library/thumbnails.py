@@ -3,12 +3,13 @@
 from collections import OrderedDict
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
+from maculamap.arrays import Array
 from maculamap.errors import PhotoError
 from maculamap.estimate.estimator import survey
 from maculamap.photos.details import Eye
@@ -24,9 +25,14 @@ MAX_WAITING = 30
 
 @dataclass(frozen=True)
 class Thumbnail:
-    image: QImage | None = None
+    pixels: Array | None = None
     """None for a file that does not open."""
     pictured_eye: Eye | None = None
+
+    @cached_property
+    def image(self) -> QImage | None:
+        """Made by the window's thread, since at launch no other may use Qt yet."""
+        return None if self.pixels is None else to_qimage(self.pixels)
 
 
 class Thumbnails(QObject):
@@ -67,4 +73,4 @@ def _make(path: Path) -> Thumbnail:
         return Thumbnail()
     landmarks = survey(photo).landmarks
     eye = landmarks.eye if landmarks else None
-    return Thumbnail(to_qimage(photo.patch(photo.field_square, SIZE_PX).retina), eye)
+    return Thumbnail(photo.patch(photo.field_square, SIZE_PX).retina, eye)

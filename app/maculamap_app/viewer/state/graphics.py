@@ -4,8 +4,10 @@ import importlib
 import subprocess
 from concurrent.futures import Future
 
+from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QObject, Signal
 
+from maculamap_app.qt_loading import build_all_classes
 from maculamap_app.startup import loading
 from maculamap_app.viewer import gl_probe
 from maculamap_app.viewer.state.worker import Worker
@@ -27,6 +29,8 @@ class Graphics(QObject):
         self._worker = Worker(self)
 
     def start(self) -> None:
+        with loading():  # VTK's thread is the first beside the window's to use Qt.
+            build_all_classes(QtCore, QtGui, QtWidgets)
         self._worker.run(_prepare, self._finish)
 
     def _finish(self, future: Future[bool]) -> None:

@@ -13,7 +13,6 @@ from maculamap.training.loop import Terms
 from maculamap.training.recipes import ThicknessRecipe
 
 PRETRAINING_SIDE_WEIGHT = 0.5
-SIDE_WEIGHT = 0.1
 HINT_WEIGHT = 0.1
 STYLE_CONTRAST = 5.0
 """Brings a dark heightmap to about the unit spread that the style network expects."""
@@ -43,7 +42,7 @@ class Objectives:
         errors_um = [batch.targets[TARGET] - said[name] for name in ("result", "stages_um")]
         terms = {
             "pixel": sum(losses.pixel_loss(e / losses.HALF_SCALE_UM, kind) for e in errors_um) / 2,
-            "side": SIDE_WEIGHT * losses.side_loss(said["side"], batch.sides),
+            "side": self.recipe.side_weight * losses.side_loss(said["side"], batch.sides),
         }
         if self.recipe.teacher is None:
             return terms | {"reaches": losses.tail_loss(said["reaches_um"], errors_um[0])}

@@ -120,6 +120,8 @@ class ThicknessRecipe(Common, frozen=True, kw_only=True, tag="thickness"):
     augmentation: Literal["cameras", "flips"] = "cameras"
     """Warps, blends and other cameras' looks; or the four flips and nothing else."""
     pixel_loss: Literal["huber", "l2", "l1"] = "huber"
+    side_weight: Weight = 0.1
+    """Of telling a right eye from a left, which a bare crop does not say. Only for µm."""
     schedule: Schedule = "cosine"
     """AdamW that warms up and cools along a cosine; or Adam, times 0.9 every 25 epochs."""
     teacher: Teacher | None = None

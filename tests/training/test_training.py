@@ -126,7 +126,7 @@ def test_fine_tuning_learns_another_device_and_is_scored_on_new_patients_alone(
     assert np.isfinite(thickness_um[9:-9, 9:-9]).all()
     assert "no usable photo" in run("evaluate", dataset, "--model", out).stderr
     refusal = run("train", dataset, "--from", out, "--out", tmp_path / "again").stderr
-    assert "all but 0 of these patients" in refusal
+    assert "not learned from, and this dataset has 0" in refusal
 
 
 def test_the_bundled_model_is_the_same_in_litert_in_tensorflow_and_as_a_start(estimator, estimate):

@@ -97,7 +97,8 @@ def _measuring(split: Split) -> str:
 
 def _method(manifest: ThicknessManifest, recipe: ThicknessRecipe) -> str:
     gan, combined = recipe.finish, "their mean" if manifest.combine == "mean" else "the last"
-    sentences = [INPUTS[manifest.preprocessing], f"The generator has {manifest.stages} U-Net(s)."]
+    unets = f"{manifest.stages} stacked U-Nets" if manifest.stages > 1 else "one U-Net"
+    sentences = [INPUTS[manifest.preprocessing], f"The generator has {unets}."]
     if manifest.target == "rgb":
         sentences.append(
             f"Each paints a heightmap, and {combined} is read coarsely as µm. Its interval is "

@@ -49,8 +49,8 @@ def plan_split(
     new_patients = len(set(names[is_new]))
     if already_learned and new_patients < folds:
         raise DatasetError(
-            f"The model to start from has learned from all but {new_patients} of these patients, "
-            f"and measuring the result needs at least {folds} who are new to it."
+            f"Measuring a fine-tuned model needs {folds} patients whom the model to start from has "
+            f"not learned from, and this dataset has {new_patients}; train without --from instead."
         )
     fold_of = np.full(len(names), NEVER_HELD_OUT)
     fold_of[is_new] = patient_folds(names[is_new].tolist(), folds, seed)

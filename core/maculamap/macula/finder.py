@@ -25,6 +25,8 @@ SURE = 0.9
 PLAUSIBLE = 0.7
 MAX_TILT_DEGREES = 40
 MAX_CLOSE_LOOKS = 3
+WORTH_FOLLOWING = 0.5
+"""A closer look in which neither landmark is this likely is the last."""
 SETTLED = 0.08
 """A closer look that moves the view by less than this share of its side is the last."""
 
@@ -90,7 +92,8 @@ def _home_in(photo: Photo, view: Square, network: Network) -> Sighting:
         sighting = _glance(photo, view, network)
         next_view = close_view(sighting.landmarks)
         moved_px = np.abs(np.subtract(view.corner, next_view.corner)).max()
-        if moved_px < SETTLED * view.size_px:
+        is_lost = max(sighting.fovea_chance, sighting.disc_chance) < WORTH_FOLLOWING
+        if is_lost or moved_px < SETTLED * view.size_px:
             break
     return sighting
 

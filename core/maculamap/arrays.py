@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any, TypeAlias
 
 import cv2
@@ -47,6 +48,15 @@ def fill_blanks(values: Array, known: Array) -> Array:
     if known.all() or not known.any():
         return values
     return _fill(values.astype(np.float32), known).astype(values.dtype)
+
+
+def brightest(rgb: Array) -> Array:
+    """Many times quicker than `max` along the last axis."""
+    return reduce(cv2.max, cv2.split(rgb))
+
+
+def darkest(rgb: Array) -> Array:
+    return reduce(cv2.min, cv2.split(rgb))
 
 
 def filled(values: Array) -> Array:

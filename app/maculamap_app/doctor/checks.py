@@ -22,14 +22,13 @@ from maculamap_app.doctor.findings import Finding, Verdict, complaint, run_child
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.faults import missing_library
 from maculamap_app.viewer.display import has_display
-from maculamap_app.viewer.gl_probe import probe_command
+from maculamap_app.viewer.gl_probe import PROBE_TIMEOUT_S, probe_command
 from maculamap_resources import LANDMARK_MODEL, SAMPLE_PHOTO
 
 SAMPLE_EYE = "OS"
 RETINA_UM = 150, 450
 """Any model that works gives a healthy macula a mean thickness in this range."""
 SAME_ON_A_GPU_UM = 0.5
-PROBE_TIMEOUT_S = 20
 INDIRECT_LIBRARIES = ("vtk",)
 
 

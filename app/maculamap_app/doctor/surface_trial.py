@@ -1,10 +1,10 @@
 """Draw the 3D view without showing it. A driver may pass the probe, and still draw nothing."""
 
 import numpy as np
-from PySide6.QtGui import QImage
 
 from maculamap.thickness.colours import TOPCON
 from maculamap.thickness.illustrations import illustrations
+from maculamap_app.exports.canvas import to_array
 from maculamap_app.scenes import illustration_scene
 from maculamap_app.viewer.launch import start_application
 from maculamap_app.viewer.state.options import Camera, Options, State
@@ -20,6 +20,5 @@ def draws_a_surface() -> bool:
     view = SurfaceView(State(Camera()), None)
     view.resize(SIZE_PX, SIZE_PX)
     view.show_scene(illustration_scene(next(iter(illustrations())), TOPCON), Options().exaggeration)
-    image = view.grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888)
-    rgb = np.frombuffer(image.constBits(), np.uint8).reshape(-1, 4)[:, :3]
-    return bool(np.mean(np.ptp(rgb, axis=1) > MIN_CHROMA) > MIN_COLOURED_SHARE)
+    rgb = to_array(view.grab().toImage())
+    return bool(np.mean(np.ptp(rgb, axis=-1) > MIN_CHROMA) > MIN_COLOURED_SHARE)

@@ -6,6 +6,7 @@ Qt is imported late, so that the child can be started before its parent has load
 import sys
 
 NEEDED_VERSION = (3, 2)
+PROBE_TIMEOUT_S = 20
 BUNDLE_OPTION = "--probe-opengl"
 GL_RENDERER, GL_VERSION = 0x1F01, 0x1F02
 

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, brightest
 from maculamap.errors import MapError, PageError, PhotoError
 from maculamap.macula.quality import judge_photo
-from maculamap.oct.colour_maps import brightest
 from maculamap.oct.pictures import squared
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, fill_blanks
+from maculamap.arrays import Array, brightest, darkest, fill_blanks
 from maculamap.oct.gaps import broad_parts, grown, ringed_by
 from maculamap.oct.strokes import drawn_strokes
 from maculamap.thickness.colours import ColourScale
@@ -44,15 +44,6 @@ def is_white(rgb: Array) -> Array:
 
 def is_coloured(rgb: Array) -> Array:
     return brightest(rgb) - darkest(rgb) > GREY_SPREAD
-
-
-def brightest(rgb: Array) -> Array:
-    """Many times quicker than `max` along the last axis."""
-    return reduce(cv2.max, cv2.split(rgb))
-
-
-def darkest(rgb: Array) -> Array:
-    return reduce(cv2.min, cv2.split(rgb))
 
 
 def stroke_px(rgb: Array) -> int:

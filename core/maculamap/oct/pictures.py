@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, fill_blanks
+from maculamap.arrays import Array, brightest, darkest, fill_blanks
 from maculamap.errors import MapError, UnknownScaleError
 from maculamap.estimate.enhancement import CROP_PX
 from maculamap.oct import colour_maps
@@ -84,11 +84,11 @@ def scale_of(rgb: Array, form: MapForm) -> ColourScale | None:
 
 def read_marked_overlay(rgb: Array) -> tuple[Array, Array]:
     """The thickness, and the overlay at its size. White and coloured strokes are filled in."""
-    blank, grey = _surroundings(rgb), colour_maps.darkest(rgb)
+    blank, grey = _surroundings(rgb), darkest(rgb)
     thin = (
         cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, round_brush(len(rgb) // CROP_PX)) > LINE_CONTRAST
     )
-    opaque = colour_maps.brightest(rgb) - grey > MAX_OVERLAY_SPREAD
+    opaque = brightest(rgb) - grey > MAX_OVERLAY_SPREAD
     marks = blank | thin | opaque | (grey > PAPER_LEVEL)
     cleaned = fill_blanks(rgb, ~grown(marks, 2 + len(rgb) // 400))
     thickness_um = read_overlay(stretched(cleaned, CROP_PX))
@@ -127,10 +127,10 @@ def _usual_colours(rgb: Array) -> Array:
 def _surroundings(rgb: Array) -> Array:
     """Paper, and pure black that ends sharply. A dark overlay fades into its own black."""
     stroke = colour_maps.stroke_px(rgb)
-    brightest = colour_maps.brightest(rgb)
-    black = broad_parts(cv2.medianBlur(brightest, 5) <= BLANK_LEVEL, stroke)
+    level = brightest(rgb)
+    black = broad_parts(cv2.medianBlur(level, 5) <= BLANK_LEVEL, stroke)
     beyond = grown(black, 2 * stroke) & ~grown(black, stroke)
-    is_sharp = beyond.any() and np.median(brightest[beyond]) > colour_maps.BLACK_LEVEL
+    is_sharp = beyond.any() and np.median(level[beyond]) > colour_maps.BLACK_LEVEL
     paper = broad_parts(colour_maps.is_white(rgb), stroke)
     if is_sharp and black.mean() >= MIN_SURROUNDINGS_SHARE:
         return paper | (grown(black, stroke) & colour_maps.is_black(rgb))

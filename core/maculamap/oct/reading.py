@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, brightest, darkest
 from maculamap.errors import MapError, PhotoError
 from maculamap.oct import numbers, pictures
-from maculamap.oct.colour_maps import brightest, darkest, is_coloured, read_colours
+from maculamap.oct.colour_maps import is_coloured, read_colours
 from maculamap.oct.form import AUTOMATIC, MapForm, MapKind
 from maculamap.oct.gaps import resampled
 from maculamap.oct.sheets import read_sheet

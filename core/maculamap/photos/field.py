@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, quantile
+from maculamap.arrays import Array, brightest, darkest, quantile
 
 BLACK_LEVEL = 7
 GLOW_SHARE = 0.12
@@ -18,12 +18,10 @@ def photographed_area(thumbnail: Array) -> Array:
 
     An aperture is convex, so the hull restores shadows and a burnt-out disc that look like border.
     """
-    red, green, blue = cv2.split(thumbnail)
-    brightest = np.maximum(np.maximum(red, green), blue)
-    darkest = np.minimum(np.minimum(red, green), blue)
-    dark_grey = (brightest <= DARK_GREY_LEVEL) & (brightest - darkest <= GREY_SPREAD)
-    black_level = max(BLACK_LEVEL, GLOW_SHARE * quantile(brightest[::8], 0.75))
-    lit = ~((brightest <= black_level) | dark_grey | (darkest >= WHITE_LEVEL))
+    high, low = brightest(thumbnail), darkest(thumbnail)
+    dark_grey = (high <= DARK_GREY_LEVEL) & (high - low <= GREY_SPREAD)
+    black_level = max(BLACK_LEVEL, GLOW_SHARE * quantile(high[::8], 0.75))
+    lit = ~((high <= black_level) | dark_grey | (low >= WHITE_LEVEL))
     without_text = cv2.morphologyEx(lit.astype(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
     # OpenCV draws a polygon's left and right edges differently, which would spoil mirroring.
     area = _largest_hull(without_text) & cv2.flip(_largest_hull(cv2.flip(without_text, 1)), 1)

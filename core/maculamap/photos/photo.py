@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, resize_square
+from maculamap.arrays import Array, blur, resize_square
 from maculamap.photos.details import Details
 from maculamap.photos.field import photographed_area
 
@@ -61,6 +61,9 @@ class Patch:
     def retina(self) -> Array:
         """RGBA that is black and transparent wherever a camera could have written a name."""
         return cv2.copyTo(cv2.cvtColor(self.rgb, cv2.COLOR_RGB2RGBA), self.inside.astype(np.uint8))
+
+    def blurred(self, sigma_px: float) -> "Patch":
+        return Patch(blur(self.rgb, sigma_px), self.inside) if sigma_px else self
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, unpack_arrays
 from maculamap.errors import RecipeError
 
 
@@ -71,11 +71,13 @@ class Cluster:
         total = self.strategy.reduce("SUM", self.dealt(parts), axis=None)
         return np.asarray(total).astype(values.dtype)
 
-    def chiefs_file(self, path: Path) -> bytes:
-        """The content of the chief's file, on every machine."""
+    def chiefs_arrays(self, path: Path) -> dict[str, Array] | None:
+        """Those in the chief's file, on every machine. None if the chief has no such file."""
+        if not self.chiefs(np.array(path.exists())):
+            return None
         content = np.frombuffer(path.read_bytes() if self.is_chief else b"", np.uint8)
         size = int(self.chiefs(np.array(len(content))))
-        return self.chiefs(np.resize(content, size)).tobytes()
+        return unpack_arrays(self.chiefs(np.resize(content, size)).tobytes())
 
     def check_all_agree(self, digest: str) -> None:
         own = np.frombuffer(digest.encode(), np.uint8)

@@ -10,7 +10,7 @@ import keras
 import msgspec
 import numpy as np
 
-from maculamap.arrays import FLIPS, pack_arrays, unpack_arrays
+from maculamap.arrays import FLIPS, pack_arrays
 from maculamap.datasets.pairs import Pair, open_dataset
 from maculamap.evaluation.comparison import Comparison, compared, comparison_report, measure
 from maculamap.evaluation.held_out import HeldOut
@@ -84,11 +84,10 @@ def _held_out(
     maculae: Sequence[Macula],
 ) -> HeldOut:
     """The result stays among the checkpoints, so a later list trains only its new recipes."""
-    cluster = find_cluster()
     identity = digest((recipe, stock.labels, split.folds.tolist(), [m.crop for m in maculae]))
     saved = out / CHECKPOINTS / f"{identity}.npz"
-    if cluster.chiefs(np.array(saved.exists())):
-        return HeldOut(**unpack_arrays(cluster.chiefs_file(saved)))
+    if kept := find_cluster().chiefs_arrays(saved):
+        return HeldOut(**kept)
     workspace = Workspace(out / LOGS / name, saved.with_suffix(""))
     (held_out,) = open_fitter(workspace, recipe, stock, maculae, None).hold_out(split)
     write_atomically(saved, pack_arrays(held_out.arrays))

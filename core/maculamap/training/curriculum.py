@@ -74,12 +74,15 @@ class Lessons:
         if self._recipe.target == "rgb":
             targets = heightmap_of(pair.truth_um, pair.overlay) * TO_UNIT
         else:
-            targets = self._maps_um(index, side, self._difference_um(index))
+            targets = self._maps_um(index, side, self._from_typical_um(pair.truth_um, side))
         return Lesson(_whole(pair.crop), side, targets, self._hints(index))
 
     def _difference_um(self, index: int) -> Array:
-        truth_um = resize_square(filled(self._material.stock.pairs[index].truth_um), self._map_px)
-        return truth_um - as_right_eye(self._typical_um, self._material.sides[index])
+        material = self._material
+        return self._from_typical_um(material.stock.pairs[index].truth_um, material.sides[index])
+
+    def _from_typical_um(self, truth_um: Array, side: float) -> Array:
+        return resize_square(filled(truth_um), self._map_px) - as_right_eye(self._typical_um, side)
 
     def _maps_um(self, index: int, side: float, difference_um: Array | None) -> Array:
         guide = np.zeros((self._map_px, self._map_px, 3), np.float32)

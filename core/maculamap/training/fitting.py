@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from maculamap.arrays import Array, blur, pack_arrays, unpack_arrays
+from maculamap.arrays import Array, pack_arrays
 from maculamap.datasets.pairs import Pair
 from maculamap.estimate.maps import Eyes
 from maculamap.estimate.model import Model
@@ -90,8 +90,8 @@ class Fitter:
         label = f"Fold {fit + 1}" if split.is_cross_validation else "Training"
         saved = self.workspace.checkpoints / f"{label}.npz"
         # A lone fit is the model itself, so its network is needed again and its checkpoints stay.
-        if split.is_cross_validation and self.cluster.chiefs(np.array(saved.exists())):
-            return unpack_arrays(self.cluster.chiefs_file(saved))
+        if split.is_cross_validation and (kept := self.cluster.chiefs_arrays(saved)):
+            return kept
         is_left_out = split.fit_of_pair == fit
         indices, pairs = np.flatnonzero(is_left_out), self.material.stock.pairs
         watched = [pairs[index] for index in indices[:: -(-len(indices) // SAMPLE_CASES)]]
@@ -99,7 +99,7 @@ class Fitter:
         outputs, likenesses = [], []
         for index in indices:
             pair = pairs[index]
-            said = [self._output(_blurred(pair.crop, sigma)) for sigma in blurs_px]
+            said = [self._output(pair.crop.blurred(sigma)) for sigma in blurs_px]
             outputs.append(np.array([output.channels for output in said], np.float16))
             if said[0].picture is not None:
                 likenesses.append(likeness_to(pair)(said[0].picture))
@@ -141,7 +141,3 @@ def open_fitter(
     else:
         material = prepare(stock, start)
     return Fitter(Trainer(recipe, cluster, start), material, cluster, workspace)
-
-
-def _blurred(crop: Patch, sigma_px: float) -> Patch:
-    return Patch(blur(crop.rgb, sigma_px), crop.inside) if sigma_px else crop

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from maculamap.arrays import blur, pack_arrays
+from maculamap.arrays import pack_arrays
 from maculamap.bundles.figures import BlurFigures
 from maculamap.bundles.manifest import (
     CARD_FILE,
@@ -29,7 +29,6 @@ from maculamap.evaluation.scoring import map_figures, score
 from maculamap.evaluation.stock import take_stock
 from maculamap.macula.anatomy import FIELD_MM
 from maculamap.macula.measures import measure_look
-from maculamap.photos.photo import Patch
 from maculamap.training import fine_tuning
 from maculamap.training.card import thickness_card, thickness_summary
 from maculamap.training.cluster import find_cluster
@@ -134,7 +133,7 @@ def _measured(
 
 
 def _blur_figures(cases: Sequence[Case], blurred: HeldOut, sigma_px: float) -> BlurFigures:
-    crops = (Patch(blur(case.pair.crop.rgb, sigma_px), case.pair.crop.inside) for case in cases)
+    crops = (case.pair.crop.blurred(sigma_px) for case in cases)
     sharpness = float(np.median([measure_look(crop).sharpness for crop in crops]))
     figures = map_figures(
         replace(case, output=blurred.output(index, case.output.method))

@@ -12,7 +12,6 @@ from maculamap_app.startup import loading
 from maculamap_app.viewer import gl_probe
 from maculamap_app.viewer.state.worker import Worker
 
-PROBE_TIMEOUT_S = 20
 NO_OPENGL = (
     "3D needs OpenGL 3.2, which this display or its driver does not provide. "
     "Everything else works, and reports still show the surface."
@@ -45,7 +44,7 @@ def _prepare() -> bool:
         try:
             with loading():
                 importlib.import_module("maculamap_app.viewer.views.surface_view")
-            return probe.wait(PROBE_TIMEOUT_S) == 0
+            return probe.wait(gl_probe.PROBE_TIMEOUT_S) == 0
         except (ImportError, subprocess.TimeoutExpired):
             probe.kill()
             return False

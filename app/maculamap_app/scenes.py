@@ -9,8 +9,8 @@ from maculamap.arrays import Array
 from maculamap.estimate.average_eye import smooth_average_eye
 from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.model import Model
-from maculamap.macula.anatomy import FIELD_MM
-from maculamap.photos.details import Eye
+from maculamap.geometry.grid import FIELD_MM
+from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import INTERVAL_WIDTH, ColourScale, diverging
 from maculamap.thickness.illustrations import NOTICE, illustrations
 from maculamap.thickness.profiles import Place

@@ -13,9 +13,9 @@ from maculamap.errors import MaculaMapError, PhotoError, RefusalError
 
 if TYPE_CHECKING:
     from maculamap.estimate.estimator import Estimate, Estimator
+    from maculamap.geometry.laterality import Eye
+    from maculamap.geometry.shapes import Point, Square
     from maculamap.macula.placement import Corrections
-    from maculamap.photos.details import Eye
-    from maculamap.photos.photo import Point, Square
 
 __all__ = [
     "Corrections",
@@ -33,9 +33,9 @@ _MODULES = {
     "Corrections": "macula.placement",
     "Estimate": "estimate.estimator",
     "Estimator": "estimate.estimator",
-    "Eye": "photos.details",
-    "Point": "photos.photo",
-    "Square": "photos.photo",
+    "Eye": "geometry.laterality",
+    "Point": "geometry.shapes",
+    "Square": "geometry.shapes",
 }
 
 

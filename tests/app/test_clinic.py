@@ -15,10 +15,10 @@ from driving import (
     wait_until,
 )
 from maculamap import Eye
+from maculamap.clinic.patterns import NamePattern
+from maculamap.clinic.playlists import Playlist, Slide
+from maculamap.clinic.review import Review
 from maculamap.photos.details import Patient
-from maculamap.reviews.patterns import NamePattern
-from maculamap.reviews.playlists import Playlist, Slide
-from maculamap.reviews.review import Review
 from maculamap.thickness.illustrations import NOTICE
 from maculamap_app.viewer.dialogs import PatternDialog
 from maculamap_app.viewer.stage import show

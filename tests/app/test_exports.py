@@ -14,10 +14,10 @@ from PySide6.QtGui import QPainter
 
 from driving import red_spot
 from maculamap import Corrections
+from maculamap.clinic.examination import examine
+from maculamap.clinic.review import Review
 from maculamap.macula.quality import BLANK, BRIGHTNESS, RESOLUTION, SHADOW, SHARPNESS
 from maculamap.photos.details import Patient
-from maculamap.reviews.examination import examine
-from maculamap.reviews.review import Review
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.exports import pictures
 from maculamap_app.exports.formats import FORMATS

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QLabel
 from driving import answer, choose_file, dialog, drop, pause, press, refocus, settle, wait_until
 from maculamap.arrays import pack_arrays, unpack_arrays
 from maculamap.bundles.bundle import checksum
+from maculamap.clinic import examination as examinations
+from maculamap.clinic.review import Review
 from maculamap.estimate.model import load_model
-from maculamap.reviews import examination as examinations
-from maculamap.reviews.review import Review
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.grading.create_dialog import CreateDialog
 from maculamap_app.scenes import ESTIMATE, scenes_of

@@ -25,8 +25,8 @@ from driving import (
     wait_until,
 )
 from maculamap import Eye
+from maculamap.clinic.playlists import Slide
 from maculamap.datasets.fingerprints import fingerprint
-from maculamap.reviews.playlists import Slide
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.viewer.oct import attaching
 from maculamap_app.viewer.oct.form_dialog import FormDialog, Way

@@ -27,8 +27,8 @@ from driving import (
     wait_until,
 )
 from maculamap import Corrections, Eye
-from maculamap.reviews import examination as examinations
-from maculamap.reviews.review import Review
+from maculamap.clinic import examination as examinations
+from maculamap.clinic.review import Review
 from maculamap_app.exports.canvas import to_array
 from maculamap_app.scenes import CHANGE
 from maculamap_app.viewer.dialogs import PatientDialog, Reader

@@ -9,10 +9,10 @@ from inputs import megabytes
 from timing import Figure, median_ms
 
 from maculamap import Estimator
+from maculamap.clinic.examination import examine
+from maculamap.clinic.review import Review
 from maculamap.estimate.estimator import estimate_macula
 from maculamap.quiet import without_native_chatter
-from maculamap.reviews.examination import examine
-from maculamap.reviews.review import Review
 from maculamap_app.exports.canvas import ensure_application
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.exports.handout import handout_of
@@ -24,7 +24,7 @@ def paper_generator():
     with without_native_chatter():
         import tensorflow as tf
 
-    from maculamap.training.generators import build_generator
+    from maculamap.training.networks.generators import build_generator
     from maculamap.training.recipes import load_recipe
 
     compiled = tf.function(build_generator(load_recipe("paper")).shipped())

@@ -15,13 +15,13 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from maculamap import Estimator, RefusalError
+from maculamap.clinic.examination import examine
+from maculamap.clinic.review import Review
 from maculamap.datasets.tables import read_table
 from maculamap.evaluation.alterations import CAMERA_CHANGES
 from maculamap.evaluation.tables import table
 from maculamap.photos.folders import files_under
 from maculamap.photos.reading import load_photo
-from maculamap.reviews.examination import examine
-from maculamap.reviews.review import Review
 
 TILE_PX, ACROSS, DOWN = 150, 12, 8
 ESTIMATOR = Estimator()

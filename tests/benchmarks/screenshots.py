@@ -12,10 +12,10 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from maculamap import Eye
+from maculamap.clinic.attachment import Attachment
+from maculamap.clinic.review import Review
 from maculamap.estimate.model import load_model
 from maculamap.photos.reading import load_photo
-from maculamap.reviews.attachment import Attachment
-from maculamap.reviews.review import Review
 from maculamap.thickness.illustrations import illustrations
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.exports.handout import handout_of

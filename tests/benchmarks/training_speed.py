@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
+from maculamap.datasets.cache import cache_dataset
 from maculamap.datasets.pairs import open_dataset
-from maculamap.evaluation.stock import take_stock
 from maculamap.evaluation.tables import table
-from maculamap.training.cluster import find_cluster
-from maculamap.training.curriculum import Lessons, main_curriculum
-from maculamap.training.journal import Journal
-from maculamap.training.loop import Loop
-from maculamap.training.material import prepare
+from maculamap.training.data.samplers import TrainingSet, main_curriculum
+from maculamap.training.data.training_data import prepare
+from maculamap.training.engine.cluster import find_cluster
+from maculamap.training.engine.logger import TensorBoardLogger
+from maculamap.training.engine.loop import Loop
 from maculamap.training.recipes import load_recipe, resized
 from maculamap.training.thickness_trainer import Trainer
 
@@ -43,8 +43,8 @@ def timed(stint, batches, steps):
 def rows_of(label, recipe, phases, material, scratch):
     trainer = Trainer(recipe, find_cluster(), None)
     chosen = np.arange(len(material.sides))
-    lessons = Lessons(material, chosen, recipe, trainer.generator.map_px)
-    loop = Loop(find_cluster(), recipe.batch_size, 0, scratch, Journal(scratch, "speed"))
+    lessons = TrainingSet(material, chosen, recipe, trainer.generator.map_px)
+    loop = Loop(find_cluster(), recipe.batch_size, 0, scratch, TensorBoardLogger(scratch, "speed"))
     for name, plan in ((name, trainer.plans[index]) for name, index in phases.items()):
         stint = replace(trainer.stint(plan, main_curriculum(lessons, recipe), None), steps=1000)
         with closing(loop.batches(stint, 0)) as batches:
@@ -59,7 +59,7 @@ def rows_of(label, recipe, phases, material, scratch):
 
 
 def main(pairs):
-    material = prepare(take_stock(open_dataset(pairs).pairs()))
+    material = prepare(cache_dataset(open_dataset(pairs).pairs()))
     slim, paper = load_recipe("slim"), resized(load_recipe("paper"), width=1 / 8)
     with tempfile.TemporaryDirectory() as scratch:
         rows = [

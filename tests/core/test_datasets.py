@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from maculamap.arrays import blur
-from maculamap.datasets.fingerprints import KnownPhotos, fingerprint, guises_of
+from maculamap.datasets.fingerprints import KnownPhotos, augmented_hashes, fingerprint
 from maculamap.datasets.grouping import group
 from maculamap.datasets.listing import ListedPair
 from maculamap.datasets.pairs import open_dataset
@@ -15,7 +15,8 @@ from maculamap.datasets.unions import Unions
 from maculamap.datasets.vessels import vessels_of
 from maculamap.errors import DatasetError
 from maculamap.evaluation.alterations import jpeg_round_trip
-from maculamap.photos.photo import Patch, Point, Square
+from maculamap.geometry.shapes import Point, Square
+from maculamap.photos.photo import Patch
 from maculamap.photos.reading import load_photo
 from maculamap.progress import progress_bar
 from support import bump, make_pairs, overlay_of, save
@@ -82,7 +83,9 @@ def test_a_flipped_copy_is_known_but_never_taken_for_the_photo_itself(dataset):
     known = KnownPhotos([fingerprint(crops[0])])
     for axes in 0, 1, (0, 1):
         turned = [Patch(np.flip(crop.rgb, axes), crop.inside) for crop in crops]
-        found = [(known.find(fingerprint(one)), known.recognise(guises_of(one))) for one in turned]
+        found = [
+            (known.find(fingerprint(one)), known.recognise(augmented_hashes(one))) for one in turned
+        ]
         assert found == [(None, 0), (None, None)]
 
 
@@ -91,7 +94,10 @@ def test_a_photo_is_recognised_when_its_crop_has_moved(rgb):
     known = KnownPhotos([fingerprint(photo.patch(Square(Point(352, 350), 355), 128))])
     near, far = (photo.patch(Square(Point(352 + px, 342), 372), 128) for px in (11, 60))
     assert known.find(fingerprint(near)) is None
-    assert (known.recognise(guises_of(near)), known.recognise(guises_of(far))) == (0, None)
+    assert (known.recognise(augmented_hashes(near)), known.recognise(augmented_hashes(far))) == (
+        0,
+        None,
+    )
 
 
 def test_labels_and_names_that_a_spreadsheet_made_into_numbers(dataset):

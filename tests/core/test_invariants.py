@@ -11,15 +11,16 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from maculamap import Corrections, Eye, Point, RefusalError, Square
-from maculamap.macula.anatomy import DISC_FOVEA_MM, FIELD_MM, Landmarks
+from maculamap.clinic.attachment import SCAN_LIMITS_MM, Attachment
+from maculamap.clinic.playlists import Playlist, Slide
+from maculamap.clinic.review import PhotoKey, Review
+from maculamap.clinic.store import Store
+from maculamap.geometry.grid import FIELD_MM
+from maculamap.macula.anatomy import DISC_FOVEA_MM, Landmarks
+from maculamap.macula.detection import Detection
 from maculamap.macula.placement import place_macula
-from maculamap.macula.survey import Survey
 from maculamap.photos.details import Patient
 from maculamap.photos.photo import Photo
-from maculamap.reviews.attachment import SCAN_LIMITS_MM, Attachment
-from maculamap.reviews.playlists import Playlist, Slide
-from maculamap.reviews.review import PhotoKey, Review
-from maculamap.reviews.store import Store
 from maculamap.studies.answers import AnswerLog, merge_answers
 from maculamap.thickness.colours import THICKNESS_SCALES
 from maculamap.thickness.etdrs import EtdrsGrid, mean_over_grid, sector_means
@@ -94,7 +95,7 @@ def test_a_patch_holds_the_pixels_that_its_square_names(across, down, size_px):
 @quick
 @given(corrections)
 def test_any_corrections_give_a_refusal_or_a_macula_that_is_flagged_if_misplaced(rgb, chosen):
-    found = Survey(Point(352, 350), Point(112, 322), None)
+    found = Detection(Point(352, 350), Point(112, 322), None)
     try:
         macula = place_macula(Photo.from_rgb(rgb), found, chosen)
     except RefusalError:

@@ -11,13 +11,13 @@ from pathlib import Path, PurePath
 import pytest
 
 from maculamap import Corrections, Eye, Point, Square
+from maculamap.clinic.catalogue import Entry, FolderWatch, Stamp
+from maculamap.clinic.patterns import NamePattern
+from maculamap.clinic.playlists import Playlist, Slide
+from maculamap.clinic.review import PhotoKey, Review
+from maculamap.clinic.store import Store
 from maculamap.errors import PatternError, StoreError
 from maculamap.photos.details import Details, Patient
-from maculamap.reviews.catalogue import Entry, FolderWatch, Stamp
-from maculamap.reviews.patterns import NamePattern
-from maculamap.reviews.playlists import Playlist, Slide
-from maculamap.reviews.review import PhotoKey, Review
-from maculamap.reviews.store import Store
 
 KEY = PhotoKey("ab" * 32, 1000)
 REVIEW = Review(
@@ -62,7 +62,7 @@ def test_a_deleted_review_leaves_no_trace_in_the_file(tmp_path):
 def test_a_kill_loses_nothing_that_was_saved(tmp_path):
     script = f"""
 import pathlib
-from maculamap.reviews.store import PhotoKey, Review, Store
+from maculamap.clinic.store import PhotoKey, Review, Store
 for n in range(100_000):
     Store(pathlib.Path({str(tmp_path)!r})).save_review({KEY!r}, Review(), Review(notes=str(n)))
     print(n, flush=True)

@@ -5,7 +5,7 @@ import pytest
 
 from maculamap.parallel import in_order
 from maculamap.shelf import Shelf
-from maculamap.training.splitting import MAX_HELD_OUT, NEVER_HELD_OUT, plan_split
+from maculamap.training.data.splitting import MAX_HELD_OUT, NEVER_HELD_OUT, plan_split
 
 
 @pytest.mark.parametrize(("photos", "cross_validate"), [(200, True), (200, False), (35_000, True)])

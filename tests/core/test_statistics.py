@@ -5,20 +5,20 @@ import pytest
 from scipy.stats import mannwhitneyu, norm
 
 from maculamap.bundles.manifest import Method
+from maculamap.datasets.cache import cache_dataset
 from maculamap.datasets.pairs import Pair
 from maculamap.datasets.splits import patient_folds
-from maculamap.estimate.maps import Eyes
+from maculamap.estimate.maps import Templates
 from maculamap.estimate.outputs import Output
-from maculamap.evaluation.bootstrap import bootstrap, mean_difference, mean_figure
 from maculamap.evaluation.calibration import UNCALIBRATED, calibrate
 from maculamap.evaluation.cases import Case
 from maculamap.evaluation.detection import area_under_curve
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.pictures import constant_pictures, likenesses
 from maculamap.evaluation.scoring import mean_error, score
-from maculamap.evaluation.stock import take_stock
 from maculamap.evaluation.tables import verdict
 from maculamap.photos.photo import Patch
+from maculamap.stats.bootstrap import bootstrap, mean_difference, mean_figure
 from maculamap.thickness.heightmaps import heightmap_of
 
 FLAT = np.full((128, 128), 250, np.float32)
@@ -29,7 +29,7 @@ def case(patient, truth_um, says_um, reach_um=20):
     output = np.zeros((32, 32, 6), np.float32)
     output[..., :3], output[..., 3:5] = says_um - 250, reach_um
     pair = Pair(patient, patient, patient, CROP, np.full_like(FLAT, truth_um))
-    return Case(pair, Output(output), Eyes(FLAT, FLAT), UNCALIBRATED)
+    return Case(pair, Output(output), Templates(FLAT, FLAT), UNCALIBRATED)
 
 
 def test_known_errors_coverage_and_misses():
@@ -154,7 +154,7 @@ def test_intervals_from_three_patients_still_hold_nine_in_ten():
 
 def test_a_truth_over_the_top_of_the_scale_is_held_by_an_interval_that_reaches_it():
     swollen, blank = case("a", 790, 400, reach_um=150), case("b", np.nan, 250)
-    stock = take_stock([swollen.pair, blank.pair])
+    stock = cache_dataset([swollen.pair, blank.pair])
     figures = score([replace(swollen, pair=stock.pairs[0])])
     assert (figures.error.model_um, figures.coverage.percent.value) == pytest.approx((100, 100))
     assert stock.notes == ("Left out, as blank around the fovea: 1.",)

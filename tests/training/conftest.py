@@ -1,7 +1,7 @@
 import pytest
 
+from maculamap.datasets.cache import cache_dataset
 from maculamap.datasets.pairs import open_dataset
-from maculamap.evaluation.stock import take_stock
 from support import make_pairs
 
 
@@ -12,4 +12,4 @@ def dataset(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def stock(dataset):
-    return take_stock(open_dataset(dataset).pairs())
+    return cache_dataset(open_dataset(dataset).pairs())

@@ -13,13 +13,13 @@ from maculamap.estimate.enhancement import enhance
 from maculamap.photos.photo import Patch
 from maculamap.thickness.heightmaps import heightmap_of
 from maculamap.training import losses
-from maculamap.training.cluster import find_cluster
-from maculamap.training.curriculum import Lessons, main_curriculum
-from maculamap.training.descent import rate_factor
-from maculamap.training.discriminators import discriminator, feature_meter
-from maculamap.training.generators import build_generator
-from maculamap.training.lessons import WHOLE_CROP
-from maculamap.training.material import prepare
+from maculamap.training.data.samplers import TrainingSet, main_curriculum
+from maculamap.training.data.samples import WHOLE_CROP
+from maculamap.training.data.training_data import prepare
+from maculamap.training.engine.cluster import find_cluster
+from maculamap.training.engine.optimizer import rate_factor
+from maculamap.training.networks.discriminators import discriminator, feature_meter
+from maculamap.training.networks.generators import build_generator
 from maculamap.training.recipes import load_recipe, resized, shipped_recipes
 from maculamap.training.thickness_trainer import Trainer
 from tiny_runs import SHALLOW, recipe_file, run
@@ -83,7 +83,7 @@ def test_the_feature_distance_is_the_perceptual_loss():
 
 def test_an_epoch_has_each_flip_of_each_pair_once(stock):
     recipe, chosen = load_recipe("paper"), np.array([1, 4, 5])
-    curriculum = main_curriculum(Lessons(prepare(stock), chosen, recipe, 128), recipe)
+    curriculum = main_curriculum(TrainingSet(prepare(stock), chosen, recipe, 128), recipe)
     batch = curriculum.draw(range(12, 24), np.random.default_rng(0))
     drawn = (np.rint(255 * part).astype(np.uint8) for part in (batch.inputs, batch.targets))
     by_target = {target.tobytes(): crop for crop, target in zip(*drawn, strict=True)}
@@ -106,7 +106,7 @@ def test_a_recipe_has_its_phases_and_its_terms(name, stages, terms, stock, tmp_p
     recipe = load_recipe(shallow(name, tmp_path))
     trainer = Trainer(recipe, find_cluster(), None)
     assert [plan.stages for plan in trainer.plans if plan.is_adversarial] == stages
-    curriculum = main_curriculum(Lessons(prepare(stock), np.arange(4), recipe, 128), recipe)
+    curriculum = main_curriculum(TrainingSet(prepare(stock), np.arange(4), recipe, 128), recipe)
     said, _ = trainer.plans[-1].generator_step(curriculum.draw(range(2), None))
     assert {name for name, term in said.items() if term > 0} == {"pixel", "adversarial", *terms}
 

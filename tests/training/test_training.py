@@ -16,15 +16,16 @@ from maculamap.bundles.manifest import LandmarkManifest
 from maculamap.datasets.pairs import open_dataset
 from maculamap.errors import DatasetError
 from maculamap.shelf import Shelf
-from maculamap.training import features, fine_tuning, loop
-from maculamap.training.cluster import find_cluster
-from maculamap.training.curriculum import Curriculum, Lessons, visit_weights
+from maculamap.training import features, fine_tuning
+from maculamap.training.data.samplers import Sampler, TrainingSet, visit_weights
+from maculamap.training.data.samples import WHOLE_CROP, Sample, batch_of, varied
+from maculamap.training.data.templates import fit_eyes
+from maculamap.training.engine import loop
+from maculamap.training.engine.cluster import find_cluster
+from maculamap.training.engine.workspace import workspace_for
 from maculamap.training.fitting import open_fitter
-from maculamap.training.lessons import WHOLE_CROP, Lesson, batch_of, varied
-from maculamap.training.priors import fit_eyes
 from maculamap.training.recipes import load_recipe
 from maculamap.training.thickness_trainer import Trainer
-from maculamap.training.workspace import workspace_for
 from support import SAMPLE_DISC, SAMPLE_FOVEA, make_pairs, save
 from tiny_runs import SHALLOW, TEACHER, TINY, recipe_file, run
 
@@ -146,7 +147,7 @@ def test_a_gan_that_is_stopped_resumes_to_the_same_weights(stock, tmp_path, monk
     text = SHALLOW.format("paper-2-unets") + "steps = 12"
     recipe = load_recipe(recipe_file(tmp_path, text))
     fitter = open_fitter(workspace_for(tmp_path, "whole"), recipe, stock, [], None)
-    drawn, draw = [], Curriculum.draw
+    drawn, draw = [], Sampler.draw
 
     def weights_after_fit(fitter):
         fitter.fit(np.arange(8), "Test")
@@ -161,7 +162,7 @@ def test_a_gan_that_is_stopped_resumes_to_the_same_weights(stock, tmp_path, monk
     uninterrupted = weights_after_fit(fitter)
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
     monkeypatch.setattr(loop, "CHECKPOINT_SHARE", 1e9)
-    monkeypatch.setattr(Curriculum, "draw", stopping)
+    monkeypatch.setattr(Sampler, "draw", stopping)
     stopped = replace(fitter, workspace=workspace_for(tmp_path, "stopped"))
     stopped.workspace.open()
     with pytest.raises(KeyboardInterrupt):
@@ -182,7 +183,7 @@ def test_a_teacher_learns_from_the_chosen_pairs_alone(stock, estimate, tmp_path,
         pair.truth_um[:] = np.nan
     spoiled = replace(stock, pairs=Shelf(pairs))
     fitter = open_fitter(workspace_for(tmp_path, ""), recipe, spoiled, maculae, None)
-    lessons = Lessons(fitter.material, np.arange(8), recipe, 32)
+    lessons = TrainingSet(fitter.material, np.arange(8), recipe, 32)
     lessons.consult_teacher()
     taught = lessons[len(pairs)].targets[..., 0]
     truth = pairs[0].truth_um - np.median([pair.truth_um for pair in pairs[:8]], axis=0)
@@ -200,7 +201,7 @@ def test_a_warped_lesson_keeps_its_picture_its_map_and_its_side_together(estimat
     spot[30:46, 90:106] = 1
     rgb = np.dstack([60 + 150 * spot] * 3).astype(np.uint8)
     crop = replace(estimate.macula.patch, rgb=rgb, inside=WHOLE_CROP)
-    lesson = Lesson(crop, 1.0, np.dstack([spot[2::4, 2::4]] * 5), np.zeros((16, 16, 1), np.float32))
+    lesson = Sample(crop, 1.0, np.dstack([spot[2::4, 2::4]] * 5), np.zeros((16, 16, 1), np.float32))
     rng = np.random.default_rng(0)
     batch = batch_of([varied(lesson, lesson, rng) for _ in range(16)], "balance+clahe")
     for picture, side, maps in zip(batch.inputs, batch.sides, batch.targets, strict=True):

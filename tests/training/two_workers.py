@@ -11,7 +11,8 @@ import sys
 import time
 from pathlib import Path
 
-from maculamap.training import loop, thickness_run
+from maculamap.training import thickness_run
+from maculamap.training.engine import loop
 from maculamap_app.cli import main
 
 WORKERS = ["127.0.0.1:23451", "127.0.0.1:23452"]

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import msgspec
 
+from maculamap.clinic.catalogue import stamp_of
 from maculamap.errors import MaculaMapError
 from maculamap.files import printable, shortened, write_atomically
 from maculamap.photos.folders import photo_paths
-from maculamap.reviews.catalogue import stamp_of
 from maculamap_app.batch.results import RESULTS_FILE
 from maculamap_app.exports.formats import FORMATS
 

@@ -1,7 +1,7 @@
 """`results.csv`: a row for each input."""
 
 from maculamap.estimate.estimator import Estimate
-from maculamap.photos.details import Eye
+from maculamap.geometry.laterality import Eye
 from maculamap.thickness.etdrs import Sector
 from maculamap_app.exports.tables import Cell
 

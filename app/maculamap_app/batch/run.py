@@ -11,12 +11,12 @@ from pathlib import Path
 import cv2
 
 from maculamap.bundles.runners import work_alone
+from maculamap.clinic.examination import examine
+from maculamap.clinic.review import Review
 from maculamap.errors import PhotoError, RefusalError
 from maculamap.estimate.model import Model
 from maculamap.files import printable, write_atomically
 from maculamap.macula.placement import Corrections
-from maculamap.reviews.examination import examine
-from maculamap.reviews.review import Review
 from maculamap_app.batch.naming import plan_results
 from maculamap_app.batch.results import (
     COLUMNS,

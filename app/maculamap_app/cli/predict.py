@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from maculamap.estimate.model import load_model
+from maculamap.geometry.laterality import Eye
+from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import MIN_CROP_PX, Corrections
-from maculamap.photos.details import Eye
-from maculamap.photos.photo import Point, Square
 from maculamap_app.cli.options import NEW_FOLDER, device_option, model_option
 from maculamap_app.exports.formats import FORMATS
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from maculamap.quiet import without_native_chatter
+from maculamap.training.engine.workspace import LOGS, check_is_free
 from maculamap.training.recipes import shipped_recipes
-from maculamap.training.workspace import LOGS, check_is_free
 from maculamap_app.cli.options import FOLDER
 
 if TYPE_CHECKING:
-    from maculamap.training.cluster import Cluster
+    from maculamap.training.engine.cluster import Cluster
 
 ON_THE_CHIEF = "Finished. The result is on the first machine."
 RECIPE_HELP = f"A recipe is a TOML file, or one of: {', '.join(shipped_recipes())}."
@@ -44,7 +44,7 @@ def start_tensorflow(out: Path) -> "Cluster":
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
     with without_native_chatter():
-        from maculamap.training.cluster import find_cluster
+        from maculamap.training.engine.cluster import find_cluster
 
         cluster = find_cluster()
     click.echo(f"Training on {cluster}. To watch: tensorboard --logdir {out / LOGS}", err=True)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF, QRectF
 from maculamap.datasets.pairs import Dataset, Pair, PlacedPair
 from maculamap.estimate.enhancement import CROP_PX
 from maculamap.files import write_atomically
-from maculamap.macula.anatomy import FIELD_MM
+from maculamap.geometry.grid import FIELD_MM
 from maculamap.parallel import on_all_cores
 from maculamap.progress import progress_bar
 from maculamap.thickness.colours import TOPCON

@@ -15,10 +15,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from maculamap.clinic.patterns import NamePattern
 from maculamap.datasets.pages import Box, Layout, Page, read_page
 from maculamap.errors import MaculaMapError, PageError, describe
 from maculamap.files import printable
-from maculamap.reviews.patterns import NamePattern
 from maculamap_app.datasets.box_editor import BoxEditor
 from maculamap_app.datasets.cutting import Cutting, cut_summary, pages_in
 from maculamap_app.datasets.page_view import COLOURS, PageView

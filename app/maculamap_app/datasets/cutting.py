@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from maculamap.clinic.patterns import NamePattern
 from maculamap.datasets.listing import MAPS, PHOTOS, TABLE
 from maculamap.datasets.names import plain_label
 from maculamap.datasets.pages import Layout, read_page
@@ -12,7 +13,6 @@ from maculamap.parallel import on_all_cores
 from maculamap.photos.details import Details
 from maculamap.photos.folders import photo_paths
 from maculamap.progress import Track, progress_bar
-from maculamap.reviews.patterns import NamePattern
 from maculamap_app.exports.canvas import png_bytes
 from maculamap_app.exports.tables import csv_text
 

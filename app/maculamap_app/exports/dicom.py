@@ -15,7 +15,7 @@ from pydicom.dataelem import DataElement
 from pydicom.dataset import FileMetaDataset
 
 from maculamap.files import shortened
-from maculamap.photos.details import Eye
+from maculamap.geometry.laterality import Eye
 from maculamap_app.exports.handout import Handout
 from maculamap_app.exports.pictures import summary_picture
 from maculamap_app.exports.report import TITLE, report_pdf

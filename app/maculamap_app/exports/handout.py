@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from datetime import date
 
 from maculamap.arrays import Array
+from maculamap.clinic.examination import NOT_IDENTIFIED, Examination
 from maculamap.errors import RefusalError
 from maculamap.estimate.estimator import Estimate
 from maculamap.files import printable
+from maculamap.geometry.shapes import Square
 from maculamap.photos.details import Patient
-from maculamap.photos.photo import Photo, Square
-from maculamap.reviews.examination import NOT_IDENTIFIED, Examination
+from maculamap.photos.photo import Photo
 from maculamap.thickness.colours import TOPCON, ColourScale
 
 CONTEXT_CROPS = 1.75

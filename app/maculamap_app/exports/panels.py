@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF
 from maculamap.arrays import Array
 from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.readings import GRID
-from maculamap.photos.details import Eye
+from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import ColourScale
 from maculamap.thickness.etdrs import Sector, direction_names
 from maculamap_app.exports.canvas import Align, Canvas, grid_path

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from maculamap.arrays import Array
-from maculamap.macula.anatomy import FIELD_MM
+from maculamap.geometry.grid import FIELD_MM
 from maculamap.studies.design import Protocol
 from maculamap.studies.pack import Pack
 from maculamap.studies.records import Item

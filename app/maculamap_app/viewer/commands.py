@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from maculamap.photos.details import Eye, Patient
-from maculamap.reviews.catalogue import dataset_around
-from maculamap.reviews.examination import Examination
+from maculamap.clinic.catalogue import dataset_around
+from maculamap.clinic.examination import Examination
+from maculamap.geometry.laterality import Eye
+from maculamap.photos.details import Patient
 from maculamap_app.exports.formats import ExportFormat
 from maculamap_app.viewer.dialogs import PatientDialog, PatternDialog, ask_for_files, ask_for_folder
 from maculamap_app.viewer.eye_page import EyePage

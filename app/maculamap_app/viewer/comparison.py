@@ -7,10 +7,10 @@ from pathlib import Path
 from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QWidget
 
-from maculamap.photos.details import Eye
-from maculamap.photos.photo import Point
-from maculamap.reviews.examination import Examination
-from maculamap.reviews.pairing import Pairing, pairing_of
+from maculamap.clinic.examination import Examination
+from maculamap.clinic.pairing import Pairing, pairing_of
+from maculamap.geometry.laterality import Eye
+from maculamap.geometry.shapes import Point
 from maculamap_app.viewer.panels.header import Banner, Identity
 from maculamap_app.viewer.panels.sectors import SectorTable
 from maculamap_app.viewer.state.session import Session

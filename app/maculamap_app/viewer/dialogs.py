@@ -15,9 +15,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from maculamap.clinic.patterns import NamePattern
 from maculamap.errors import PatternError
 from maculamap.photos.details import Details, Patient
-from maculamap.reviews.patterns import NamePattern
 from maculamap_app.exports.canvas import SCREEN
 from maculamap_app.viewer.widgets import label
 

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
+from maculamap.clinic.examination import Examination
 from maculamap.errors import MaculaMapError, describe
-from maculamap.reviews.examination import Examination
 from maculamap_app.exports.canvas import png_bytes
 from maculamap_app.exports.formats import ExportFormat, Files, write_files
 from maculamap_app.exports.handout import Handout, handout_of

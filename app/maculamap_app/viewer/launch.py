@@ -11,8 +11,8 @@ from PySide6.QtCore import QByteArray, QSettings, QTimer, QtMsgType, qInstallMes
 from PySide6.QtWidgets import QApplication, QWidget
 
 from maculamap.bundles.runners import Device
+from maculamap.clinic.store import Store, data_folder
 from maculamap.estimate.model import Model
-from maculamap.reviews.store import Store, data_folder
 from maculamap_app.faults import explain
 from maculamap_app.qt_loading import import_pyqtgraph
 from maculamap_app.startup import loading

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from maculamap.photos.details import Eye
+from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import THICKNESS_SCALES, ColourScale
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.viewer.commands import Commands

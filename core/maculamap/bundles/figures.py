@@ -7,7 +7,7 @@ THIN_UM = 200.0
 THICKENED_CENTRE_UM = 300.0
 
 
-class Figure(msgspec.Struct, frozen=True):
+class ValueWithInterval(msgspec.Struct, frozen=True):
     """A measurement with its 95% bootstrap interval over patients."""
 
     value: float
@@ -15,12 +15,12 @@ class Figure(msgspec.Struct, frozen=True):
     high: float
 
 
-class Error(msgspec.Struct, frozen=True):
+class ErrorSummary(msgspec.Struct, frozen=True):
     """Mean absolute error, beside the average eye's on the same cases."""
 
     model_um: float
     average_eye_um: float
-    gain_percent: Figure
+    gain_percent: ValueWithInterval
     has_enough_patients: bool = True
     """For its interval to mean anything."""
 
@@ -32,34 +32,34 @@ class Error(msgspec.Struct, frozen=True):
 class Coverage(msgspec.Struct, frozen=True):
     """How often the 90% interval held the truth, and how wide it was."""
 
-    percent: Figure
+    percent: ValueWithInterval
     width_um: float
 
 
 class RegionFigures(msgspec.Struct, frozen=True):
-    error: Error
+    error: ErrorSummary
     coverage: Coverage
 
 
-class Detection(msgspec.Struct, frozen=True):
+class PixelAuc(msgspec.Struct, frozen=True):
     """Areas under the ROC curve for finding pixels beyond a thickness."""
 
     map_auc: float
     bound_auc: float
     """Ranking by the interval's upper end for thick pixels, and by its lower end for thin ones."""
     average_eye_auc: float
-    map_gain: Figure
-    bound_gain: Figure
+    map_gain: ValueWithInterval
+    bound_gain: ValueWithInterval
 
 
 class ThicknessFigures(msgspec.Struct, frozen=True, kw_only=True):
     photos: int
     patients: int
-    error: Error
+    error: ErrorSummary
     coverage: Coverage
     coverage_where_thick: Coverage | None
-    thick: Detection | None
-    thin: Detection | None
+    thick: PixelAuc | None
+    thin: PixelAuc | None
     sectors: dict[str, RegionFigures]
     """By name in the eye that the network took the photo for; `grid` is all nine together."""
     by_width: tuple[RegionFigures, ...] = ()
@@ -74,7 +74,7 @@ class Start(msgspec.Struct, frozen=True):
 
     name: str
     error_um: float
-    gain_percent: Figure
+    gain_percent: ValueWithInterval
     """By how much the fine-tuned model's error is lower."""
 
 

@@ -3,11 +3,12 @@
 from maculamap.datasets.settings import SETTINGS_FILE, Settings
 from maculamap.errors import RefusalError
 from maculamap.estimate.estimator import survey
-from maculamap.macula.anatomy import FIELD_MM
+from maculamap.geometry.grid import FIELD_MM
+from maculamap.geometry.shapes import Square
+from maculamap.macula.detection import Detection
 from maculamap.macula.placement import FIELD_LIMITS_MM, Corrections, place_macula
 from maculamap.macula.quality import judge_photo
-from maculamap.macula.survey import Survey
-from maculamap.photos.photo import Photo, Square
+from maculamap.photos.photo import Photo
 
 SMALL_PX = 200
 """A whole photo of this size would have too few pixels across its macula."""
@@ -48,7 +49,7 @@ def _has_shape_of_crop(photo: Photo) -> bool:
     return abs(photo.width / photo.height - 1) <= SQUARE_TOLERANCE and not photo.has_aperture
 
 
-def _shows_only_the_macula(photo: Photo, found: Survey) -> bool:
+def _shows_only_the_macula(photo: Photo, found: Detection) -> bool:
     square = photo.central_square
     if found.landmarks:
         return square.size_px / found.landmarks.px_per_mm <= FIELD_LIMITS_MM[1]

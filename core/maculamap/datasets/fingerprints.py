@@ -25,7 +25,7 @@ def fingerprint(crop: Patch) -> str:
     return _bits(crop.rgb[..., 1].astype(np.float32)).hex()
 
 
-def guises_of(crop: Patch) -> bytes:
+def augmented_hashes(crop: Patch) -> bytes:
     """The fingerprints of the same photo flipped, or cropped a little differently."""
     own = fingerprint(crop)
     guises = [bytes.fromhex(flipped(own, axes)) for axes in FLIPS]
@@ -64,7 +64,7 @@ class KnownPhotos:
         return self._nearest(bytes.fromhex(wanted), MAX_DIFFERING_BITS)
 
     def recognise(self, guises: bytes) -> int | None:
-        """The index of the known photo that one of these `guises_of` a crop shows."""
+        """The index of the known photo that one of these `augmented_hashes` a crop shows."""
         return self._nearest(guises, MAX_DIFFERING_BITS_IN_A_GUISE)
 
     def _nearest(self, fingerprints: bytes, max_bits: int) -> int | None:

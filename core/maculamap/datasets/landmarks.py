@@ -5,8 +5,9 @@ from pathlib import Path
 from maculamap.datasets.names import Folder
 from maculamap.datasets.tables import read_table
 from maculamap.errors import DatasetError, PhotoError
+from maculamap.geometry.shapes import Point
 from maculamap.macula.anatomy import Landmarks
-from maculamap.photos.photo import Photo, Point
+from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo
 
 COLUMNS = ("file", "fovea_x", "fovea_y", "disc_x", "disc_y")

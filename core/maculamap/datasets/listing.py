@@ -10,8 +10,8 @@ from maculamap.datasets.problems import Fault, Problem
 from maculamap.datasets.tables import Row, read_table
 from maculamap.errors import DatasetError
 from maculamap.files import printable
+from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import MIN_CROP_PX, Corrections
-from maculamap.photos.photo import Point, Square
 
 PHOTOS, MAPS, TABLE = "fundus", "heightmap", "pairs.csv"
 SYNONYMS = {

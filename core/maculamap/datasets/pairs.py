@@ -24,12 +24,13 @@ from maculamap.errors import (
 )
 from maculamap.estimate.enhancement import CROP_PX
 from maculamap.files import printable
-from maculamap.macula.anatomy import FIELD_MM
+from maculamap.geometry.grid import FIELD_MM
+from maculamap.geometry.shapes import Square
 from maculamap.macula.placement import OUTSIDE
 from maculamap.oct.placement import lay_onto
 from maculamap.oct.reading import OctMap, read_oct_map
 from maculamap.parallel import on_all_cores
-from maculamap.photos.photo import Patch, Square
+from maculamap.photos.photo import Patch
 from maculamap.photos.reading import load_photo
 from maculamap.progress import Track, progress_bar
 

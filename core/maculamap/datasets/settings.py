@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from maculamap.errors import DatasetError, MapError, PhotoError
-from maculamap.macula.anatomy import FIELD_MM
+from maculamap.geometry.grid import FIELD_MM
 from maculamap.oct.form import MapForm, MapKind
 from maculamap.oct.scales import PALETTES, custom_scale, named_scale, scale_from_bar
 from maculamap.photos.reading import load_photo

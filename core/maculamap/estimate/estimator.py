@@ -11,10 +11,10 @@ from maculamap.bundles.runners import Device, Network, load_network
 from maculamap.estimate.maps import Maps, compose_maps
 from maculamap.estimate.model import BUNDLED, Model, load_model
 from maculamap.estimate.readings import GRID, Reading, calibrated_readings, region_name
+from maculamap.geometry.laterality import Eye
+from maculamap.macula.detection import Detection, detect_landmarks
 from maculamap.macula.placement import Corrections, Macula, place_macula
 from maculamap.macula.quality import judge_photo
-from maculamap.macula.survey import Survey, survey_photo
-from maculamap.photos.details import Eye
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import PhotoSource, load_photo
 from maculamap_resources import LANDMARK_MODEL
@@ -85,10 +85,10 @@ def estimate_macula(macula: Macula, model: Model) -> Estimate:
     )
 
 
-def survey(photo: Photo, corrections: Corrections | None = None) -> Survey:
+def survey(photo: Photo, corrections: Corrections | None = None) -> Detection:
     if corrections and corrections.whole and not photo.has_aperture:
-        return Survey(None, None, judge_photo(photo))
-    return survey_photo(photo, bundled_finder())
+        return Detection(None, None, judge_photo(photo))
+    return detect_landmarks(photo, bundled_finder())
 
 
 def find_macula(photo: Photo, corrections: Corrections | None = None) -> Macula:

@@ -9,7 +9,7 @@ from maculamap.arrays import Array, blur
 from maculamap.bundles.manifest import Calibration
 from maculamap.estimate.enhancement import CROP_PX
 from maculamap.estimate.outputs import Output
-from maculamap.photos.details import Eye
+from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 
 PIT_SIGMA_PX, ELSEWHERE_SIGMA_PX = 1.5, 4.0
@@ -17,7 +17,7 @@ PIT_RADIUS_SHARE = 0.13
 
 
 @dataclass(frozen=True)
-class Eyes:
+class Templates:
     """What a model's training maps look like, before any photo is seen."""
 
     average_um: Array
@@ -56,7 +56,11 @@ def smooth_template(median_um: Array) -> Array:
 
 
 def compose_maps(
-    output: Output, eyes: Eyes, calibration: Calibration, inside: Array, pictured_eye: Eye | None
+    output: Output,
+    eyes: Templates,
+    calibration: Calibration,
+    inside: Array,
+    pictured_eye: Eye | None,
 ) -> Maps:
     """`pictured_eye` is what the disc's place in the photo says; without it, the network judges."""
     chance = output.right_eye_chance if pictured_eye is None else float(pictured_eye is Eye.OD)

@@ -8,9 +8,9 @@ from maculamap.bundles.bundle import Bundle, open_bundle
 from maculamap.bundles.figures import ThicknessFigures
 from maculamap.bundles.manifest import CARD_FILE, EYES_FILE, ThicknessManifest
 from maculamap.bundles.runners import Device, Network, load_network
-from maculamap.estimate.maps import Eyes
+from maculamap.estimate.maps import Templates
 from maculamap.estimate.outputs import Output, run_generator
-from maculamap.macula.measures import Look
+from maculamap.macula.measures import ImageQuality
 from maculamap.photos.photo import Patch
 from maculamap_resources import THICKNESS_MODEL
 
@@ -23,7 +23,7 @@ LOST = "lost to the average eye"
 class Model:
     bundle: Bundle[ThicknessManifest]
     network: Network
-    eyes: Eyes
+    eyes: Templates
 
     @property
     def manifest(self) -> ThicknessManifest:
@@ -61,7 +61,7 @@ class Model:
             f"OCT device: {self.manifest.oct_device}."
         )
 
-    def is_familiar_with(self, look: Look) -> bool:
+    def is_familiar_with(self, look: ImageQuality) -> bool:
         ranges = self.manifest.familiar
         return all(low <= getattr(look, name) <= high for name, (low, high) in ranges.items())
 
@@ -84,4 +84,6 @@ def model_folder(model: str | Path) -> Path:
 
 def load_model(model: str | Path = BUNDLED, device: str = Device.AUTO) -> Model:
     bundle = open_bundle(model_folder(model), ThicknessManifest)
-    return Model(bundle, load_network(bundle, Device(device)), Eyes(**bundle.arrays(EYES_FILE)))
+    return Model(
+        bundle, load_network(bundle, Device(device)), Templates(**bundle.arrays(EYES_FILE))
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from maculamap.arrays import Array
 from maculamap.bundles.manifest import Factors
 from maculamap.estimate.maps import Maps
-from maculamap.photos.details import Eye
+from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.thickness.etdrs import EtdrsGrid, Sector, mean_over_grid, sector_means, volume_mm3
 

@@ -10,8 +10,8 @@ from maculamap.arrays import Array
 from maculamap.bundles.manifest import Calibration, Factors
 from maculamap.estimate.maps import raw_reaches
 from maculamap.estimate.readings import GRID, ring_of
-from maculamap.evaluation.bootstrap import student_quantile
 from maculamap.evaluation.cases import Case
+from maculamap.stats.bootstrap import student_quantile
 from maculamap.thickness.etdrs import Sector
 
 TAIL = 0.05

@@ -7,11 +7,11 @@ import numpy as np
 from maculamap.arrays import Array
 from maculamap.bundles.manifest import Calibration
 from maculamap.datasets.pairs import Pair
-from maculamap.estimate.maps import Eyes, Maps, compose_maps
+from maculamap.estimate.maps import Maps, Templates, compose_maps
 from maculamap.estimate.outputs import Output
 from maculamap.estimate.readings import Reading, calibrated_readings, region_means
-from maculamap.macula.anatomy import FIELD_MM
-from maculamap.photos.details import Eye
+from maculamap.geometry.grid import FIELD_MM
+from maculamap.geometry.laterality import Eye
 from maculamap.thickness.etdrs import EtdrsGrid
 
 CENTRED_GRID = EtdrsGrid(FIELD_MM)
@@ -23,7 +23,7 @@ class Case:
 
     pair: Pair
     output: Output
-    eyes: Eyes
+    eyes: Templates
     calibration: Calibration
 
     @property

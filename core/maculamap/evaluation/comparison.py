@@ -7,8 +7,7 @@ import msgspec
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.figures import Error, Figure
-from maculamap.evaluation.bootstrap import mean_difference, mean_figure
+from maculamap.bundles.figures import ErrorSummary, ValueWithInterval
 from maculamap.evaluation.cases import Case
 from maculamap.evaluation.picture_tables import (
     AVERAGE_EYE,
@@ -25,6 +24,7 @@ from maculamap.evaluation.pictures import (
 )
 from maculamap.evaluation.scoring import mean_error
 from maculamap.evaluation.tables import table, with_interval
+from maculamap.stats.bootstrap import mean_difference, mean_figure
 
 
 class Measures(NamedTuple):
@@ -39,10 +39,10 @@ class Measures(NamedTuple):
 class Row(msgspec.Struct, frozen=True):
     photos: int
     patients: int
-    error: Error
-    error_um: Figure
+    error: ErrorSummary
+    error_um: ValueWithInterval
     pictures: PictureFigures
-    error_less_first_um: Figure | None
+    error_less_first_um: ValueWithInterval | None
     pictures_less_first: PictureMetrics | None
     """Paired by patient. None for the first recipe itself."""
 
@@ -111,7 +111,7 @@ def comparison_report(comparison: Comparison) -> str:
 
 
 def _row(own: Measures, first: Measures) -> Row:
-    def less_first(values: Array, first_values: Array) -> Figure:
+    def less_first(values: Array, first_values: Array) -> ValueWithInterval:
         return mean_difference(values, own.patients, first_values, first.patients)
 
     is_first = own is first

@@ -3,8 +3,8 @@
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.figures import THICK_UM, THIN_UM, Detection
-from maculamap.evaluation.bootstrap import MAX_BLOCKS, bootstrap
+from maculamap.bundles.figures import THICK_UM, THIN_UM, PixelAuc
+from maculamap.stats.bootstrap import MAX_BLOCKS, bootstrap
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 
 RANK_BINS = int(MAX_THICKNESS_UM) + 1
@@ -36,7 +36,7 @@ class Ranks:
         block = self._block_of_patient.setdefault(patient, len(self._block_of_patient) % MAX_BLOCKS)
         self._counts[block] = self._counts.get(block, 0) + counts
 
-    def detection(self) -> Detection | None:
+    def detection(self) -> PixelAuc | None:
         """None where the OCT shows no such retina, or nothing else."""
         totals = np.array(list(self._counts.values()))
         blocks = list(self._block_of_patient)[:MAX_BLOCKS]
@@ -45,7 +45,7 @@ class Ranks:
         if map_gain is None or bound_gain is None:
             return None
         by_map, by_bound, by_average_eye = _areas(totals.sum(axis=0, keepdims=True))[0].tolist()
-        return Detection(by_map, by_bound, by_average_eye, map_gain, bound_gain)
+        return PixelAuc(by_map, by_bound, by_average_eye, map_gain, bound_gain)
 
 
 def _areas(sums: Array) -> Array:

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from maculamap.bundles.figures import ThicknessFigures
+from maculamap.datasets.cache import cache_dataset
 from maculamap.datasets.pairs import Dataset
 from maculamap.datasets.splits import patient_folds
 from maculamap.errors import DatasetError
@@ -19,7 +20,6 @@ from maculamap.evaluation.pictures import (
     picture_figures,
 )
 from maculamap.evaluation.scoring import score
-from maculamap.evaluation.stock import take_stock
 from maculamap.evaluation.tables import thickness_report
 from maculamap.evaluation.unseen import Unseen
 from maculamap.progress import progress_bar
@@ -61,7 +61,7 @@ class Evaluation(msgspec.Struct, frozen=True):
 
 def evaluate(dataset: Dataset, model: Model) -> tuple[Evaluation, dict[str, Case]]:
     """The figures, and the best, the typical and the worst case."""
-    stock = take_stock(dataset.pairs())
+    stock = cache_dataset(dataset.pairs())
     photos = [(label.patient, label.fingerprint) for label in stock.labels]
     unseen = Unseen(model, stock.guises())
     fair = [index for index, photo in enumerate(photos) if unseen.allows(*photo)]

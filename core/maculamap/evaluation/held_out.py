@@ -8,7 +8,7 @@ import numpy as np
 from maculamap.arrays import Array
 from maculamap.bundles.manifest import Calibration, Method
 from maculamap.datasets.pairs import Pair
-from maculamap.estimate.maps import Eyes
+from maculamap.estimate.maps import Templates
 from maculamap.estimate.outputs import Output
 from maculamap.evaluation.calibration import UNCALIBRATED, calibrate
 from maculamap.evaluation.cases import Case
@@ -29,9 +29,9 @@ class HeldOut:
     def arrays(self) -> dict[str, Array]:
         return {name: values for name, values in vars(self).items() if values is not None}
 
-    def eyes(self, index: int) -> Eyes:
+    def eyes(self, index: int) -> Templates:
         fold = self.folds[index]
-        return Eyes(self.average_um[fold], self.typical_right_um[fold])
+        return Templates(self.average_um[fold], self.typical_right_um[fold])
 
     def output(self, index: int, method: Method) -> Output:
         likeness = None if self.likenesses is None else self.likenesses[index]

@@ -10,10 +10,11 @@ from maculamap.bundles.figures import LandmarkFigures
 from maculamap.bundles.runners import Network
 from maculamap.datasets.landmarks import Example
 from maculamap.evaluation.alterations import with_gains
+from maculamap.geometry.shapes import Point
 from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.finder import find_landmarks
 from maculamap.macula.placement import MAX_OFF_CENTRE_MM
-from maculamap.photos.photo import Photo, Point
+from maculamap.photos.photo import Photo
 
 CROP_SIZE_TOLERANCE = 0.05
 

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from maculamap.bundles.figures import Figure
+from maculamap.bundles.figures import ValueWithInterval
 from maculamap.evaluation.pictures import PictureFigures, PictureMetrics
 from maculamap.evaluation.tables import table, with_interval
 
@@ -15,7 +15,7 @@ PICTURE_NOTE = (
 
 
 def picture_cells(metrics: PictureMetrics, sign: str = "") -> tuple[str, ...]:
-    mse = Figure(*(1000 * value for value in msgspec.structs.astuple(metrics.mse)))
+    mse = ValueWithInterval(*(1000 * value for value in msgspec.structs.astuple(metrics.mse)))
     return (
         with_interval(metrics.ssim, f"{sign}.3f"),
         with_interval(metrics.psnr_db, f"{sign}.2f"),

@@ -9,13 +9,13 @@ import numpy as np
 from skimage.metrics import structural_similarity
 
 from maculamap.arrays import Array, filled
-from maculamap.bundles.figures import Figure
+from maculamap.bundles.figures import ValueWithInterval
 from maculamap.bundles.runners import LiteRtNetwork, Network
 from maculamap.datasets.pairs import Pair
 from maculamap.estimate.enhancement import enhance
 from maculamap.estimate.outputs import TO_UNIT
-from maculamap.evaluation.bootstrap import mean_figure
 from maculamap.evaluation.cases import Case
+from maculamap.stats.bootstrap import mean_figure
 from maculamap.thickness.heightmaps import draw_heightmap, grey_under, heightmap_of
 from maculamap_resources import DISCRIMINATOR
 
@@ -34,10 +34,10 @@ class Likeness(NamedTuple):
 class PictureMetrics(msgspec.Struct, frozen=True):
     """The mean of each `Likeness` over the photos."""
 
-    ssim: Figure
-    psnr_db: Figure
-    mse: Figure
-    feature_distance: Figure
+    ssim: ValueWithInterval
+    psnr_db: ValueWithInterval
+    mse: ValueWithInterval
+    feature_distance: ValueWithInterval
 
 
 class PictureFigures(msgspec.Struct, frozen=True):

@@ -11,17 +11,17 @@ from maculamap.bundles.figures import (
     THICK_UM,
     THICKENED_CENTRE_UM,
     Coverage,
-    Error,
-    Figure,
+    ErrorSummary,
     RegionFigures,
     ThicknessFigures,
+    ValueWithInterval,
 )
 from maculamap.estimate.maps import Maps
 from maculamap.estimate.readings import GRID, region_means, region_name
-from maculamap.evaluation.bootstrap import MIN_PATIENTS, bootstrap, defined
 from maculamap.evaluation.cases import CENTRED_GRID, Case
 from maculamap.evaluation.detection import Ranks
-from maculamap.photos.details import Eye
+from maculamap.geometry.laterality import Eye
+from maculamap.stats.bootstrap import MIN_PATIENTS, bootstrap, defined
 from maculamap.thickness.etdrs import Sector
 
 
@@ -77,14 +77,14 @@ def map_figures(cases: Iterable[Case]) -> RegionFigures:
     return _region([_tally(case.pair.patient, _layers(case, case.maps())) for case in cases])
 
 
-def mean_error(errors_um: Array, patients: Sequence[str]) -> Error:
+def mean_error(errors_um: Array, patients: Sequence[str]) -> ErrorSummary:
     """From the model's and the average eye's error in each case."""
     model_um, average_eye_um = errors_um.mean(axis=0).tolist()
     gain = gain_percent(errors_um, patients)
-    return Error(model_um, average_eye_um, gain, len(set(patients)) >= MIN_PATIENTS)
+    return ErrorSummary(model_um, average_eye_um, gain, len(set(patients)) >= MIN_PATIENTS)
 
 
-def gain_percent(errors: Array, patients: Sequence[str]) -> Figure:
+def gain_percent(errors: Array, patients: Sequence[str]) -> ValueWithInterval:
     """How much lower the first column of errors is than the second."""
     return defined(bootstrap(lambda sums: 100 * (1 - sums[:, 0] / sums[:, 1]), errors, patients))
 
@@ -110,7 +110,7 @@ def _region(tallies: Sequence[_Tally]) -> RegionFigures:
     return RegionFigures(_error(tallies), _coverage(tallies))
 
 
-def _error(tallies: Sequence[_Tally]) -> Error:
+def _error(tallies: Sequence[_Tally]) -> ErrorSummary:
     errors = np.array([(t.error_um / t.values, t.average_eye_error_um / t.values) for t in tallies])
     return mean_error(errors, [tally.patient for tally in tallies])
 

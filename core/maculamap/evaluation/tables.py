@@ -8,13 +8,13 @@ from maculamap.bundles.figures import (
     THIN_UM,
     BlurFigures,
     Coverage,
-    Detection,
-    Error,
-    Figure,
+    ErrorSummary,
     LandmarkFigures,
+    PixelAuc,
     RegionFigures,
     Start,
     ThicknessFigures,
+    ValueWithInterval,
 )
 from maculamap.estimate.readings import GRID
 
@@ -65,12 +65,12 @@ def thickness_report(figures: ThicknessFigures, *other_verdicts: str) -> str:
     return "\n\n".join(parts)
 
 
-def verdict(error: Error) -> str:
+def verdict(error: ErrorSummary) -> str:
     few = "" if error.has_enough_patients else " So few patients make every interval unreliable."
     return f"The model {_outcome(error.gain_percent, error)} the average eye.{few}"
 
 
-def start_verdict(start: Start, error: Error) -> str:
+def start_verdict(start: Start, error: ErrorSummary) -> str:
     return (
         f"It {_outcome(start.gain_percent, error)} the model that it started from: "
         f"{error.model_um:.1f} against {start.error_um:.1f} µm, "
@@ -100,11 +100,11 @@ def landmark_report(figures: dict[str, LandmarkFigures]) -> str:
     return table([header, *rows])
 
 
-def with_interval(figure: Figure, spec: str = ".1f") -> str:
+def with_interval(figure: ValueWithInterval, spec: str = ".1f") -> str:
     return f"{figure.value:{spec}} ({figure.low:{spec}} to {figure.high:{spec}})"
 
 
-def _outcome(gain: Figure, error: Error) -> str:
+def _outcome(gain: ValueWithInterval, error: ErrorSummary) -> str:
     if gain.low > 0 and error.has_enough_patients:
         return "beat"
     return "is not clearly better than" if gain.value > 0 else "lost to"
@@ -114,7 +114,7 @@ def _region(figures: RegionFigures) -> tuple[str, ...]:
     return *_error(figures.error), *_coverage(figures.coverage)
 
 
-def _error(error: Error) -> tuple[str, str, str]:
+def _error(error: ErrorSummary) -> tuple[str, str, str]:
     return f"{error.model_um:.1f}", f"{error.average_eye_um:.1f}", with_interval(error.gain_percent)
 
 
@@ -122,7 +122,7 @@ def _coverage(coverage: Coverage) -> tuple[str, str]:
     return with_interval(coverage.percent, ".0f"), f"{coverage.width_um:.0f}"
 
 
-def _detection(found: Detection) -> tuple[str, ...]:
+def _detection(found: PixelAuc) -> tuple[str, ...]:
     return (
         f"{found.average_eye_auc:.3f}",
         f"{found.map_auc:.3f}",

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from maculamap.bundles.manifest import HELD_OUT_FILE, Calibration
 from maculamap.datasets.fingerprints import KnownPhotos
-from maculamap.estimate.maps import Eyes
+from maculamap.estimate.maps import Templates
 from maculamap.estimate.model import Model
 from maculamap.estimate.outputs import Output
 from maculamap.evaluation.held_out import HeldOut
@@ -37,7 +37,7 @@ class Unseen:
             self._held_out.folds[index]
         }
 
-    def output(self, crop: Patch, fingerprint: str) -> tuple[Output, Eyes, Calibration]:
+    def output(self, crop: Patch, fingerprint: str) -> tuple[Output, Templates, Calibration]:
         """For a photo that `allows`: the output, and the rest of what makes it a map."""
         model, index = self._model, self._paired.find(fingerprint)
         if index is None:

@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from maculamap.photos.details import Eye
-from maculamap.photos.photo import Point, Square
+from maculamap.geometry.grid import FIELD_MM
+from maculamap.geometry.laterality import Eye
+from maculamap.geometry.shapes import Point, Square
 
 DISC_FOVEA_MM = 4.76
-FIELD_MM = 7.0
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.bundles.runners import Network, run_both
+from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.anatomy import Landmarks
-from maculamap.photos.photo import Patch, Photo, Point, Square
+from maculamap.photos.photo import Patch, Photo
 
 VIEW_PX = 128
 CLOSE_VIEW_DISTANCES = 2.2
@@ -32,7 +33,7 @@ SETTLED = 0.08
 
 
 @dataclass(frozen=True)
-class Sighting:
+class LandmarkPrediction:
     """The finder's best guess, with the chance that each landmark lies within about 1 mm of it."""
 
     landmarks: Landmarks
@@ -49,7 +50,7 @@ class Sighting:
         return self.chance >= PLAUSIBLE
 
 
-def find_landmarks(photo: Photo, network: Network) -> Sighting:
+def find_landmarks(photo: Photo, network: Network) -> LandmarkPrediction:
     """The most convincing fovea and disc. Check `is_plausible` before relying on them."""
     field = photo.field_square
     sightings = []
@@ -83,11 +84,11 @@ def network_input(patch: Patch) -> Array:
     return cv2.copyTo(cv2.LUT(patch.rgb, table), mask)
 
 
-def _home_in(photo: Photo, view: Square, network: Network) -> Sighting:
+def _home_in(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
     sighting = _glance(photo, view, network)
     for _ in range(MAX_CLOSE_LOOKS):
         if sighting.landmarks.distance_px < view.size_px / 16:
-            return Sighting(sighting.landmarks, 0.0, sighting.disc_chance)
+            return LandmarkPrediction(sighting.landmarks, 0.0, sighting.disc_chance)
         view = close_view(sighting.landmarks)
         sighting = _glance(photo, view, network)
         next_view = close_view(sighting.landmarks)
@@ -98,13 +99,13 @@ def _home_in(photo: Photo, view: Square, network: Network) -> Sighting:
     return sighting
 
 
-def _look(photo: Photo, view: Square, network: Network) -> Sighting:
+def _look(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
     seen = network_input(photo.patch(view, VIEW_PX))
     # Averaging with the mirror image makes a mirrored photo give mirrored landmarks.
     return _sighting(np.add(*run_both(network, seen, cv2.flip(seen, 1))) / 2, view)
 
 
-def _glance(photo: Photo, view: Square, network: Network) -> Sighting:
+def _glance(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
     """A look at half the cost: the mirror image is asked only if the first answer leaves doubt."""
     # A search that goes astray asks for tiny views, which are not worth a second decode.
     seen = network_input(photo.patch(view, VIEW_PX, finest=photo.overview_reduction))
@@ -118,10 +119,10 @@ def _glance(photo: Photo, view: Square, network: Network) -> Sighting:
     return _sighting((logits + network(seen[:, ::-step])[:, ::-step]) / 2, view)
 
 
-def _sighting(logits: Array, view: Square) -> Sighting:
+def _sighting(logits: Array, view: Square) -> LandmarkPrediction:
     fovea, fovea_chance = _peak(logits[..., 0], view)
     disc, disc_chance = _peak(logits[..., 1], view)
-    return Sighting(Landmarks(fovea, disc), fovea_chance, disc_chance)
+    return LandmarkPrediction(Landmarks(fovea, disc), fovea_chance, disc_chance)
 
 
 def _peak(logits: Array, view: Square) -> tuple[Point, float]:

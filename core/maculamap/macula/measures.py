@@ -15,7 +15,7 @@ GRID_RADIUS_SHARE = 3 / 7
 
 
 @dataclass(frozen=True)
-class Look:
+class ImageQuality:
     brightness: float
     """Mean grey level of the centre, from 0 to 255."""
     shadow_share: float
@@ -29,7 +29,7 @@ class Look:
     blank_share: float
 
 
-def measure_look(crop: Patch) -> Look:
+def measure_quality(crop: Patch) -> ImageQuality:
     rgb = fill_blanks(crop.rgb, crop.inside).astype(np.float32)
     radius = _radii(len(rgb))
     lighting = blur(rgb[..., 0], 2.0)
@@ -39,7 +39,7 @@ def measure_look(crop: Patch) -> Look:
     # The finer blur removes noise; the constant keeps dark noise from counting as detail.
     fine, coarse = blur(rgb[..., 1], 0.8), blur(rgb[..., 1], 2.0)
     detail = ((fine - coarse) / (coarse + 10))[crop.inside]
-    return Look(
+    return ImageQuality(
         brightness=float(grey[radius < CENTRE_RADIUS_SHARE].mean()),
         shadow_share=float(in_shadow[radius < GRID_RADIUS_SHARE].mean()),
         sharpness=float(100 * np.sqrt(np.mean(detail**2))) if detail.size else 0.0,

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from maculamap.errors import RefusalError
 from maculamap.estimate.enhancement import CROP_PX
-from maculamap.macula.anatomy import DISC_FOVEA_MM, FIELD_MM, Landmarks
-from maculamap.macula.measures import Look, measure_look
+from maculamap.geometry.grid import FIELD_MM
+from maculamap.geometry.laterality import Eye
+from maculamap.geometry.shapes import Point, Square
+from maculamap.macula.anatomy import DISC_FOVEA_MM, Landmarks
+from maculamap.macula.detection import Detection
+from maculamap.macula.measures import ImageQuality, measure_quality
 from maculamap.macula.quality import judge_crop
-from maculamap.macula.survey import Survey
-from maculamap.photos.details import Eye
-from maculamap.photos.photo import Patch, Photo, Point, Square
+from maculamap.photos.photo import Patch, Photo
 from maculamap.thickness.etdrs import EtdrsGrid
 
 FIELD_LIMITS_MM = (6.0, 8.0)
@@ -41,7 +43,7 @@ class Corrections:
 class Macula:
     crop: Square
     patch: Patch
-    look: Look
+    look: ImageQuality
     fovea: Point | None
     disc: Point | None
     eye: Eye | None
@@ -58,7 +60,7 @@ class Macula:
         return self.crop.fractions_of(self.fovea or self.crop.centre)
 
 
-def place_macula(photo: Photo, survey: Survey, corrections: Corrections) -> Macula:
+def place_macula(photo: Photo, survey: Detection, corrections: Corrections) -> Macula:
     """Raises RefusalError for a photo that cannot be estimated, unless the user placed the crop."""
     fovea, disc = corrections.fovea or survey.fovea, corrections.disc or survey.disc
     crop = corrections.crop
@@ -77,7 +79,7 @@ def place_macula(photo: Photo, survey: Survey, corrections: Corrections) -> Macu
         crop = Square(fovea, FIELD_MM * px_per_mm)
 
     patch = photo.patch(crop, CROP_PX)
-    look = measure_look(patch)
+    look = measure_quality(patch)
     findings = [survey.fault] if survey.fault else judge_crop(look, crop.size_px)
     refusal = next((finding for finding in findings if finding.refuses), None)
     if refusal and not corrections.places_the_crop:
@@ -110,7 +112,7 @@ def place_macula(photo: Photo, survey: Survey, corrections: Corrections) -> Macu
     )
 
 
-def _is_whole_fundus(photo: Photo, survey: Survey) -> bool:
+def _is_whole_fundus(photo: Photo, survey: Detection) -> bool:
     """Such a picture is no 7 mm macula, whatever the user says, and keeps its true scale."""
     if not (photo.has_aperture and survey.landmarks):
         return False

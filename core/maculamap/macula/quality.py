@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from maculamap.macula.measures import Look
+from maculamap.macula.measures import ImageQuality
 from maculamap.photos.photo import Photo
 
 BLACK_PICTURE_LEVEL = 12.0
@@ -87,7 +87,7 @@ def judge_photo(photo: Photo) -> Finding | None:
     return None
 
 
-def judge_crop(look: Look, size_px: float) -> list[Finding]:
+def judge_crop(look: ImageQuality, size_px: float) -> list[Finding]:
     """What is wrong with a crop, causes before their effects: a dark macula looks blurred, too."""
     if look.sharpness > BUSIEST_RETINA:
         return [Finding(NOT_A_FUNDUS, refuses=True)]

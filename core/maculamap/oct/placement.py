@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.macula.anatomy import FIELD_MM
+from maculamap.geometry.grid import FIELD_MM
 from maculamap.oct.gaps import weighted_mean
 
 

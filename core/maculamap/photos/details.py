@@ -3,16 +3,8 @@
 import re
 from dataclasses import dataclass
 from datetime import date
-from enum import StrEnum
 
-
-class Eye(StrEnum):
-    OD = "OD"
-    OS = "OS"
-
-    @property
-    def label(self) -> str:
-        return "OD (right eye)" if self is Eye.OD else "OS (left eye)"
+from maculamap.geometry.laterality import Eye
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from pydicom.pixels.utils import pixel_array
 
 from maculamap.arrays import Array
 from maculamap.errors import PhotoError
-from maculamap.photos.details import Details, Eye, Patient
+from maculamap.geometry.laterality import Eye
+from maculamap.photos.details import Details, Patient
 from maculamap.photos.jpeg import check_header, jpeg_photo
 from maculamap.photos.photo import Photo
 from maculamap.photos.pixels import DAMAGED, check_size, to_rgb

@@ -7,20 +7,20 @@ from functools import partial
 from pathlib import Path
 
 from maculamap.arrays import Array
-from maculamap.datasets.fingerprints import fingerprint, guises_of
+from maculamap.clinic.patterns import NamePattern
+from maculamap.datasets.fingerprints import augmented_hashes, fingerprint
 from maculamap.datasets.listing import is_dataset
 from maculamap.datasets.pairs import Dataset, PlacedPair, open_dataset
 from maculamap.datasets.problems import Problem
 from maculamap.errors import DatasetError, PhotoError, RefusalError
 from maculamap.estimate.estimator import find_macula
 from maculamap.files import printable
+from maculamap.geometry.laterality import Eye
 from maculamap.macula.placement import Macula
-from maculamap.photos.details import Eye
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.photo import Patch, Photo
 from maculamap.photos.reading import load_photo
 from maculamap.progress import Track
-from maculamap.reviews.patterns import NamePattern
 
 PHOTO_PX = 320
 UNIDENTIFIED = "file:"
@@ -72,7 +72,9 @@ def _of_pairs(dataset: Dataset, track: Track) -> Iterator[Candidate]:
         name = printable(placed.listed.photo.name)
         patient = placed.patient if placed.listed.patient else f"{UNIDENTIFIED}{placed.patient}"
         if isinstance(crop := dataset.read_crop(placed), Patch):
-            yield Candidate(name, patient, placed.eye_id, placed.fingerprint, guises_of(crop), read)
+            yield Candidate(
+                name, patient, placed.eye_id, placed.fingerprint, augmented_hashes(crop), read
+            )
 
 
 def _read_pair(dataset: Dataset, placed: PlacedPair) -> Content:
@@ -92,7 +94,7 @@ def _of_photos(paths: Iterable[Path], folder: Path, pattern: NamePattern) -> Ite
             known = pattern.apply(path, photo.details).patient
             patient = known.key if known else f"{UNIDENTIFIED}{path}"
             file = printable(path.relative_to(folder))
-            marks = fingerprint(macula.patch), guises_of(macula.patch)
+            marks = fingerprint(macula.patch), augmented_hashes(macula.patch)
             yield Candidate(
                 file,
                 patient,

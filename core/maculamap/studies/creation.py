@@ -7,12 +7,12 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from maculamap.clinic.patterns import NamePattern
 from maculamap.datasets.listing import is_dataset
 from maculamap.errors import StudyError
 from maculamap.estimate.model import AN_ESTIMATE, Model
 from maculamap.files import new_folder
 from maculamap.progress import Track, progress_bar
-from maculamap.reviews.patterns import NamePattern
 from maculamap.studies.arms import Arms
 from maculamap.studies.candidates import Candidate, find_candidates
 from maculamap.studies.design import Design, Protocol

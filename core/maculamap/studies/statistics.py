@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.evaluation.bootstrap import Statistic, bootstrap_patients
+from maculamap.stats.bootstrap import Statistic, bootstrap_patients
 from maculamap.studies.design import SCORES
 from maculamap.studies.ratings import Ratings
 from maculamap.studies.results import (

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.photos.details import Eye
+from maculamap.geometry.laterality import Eye
 
 RADII_MM = (0.5, 1.5, 3.0)
 AREA_MM2 = math.pi * RADII_MM[-1] ** 2

@@ -6,7 +6,7 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.estimate.enhancement import CROP_PX
-from maculamap.macula.anatomy import FIELD_MM
+from maculamap.geometry.grid import FIELD_MM
 
 NOTICE = "Illustration: drawn for teaching. Not an estimate, and not a measurement."
 

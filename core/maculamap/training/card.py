@@ -11,8 +11,8 @@ from maculamap.evaluation.tables import (
     start_verdict,
     thickness_report,
 )
+from maculamap.training.data.splitting import Split
 from maculamap.training.recipes import ThicknessRecipe
-from maculamap.training.splitting import Split
 
 INPUTS = {
     "balance+clahe": "The crop is colour-balanced and enhanced with CLAHE.",

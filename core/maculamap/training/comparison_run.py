@@ -11,20 +11,20 @@ import msgspec
 import numpy as np
 
 from maculamap.arrays import FLIPS, pack_arrays
+from maculamap.datasets.cache import CachedDataset, cache_dataset
 from maculamap.datasets.pairs import Pair, open_dataset
 from maculamap.evaluation.comparison import Comparison, compared, comparison_report, measure
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.pictures import constant_pictures
-from maculamap.evaluation.stock import Stock, take_stock
 from maculamap.files import write_atomically
 from maculamap.macula.placement import Macula
 from maculamap.photos.photo import Patch
-from maculamap.training.cluster import find_cluster
+from maculamap.training.data.splitting import MAX_HELD_OUT, Split, plan_split
+from maculamap.training.data.training_data import without_an_oct
+from maculamap.training.engine.cluster import find_cluster
+from maculamap.training.engine.workspace import CHECKPOINTS, LOGS, Workspace, digest, own_folder
 from maculamap.training.fitting import open_fitter
-from maculamap.training.material import without_an_oct
 from maculamap.training.recipes import ThicknessRecipe
-from maculamap.training.splitting import MAX_HELD_OUT, Split, plan_split
-from maculamap.training.workspace import CHECKPOINTS, LOGS, Workspace, digest, own_folder
 
 SPLIT_SEED = 0
 REPORT_FILE, FIGURES_FILE = "comparison.md", "comparison.json"
@@ -42,7 +42,7 @@ def compare_recipes(
     """Returns the report that it writes. No model is kept."""
     cluster, dataset = find_cluster(), open_dataset(folder)
     with own_folder(out, is_chief=cluster.is_chief) as own:
-        by_patient = take_stock(dataset.pairs(), near=own)
+        by_patient = cache_dataset(dataset.pairs(), near=own)
         maculae = without_an_oct(unlabelled, by_patient) if unlabelled else []
         has_flips = any(recipe.split == "flips" for recipe in recipes.values())
         most_cases = len(by_patient.pairs) * (len(FLIPS) if has_flips else 1)
@@ -51,7 +51,7 @@ def compare_recipes(
         for name, recipe in recipes.items():
             stock, units = by_patient, by_patient.patients
             if recipe.split == "flips":
-                stock = take_stock(_flips(by_patient), near=own)
+                stock = cache_dataset(_flips(by_patient), near=own)
                 units = [str(index) for index in range(len(stock.pairs))]
             split = plan_split(units, folds, SPLIT_SEED, cross_validate=cross_validate)
             held_out = _held_out(own, name, recipe, stock, split, maculae if recipe.teacher else [])
@@ -79,7 +79,7 @@ def _held_out(
     out: Path,
     name: str,
     recipe: ThicknessRecipe,
-    stock: Stock,
+    stock: CachedDataset,
     split: Split,
     maculae: Sequence[Macula],
 ) -> HeldOut:
@@ -97,7 +97,7 @@ def _held_out(
     return held_out
 
 
-def _flips(stock: Stock) -> Iterator[Pair]:
+def _flips(stock: CachedDataset) -> Iterator[Pair]:
     for pair in stock.pairs:
         for axes in FLIPS:
             crop = Patch(np.flip(pair.crop.rgb, axes), np.flip(pair.crop.inside, axes))

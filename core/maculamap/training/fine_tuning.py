@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from maculamap.bundles.figures import Start
 from maculamap.bundles.manifest import KERAS_FILE, ThicknessManifest
+from maculamap.datasets.cache import CachedDataset
 from maculamap.datasets.fingerprints import KnownPhotos
 from maculamap.errors import BundleError, RecipeError
 from maculamap.estimate.model import Model
 from maculamap.evaluation.cases import Case
 from maculamap.evaluation.scoring import gain_percent
-from maculamap.evaluation.stock import Stock
 from maculamap.training.recipes import ThicknessRecipe
 
 
@@ -35,7 +35,7 @@ def recipe_for(start: Model, recipe: ThicknessRecipe) -> ThicknessRecipe:
     )
 
 
-def patients_known_to(start: Model, stock: Stock) -> set[str]:
+def patients_known_to(start: Model, stock: CachedDataset) -> set[str]:
     known = KnownPhotos(start.manifest.all_fingerprints)
     return {patient for patient, guises in stock.guises() if known.recognise(guises) is not None}
 

@@ -10,55 +10,55 @@ import numpy as np
 from msgspec.structs import replace
 
 from maculamap.arrays import Array, pack_arrays
+from maculamap.datasets.cache import CachedDataset
 from maculamap.datasets.pairs import Pair
-from maculamap.estimate.maps import Eyes
+from maculamap.estimate.maps import Templates
 from maculamap.estimate.model import Model
 from maculamap.estimate.outputs import Output, run_generator
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.pictures import likeness_to
-from maculamap.evaluation.stock import Stock
 from maculamap.files import write_atomically
 from maculamap.macula.placement import Macula
 from maculamap.photos.photo import Patch
-from maculamap.training.cluster import Cluster, find_cluster
-from maculamap.training.curriculum import Lessons, main_curriculum, unlabelled_curriculum
-from maculamap.training.journal import Journal
-from maculamap.training.loop import Loop
-from maculamap.training.material import (
-    Material,
+from maculamap.training.data.samplers import TrainingSet, main_curriculum, unlabelled_curriculum
+from maculamap.training.data.splitting import Split
+from maculamap.training.data.training_data import (
+    TrainingData,
     check_enough_unlabelled,
     prepare,
     prepare_for_teacher,
 )
+from maculamap.training.engine.cluster import Cluster, find_cluster
+from maculamap.training.engine.logger import TensorBoardLogger
+from maculamap.training.engine.loop import Loop
+from maculamap.training.engine.workspace import Workspace, digest
+from maculamap.training.previews import SAMPLE_CASES, write_samples
 from maculamap.training.recipes import ThicknessRecipe
-from maculamap.training.samples import SAMPLE_CASES, write_samples
-from maculamap.training.splitting import Split
 from maculamap.training.thickness_trainer import Trainer
-from maculamap.training.workspace import Workspace, digest
 
 
 @dataclass(frozen=True)
 class Fitter:
     trainer: Trainer
-    material: Material
+    material: TrainingData
     cluster: Cluster
     workspace: Workspace
 
-    def fit(self, chosen: Array, label: str, watched: Sequence[Pair] = ()) -> Eyes:
+    def fit(self, chosen: Array, label: str, watched: Sequence[Pair] = ()) -> Templates:
         """Leaves the result in the trainer's network. `watched` is only shown, never chosen by."""
         trainer, recipe = self.trainer, self.trainer.recipe
         trainer.reset()
-        lessons = Lessons(self.material, chosen, recipe, trainer.generator.map_px)
+        lessons = TrainingSet(self.material, chosen, recipe, trainer.generator.map_px)
         if trainer.pretraining:
             # No pair goes into this phase, so every fit after the first finds its checkpoint.
             curriculum = unlabelled_curriculum(lessons, recipe)
-            with closing(Journal(self.workspace.logs, "Unlabelled")) as journal:
+            with closing(TensorBoardLogger(self.workspace.logs, "Unlabelled")) as journal:
                 self._loop(journal).run(
                     trainer.stint(trainer.pretraining, curriculum, lambda: None)
                 )
             lessons.consult_teacher()
         curriculum = main_curriculum(lessons, recipe)
-        with closing(Journal(self.workspace.logs, label)) as journal:
+        with closing(TensorBoardLogger(self.workspace.logs, label)) as journal:
             for plan in trainer.plans:
                 say = partial(self._output, stages=plan.stages)
                 review = partial(write_samples, journal, say, lessons.eyes, watched)
@@ -115,7 +115,7 @@ class Fitter:
         output = run_generator(self.trainer.run_network, crop, self.trainer.recipe.method)[1]
         return output.up_to(stages) if stages else output
 
-    def _loop(self, journal: Journal) -> Loop:
+    def _loop(self, journal: TensorBoardLogger) -> Loop:
         recipe, checkpoints = self.trainer.recipe, self.workspace.checkpoints / journal.label
         return Loop(self.cluster, recipe.batch_size, recipe.seed, checkpoints, journal)
 
@@ -123,7 +123,7 @@ class Fitter:
 def open_fitter(
     workspace: Workspace,
     recipe: ThicknessRecipe,
-    stock: Stock,
+    stock: CachedDataset,
     maculae: Sequence[Macula],
     start: Model | None,
 ) -> Fitter:

@@ -14,13 +14,13 @@ from maculamap.evaluation.landmarks import score_finder
 from maculamap.evaluation.tables import landmark_report
 from maculamap.macula.finder import VIEW_PX
 from maculamap.training.card import landmark_card
-from maculamap.training.cluster import find_cluster
-from maculamap.training.export import to_litert, write_bundle
-from maculamap.training.journal import Journal
+from maculamap.training.engine.cluster import find_cluster
+from maculamap.training.engine.export import to_litert, write_bundle
+from maculamap.training.engine.logger import TensorBoardLogger
+from maculamap.training.engine.loop import Loop
+from maculamap.training.engine.workspace import own_folder, workspace_for
 from maculamap.training.landmark_trainer import fit_landmarks
-from maculamap.training.loop import Loop
 from maculamap.training.recipes import LandmarkRecipe
-from maculamap.training.workspace import own_folder, workspace_for
 
 
 def train_landmarks(dataset: Path, out: Path, recipe: LandmarkRecipe) -> str:
@@ -34,7 +34,7 @@ def train_landmarks(dataset: Path, out: Path, recipe: LandmarkRecipe) -> str:
     with own_folder(out, is_chief=cluster.is_chief) as own:
         workspace = workspace_for(own, (recipe, fingerprints, [marks for _, marks in training]))
         workspace.open()
-        with closing(Journal(workspace.logs, "Landmarks")) as journal:
+        with closing(TensorBoardLogger(workspace.logs, "Landmarks")) as journal:
             loop = Loop(cluster, recipe.batch_size, recipe.seed, workspace.checkpoints, journal)
             network = fit_landmarks(training, recipe, loop)
         litert = to_litert(network)

@@ -11,10 +11,10 @@ from keras import ops
 from maculamap.arrays import Array
 from maculamap.datasets.landmarks import Example
 from maculamap.macula.finder import VIEW_PX
-from maculamap.training.blocks import Tensor, head, u_net
-from maculamap.training.descent import Descent, rate_factor
-from maculamap.training.landmark_views import training_view
-from maculamap.training.loop import Loop, Stint, Terms
+from maculamap.training.data.landmark_views import training_view
+from maculamap.training.engine.loop import Loop, PhaseRun, Terms
+from maculamap.training.engine.optimizer import Optimizer, rate_factor
+from maculamap.training.networks.blocks import Tensor, head, u_net
 from maculamap.training.recipes import LandmarkRecipe, UNetShape
 
 STEPS_PER_EPOCH = 50
@@ -30,7 +30,7 @@ def fit_landmarks(examples: Sequence[Example], recipe: LandmarkRecipe, loop: Loo
     keras.utils.set_random_seed(recipe.seed)
     with loop.cluster.strategy.scope():
         network = landmark_network(recipe.network)
-        descent = Descent(network.trainable_variables, "cosine")
+        descent = Optimizer(network.trainable_variables, "cosine")
     cells = network.output_shape[1]
     steps = recipe.steps or recipe.epochs * STEPS_PER_EPOCH
 
@@ -55,5 +55,5 @@ def fit_landmarks(examples: Sequence[Example], recipe: LandmarkRecipe, loop: Loo
         terms: Terms = train(batch)
         return terms
 
-    loop.run(Stint("finder", steps, draw, step, [*network.variables, *descent.variables]))
+    loop.run(PhaseRun("finder", steps, draw, step, [*network.variables, *descent.variables]))
     return network

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from keras import ops
 
 from maculamap.thickness.colours import MAX_THICKNESS_UM
-from maculamap.training.blocks import Tensor
-from maculamap.training.discriminators import PERCEPTUAL_WEIGHTS
+from maculamap.training.networks.blocks import Tensor
+from maculamap.training.networks.discriminators import PERCEPTUAL_WEIGHTS
 
 PIXEL_WEIGHT = 100.0
 HALF_SCALE_UM = MAX_THICKNESS_UM / 2

@@ -7,9 +7,9 @@ from keras import ops
 
 from maculamap.estimate.enhancement import CROP_PX
 from maculamap.training import losses
-from maculamap.training.blocks import Tensor
-from maculamap.training.lessons import OCT, REACHES, TARGET, TYPICAL, Batch
-from maculamap.training.loop import Terms
+from maculamap.training.data.samples import OCT, REACHES, TARGET, TYPICAL, Batch
+from maculamap.training.engine.loop import Terms
+from maculamap.training.networks.blocks import Tensor
 from maculamap.training.recipes import ThicknessRecipe
 
 PRETRAINING_SIDE_WEIGHT = 0.5

@@ -12,12 +12,12 @@ import tensorflow as tf
 from keras import layers, ops
 
 from maculamap.arrays import FLIPS, Array, blur, resize_square
-from maculamap.macula.anatomy import FIELD_MM
+from maculamap.geometry.grid import FIELD_MM
 from maculamap.shelf import Shelf
-from maculamap.training.blocks import UNIT_UM, Tensor
-from maculamap.training.descent import Descent, rate_factor
+from maculamap.training.engine.optimizer import Optimizer, rate_factor
 from maculamap.training.features import CELLS
 from maculamap.training.losses import pinball
+from maculamap.training.networks.blocks import UNIT_UM, Tensor
 from maculamap.training.recipes import Teacher
 
 QUANTILES = np.array([0.05, 0.5, 0.96], np.float32)
@@ -107,7 +107,7 @@ def _fit(
 ) -> Head:
     places, start = _places(), np.quantile(targets, QUANTILES).astype(np.float32)
     head = _head(teacher.components, places.shape[-1])
-    descent = Descent(head.trainable_variables, "cosine")
+    descent = Optimizer(head.trainable_variables, "cosine")
 
     def predict(batch: Tensor, *, training: bool = False) -> Tensor:
         batch_places = ops.broadcast_to(places, (len(batch), *places.shape))

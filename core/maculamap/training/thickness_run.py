@@ -17,6 +17,7 @@ from maculamap.bundles.manifest import (
     LITERT_FILE,
     ThicknessManifest,
 )
+from maculamap.datasets.cache import cache_dataset
 from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.pairs import Dataset, open_dataset
 from maculamap.errors import RecipeError
@@ -26,19 +27,18 @@ from maculamap.evaluation.calibration import calibrate
 from maculamap.evaluation.cases import Case
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.scoring import map_figures, score
-from maculamap.evaluation.stock import take_stock
-from maculamap.macula.anatomy import FIELD_MM
-from maculamap.macula.measures import measure_look
+from maculamap.geometry.grid import FIELD_MM
+from maculamap.macula.measures import measure_quality
 from maculamap.training import fine_tuning
 from maculamap.training.card import thickness_card, thickness_summary
-from maculamap.training.cluster import find_cluster
-from maculamap.training.discriminators import feature_meter
-from maculamap.training.export import to_litert, write_bundle
+from maculamap.training.data.splitting import NEVER_HELD_OUT, Split, plan_split
+from maculamap.training.data.training_data import TrainingData, without_an_oct
+from maculamap.training.engine.cluster import find_cluster
+from maculamap.training.engine.export import to_litert, write_bundle
+from maculamap.training.engine.workspace import own_folder, workspace_for
 from maculamap.training.fitting import Fitter, open_fitter
-from maculamap.training.material import Material, without_an_oct
+from maculamap.training.networks.discriminators import feature_meter
 from maculamap.training.recipes import ThicknessRecipe
-from maculamap.training.splitting import NEVER_HELD_OUT, Split, plan_split
-from maculamap.training.workspace import own_folder, workspace_for
 
 BLUR_SIGMAS_PX = (1.0, 2.0, 3.0, 4.0, 6.0)
 FAMILIAR_MEASURES = ("redness", "blueness", "sharpness")
@@ -60,7 +60,7 @@ def train_thickness(
         recipe = fine_tuning.recipe_for(start, recipe)
     cluster, dataset = find_cluster(), open_dataset(folder)
     with own_folder(out, is_chief=cluster.is_chief) as own:
-        stock = take_stock(dataset.pairs(), near=own)
+        stock = cache_dataset(dataset.pairs(), near=own)
         split = plan_split(
             stock.patients,
             recipe.folds,
@@ -134,7 +134,7 @@ def _measured(
 
 def _blur_figures(cases: Sequence[Case], blurred: HeldOut, sigma_px: float) -> BlurFigures:
     crops = (case.pair.crop.blurred(sigma_px) for case in cases)
-    sharpness = float(np.median([measure_look(crop).sharpness for crop in crops]))
+    sharpness = float(np.median([measure_quality(crop).sharpness for crop in crops]))
     figures = map_figures(
         replace(case, output=blurred.output(index, case.output.method))
         for index, case in enumerate(cases)
@@ -142,8 +142,8 @@ def _blur_figures(cases: Sequence[Case], blurred: HeldOut, sigma_px: float) -> B
     return BlurFigures(sigma_px, sharpness, figures)
 
 
-def _familiar(material: Material) -> dict[str, tuple[float, float]]:
-    looks = [measure_look(pair.crop) for pair in material.stock.pairs]
+def _familiar(material: TrainingData) -> dict[str, tuple[float, float]]:
+    looks = [measure_quality(pair.crop) for pair in material.stock.pairs]
     looks += [macula.look for macula in material.maculae]
     ranges = {}
     for name in FAMILIAR_MEASURES:

@@ -14,14 +14,14 @@ from maculamap.arrays import Array
 from maculamap.bundles.gpu import load_keras
 from maculamap.estimate.model import Model
 from maculamap.training import objectives
-from maculamap.training.blocks import Tensor
-from maculamap.training.cluster import Cluster
-from maculamap.training.curriculum import Curriculum
-from maculamap.training.descent import Descent, rate_factor
-from maculamap.training.discriminators import discriminator, style_network
-from maculamap.training.generators import build_generator
-from maculamap.training.lessons import Batch
-from maculamap.training.loop import Stint, Terms
+from maculamap.training.data.samplers import Sampler
+from maculamap.training.data.samples import Batch
+from maculamap.training.engine.cluster import Cluster
+from maculamap.training.engine.loop import PhaseRun, Terms
+from maculamap.training.engine.optimizer import Optimizer, rate_factor
+from maculamap.training.networks.blocks import Tensor
+from maculamap.training.networks.discriminators import discriminator, style_network
+from maculamap.training.networks.generators import build_generator
 from maculamap.training.objectives import Objectives, Said
 from maculamap.training.recipes import Phase, ThicknessRecipe
 
@@ -53,8 +53,8 @@ class Trainer:
             self.critic = discriminator(gan, 3 if recipe.target == "rgb" else 1)
             stylist = style_network() if gan.style_weight or gan.content_weight else None
             whole = self.generator.learner(all_stages)
-            self._descent = Descent(whole.trainable_variables, recipe.schedule)
-            self._critic_descent = Descent(
+            self._descent = Optimizer(whole.trainable_variables, recipe.schedule)
+            self._critic_descent = Optimizer(
                 self.critic.trainable_variables,
                 recipe.schedule,
                 DISCRIMINATOR_MOMENTUM[recipe.schedule],
@@ -80,7 +80,7 @@ class Trainer:
         """The generator as it is now, as a `Network`."""
         return np.array(self._run(picture[None].astype(np.float32))[0])
 
-    def stint(self, plan: Plan, curriculum: Curriculum, review: Callable[[], object]) -> Stint:
+    def stint(self, plan: Plan, curriculum: Sampler, review: Callable[[], object]) -> PhaseRun:
         recipe, phase = self.recipe, plan.phase
         steps = phase.epochs * math.ceil(curriculum.epoch / recipe.batch_size)
         if recipe.steps:
@@ -98,7 +98,7 @@ class Trainer:
             return terms
 
         state = [*self._kept, *self._descent.variables]
-        return Stint(plan.name, steps, curriculum.draw, step, state, review)
+        return PhaseRun(plan.name, steps, curriculum.draw, step, state, review)
 
     def _growth(self) -> list[Plan]:
         growth, all_stages = self.recipe.growth, self.recipe.generator.stages

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from maculamap.clinic.catalogue import Entry, FolderWatch, Stamp, identify
+from maculamap.clinic.patterns import NamePattern
+from maculamap.clinic.review import PhotoKey
+from maculamap.clinic.store import Store
 from maculamap.errors import StoreError
 from maculamap.photos.details import Patient
-from maculamap.reviews.catalogue import Entry, FolderWatch, Stamp, identify
-from maculamap.reviews.patterns import NamePattern
-from maculamap.reviews.review import PhotoKey
-from maculamap.reviews.store import Store
 from maculamap_app.viewer.state.options import State
 from maculamap_app.viewer.state.worker import Worker
 

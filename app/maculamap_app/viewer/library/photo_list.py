@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from maculamap.reviews.catalogue import Entry
+from maculamap.clinic.catalogue import Entry
 from maculamap_app.viewer.library.catalogue import Catalogue
 from maculamap_app.viewer.library.rows import RowPainter, Rows
 from maculamap_app.viewer.library.thumbnails import Thumbnails

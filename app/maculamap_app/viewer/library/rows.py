@@ -19,8 +19,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from maculamap.reviews.catalogue import Entry
-from maculamap.reviews.examination import NOT_IDENTIFIED
+from maculamap.clinic.catalogue import Entry
+from maculamap.clinic.examination import NOT_IDENTIFIED
 from maculamap_app.exports.canvas import SCREEN
 from maculamap_app.viewer.library.thumbnails import Thumbnails
 from maculamap_app.viewer.theme import RAISED, SELECTED

@@ -10,11 +10,11 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
 from maculamap.arrays import Array
+from maculamap.clinic.catalogue import Entry, Stamp
 from maculamap.errors import PhotoError
 from maculamap.estimate.estimator import survey
-from maculamap.photos.details import Eye
+from maculamap.geometry.laterality import Eye
 from maculamap.photos.reading import load_photo
-from maculamap.reviews.catalogue import Entry, Stamp
 from maculamap_app.exports.canvas import to_qimage
 from maculamap_app.viewer.state.worker import Worker
 

@@ -11,6 +11,10 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
+from maculamap.clinic.attachment import Attachment
+from maculamap.clinic.catalogue import dataset_around
+from maculamap.clinic.examination import Examination
+from maculamap.clinic.partners import read_partner
 from maculamap.errors import (
     MaculaMapError,
     MapError,
@@ -24,10 +28,6 @@ from maculamap.macula.placement import Corrections
 from maculamap.oct.form import AUTOMATIC, MapForm
 from maculamap.oct.reading import read_oct_map
 from maculamap.photos.reading import load_photo
-from maculamap.reviews.attachment import Attachment
-from maculamap.reviews.catalogue import dataset_around
-from maculamap.reviews.examination import Examination
-from maculamap.reviews.partners import read_partner
 from maculamap_app.viewer.dialogs import ask_for_file
 from maculamap_app.viewer.oct.form_dialog import FormDialog
 from maculamap_app.viewer.state.session import Session

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import filled
+from maculamap.clinic.agreement import Agreement, SectorError, agreement_of
+from maculamap.clinic.attachment import Attachment
+from maculamap.clinic.examination import Examination
 from maculamap.errors import RefusalError
 from maculamap.estimate.readings import Reading, format_um
-from maculamap.reviews.agreement import Agreement, SectorError, agreement_of
-from maculamap.reviews.attachment import Attachment
-from maculamap.reviews.examination import Examination
 from maculamap.thickness.colours import MAX_THICKNESS_UM, ColourScale, diverging
 from maculamap.thickness.etdrs import EtdrsGrid, Sector
 from maculamap_app.scenes import Scene

@@ -5,8 +5,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QWidget
 
-from maculamap.photos.details import Eye
-from maculamap.reviews.attachment import SCAN_LIMITS_MM
+from maculamap.clinic.attachment import SCAN_LIMITS_MM
+from maculamap.geometry.laterality import Eye
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.widgets import button, column, label, row
 

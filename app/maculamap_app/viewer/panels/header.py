@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from maculamap.photos.details import Eye
-from maculamap.reviews.examination import Examination
+from maculamap.clinic.examination import Examination
+from maculamap.geometry.laterality import Eye
 from maculamap_app.exports.canvas import SCREEN
 from maculamap_app.viewer.state.options import Tool
 from maculamap_app.viewer.state.session import Session

@@ -6,13 +6,13 @@ from pathlib import Path
 import cv2
 
 from maculamap.arrays import Array, resize_square
+from maculamap.clinic.examination import examine_stored
+from maculamap.clinic.patterns import NamePattern
+from maculamap.clinic.playlists import Slide
+from maculamap.clinic.store import Store
 from maculamap.errors import PhotoError
 from maculamap.estimate.model import Model
 from maculamap.photos.photo import Patch
-from maculamap.reviews.examination import examine_stored
-from maculamap.reviews.patterns import NamePattern
-from maculamap.reviews.playlists import Slide
-from maculamap.reviews.store import Store
 from maculamap.thickness.colours import ColourScale
 from maculamap.thickness.illustrations import illustrations
 from maculamap_app.exports.handout import PICTURE_PX

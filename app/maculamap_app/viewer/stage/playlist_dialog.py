@@ -18,9 +18,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from maculamap.clinic.playlists import Playlist, Slide
+from maculamap.clinic.store import Store
 from maculamap.errors import StoreError
-from maculamap.reviews.playlists import Playlist, Slide
-from maculamap.reviews.store import Store
 from maculamap.thickness.illustrations import illustrations
 from maculamap_app.viewer.widgets import column, menu_of, row, tell
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from maculamap.reviews.playlists import Playlist, Slide
+from maculamap.clinic.playlists import Playlist, Slide
 from maculamap.thickness.illustrations import illustrations
 from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.widgets import tell

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from maculamap.reviews.playlists import Playlist
+from maculamap.clinic.playlists import Playlist
 from maculamap_app.viewer.stage.acts import Act, prepare_act
 from maculamap_app.viewer.state.shared import Shared
 from maculamap_app.viewer.state.worker import Worker

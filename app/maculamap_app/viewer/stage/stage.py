@@ -6,7 +6,7 @@ from PySide6.QtCore import QElapsedTimer, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from maculamap.reviews.playlists import Playlist
+from maculamap.clinic.playlists import Playlist
 from maculamap_app.scenes import Scene
 from maculamap_app.viewer.oct.beside import Beside
 from maculamap_app.viewer.oct.board import Board

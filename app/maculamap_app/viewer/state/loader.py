@@ -8,11 +8,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 
 from maculamap.bundles.runners import work_alone
+from maculamap.clinic.catalogue import Stamp, stamp_of
+from maculamap.clinic.examination import Examination, examine_stored
+from maculamap.clinic.patterns import NamePattern
+from maculamap.clinic.store import Store
 from maculamap.estimate.model import Model
-from maculamap.reviews.catalogue import Stamp, stamp_of
-from maculamap.reviews.examination import Examination, examine_stored
-from maculamap.reviews.patterns import NamePattern
-from maculamap.reviews.store import Store
 from maculamap_app.viewer.state.models import Models
 from maculamap_app.viewer.state.options import State
 from maculamap_app.viewer.state.worker import Worker

@@ -9,10 +9,10 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from maculamap.clinic.examination import Examination
+from maculamap.clinic.review import Review
 from maculamap.errors import PhotoError, StoreError
 from maculamap.estimate.estimator import Estimate
-from maculamap.reviews.examination import Examination
-from maculamap.reviews.review import Review
 from maculamap.thickness.colours import ColourScale
 from maculamap.thickness.profiles import Place
 from maculamap_app.scenes import ESTIMATE, Scene, scenes_of

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QObject, QSettings
 
+from maculamap.clinic.patterns import NamePattern
+from maculamap.clinic.store import Store
 from maculamap.errors import PatternError
 from maculamap.estimate.model import Model
-from maculamap.reviews.patterns import NamePattern
-from maculamap.reviews.store import Store
 from maculamap.thickness.colours import THICKNESS_SCALES, TOPCON
 from maculamap_app.viewer.state.graphics import Graphics
 from maculamap_app.viewer.state.loader import Loader

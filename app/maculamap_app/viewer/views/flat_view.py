@@ -8,8 +8,8 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainterPath, QPixmap, QTransf
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsPixmapItem
 
 from maculamap.arrays import Array
+from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import Macula
-from maculamap.photos.photo import Point, Square
 from maculamap.thickness.etdrs import EtdrsGrid
 from maculamap.thickness.profiles import Place
 from maculamap_app.exports.canvas import grid_path, to_qimage

@@ -5,8 +5,8 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 
+from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import MIN_CROP_PX
-from maculamap.photos.photo import Point, Square
 from maculamap_app.exports.canvas import SCREEN
 
 

@@ -6,7 +6,7 @@ from functools import partial
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 
-from maculamap.photos.photo import Point, Square
+from maculamap.geometry.shapes import Point, Square
 from maculamap_app.viewer.state.options import Section, State
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.views.flat_view import UNIT_SQUARE, nudged

@@ -6,9 +6,9 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
 
+from maculamap.clinic.examination import Examination
+from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import MIN_CROP_PX
-from maculamap.photos.photo import Point, Square
-from maculamap.reviews.examination import Examination
 from maculamap_app.exports.canvas import SCREEN
 from maculamap_app.viewer.state.options import Adjustment, State, Tool
 from maculamap_app.viewer.state.session import Session

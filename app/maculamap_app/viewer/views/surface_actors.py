@@ -6,7 +6,7 @@ import numpy as np
 import pyvista as pv
 
 from maculamap.arrays import Array, fill_blanks, resize_square
-from maculamap.macula.anatomy import FIELD_MM
+from maculamap.geometry.grid import FIELD_MM
 from maculamap.thickness.etdrs import direction_names
 from maculamap.thickness.profiles import Place
 from maculamap.thickness.surface import (

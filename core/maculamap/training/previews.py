@@ -8,14 +8,14 @@ import numpy as np
 from maculamap.arrays import Array, blur, filled
 from maculamap.datasets.pairs import Pair
 from maculamap.estimate.estimator import find_macula
-from maculamap.estimate.maps import Eyes, compose_maps
+from maculamap.estimate.maps import Templates, compose_maps
 from maculamap.estimate.outputs import Output
 from maculamap.evaluation.calibration import UNCALIBRATED
 from maculamap.evaluation.cases import Case
 from maculamap.photos.photo import Patch
 from maculamap.photos.reading import load_photo
 from maculamap.thickness.colours import TOPCON
-from maculamap.training.journal import Journal
+from maculamap.training.engine.logger import TensorBoardLogger
 from maculamap_resources import SAMPLE_PHOTO
 
 SAMPLE_CASES = 8
@@ -24,7 +24,10 @@ VESSEL_BLUR_PX = 3.0
 
 
 def write_samples(
-    journal: Journal, say: Callable[[Patch], Output], eyes: Eyes, watched: Sequence[Pair]
+    journal: TensorBoardLogger,
+    say: Callable[[Patch], Output],
+    eyes: Templates,
+    watched: Sequence[Pair],
 ) -> None:
     crop = _sample_crop()
     stages_um = compose_maps(say(crop), eyes, UNCALIBRATED, crop.inside, None).stages_um

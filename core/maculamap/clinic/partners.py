@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from maculamap.clinic.attachment import SCAN_LIMITS_MM, Attachment
 from maculamap.datasets.cropping import find_crop
 from maculamap.datasets.listing import list_pairs
 from maculamap.datasets.settings import read_settings
@@ -12,7 +13,6 @@ from maculamap.errors import DatasetError, RefusalError
 from maculamap.macula.placement import Corrections
 from maculamap.oct.reading import read_oct_map
 from maculamap.photos.photo import Photo
-from maculamap.reviews.attachment import SCAN_LIMITS_MM, Attachment
 
 
 def read_partner(dataset: Path, path: Path, photo: Photo) -> tuple[Attachment, Corrections]:

@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.figures import Figure
+from maculamap.bundles.figures import ValueWithInterval
 from maculamap.errors import DatasetError
 
 RESAMPLES = 2000
@@ -22,7 +22,9 @@ Statistic = Callable[[Array], Array]
 """From rows of summed amounts to a value for each row."""
 
 
-def bootstrap(statistic: Statistic, totals: Array, patients: Sequence[str]) -> Figure | None:
+def bootstrap(
+    statistic: Statistic, totals: Array, patients: Sequence[str]
+) -> ValueWithInterval | None:
     """`totals` has a row of amounts for each case. None where the statistic is undefined."""
     names, patient_of_case = np.unique(patients, return_inverse=True)
     by_patient = np.zeros((min(len(names), MAX_BLOCKS), totals.shape[1]))
@@ -30,7 +32,7 @@ def bootstrap(statistic: Statistic, totals: Array, patients: Sequence[str]) -> F
     return bootstrap_patients(statistic, by_patient, _tail(len(names)))
 
 
-def mean_figure(values: Array, patients: Sequence[str]) -> Figure:
+def mean_figure(values: Array, patients: Sequence[str]) -> ValueWithInterval:
     """The mean of one finite value for each case."""
     totals = np.column_stack([values, np.ones(len(values))])
     return defined(bootstrap(lambda sums: sums[:, 0] / sums[:, 1], totals, patients))
@@ -38,7 +40,7 @@ def mean_figure(values: Array, patients: Sequence[str]) -> Figure:
 
 def mean_difference(
     values: Array, patients: Sequence[str], others: Array, their_patients: Sequence[str]
-) -> Figure:
+) -> ValueWithInterval:
     """The mean of `values` less that of `others`, with a patient's cases in both drawn together."""
     totals = np.zeros((len(values) + len(others), 4))
     totals[: len(values), 0], totals[: len(values), 1] = values, 1
@@ -47,7 +49,7 @@ def mean_difference(
     return defined(bootstrap(lambda s: s[:, 0] / s[:, 1] - s[:, 2] / s[:, 3], totals, everyone))
 
 
-def defined(figure: Figure | None) -> Figure:
+def defined(figure: ValueWithInterval | None) -> ValueWithInterval:
     if figure is None:
         raise DatasetError("These maps equal the average eye, so no error can be compared with it.")
     return figure
@@ -55,13 +57,13 @@ def defined(figure: Figure | None) -> Figure:
 
 def bootstrap_patients(
     statistic: Statistic, by_patient: Array, tail: float = TAIL
-) -> Figure | None:
+) -> ValueWithInterval | None:
     with np.errstate(divide="ignore", invalid="ignore"):
         values = statistic(_draws(len(by_patient)) @ by_patient)
     if not np.isfinite(values[0]):
         return None
     low, high = np.quantile(values[np.isfinite(values)], [tail, 1 - tail])
-    return Figure(float(values[0]), float(low), float(high))
+    return ValueWithInterval(float(values[0]), float(low), float(high))
 
 
 def student_quantile(share: float, degrees_of_freedom: int) -> float:

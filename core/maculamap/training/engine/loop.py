@@ -17,9 +17,9 @@ from tqdm import tqdm
 from maculamap.errors import RecipeError
 from maculamap.files import replacing
 from maculamap.parallel import in_order
-from maculamap.training.blocks import Tensor
-from maculamap.training.cluster import Cluster, explaining_failures
-from maculamap.training.journal import Journal
+from maculamap.training.engine.cluster import Cluster, explaining_failures
+from maculamap.training.engine.logger import TensorBoardLogger
+from maculamap.training.networks.blocks import Tensor
 
 Terms = dict[str, Tensor]
 Draw = Callable[[range, np.random.Generator], Any]
@@ -32,7 +32,7 @@ CHECKPOINT_SHARE = 0.03
 
 
 @dataclass(frozen=True)
-class Stint:
+class PhaseRun:
     """One phase of one fit."""
 
     name: str
@@ -51,9 +51,9 @@ class Loop:
     batch_size: int
     seed: int
     checkpoints: Path
-    journal: Journal
+    journal: TensorBoardLogger
 
-    def run(self, stint: Stint) -> None:
+    def run(self, stint: PhaseRun) -> None:
         """Take every step that the stint's checkpoint has not been through yet."""
         done, first = self._restore(stint), self.journal.step
         self.journal.step = first + done
@@ -78,7 +78,7 @@ class Loop:
                     took = time.monotonic() - began
                     due = began + max(CHECKPOINT_EVERY_S, took / CHECKPOINT_SHARE)
 
-    def batches(self, stint: Stint, start: int) -> Generator[Any, None, None]:
+    def batches(self, stint: PhaseRun, start: int) -> Generator[Any, None, None]:
         """Made ahead on other threads. Each depends on its number alone, so resuming is exact."""
         size = self.cluster.share_of(self.batch_size)
         key = self.seed, zlib.crc32(f"{self.journal.label}, {stint.name}".encode())
@@ -100,15 +100,15 @@ class Loop:
         self.journal.curves({f"loss/{name}": value for name, value in values.items()})
         return total
 
-    def _file(self, stint: Stint) -> Path:
+    def _file(self, stint: PhaseRun) -> Path:
         return self.checkpoints / f"{stint.name}.npz"
 
-    def _save(self, stint: Stint, steps: int) -> None:
+    def _save(self, stint: PhaseRun, steps: int) -> None:
         self.checkpoints.mkdir(exist_ok=True)
         with replacing(self._file(stint)) as scratch:
             np.savez(scratch, *(variable.numpy() for variable in stint.state), steps=steps)
 
-    def _restore(self, stint: Stint) -> int:
+    def _restore(self, stint: PhaseRun) -> int:
         """The chief's checkpoint, on every machine."""
         if not self.cluster.chiefs(np.array(self._file(stint).exists())):
             return 0

@@ -6,8 +6,8 @@ import keras
 from keras import layers
 
 from maculamap.estimate.enhancement import CROP_PX
-from maculamap.training.blocks import UNIT_UM, Tensor, head, u_net
 from maculamap.training.features import CELLS
+from maculamap.training.networks.blocks import UNIT_UM, Tensor, head, u_net
 from maculamap.training.recipes import GeneratorShape, ThicknessRecipe
 
 

@@ -8,12 +8,12 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
+from maculamap.clinic.patterns import NamePattern
+from maculamap.clinic.review import PhotoKey, photo_key
 from maculamap.errors import PhotoError
 from maculamap.photos.details import Details, Patient
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.reading import load_photo, read_details
-from maculamap.reviews.patterns import NamePattern
-from maculamap.reviews.review import PhotoKey, photo_key
 
 SETTLING_SECONDS = 20
 """A file that does not open is taken to be still on its way until it has rested this long."""

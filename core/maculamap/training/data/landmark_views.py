@@ -6,10 +6,11 @@ from numpy.random import Generator
 
 from maculamap.arrays import Array, blur, resize_square, to_uint8
 from maculamap.datasets.landmarks import Example
+from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.finder import VIEW_PX, close_view, foveal_view, network_input
-from maculamap.photos.photo import Patch, Photo, Point, Square
-from maculamap.training.cameras import smooth_noise, through_another_camera
+from maculamap.photos.photo import Patch, Photo
+from maculamap.training.data.cameras import smooth_noise, through_another_camera
 
 NOT_A_FUNDUS_SHARE = 0.04
 TARGET_SIGMA_CELLS = 0.7

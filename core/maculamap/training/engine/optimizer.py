@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
-from maculamap.training.loop import Terms
+from maculamap.training.engine.loop import Terms
 from maculamap.training.recipes import Schedule
 
 WARM_UP_SHARE = 0.04
@@ -24,7 +24,7 @@ def rate_factor(schedule: Schedule, progress: float, epochs: int) -> float:
     return 0.01 + 0.99 * (1 + math.cos(math.pi * cooled)) / 2
 
 
-class Descent:
+class Optimizer:
     """Adam over these variables, any of which a step may leave out."""
 
     def __init__(

@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 from platformdirs import user_data_path
 
+from maculamap.clinic.playlists import Playlist
+from maculamap.clinic.review import PhotoKey, Review
 from maculamap.errors import StoreError
 from maculamap.photos.details import Patient
-from maculamap.reviews.playlists import Playlist
-from maculamap.reviews.review import PhotoKey, Review
 
 FORMAT_VERSION = 1
 SCHEMA = f"""

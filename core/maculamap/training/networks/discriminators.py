@@ -9,7 +9,7 @@ from maculamap.bundles.bundle import open_bundle
 from maculamap.bundles.gpu import load_keras
 from maculamap.bundles.manifest import LandmarkManifest
 from maculamap.estimate.enhancement import CROP_PX
-from maculamap.training.blocks import LEAK, Tensor, down
+from maculamap.training.networks.blocks import LEAK, Tensor, down
 from maculamap.training.recipes import Adversarial
 from maculamap_resources import LANDMARK_MODEL
 

@@ -3,18 +3,20 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from maculamap.clinic.patterns import NamePattern
+from maculamap.clinic.review import PhotoKey, Review, photo_key
+from maculamap.clinic.store import Store
 from maculamap.errors import PhotoError, RefusalError, StoreError
 from maculamap.estimate.estimator import Estimate, estimate_macula, survey
 from maculamap.estimate.model import Model
+from maculamap.geometry.laterality import Eye
+from maculamap.geometry.shapes import Square
 from maculamap.macula.anatomy import Landmarks
+from maculamap.macula.detection import Detection, guessed_crop
 from maculamap.macula.placement import place_macula
-from maculamap.macula.survey import Survey, guessed_crop
-from maculamap.photos.details import Eye, Patient
-from maculamap.photos.photo import Photo, Square
+from maculamap.photos.details import Patient
+from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo
-from maculamap.reviews.patterns import NamePattern
-from maculamap.reviews.review import PhotoKey, Review, photo_key
-from maculamap.reviews.store import Store
 
 NOT_IDENTIFIED = "Patient not identified"
 
@@ -23,7 +25,7 @@ NOT_IDENTIFIED = "Patient not identified"
 class Examination:
     path: Path
     photo: Photo
-    survey: Survey
+    survey: Detection
     review: Review
     estimate: Estimate | None = None
     refusal: str = ""

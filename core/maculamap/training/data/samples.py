@@ -13,7 +13,7 @@ from maculamap.bundles.manifest import Preprocessing
 from maculamap.estimate.enhancement import CROP_PX, enhance
 from maculamap.estimate.outputs import TO_UNIT
 from maculamap.photos.photo import Patch
-from maculamap.training.cameras import through_another_camera
+from maculamap.training.data.cameras import through_another_camera
 
 BLEND_SHARE = 0.3
 NO_HINTS = np.zeros((1, 1, 1), np.float32)
@@ -24,7 +24,7 @@ TARGET, REACHES, OCT, TYPICAL = (np.s_[..., a:b] for a, b in ((0, 1), (1, 3), (3
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Sample:
     crop: Patch
     """With its blank corners filled."""
     side: float
@@ -44,7 +44,7 @@ class Batch(NamedTuple):
     hints: Array
 
 
-def batch_of(lessons: Iterable[Lesson], preprocessing: Preprocessing) -> Batch:
+def batch_of(lessons: Iterable[Sample], preprocessing: Preprocessing) -> Batch:
     rows = [
         (enhance(one.crop, preprocessing) * TO_UNIT, one.side, one.targets, one.hints)
         for one in lessons
@@ -52,13 +52,13 @@ def batch_of(lessons: Iterable[Lesson], preprocessing: Preprocessing) -> Batch:
     return Batch(*(np.array(column, np.float32) for column in zip(*rows, strict=True)))
 
 
-def flipped(lesson: Lesson, axes: tuple[int, ...]) -> Lesson:
+def flipped(lesson: Sample, axes: tuple[int, ...]) -> Sample:
     rgb, targets, hints = (np.flip(values, axes).copy() for values in _layers(lesson))
     side = -lesson.side if 1 in axes else lesson.side
-    return Lesson(Patch(rgb, WHOLE_CROP), side, targets, hints)
+    return Sample(Patch(rgb, WHOLE_CROP), side, targets, hints)
 
 
-def varied(lesson: Lesson, partner: Lesson, rng: Generator) -> Lesson:
+def varied(lesson: Sample, partner: Sample, rng: Generator) -> Sample:
     """Warped and recoloured, and sometimes blended with the partner."""
     side = float(rng.choice([-1, 1]))
     layers = _warped(lesson, side, rng)
@@ -73,11 +73,11 @@ def varied(lesson: Lesson, partner: Lesson, rng: Generator) -> Lesson:
     return replace(lesson, crop=crop, side=side, targets=targets, hints=hints)
 
 
-def _layers(lesson: Lesson) -> tuple[Array, Array, Array]:
+def _layers(lesson: Sample) -> tuple[Array, Array, Array]:
     return lesson.crop.rgb, lesson.targets, lesson.hints
 
 
-def _warped(lesson: Lesson, side: float, rng: Generator) -> list[Array]:
+def _warped(lesson: Sample, side: float, rng: Generator) -> list[Array]:
     turn = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 7), np.exp(rng.normal(0.03, 0.06)))[:, :2]
     turn = (turn + rng.normal(0, 0.03, (2, 2))) * [side * lesson.side, rng.choice([-1, 1])]
     shift = rng.normal(0, 0.025, 2)

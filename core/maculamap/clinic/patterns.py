@@ -7,7 +7,8 @@ from datetime import date
 from pathlib import PurePath
 
 from maculamap.errors import PatternError
-from maculamap.photos.details import Details, Eye, Patient
+from maculamap.geometry.laterality import Eye
+from maculamap.photos.details import Details, Patient
 
 FIELDS = {
     "id": r"[^/]+?",

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from maculamap.photos.details import Eye
-from maculamap.reviews.examination import Examination
+from maculamap.clinic.examination import Examination
+from maculamap.geometry.laterality import Eye
 
 CANNOT_SHOW_CHANGE = "An estimate cannot show change between visits."
 

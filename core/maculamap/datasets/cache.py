@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maculamap.datasets.fingerprints import fingerprint, guises_of
+from maculamap.datasets.fingerprints import augmented_hashes, fingerprint
 from maculamap.datasets.pairs import Pair
 from maculamap.progress import progress_bar
 from maculamap.shelf import Shelf
@@ -18,7 +18,7 @@ MIDDLE = np.s_[40:88, 40:88]
 """The central 2.6 mm. Over half of it must have both retina and an OCT value."""
 
 
-class Label(NamedTuple):
+class PairIndex(NamedTuple):
     patient: str
     eye_id: str
     fingerprint: str
@@ -27,9 +27,9 @@ class Label(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stock:
+class CachedDataset:
     pairs: Shelf[Pair]
-    labels: list[Label]
+    labels: list[PairIndex]
     blank: int
     """Pairs that were left out."""
 
@@ -44,13 +44,13 @@ class Stock:
     def guises(self) -> Iterator[tuple[str, bytes]]:
         """Of each pair, with its patient."""
         pairs = self.tracked("Looking for known photos")
-        return ((pair.patient, guises_of(pair.crop)) for pair in pairs)
+        return ((pair.patient, augmented_hashes(pair.crop)) for pair in pairs)
 
     def tracked(self, title: str) -> Iterable[Pair]:
         return progress_bar(self.pairs, len(self.pairs), title)
 
 
-def take_stock(pairs: Iterable[Pair], near: Path | None = None) -> Stock:
+def cache_dataset(pairs: Iterable[Pair], near: Path | None = None) -> CachedDataset:
     shelf: Shelf[Pair] = Shelf(near=near)
     labels, blank = [], 0
     for given in pairs:
@@ -61,5 +61,5 @@ def take_stock(pairs: Iterable[Pair], near: Path | None = None) -> Stock:
             continue
         shelf.append(pair)
         checksum = zlib.crc32(pair.crop.rgb.tobytes() + pair.truth_um.tobytes())
-        labels.append(Label(pair.patient, pair.eye_id, fingerprint(pair.crop), checksum))
-    return Stock(shelf, labels, blank)
+        labels.append(PairIndex(pair.patient, pair.eye_id, fingerprint(pair.crop), checksum))
+    return CachedDataset(shelf, labels, blank)

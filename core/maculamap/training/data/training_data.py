@@ -8,14 +8,14 @@ import numpy as np
 
 from maculamap.arrays import Array, filled
 from maculamap.bundles.runners import Device
-from maculamap.datasets.fingerprints import KnownPhotos, guises_of
+from maculamap.datasets.cache import CachedDataset
+from maculamap.datasets.fingerprints import KnownPhotos, augmented_hashes
 from maculamap.datasets.unlabelled import read_maculae
 from maculamap.errors import RecipeError
 from maculamap.estimate.model import Model, load_model
 from maculamap.estimate.outputs import side_score
-from maculamap.evaluation.stock import Stock
+from maculamap.geometry.laterality import Eye
 from maculamap.macula.placement import Macula
-from maculamap.photos.details import Eye
 from maculamap.progress import progress_bar
 from maculamap.shelf import Shelf
 from maculamap.training.features import PatchFeatures
@@ -28,8 +28,8 @@ SIDE_RIDGE = 0.3
 
 
 @dataclass(frozen=True)
-class Material:
-    stock: Stock
+class TrainingData:
+    stock: CachedDataset
     sides: Array
     """Of each pair: 1 for a right eye and -1 for a left."""
     start: Model | None = None
@@ -44,18 +44,22 @@ def side_of(macula: Macula) -> float:
     return 1.0 if macula.pictured_eye is Eye.OD else -1.0
 
 
-def prepare(stock: Stock, start: Model | None = None) -> Material:
+def prepare(stock: CachedDataset, start: Model | None = None) -> TrainingData:
     """For a recipe without a teacher. The bundled model tells each crop's side, and no more."""
     bundled = load_model(device=Device.CPU)
     outputs = (bundled.run(pair.crop)[1] for pair in stock.tracked("Telling right from left"))
     photo_scores = [2 * output.right_eye_chance - 1 for output in outputs]
-    return Material(stock, _sides(stock, photo_scores), start)
+    return TrainingData(stock, _sides(stock, photo_scores), start)
 
 
-def without_an_oct(folders: Sequence[Path], stock: Stock) -> list[Macula]:
+def without_an_oct(folders: Sequence[Path], stock: CachedDataset) -> list[Macula]:
     """The maculae in these folders, less those of the pairs, which a fit may have to hold out."""
     paired = KnownPhotos([label.fingerprint for label in stock.labels])
-    return [one for one in read_maculae(folders) if paired.recognise(guises_of(one.patch)) is None]
+    return [
+        one
+        for one in read_maculae(folders)
+        if paired.recognise(augmented_hashes(one.patch)) is None
+    ]
 
 
 def check_enough_unlabelled(maculae: Sequence[Macula]) -> None:
@@ -67,8 +71,8 @@ def check_enough_unlabelled(maculae: Sequence[Macula]) -> None:
 
 
 def prepare_for_teacher(
-    stock: Stock, maculae: Sequence[Macula], teacher: Teacher, cache: Path
-) -> Material:
+    stock: CachedDataset, maculae: Sequence[Macula], teacher: Teacher, cache: Path
+) -> TrainingData:
     features_of = PatchFeatures(teacher, cache)
     sample = maculae[:: -(-len(maculae) // MAX_SAMPLE)]
     found = [
@@ -86,10 +90,10 @@ def prepare_for_teacher(
         photo_scores.append(float(own_odd @ side_rule))
     for macula in maculae:
         shelf.append((features_of(macula.patch)[0] - mean) @ projection)
-    return Material(stock, _sides(stock, photo_scores), None, maculae, shelf)
+    return TrainingData(stock, _sides(stock, photo_scores), None, maculae, shelf)
 
 
-def _sides(stock: Stock, photo_scores: Sequence[float]) -> Array:
+def _sides(stock: CachedDataset, photo_scores: Sequence[float]) -> Array:
     """The photo's score, about 1 or -1, outweighs the OCT's asymmetry."""
     oct_scores = np.array([side_score(filled(pair.truth_um)) for pair in stock.pairs])
     return np.where(photo_scores + oct_scores / 2 >= 0, 1.0, -1.0)

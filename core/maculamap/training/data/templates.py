@@ -3,9 +3,9 @@
 import numpy as np
 
 from maculamap.arrays import Array, blur, filled
+from maculamap.datasets.cache import MIDDLE
 from maculamap.errors import DatasetError
-from maculamap.estimate.maps import Eyes, smooth_template
-from maculamap.evaluation.stock import MIDDLE
+from maculamap.estimate.maps import Templates, smooth_template
 
 MIN_SCANNED_MIDDLE = 0.9
 DEVICE_SIGMA_PX = 10.0
@@ -17,7 +17,7 @@ def as_right_eye(values: Array, side: float) -> Array:
     return values if side > 0 else values[:, ::-1]
 
 
-def fit_eyes(truths_um: Array, sides: Array, start: Eyes | None) -> Eyes:
+def fit_eyes(truths_um: Array, sides: Array, start: Templates | None) -> Templates:
     """`start` is of the model being fine-tuned, whose U-Nets expect its typical eye's detail."""
     is_scanned = np.isfinite(truths_um).mean(axis=0) >= 0.5
     is_scanned &= is_scanned[:, ::-1]
@@ -31,4 +31,4 @@ def fit_eyes(truths_um: Array, sides: Array, start: Eyes | None) -> Eyes:
     if start:
         before = filled(start.typical_right_um)
         typical = before + blur(typical - before, DEVICE_SIGMA_PX)
-    return Eyes(np.median(whole, axis=0), np.where(is_scanned, typical, np.nan))
+    return Templates(np.median(whole, axis=0), np.where(is_scanned, typical, np.nan))

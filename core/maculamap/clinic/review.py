@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from maculamap.clinic.attachment import Attachment
 from maculamap.macula.placement import Corrections
 from maculamap.photos.details import Patient
-from maculamap.reviews.attachment import Attachment
 
 
 class PhotoKey(NamedTuple):

@@ -8,7 +8,7 @@ import tensorflow as tf
 from maculamap.arrays import Array
 
 
-class Journal:
+class TensorBoardLogger:
     """Of one fit. Its phases follow each other on one axis of steps."""
 
     def __init__(self, logs: Path, label: str) -> None:

@@ -7,7 +7,9 @@ from functools import lru_cache
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.datasets.fingerprints import KnownPhotos, guises_of
+from maculamap.clinic.attachment import Attachment
+from maculamap.clinic.examination import Examination
+from maculamap.datasets.fingerprints import KnownPhotos, augmented_hashes
 from maculamap.errors import RefusalError
 from maculamap.estimate.enhancement import CROP_PX
 from maculamap.estimate.estimator import Estimate
@@ -15,8 +17,6 @@ from maculamap.estimate.model import Model
 from maculamap.estimate.readings import Reading
 from maculamap.macula.placement import Macula
 from maculamap.oct.placement import lay_onto
-from maculamap.reviews.attachment import Attachment
-from maculamap.reviews.examination import Examination
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.thickness.etdrs import EtdrsGrid, sector_means
 
@@ -118,7 +118,9 @@ def _is_training_photo(examination: Examination, estimate: Estimate) -> bool:
     photo, found = examination.photo, examination.survey.landmarks
     squares = estimate.macula.crop, photo.central_square, *([found.crop] if found else [])
     known = _training_photos(estimate.model)
-    return any(known.recognise(guises_of(photo.patch(one, CROP_PX))) is not None for one in squares)
+    return any(
+        known.recognise(augmented_hashes(photo.patch(one, CROP_PX))) is not None for one in squares
+    )
 
 
 @lru_cache(maxsize=1)

@@ -6,8 +6,8 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.estimate.enhancement import CROP_PX
-from maculamap.macula.anatomy import FIELD_MM
-from maculamap.photos.details import Eye
+from maculamap.geometry.grid import FIELD_MM
+from maculamap.geometry.laterality import Eye
 from maculamap.thickness.etdrs import EtdrsGrid
 
 SCAN_LIMITS_MM = (2.0, 24.0)

@@ -1,0 +1,35 @@
+"""Points and squares in a photo's pixels."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Point(NamedTuple):
+    """A position in the upright photo's full-size pixels; (0, 0) is its upper left corner."""
+
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Square:
+    """An upright square in the photo's full-size pixels. It may reach past the photo's edge."""
+
+    centre: Point
+    size_px: float
+
+    @property
+    def corner(self) -> Point:
+        """The upper left corner."""
+        return self.point_at(0, 0)
+
+    def point_at(self, across: float, down: float) -> Point:
+        """The point at these fractions of the square's side, counted from its upper left."""
+        return Point(
+            self.centre.x + (across - 0.5) * self.size_px,
+            self.centre.y + (down - 0.5) * self.size_px,
+        )
+
+    def fractions_of(self, point: Point) -> tuple[float, float]:
+        """The inverse of `point_at`."""
+        return (point.x - self.corner.x) / self.size_px, (point.y - self.corner.y) / self.size_px

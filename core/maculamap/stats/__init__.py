@@ -1,0 +1,1 @@
+"""The statistics that evaluation, reader studies and the OCT page share."""

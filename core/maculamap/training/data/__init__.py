@@ -1,0 +1,1 @@
+"""Samples, their augmentation, and how they are split and drawn."""

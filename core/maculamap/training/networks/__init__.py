@@ -1,0 +1,1 @@
+"""The Keras networks, and the blocks that they are made of."""

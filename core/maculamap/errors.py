@@ -4,6 +4,11 @@
 class MaculaMapError(Exception):
     """Something that the user gave cannot be used."""
 
+    def __init__(self, message: str, id: str = "") -> None:
+        super().__init__(message)
+        self.id = id
+        """Tells apart the causes that share a class. Code reads this, and never the message."""
+
 
 class PhotoError(MaculaMapError):
     """A file cannot be read as a photo."""

@@ -1,4 +1,4 @@
-"""Intervals by resampling patients, since two photos of one patient are not two pieces of news."""
+"""Bootstrap intervals. Patients are resampled, as one patient's photos are not independent."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -17,25 +17,37 @@ MIN_PATIENTS, MANY_PATIENTS = 5, 30
 MAX_BLOCKS = 1000
 """More patients than this are resampled in blocks, which is as valid and bounds the memory."""
 
-
 Statistic = Callable[[Array], Array]
-"""From rows of summed amounts to a value for each row."""
+"""A function from rows of summed amounts to a value for each row."""
+Patients = Sequence[str] | Array
+"""The name or number of each case's patient."""
 
 
-def bootstrap(
-    statistic: Statistic, totals: Array, patients: Sequence[str]
+def bootstrap(statistic: Statistic, totals: Array, patients: Patients) -> ValueWithInterval | None:
+    """A statistic with its 95% interval, from a row of amounts for each case. None if undefined."""
+    block_of_case, count = _blocks(patients)
+    by_block = np.zeros((min(count, MAX_BLOCKS), totals.shape[1]))
+    np.add.at(by_block, block_of_case, totals)
+    return _resample(statistic, by_block, count)
+
+
+def bootstrap_counts(
+    statistic: Statistic, categories: Array, size: int, patients: Patients
 ) -> ValueWithInterval | None:
-    """`totals` has a row of amounts for each case. None where the statistic is undefined."""
-    names, patient_of_case = np.unique(patients, return_inverse=True)
-    by_patient = np.zeros((min(len(names), MAX_BLOCKS), totals.shape[1]))
-    np.add.at(by_patient, patient_of_case % MAX_BLOCKS, totals)
-    return bootstrap_patients(statistic, by_patient, _tail(len(names)))
+    """`bootstrap` for a statistic of how many cases fall in each of `size` categories."""
+    block_of_case, count = _blocks(patients)
+    by_block = np.zeros((min(count, MAX_BLOCKS), size))
+    np.add.at(by_block, (block_of_case, categories), 1)
+    return _resample(statistic, by_block, count)
 
 
-def mean_figure(values: Array, patients: Sequence[str]) -> ValueWithInterval:
-    """The mean of one finite value for each case."""
+def mean_with_interval(values: Array, patients: Patients) -> ValueWithInterval:
+    """The mean of one finite value for each case. The mean of booleans is a share."""
     totals = np.column_stack([values, np.ones(len(values))])
     return defined(bootstrap(lambda sums: sums[:, 0] / sums[:, 1], totals, patients))
+
+
+mean_figure = mean_with_interval
 
 
 def mean_difference(
@@ -49,21 +61,11 @@ def mean_difference(
     return defined(bootstrap(lambda s: s[:, 0] / s[:, 1] - s[:, 2] / s[:, 3], totals, everyone))
 
 
-def defined(figure: ValueWithInterval | None) -> ValueWithInterval:
-    if figure is None:
-        raise DatasetError("These maps equal the average eye, so no error can be compared with it.")
-    return figure
-
-
-def bootstrap_patients(
-    statistic: Statistic, by_patient: Array, tail: float = TAIL
-) -> ValueWithInterval | None:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        values = statistic(_draws(len(by_patient)) @ by_patient)
-    if not np.isfinite(values[0]):
-        return None
-    low, high = np.quantile(values[np.isfinite(values)], [tail, 1 - tail])
-    return ValueWithInterval(float(values[0]), float(low), float(high))
+def defined(result: ValueWithInterval | None) -> ValueWithInterval:
+    """The result of a bootstrap that must have one."""
+    if result is None:
+        raise DatasetError("There is nothing to measure in these cases.")
+    return result
 
 
 def student_quantile(share: float, degrees_of_freedom: int) -> float:
@@ -72,8 +74,26 @@ def student_quantile(share: float, degrees_of_freedom: int) -> float:
     return float(stdtrit(degrees_of_freedom, share))
 
 
+def _blocks(patients: Patients) -> tuple[Array, int]:
+    """The block that each case is resampled in, and the number of patients."""
+    names, patient_of_case = np.unique(patients, return_inverse=True)
+    return patient_of_case % MAX_BLOCKS, len(names)
+
+
+def _resample(statistic: Statistic, by_block: Array, patients: int) -> ValueWithInterval | None:
+    if not patients:
+        return None
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = statistic(_draws(len(by_block)) @ by_block)
+    if not np.isfinite(values[0]):
+        return None
+    tail = _tail(patients)
+    low, high = np.quantile(values[np.isfinite(values)], [tail, 1 - tail])
+    return ValueWithInterval(float(values[0]), float(low), float(high))
+
+
 def _tail(patients: int) -> float:
-    """Resamples of few patients vary too little, so the interval reaches further into them."""
+    """The share of resamples beyond each end. Those of few patients vary too little."""
     if not 1 < patients < MANY_PATIENTS:
         return TAIL
     deviations = student_quantile(TAIL, patients - 1) * math.sqrt(patients / (patients - 1))

@@ -1,4 +1,4 @@
-"""From scores to results."""
+"""Compute a study's results from its ratings."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -7,7 +7,8 @@ import msgspec
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.stats.bootstrap import Statistic, bootstrap_patients
+from maculamap.stats.bootstrap import MIN_PATIENTS, Statistic, bootstrap_counts
+from maculamap.stats.kappa import weighted_kappa
 from maculamap.studies.design import SCORES
 from maculamap.studies.ratings import Ratings
 from maculamap.studies.results import (
@@ -22,18 +23,7 @@ from maculamap.studies.results import (
 )
 
 LEVELS = len(SCORES)
-DISAGREEMENT = np.subtract.outer(SCORES, SCORES) ** 2
-MIN_PATIENTS = 5
 UNGRADABLE, UNANSWERED, NOT_ASSIGNED = -1, -2, -3
-
-
-def weighted_kappa(tables: Array) -> Array:
-    """Cohen's kappa with quadratic weights, of 4 by 4 tables of counts along the last two axes."""
-    totals = tables.sum(axis=(-2, -1), keepdims=True)
-    by_chance = tables.sum(axis=-1, keepdims=True) * tables.sum(axis=-2, keepdims=True) / totals
-    observed, expected = ((DISAGREEMENT * t).sum(axis=(-2, -1)) for t in (tables, by_chance))
-    kappa: Array = 1 - observed / expected
-    return kappa
 
 
 def analyse(ratings: Ratings) -> Results:
@@ -51,53 +41,47 @@ def analyse(ratings: Ratings) -> Results:
     for (case, arm), score in ratings.adjudicated.items():
         verdicts[arm_at[arm], case_at[case]] = UNGRADABLE if score is None else score
 
-    by = _ByPatient([patient_of[case] for case in cases])
+    names, patients = np.unique([patient_of[case] for case in cases], return_inverse=True)
     first = dict(zip(graders, scores[:, 0], strict=True))
     everyone: list[tuple[str | None, Array]] = [(None, scores[:, 0]), *first.items()]
     return Results(
         title=ratings.title,
         notes=list(ratings.notes),
         cases=len(cases),
-        patients=by.patients,
-        graders={g: _grader(own, ratings.arms, by) for g, own in zip(graders, scores, strict=True)},
-        agreement=[_agreement([a, b], first[a], first[b], by) for a, b in combinations(graders, 2)],
+        patients=len(names),
+        graders={
+            g: _grader(own, ratings.arms, patients) for g, own in zip(graders, scores, strict=True)
+        },
+        agreement=[
+            _agreement([a, b], first[a], first[b], patients) for a, b in combinations(graders, 2)
+        ],
         repeatability=[
-            _agreement([grader], own[0], own[1], by)
+            _agreement([grader], own[0], own[1], patients)
             for grader, own in zip(graders, scores, strict=True)
             if (own[1] != NOT_ASSIGNED).any()
         ],
         differences=[
-            _difference([a, b], grader, own[..., arm_at[a], :], own[..., arm_at[b], :], by)
+            _difference([a, b], grader, own[..., arm_at[a], :], own[..., arm_at[b], :], patients)
             for a, b in combinations(ratings.arms, 2)
             for grader, own in everyone
         ],
-        consensus=_consensus(scores[:, 0], verdicts, ratings.arms, by)
+        consensus=_consensus(scores[:, 0], verdicts, ratings.arms, patients)
         if len(graders) > 1
         else None,
     )
 
 
-class _ByPatient:
-    """Works on arrays whose last axis is the case."""
-
-    def __init__(self, patient_of_case: Sequence[str]) -> None:
-        names, self._index = np.unique(patient_of_case, return_inverse=True)
-        self.patients = len(names)
-
-    def counts(self, kinds: Array, chosen: Array, size: int) -> Array:
-        """(patients, size): how many of the chosen values are of each kind."""
-        patients = np.broadcast_to(self._index, kinds.shape)[chosen]
-        counts = np.bincount(patients * size + kinds[chosen], minlength=self.patients * size)
-        return counts.reshape(self.patients, size)
-
-
-def _with_interval(statistic: Statistic, counts: Array) -> tuple[float | None, Interval]:
-    figure = bootstrap_patients(statistic, counts)
-    if figure is None:
+def _with_interval(
+    statistic: Statistic, categories: Array, size: int, chosen: Array, patients: Array
+) -> tuple[float | None, Interval]:
+    """A statistic of the `chosen` values. Each array's last axis is the case."""
+    patients = np.broadcast_to(patients, chosen.shape)[chosen]
+    result = bootstrap_counts(statistic, categories[chosen], size, patients)
+    if result is None:
         return None, None
     # Resampling a handful of patients, or scores that never vary, would feign certainty.
-    says_something = counts.any(axis=1).sum() >= MIN_PATIENTS and figure.low < figure.high
-    return figure.value, (figure.low, figure.high) if says_something else None
+    is_informative = len(np.unique(patients)) >= MIN_PATIENTS and result.low < result.high
+    return result.value, (result.low, result.high) if is_informative else None
 
 
 def _mean_of(values: Sequence[int]) -> Statistic:
@@ -111,48 +95,49 @@ def _moments(scores: Array) -> Moments:
     )
 
 
-def _summary(scores: Array, by: _ByPatient) -> Summary:
-    given, counts = scores[scores >= 0], by.counts(scores, scores >= 0, LEVELS)
+def _summary(scores: Array, patients: Array) -> Summary:
+    given = scores[scores >= 0]
     return Summary(
         **msgspec.structs.asdict(_moments(given)),
-        mean_interval=_with_interval(_mean_of(SCORES), counts)[1],
-        counts=counts.sum(axis=0).tolist(),
+        mean_interval=_with_interval(_mean_of(SCORES), scores, LEVELS, scores >= 0, patients)[1],
+        counts=np.bincount(given, minlength=LEVELS).tolist(),
         positive_percent=100 * int((given > 0).sum()) / len(given) if len(given) else None,
         positives=_moments(given[given > 0]),
         ungradable=int((scores == UNGRADABLE).sum()),
     )
 
 
-def _grader(scores: Array, arms: Sequence[str], by: _ByPatient) -> GraderResult:
+def _grader(scores: Array, arms: Sequence[str], patients: Array) -> GraderResult:
     return GraderResult(
-        **msgspec.structs.asdict(_summary(scores[0], by)),
+        **msgspec.structs.asdict(_summary(scores[0], patients)),
         assigned=int((scores != NOT_ASSIGNED).sum()),
         answered=int((scores >= UNGRADABLE).sum()),
         finished=not (scores == UNANSWERED).any(),
-        arms={arm: _summary(own, by) for arm, own in zip(arms, scores[0], strict=True)},
+        arms={arm: _summary(own, patients) for arm, own in zip(arms, scores[0], strict=True)},
     )
 
 
-def _agreement(graders: list[str], first: Array, second: Array, by: _ByPatient) -> Agreement:
-    counts = by.counts(first * LEVELS + second, (first >= 0) & (second >= 0), LEVELS**2)
-    raw = _with_interval(_mean_of(np.eye(LEVELS, dtype=int).ravel().tolist()), counts)
-    kappa = _with_interval(lambda sums: weighted_kappa(sums.reshape(-1, LEVELS, LEVELS)), counts)
-    return Agreement(graders, int(counts.sum()), *raw, *kappa)
+def _agreement(graders: list[str], first: Array, second: Array, patients: Array) -> Agreement:
+    both = (first >= 0) & (second >= 0)
+    cells = first * LEVELS + second, LEVELS**2, both, patients
+    raw = _with_interval(_mean_of(np.eye(LEVELS, dtype=int).ravel().tolist()), *cells)
+    kappa = _with_interval(lambda sums: weighted_kappa(sums.reshape(-1, LEVELS, LEVELS)), *cells)
+    return Agreement(graders, int(both.sum()), *raw, *kappa)
 
 
 def _difference(
-    arms: list[str], grader: str | None, first: Array, second: Array, by: _ByPatient
+    arms: list[str], grader: str | None, first: Array, second: Array, patients: Array
 ) -> Difference:
-    steps = range(1 - LEVELS, LEVELS)
-    counts = by.counts(first - second - steps[0], (first >= 0) & (second >= 0), len(steps))
-    return Difference(arms, grader, int(counts.sum()), *_with_interval(_mean_of(steps), counts))
+    steps, both = range(1 - LEVELS, LEVELS), (first >= 0) & (second >= 0)
+    mean = _with_interval(_mean_of(steps), first - second - steps[0], len(steps), both, patients)
+    return Difference(arms, grader, int(both.sum()), *mean)
 
 
-def _consensus(first: Array, verdicts: Array, arms: Sequence[str], by: _ByPatient) -> Consensus:
+def _consensus(first: Array, verdicts: Array, arms: Sequence[str], patients: Array) -> Consensus:
     highest = first.max(axis=0)
     differ = ((first != highest) & (first >= UNGRADABLE)).any(axis=0)
     agreed = np.where(differ | (first == UNANSWERED).any(axis=0), UNANSWERED, highest)
     is_adjudicated = verdicts >= UNGRADABLE
     final = np.where(is_adjudicated, verdicts, agreed)
-    summaries = {arm: _summary(own, by) for arm, own in zip(arms, final, strict=True)}
+    summaries = {arm: _summary(own, patients) for arm, own in zip(arms, final, strict=True)}
     return Consensus(int(differ.sum()), int((differ & is_adjudicated).sum()), summaries)

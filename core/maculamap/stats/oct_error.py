@@ -1,0 +1,72 @@
+"""The error of estimates against OCT, beside the average eye's error on the same retina."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.bundles.figures import Coverage, ErrorSummary, ValueWithInterval
+from maculamap.errors import DatasetError
+from maculamap.stats.bootstrap import MIN_PATIENTS, bootstrap, defined
+from maculamap.thickness.colours import MAX_THICKNESS_UM
+
+
+class CaseError(NamedTuple):
+    """The means over one case's pixels, or over its one value for a sector."""
+
+    values: int
+    """How many were compared. With none, each mean is 0."""
+    model_um: float
+    average_eye_um: float
+    covered_share: float
+    """The share of the values that lie inside the 90% interval."""
+    width_um: float
+
+
+def signed_error_um(estimate_um: Array, oct_um: Array) -> Array:
+    """The estimate less the OCT.
+
+    An estimate at the top of the scale stands for anything above it. Any other is held to all
+    that the OCT measured: 400 µm for a swelling of 790 is 390 µm off.
+    """
+    is_open = estimate_um >= MAX_THICKNESS_UM
+    error: Array = estimate_um - np.where(is_open, np.minimum(oct_um, estimate_um), oct_um)
+    return error
+
+
+def case_error(
+    oct_um: Array, estimate_um: Array, low_um: Array, high_um: Array, average_eye_um: Array
+) -> CaseError:
+    """Compare arrays of one shape, wherever all of them have a value."""
+    layers = np.stack([oct_um, estimate_um, low_um, high_um, average_eye_um])
+    truth, estimate, low, high, average_eye = layers[:, np.isfinite(layers).all(axis=0)]
+    amounts = (
+        np.abs(signed_error_um(estimate, truth)),
+        np.abs(signed_error_um(average_eye, truth)),
+        (low <= truth) & (np.minimum(truth, MAX_THICKNESS_UM) <= high),
+        high - low,
+    )
+    return CaseError(truth.size, *(float(one.sum()) / max(truth.size, 1) for one in amounts))
+
+
+def error_summary(cases: Sequence[CaseError], patients: Sequence[str]) -> ErrorSummary:
+    """The mean absolute error over cases, each of which counts the same."""
+    errors_um = np.array([(case.model_um, case.average_eye_um) for case in cases])
+    model_um, average_eye_um = errors_um.mean(axis=0).tolist()
+    gain = gain_percent(errors_um, patients)
+    return ErrorSummary(model_um, average_eye_um, gain, len(set(patients)) >= MIN_PATIENTS)
+
+
+def gain_percent(errors: Array, patients: Sequence[str]) -> ValueWithInterval:
+    """By how much the first column of errors is lower than the second."""
+    if not errors[:, 1].any():
+        raise DatasetError("These maps equal the average eye, so no error can be compared with it.")
+    return defined(bootstrap(lambda sums: 100 * (1 - sums[:, 0] / sums[:, 1]), errors, patients))
+
+
+def coverage(cases: Sequence[CaseError], patients: Sequence[str]) -> Coverage:
+    """How often the interval held the OCT, over all the values of these cases."""
+    totals = np.array([np.multiply(c.values, (c.covered_share, 1, c.width_um)) for c in cases])
+    percent = defined(bootstrap(lambda sums: 100 * sums[:, 0] / sums[:, 1], totals, patients))
+    return Coverage(percent, float(totals[:, 2].sum() / totals[:, 1].sum()))

@@ -1,33 +1,39 @@
-"""What the program makes of a photo before the user has a say."""
+"""Detect the landmarks in a photo, and its faults, before any correction by the user."""
 
 from dataclasses import dataclass
 
 from maculamap.bundles.runners import Network
-from maculamap.estimate.enhancement import CROP_PX
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.finder import LandmarkPrediction, find_landmarks
-from maculamap.macula.measures import measure_quality
-from maculamap.macula.quality import Finding, judge_crop, judge_photo
+from maculamap.macula.findings import Finding, FindingId, refusal
+from maculamap.macula.measures import QUALITY_PX, measure_quality
+from maculamap.macula.quality import judge_crop, judge_photo
 from maculamap.photos.photo import Photo
 
 SURE_DISC = 0.9
 NO_TRACE = 0.2
 USUAL_CROP_SHARE = 0.52
 """How much of a 45° photo 7 mm is."""
-UNSURE = "No macula was found; if this is a fundus photo, mark the fovea or place the crop by hand."
-NO_LANDMARKS = "This does not look like a fundus photo: it shows no macula and no optic disc."
+NO_MACULA = refusal(
+    FindingId.NO_MACULA,
+    "No macula was found; if this is a fundus photo, mark the fovea or place the crop by hand.",
+)
+NO_LANDMARKS = refusal(
+    FindingId.NOT_A_FUNDUS,
+    "This does not look like a fundus photo: it shows no macula and no optic disc.",
+)
 
 
 @dataclass(frozen=True)
 class Detection:
-    """A landmark is None where the finder was unsure of it."""
+    """The landmarks that were found in a photo. One is None where the finder was unsure of it."""
 
     fovea: Point | None
     disc: Point | None
     fault: Finding | None
     """What is wrong with the picture as a whole."""
-    why_no_fovea: str = UNSURE
+    why_no_fovea: Finding = NO_MACULA
 
     @property
     def landmarks(self) -> Landmarks | None:
@@ -35,12 +41,12 @@ class Detection:
 
 
 def detect_landmarks(photo: Photo, finder: Network) -> Detection:
-    sighting, fault = find_landmarks(photo, finder), judge_photo(photo)
-    found = sighting.landmarks
-    if sighting.is_plausible:
+    prediction, fault = find_landmarks(photo, finder), judge_photo(photo)
+    found = prediction.landmarks
+    if prediction.is_plausible:
         return Detection(found.fovea, found.disc, fault)
-    disc = found.disc if sighting.disc_chance >= SURE_DISC else None
-    return Detection(None, disc, fault, fault.message if fault else _why_unsure(photo, sighting))
+    disc = found.disc if prediction.disc_chance >= SURE_DISC else None
+    return Detection(None, disc, fault, fault or _why_unsure(photo, prediction))
 
 
 def guessed_crop(photo: Photo, centre: Point | None = None) -> Square:
@@ -48,10 +54,10 @@ def guessed_crop(photo: Photo, centre: Point | None = None) -> Square:
     return Square(centre or field.centre, field.size_px * USUAL_CROP_SHARE)
 
 
-def _why_unsure(photo: Photo, sighting: LandmarkPrediction) -> str:
+def _why_unsure(photo: Photo, prediction: LandmarkPrediction) -> Finding:
     """Name the cause where the middle of the picture shows one."""
     crop = guessed_crop(photo)
-    findings = judge_crop(measure_quality(photo.patch(crop, CROP_PX)), crop.size_px)
-    shows_a_trace = max(sighting.fovea_chance, sighting.disc_chance) >= NO_TRACE
-    otherwise = UNSURE if shows_a_trace else NO_LANDMARKS
-    return next((finding.message for finding in findings if finding.refuses), otherwise)
+    findings = judge_crop(measure_quality(photo.patch(crop, QUALITY_PX)), crop.size_px)
+    shows_a_trace = max(prediction.fovea_chance, prediction.disc_chance) >= NO_TRACE
+    otherwise = NO_MACULA if shows_a_trace else NO_LANDMARKS
+    return next((finding for finding in findings if finding.refuses), otherwise)

@@ -1,4 +1,4 @@
-"""Measure how a macula's crop looks."""
+"""Measure the image quality of a macula's crop."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -9,6 +9,8 @@ import numpy as np
 from maculamap.arrays import Array, blur, fill_blanks, quantile
 from maculamap.photos.photo import Patch
 
+QUALITY_PX = 128
+"""The size at which a crop is measured. Every limit was set at this size."""
 CENTRE_RADIUS_SHARE = 1.25 / 7
 """The part of a crop that counts as its centre: 1.25 mm around the fovea, in a 7 mm field."""
 GRID_RADIUS_SHARE = 3 / 7
@@ -30,6 +32,7 @@ class ImageQuality:
 
 
 def measure_quality(crop: Patch) -> ImageQuality:
+    """The measures of a crop of `QUALITY_PX`."""
     rgb = fill_blanks(crop.rgb, crop.inside).astype(np.float32)
     radius = _radii(len(rgb))
     lighting = blur(rgb[..., 0], 2.0)

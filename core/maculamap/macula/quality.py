@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from maculamap.macula.findings import Finding, FindingId, refusal
 from maculamap.macula.measures import ImageQuality
 from maculamap.photos.photo import Photo
 
@@ -13,21 +14,21 @@ GREY_CHROMA_SHARE = 0.05
 RED_FREE_SHARE = 0.6
 SINGLE_CHANNEL_SHARE = 0.08
 BUSIEST_RETINA = 9.0
-"""No retina is sharper than this, in the unit of `Look.sharpness`."""
+"""No retina is sharper than this, in the unit of `ImageQuality.sharpness`."""
 
-NOT_A_FUNDUS = "This does not look like a fundus photo."
-
-
-@dataclass(frozen=True)
-class Finding:
-    message: str
-    refuses: bool
+NOT_A_FUNDUS = refusal(FindingId.NOT_A_FUNDUS, "This does not look like a fundus photo.")
+NOT_IN_COLOUR = refusal(
+    FindingId.NOT_IN_COLOUR,
+    "This is not a colour photo; red-free, infrared, autofluorescence "
+    "and angiography frames cannot be estimated.",
+)
 
 
 @dataclass(frozen=True)
 class Limit:
     """A measure beyond `warn` is marginal, and beyond `refuse` gives no usable estimate."""
 
+    id: FindingId
     warn: float
     refuse: float
     warning: str
@@ -36,66 +37,71 @@ class Limit:
     def judge(self, value: float) -> Finding | None:
         worse = np.sign(self.refuse - self.warn)
         if (value - self.refuse) * worse > 0:
-            return Finding(self.refusal, refuses=True)
-        return Finding(self.warning, refuses=False) if (value - self.warn) * worse > 0 else None
+            return refusal(self.id, self.refusal)
+        return Finding(self.id, self.warning) if (value - self.warn) * worse > 0 else None
 
 
 BLANK = Limit(
+    FindingId.OUTSIDE_PHOTO,
     0.25,
     0.45,
     "Part of the macula lies outside the photo.",
     "Too little of the macula lies inside the photo.",
 )
 RESOLUTION = Limit(
+    FindingId.FEW_PIXELS,
     110,
     64,
     "The photo has few pixels across the macula.",
     "The photo has too few pixels across the macula.",
 )
-BRIGHTNESS = Limit(42, 26, "The macula is rather dark.", "The photo is too dark at the macula.")
+BRIGHTNESS = Limit(
+    FindingId.DARK, 42, 26, "The macula is rather dark.", "The photo is too dark at the macula."
+)
 SHADOW = Limit(
+    FindingId.SHADOW,
     0.08,
     0.22,
     "A shadow covers part of the macula.",
     "The photo is too dark at the macula: a shadow covers it.",
 )
 SHARPNESS = Limit(
-    0.9, 0.6, "The macula is rather blurred.", "The photo is too blurred at the macula."
+    FindingId.BLURRED,
+    0.9,
+    0.6,
+    "The macula is rather blurred.",
+    "The photo is too blurred at the macula.",
 )
 
 
 def judge_photo(photo: Photo) -> Finding | None:
-    """What rules out the whole picture, wherever the macula may be."""
+    """The refusal that rules out the whole picture, wherever the macula may be."""
     patch = photo.patch(photo.field_square, 64)
     if not patch.inside.any() and cv2.mean(patch.rgb)[1] > BLACK_PICTURE_LEVEL:
-        return Finding(NOT_A_FUNDUS, refuses=True)
+        return NOT_A_FUNDUS
     mask = patch.inside.astype(np.uint8)
     red, green, blue = cv2.mean(patch.rgb, mask)[:3]
     brightness = (red + green + blue) / 3
     if brightness < BLACK_PICTURE_LEVEL:
-        return Finding(BRIGHTNESS.refusal, refuses=True)
+        return BRIGHTNESS.judge(brightness)
     if blue > max(red, green) * (1 + GREY_CHROMA_SHARE) and blue > 1.2 * red:
-        return Finding(NOT_A_FUNDUS, refuses=True)
+        return NOT_A_FUNDUS
     chroma = cv2.mean(np.ptp(cv2.split(patch.rgb), axis=0), mask)[0]
     is_grey = chroma < GREY_CHROMA_SHARE * brightness
     if is_grey or red < RED_FREE_SHARE * green or green < SINGLE_CHANNEL_SHARE * red:
-        return Finding(
-            "This is not a colour photo; red-free, infrared, autofluorescence "
-            "and angiography frames cannot be estimated.",
-            refuses=True,
-        )
+        return NOT_IN_COLOUR
     return None
 
 
-def judge_crop(look: ImageQuality, size_px: float) -> list[Finding]:
+def judge_crop(quality: ImageQuality, size_px: float) -> list[Finding]:
     """What is wrong with a crop, causes before their effects: a dark macula looks blurred, too."""
-    if look.sharpness > BUSIEST_RETINA:
-        return [Finding(NOT_A_FUNDUS, refuses=True)]
+    if quality.sharpness > BUSIEST_RETINA:
+        return [NOT_A_FUNDUS]
     findings = (
-        BLANK.judge(look.blank_share),
+        BLANK.judge(quality.blank_share),
         RESOLUTION.judge(size_px),
-        BRIGHTNESS.judge(look.brightness),
-        SHADOW.judge(look.shadow_share),
-        SHARPNESS.judge(look.sharpness),
+        BRIGHTNESS.judge(quality.brightness),
+        SHADOW.judge(quality.shadow_share),
+        SHARPNESS.judge(quality.sharpness),
     )
     return [finding for finding in findings if finding]

@@ -1,0 +1,59 @@
+"""Warnings and refusals about a photo. Code reads a finding's ID, and people read its sentence."""
+
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum, auto
+
+from maculamap.errors import RefusalError
+
+
+class FindingId(StrEnum):
+    """The cause of a finding, which its warning and its refusal share."""
+
+    NOT_A_FUNDUS = auto()
+    NOT_IN_COLOUR = auto()
+    NO_MACULA = auto()
+    NO_DISC = auto()
+    MARKS_TOO_CLOSE = auto()
+    OUTSIDE_PHOTO = auto()
+    FEW_PIXELS = auto()
+    DARK = auto()
+    SHADOW = auto()
+    BLURRED = auto()
+    EYE_DISAGREES = auto()
+    NO_SCALE = auto()
+    OFF_CENTRE = auto()
+    WRONG_SIZE = auto()
+    UNFAMILIAR = auto()
+
+
+class Severity(IntEnum):
+    WARNING = auto()
+    GRAVE = auto()
+    """The estimate is given, but may be wholly wrong."""
+    REFUSAL = auto()
+    """There is no estimate, unless the user places the crop."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that is wrong with a photo or its crop."""
+
+    id: FindingId
+    message: str
+    severity: Severity = Severity.WARNING
+
+    @property
+    def refuses(self) -> bool:
+        return self.severity is Severity.REFUSAL
+
+    @property
+    def is_grave(self) -> bool:
+        """Whether a view should show it as an alarm. A refusal that the user overrode is grave."""
+        return self.severity >= Severity.GRAVE
+
+    def as_error(self) -> RefusalError:
+        return RefusalError(self.message, self.id)
+
+
+def refusal(cause: FindingId, message: str) -> Finding:
+    return Finding(cause, message, Severity.REFUSAL)

@@ -1,0 +1,29 @@
+"""From a photo to its Macula, with the bundled finder: the path that every caller shares."""
+
+from functools import cache
+
+from maculamap.bundles.bundle import open_bundle
+from maculamap.bundles.manifest import LandmarkManifest
+from maculamap.bundles.runners import Device, Network, load_network
+from maculamap.macula.detection import Detection, detect_landmarks
+from maculamap.macula.placement import Corrections, Macula, place_macula
+from maculamap.macula.quality import judge_photo
+from maculamap.photos.photo import Photo
+from maculamap_resources import LANDMARK_MODEL
+
+
+@cache
+def bundled_finder() -> Network:
+    return load_network(open_bundle(LANDMARK_MODEL, LandmarkManifest), Device.CPU)
+
+
+def detect(photo: Photo, corrections: Corrections | None = None) -> Detection:
+    """The slow half of `find_macula`, which need not be repeated while the user moves the crop."""
+    if corrections and corrections.whole and not photo.has_aperture:
+        return Detection(None, None, judge_photo(photo))
+    return detect_landmarks(photo, bundled_finder())
+
+
+def find_macula(photo: Photo, corrections: Corrections | None = None) -> Macula:
+    """Raises RefusalError for a photo that cannot be estimated."""
+    return place_macula(photo, detect(photo, corrections), corrections or Corrections())

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 
+RGB_SHIFTS = np.array([16, 8, 0])
 FLIPS = ((), (1,), (0,), (0, 1))
 """The axes of a picture's four flips."""
 
@@ -57,6 +58,15 @@ def brightest(rgb: Array) -> Array:
 
 def darkest(rgb: Array) -> Array:
     return reduce(cv2.min, cv2.split(rgb))
+
+
+def pack_rgb(rgb: Array) -> Array:
+    """One integer for each 8-bit RGB colour."""
+    return np.asarray(rgb @ (1 << RGB_SHIFTS))
+
+
+def unpack_rgb(packed: Array) -> Array:
+    return np.asarray((packed[..., None] >> RGB_SHIFTS) & 255)
 
 
 def filled(values: Array) -> Array:

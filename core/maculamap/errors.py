@@ -62,8 +62,13 @@ class StudyError(MaculaMapError):
     """A reader study cannot be made, opened or written to."""
 
 
+def reason(error: OSError) -> str:
+    """The system's words for a failure, to follow a colon."""
+    return str(error.strerror or error).lower()
+
+
 def describe(error: MaculaMapError | OSError) -> str:
     """One sentence for the user."""
     if isinstance(error, MaculaMapError):
         return str(error)
-    return f"{error.filename or 'A file'} cannot be used: {str(error.strerror or error).lower()}."
+    return f"{error.filename or 'A file'} cannot be used: {reason(error)}."

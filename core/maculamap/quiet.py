@@ -12,7 +12,7 @@ _redirecting = threading.RLock()
 
 
 @contextmanager
-def without_native_chatter() -> Iterator[None]:
+def silenced_stderr() -> Iterator[None]:
     """LiteRT and TensorFlow write straight to the error stream, before any setting is read."""
     if sys.__stderr__ is None:  # A windowed program has no error stream to keep clean.
         yield
@@ -25,3 +25,6 @@ def without_native_chatter() -> Iterator[None]:
         finally:
             os.dup2(saved, STDERR)
             os.close(saved)
+
+
+without_native_chatter = silenced_stderr  # OLD

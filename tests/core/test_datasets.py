@@ -1,8 +1,9 @@
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import cv2
 import numpy as np
 import pytest
+from scipy.cluster.hierarchy import DisjointSet
 
 from maculamap.arrays import blur
 from maculamap.datasets.fingerprints import KnownPhotos, augmented_hashes, fingerprint
@@ -11,7 +12,6 @@ from maculamap.datasets.listing import ListedPair
 from maculamap.datasets.pairs import open_dataset
 from maculamap.datasets.repeats import Link, find_visits
 from maculamap.datasets.tables import Row
-from maculamap.datasets.unions import Unions
 from maculamap.datasets.vessels import vessels_of
 from maculamap.errors import DatasetError
 from maculamap.evaluation.alterations import jpeg_round_trip
@@ -107,6 +107,7 @@ def test_labels_and_names_that_a_spreadsheet_made_into_numbers(dataset):
         ("001", "7/od"),
         ("002", "70/os"),
     ]
+    assert [pair.oct_map.eye for pair in pairs] == ["OD", "OD", "OS"]
 
 
 def revisit(path, seed):
@@ -154,10 +155,10 @@ def test_weak_matches_cannot_chain_all_eyes_into_one():
     dust, *eyes = (blur(rng.normal(0, 30, (128, 128)), 1) for _ in range(61))
     crops = [Patch(np.dstack([120 + eye + 0.5 * dust] * 3).astype("u1"), inside) for eye in eyes]
     links = find_visits([vessels_of(crop) for crop in crops], [], progress_bar)
-    unions = Unions(len(crops))
+    unions = DisjointSet(range(len(crops)))
     for link in links:
-        unions.join(link.first, link.second)
-    assert 2 <= max(Counter(map(unions.root, range(len(crops)))).values()) <= 10
+        unions.merge(link.first, link.second)
+    assert 2 <= max(map(len, unions.subsets())) <= 10
 
 
 def test_whole_photos_are_cropped_or_left_out_and_counted(tmp_path, rgb, estimate):
@@ -197,7 +198,10 @@ def test_settings_say_what_the_maps_cannot(tmp_path):
         'um_per_unit = 1000\nfield_mm = 6\nmirrored = true\noct_device = "Cirrus"\ncredits = "Us"'
     )
     dataset = open_dataset(tmp_path)
-    truth_um = next(dataset.pairs()).truth_um
+    pair = next(dataset.pairs())
+    truth_um = pair.truth_um
+    assert pair.oct_map.field_mm == 6
+    assert pair.oct_map.thickness_um == pytest.approx(bump(0.8, 0.5), abs=0.01)
     assert (dataset.oct_device, dataset.credits) == ("Cirrus", ("Us",))
     assert np.isfinite(truth_um).mean() == pytest.approx(36 / 49, abs=0.01)
     assert np.nanargmax(truth_um[64]) == pytest.approx(64 + 0.3 * 128 * 6 / 7, abs=1.5)

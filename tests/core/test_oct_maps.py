@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from maculamap.arrays import resize_square
 from maculamap.errors import MapError
+from maculamap.geometry.grid import Grid
 from maculamap.oct.form import MapForm, MapKind
-from maculamap.oct.placement import lay_onto
+from maculamap.oct.maps import MAX_MAP_PX, OctMap
 from maculamap.oct.reading import read_oct_map
 from maculamap.oct.scales import custom_scale, named_scale, scale_from_bar
 from maculamap.thickness.colours import TOPCON
@@ -35,7 +36,7 @@ def with_grid(rgb, colour):
 
 
 def errors_um(path, form=None, truth=TRUTH):
-    read = read_oct_map(path, form or MapForm()).thickness_um
+    read = read_oct_map(path, form or MapForm()).on(Grid(128))
     assert (read.shape, read.dtype) == ((128, 128), np.float32)
     return np.abs(read - truth)
 
@@ -217,11 +218,49 @@ def test_a_form_that_does_not_fit_the_picture_is_refused(tmp_path):
 
 
 @settings(max_examples=25)
-@given(st.floats(4, 9), st.floats(0.42, 0.58), st.floats(0.42, 0.58), st.booleans())
-def test_a_laid_map_keeps_its_millimetres(field_mm, across, down, mirrored):
-    laid = lay_onto(bump(0.3, 0.4), field_mm, 7, (across, down), mirrored=mirrored)
+@given(
+    st.floats(4, 9),
+    st.floats(0.42, 0.58),
+    st.floats(0.42, 0.58),
+    st.booleans(),
+    st.integers(96, 256),
+)
+def test_a_laid_map_keeps_its_millimetres(field_mm, across, down, mirrored, size_px):
+    oct_map = OctMap(resize_square(bump(0.3, 0.4), size_px), field_mm=field_mm)
+    laid = oct_map.flipped((1,) * mirrored).on(Grid(128), (across, down))
     row, column = np.unravel_index(np.nanargmax(laid), laid.shape)
     expected = across + (0.2 if mirrored else -0.2) * field_mm / 7, down - 0.1 * field_mm / 7
     assert (np.array([column, row]) + 0.5) / 128 == pytest.approx(expected, abs=0.01)
     spans = [min(1, c + field_mm / 14) - max(0, c - field_mm / 14) for c in (across, down)]
     assert np.isfinite(laid).mean() == pytest.approx(np.prod(spans), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("shape", "side"), [((49, 49), 49), ((25, 200), 200), ((128, 1024), MAX_MAP_PX)]
+)
+def test_a_map_keeps_its_own_resolution_up_to_a_bound(tmp_path, shape, side):
+    np.save(tmp_path / "a.npy", np.full(shape, 280.0))
+    assert read_oct_map(tmp_path / "a.npy").grid == Grid(side, 7)
+
+
+def test_a_detail_finer_than_the_estimates_grid_is_kept_and_averaged_when_compared(tmp_path):
+    stripes = np.tile([200.0, 300.0], (256, 128))
+    np.save(tmp_path / "a.npy", stripes)
+    oct_map = read_oct_map(tmp_path / "a.npy")
+    assert np.array_equal(oct_map.thickness_um, stripes)
+    for size_px in 128, 32:
+        assert oct_map.on(Grid(size_px)) == pytest.approx(250, abs=0.01)
+
+
+@pytest.mark.parametrize("axes", [(), (0,), (1,), (0, 1)])
+def test_an_off_centre_fovea_lands_on_the_grids_fovea(axes):
+    laid = OctMap(bump(0.3, 0.4), field_mm=6, fovea=(0.3, 0.4)).flipped(axes).on(Grid(65))
+    assert np.unravel_index(np.nanargmax(laid), laid.shape) == (32, 32)
+
+
+def test_a_damaged_picture_is_called_a_map_by_its_id(tmp_path):
+    path = save(tmp_path / "photo.png", painted())
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(MapError, match="export the map again") as raised:
+        read_oct_map(path)
+    assert raised.value.id == "damaged"

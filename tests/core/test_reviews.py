@@ -12,12 +12,12 @@ import pytest
 
 from maculamap import Corrections, Eye, Point, Square
 from maculamap.clinic.catalogue import Entry, FolderWatch, Stamp
-from maculamap.clinic.patterns import NamePattern
 from maculamap.clinic.playlists import Playlist, Slide
 from maculamap.clinic.review import PhotoKey, Review
 from maculamap.clinic.store import Store
 from maculamap.errors import PatternError, StoreError
 from maculamap.photos.details import Details, Patient
+from maculamap.photos.patterns import NamePattern
 
 KEY = PhotoKey("ab" * 32, 1000)
 REVIEW = Review(

@@ -11,12 +11,11 @@ from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.examination import Examination
 from maculamap.datasets.fingerprints import KnownPhotos, augmented_hashes
 from maculamap.errors import RefusalError
-from maculamap.estimate.enhancement import CROP_PX
 from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.model import Model
 from maculamap.estimate.readings import Reading
+from maculamap.geometry.grid import Grid
 from maculamap.macula.placement import Macula
-from maculamap.oct.placement import lay_onto
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.thickness.etdrs import EtdrsGrid, sector_means
 
@@ -96,9 +95,7 @@ def _check_eye(macula: Macula, attached: Attachment) -> None:
 
 
 def _laid_on(macula: Macula, attached: Attachment) -> Array:
-    ratio = attached.field_mm / macula.field_mm
-    across, down = np.add(macula.fovea_place, np.subtract(0.5, attached.fovea) * ratio).tolist()
-    return lay_onto(attached.thickness_um, attached.field_mm, macula.field_mm, (across, down))
+    return attached.oct_map.on(Grid(128, macula.field_mm), macula.fovea_place)
 
 
 def _sector_errors(estimate: Estimate, attached: Attachment) -> dict[str, SectorError]:
@@ -119,7 +116,7 @@ def _is_training_photo(examination: Examination, estimate: Estimate) -> bool:
     squares = estimate.macula.crop, photo.central_square, *([found.crop] if found else [])
     known = _training_photos(estimate.model)
     return any(
-        known.recognise(augmented_hashes(photo.patch(one, CROP_PX))) is not None for one in squares
+        known.recognise(augmented_hashes(photo.patch(one, 128))) is not None for one in squares
     )
 
 

@@ -1,13 +1,16 @@
-"""An OCT map that the user attached to a photo, and what they say about it."""
+"""An OCT map that the user attached to a photo, in the form that the store keeps."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.estimate.enhancement import CROP_PX
+from maculamap.errors import RefusalError
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.laterality import Eye
+from maculamap.geometry.shapes import MIDDLE, Place
+from maculamap.oct.maps import OctMap
 from maculamap.thickness.etdrs import EtdrsGrid
 
 SCAN_LIMITS_MM = (2.0, 24.0)
@@ -16,32 +19,52 @@ STORED_TYPE = np.dtype("<f4")
 
 @dataclass(frozen=True)
 class Attachment:
-    """It holds the values, not the file's name: that may name a patient, and the file may move."""
+    """An OCT map's values, without its file's name: that may name a patient, or move."""
 
     values: bytes = field(repr=False)
+    """A square of any side, row by row."""
     description: str
-    """How the file was read."""
     eye: Eye | None = None
     field_mm: float = FIELD_MM
-    fovea: tuple[float, float] = (0.5, 0.5)
-    """Fractions of the map's side, from its upper left corner."""
+    fovea: Place = MIDDLE
     is_confirmed: bool = False
-    """The user has vouched for the eye, the field and the fovea as they stand here."""
+    """Whether the user has vouched for the eye, the field and the fovea as they stand here."""
 
     def __post_init__(self) -> None:
-        if len(self.values) != CROP_PX**2 * STORED_TYPE.itemsize:
-            raise ValueError("an OCT map has the wrong size")
+        if not self.oct_map.thickness_um.size:
+            raise ValueError("an OCT map is empty")
         if not SCAN_LIMITS_MM[0] <= self.field_mm <= SCAN_LIMITS_MM[1]:
             raise ValueError("an OCT map has an impossible width")
 
     @classmethod
+    def from_map(cls, oct_map: OctMap) -> "Attachment":
+        values = oct_map.thickness_um.astype(STORED_TYPE).tobytes()
+        return cls(values, oct_map.description, oct_map.eye, oct_map.field_mm, oct_map.fovea)
+
+    @property
+    def oct_map(self) -> OctMap:
+        values = np.frombuffer(self.values, STORED_TYPE)
+        thickness_um = values.reshape((math.isqrt(values.size),) * 2)
+        return OctMap(thickness_um, self.description, self.field_mm, self.eye, self.fovea)
+
+    def confirmed_map(self) -> OctMap:
+        """The map for a comparison. Raises RefusalError until the user has confirmed it."""
+        if not (self.is_confirmed and self.eye):
+            raise RefusalError(
+                "There is no difference to show until the OCT's eye, scale and centre are "
+                "confirmed."
+            )
+        return self.oct_map
+
+    # OLD
+    @classmethod
     def of(cls, thickness_um: Array, description: str) -> "Attachment":
-        return cls(thickness_um.astype(STORED_TYPE).tobytes(), description)
+        return cls.from_map(OctMap(thickness_um, description))
 
     @property
     def thickness_um(self) -> Array:
-        return np.frombuffer(self.values, STORED_TYPE).reshape(CROP_PX, CROP_PX)
+        return self.oct_map.thickness_um
 
     @property
     def grid(self) -> EtdrsGrid:
-        return EtdrsGrid(self.field_mm, *self.fovea)
+        return self.oct_map.etdrs_grid

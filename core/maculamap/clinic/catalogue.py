@@ -8,11 +8,12 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from maculamap.clinic.patterns import NamePattern
 from maculamap.clinic.review import PhotoKey, photo_key
+from maculamap.datasets.layout import dataset_around as dataset_around  # OLD
 from maculamap.errors import PhotoError
 from maculamap.photos.details import Details, Patient
 from maculamap.photos.folders import photo_paths
+from maculamap.photos.patterns import NamePattern
 from maculamap.photos.reading import load_photo, read_details
 
 SETTLING_SECONDS = 20
@@ -52,12 +53,6 @@ def stamp_of(path: Path) -> Stamp:
         status = path.stat()
         return Stamp(status.st_size, status.st_mtime_ns)
     return Stamp(0, 0)
-
-
-def dataset_around(photo: Path) -> Path | None:
-    """The dataset that a photo lies in. Asked at launch, so without `maculamap.datasets`."""
-    folders = (folder.parent for folder in photo.parents if folder.name == "fundus")
-    return next((folder for folder in folders if (folder / "heightmap").is_dir()), None)
 
 
 def identify(

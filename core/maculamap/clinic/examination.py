@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from maculamap.clinic.patterns import NamePattern
 from maculamap.clinic.review import PhotoKey, Review, photo_key
 from maculamap.clinic.store import Store
 from maculamap.errors import PhotoError, RefusalError, StoreError
@@ -15,6 +14,7 @@ from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.detection import Detection, guessed_crop
 from maculamap.macula.placement import place_macula
 from maculamap.photos.details import Patient
+from maculamap.photos.patterns import NamePattern
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo
 
@@ -25,13 +25,17 @@ NOT_IDENTIFIED = "Patient not identified"
 class Examination:
     path: Path
     photo: Photo
-    survey: Detection
+    detection: Detection
     review: Review
     estimate: Estimate | None = None
     refusal: str = ""
     """Why there is no estimate."""
     key: PhotoKey | None = None
     """None where the review is not a stored one."""
+
+    @property
+    def survey(self) -> Detection:  # OLD
+        return self.detection
 
     @property
     def patient(self) -> Patient | None:
@@ -59,7 +63,10 @@ class Examination:
     @property
     def landmarks(self) -> Landmarks | None:
         corrections = self.review.corrections
-        fovea, disc = corrections.fovea or self.survey.fovea, corrections.disc or self.survey.disc
+        fovea, disc = (
+            corrections.fovea or self.detection.fovea,
+            corrections.disc or self.detection.disc,
+        )
         return Landmarks(fovea, disc) if fovea and disc and fovea != disc else None
 
     @property
@@ -84,7 +91,7 @@ class Examination:
         if is_up_to_date and review.corrections == self.review.corrections:
             return replace(self, review=review)
         try:
-            macula = place_macula(self.photo, self.survey, review.corrections)
+            macula = place_macula(self.photo, self.detection, review.corrections)
         except RefusalError as error:
             return replace(self, review=review, estimate=None, refusal=str(error))
         return replace(self, review=review, estimate=estimate_macula(macula, model), refusal="")

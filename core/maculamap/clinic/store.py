@@ -4,24 +4,29 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import fields
+from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from platformdirs import user_data_path
 
-from maculamap.clinic.playlists import Playlist
+from maculamap.clinic.playlists import Playlist as OldPlaylist  # OLD
 from maculamap.clinic.review import PhotoKey, Review
 from maculamap.errors import StoreError
 from maculamap.photos.details import Patient
 
-FORMAT_VERSION = 1
-SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS review_fields (
-    sha256 TEXT, size_bytes INTEGER, field TEXT, value TEXT, PRIMARY KEY (sha256, field)
-);
-CREATE TABLE IF NOT EXISTS playlists (name TEXT PRIMARY KEY, content TEXT);
-PRAGMA user_version = {FORMAT_VERSION};
-"""
+MIGRATIONS = (
+    (
+        "CREATE TABLE IF NOT EXISTS review_fields "
+        "(sha256 TEXT, size_bytes INTEGER, field TEXT, value TEXT, PRIMARY KEY (sha256, field))",
+        "CREATE TABLE IF NOT EXISTS playlists (name TEXT PRIMARY KEY, content TEXT)",
+    ),
+)
+"""The statements that take a store from each format to the next. An empty file is format 0."""
+FORMAT_VERSION = len(MIGRATIONS)
+
+Playlist = TypeVar("Playlist")
 
 
 def data_folder() -> Path:
@@ -64,12 +69,13 @@ class Store:
                 if (patient := msgspec.json.decode(value, type=Patient | None))
             }
 
-    def playlists(self) -> dict[str, Playlist]:
+    def playlists(self, kind: type[Playlist] = OldPlaylist) -> dict[str, Playlist]:  # type: ignore[assignment]
+        """The saved playlists by name, as the dataclass that their presenter defines."""
         with self._connected() as database:
             rows = database.execute("SELECT name, content FROM playlists ORDER BY name")
-            return {name: msgspec.json.decode(content, type=Playlist) for name, content in rows}
+            return {name: msgspec.json.decode(content, type=kind) for name, content in rows}
 
-    def save_playlist(self, name: str, playlist: Playlist) -> None:
+    def save_playlist(self, name: str, playlist: object) -> None:
         with self._connected() as database:
             content = msgspec.json.encode(playlist).decode()
             database.execute("REPLACE INTO playlists VALUES (?, ?)", [name, content])
@@ -86,14 +92,24 @@ class Store:
                 self._path.touch(mode=0o600)
             with closing(sqlite3.connect(self._path)) as database, database:
                 database.execute("PRAGMA secure_delete = ON")
-                self._check_format(database)
+                self._migrate(database)
                 yield database
         except (OSError, sqlite3.Error, msgspec.DecodeError) as error:
             raise StoreError(f"The reviews in {self._path} cannot be used: {error}.") from error
 
-    def _check_format(self, database: sqlite3.Connection) -> None:
-        (version,) = database.execute("PRAGMA user_version").fetchone()
+    def _migrate(self, database: sqlite3.Connection) -> None:
+        """Bring an older store up to date, wholly or not at all."""
+        if self._version(database) == FORMAT_VERSION:
+            return
+        with database:
+            # Another window may be migrating too, so the version is read again under the lock.
+            database.execute("BEGIN IMMEDIATE")
+            for statement in chain(*MIGRATIONS[self._version(database) :]):
+                database.execute(statement)
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def _version(self, database: sqlite3.Connection) -> int:
+        version: int = database.execute("PRAGMA user_version").fetchone()[0]
         if version > FORMAT_VERSION:
             raise StoreError(f"The reviews in {self._path} need a newer version of MaculaMap.")
-        if version == 0:
-            database.executescript(SCHEMA)
+        return version

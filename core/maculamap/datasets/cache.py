@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +10,12 @@ import numpy as np
 
 from maculamap.datasets.fingerprints import augmented_hashes, fingerprint
 from maculamap.datasets.pairs import Pair
+from maculamap.disk_list import DiskList
 from maculamap.progress import progress_bar
-from maculamap.shelf import Shelf
-from maculamap.thickness.colours import MAX_THICKNESS_UM
 
-MIDDLE = np.s_[40:88, 40:88]
-"""The central 2.6 mm. Over half of it must have both retina and an OCT value."""
+MIDDLE = np.s_[40:88, 40:88]  # OLD
+CENTRE_MM = 2.6
+"""The side of the central square, over half of which must have both retina and an OCT value."""
 
 
 class PairIndex(NamedTuple):
@@ -28,38 +28,45 @@ class PairIndex(NamedTuple):
 
 @dataclass(frozen=True)
 class CachedDataset:
-    pairs: Shelf[Pair]
-    labels: list[PairIndex]
+    pairs: DiskList[Pair]
+    index: list[PairIndex]
     blank: int
     """Pairs that were left out."""
 
     @property
     def patients(self) -> list[str]:
-        return [label.patient for label in self.labels]
+        return [entry.patient for entry in self.index]
 
     @property
     def notes(self) -> tuple[str, ...]:
         return (f"Left out, as blank around the fovea: {self.blank}.",) if self.blank else ()
 
-    def guises(self) -> Iterator[tuple[str, bytes]]:
-        """Of each pair, with its patient."""
+    def augmented_hashes(self) -> Iterator[tuple[str, bytes]]:
+        """Each pair's patient, with the fingerprints of its photo flipped and shifted."""
         pairs = self.tracked("Looking for known photos")
         return ((pair.patient, augmented_hashes(pair.crop)) for pair in pairs)
+
+    # OLD
+    def guises(self) -> Iterator[tuple[str, bytes]]:
+        return self.augmented_hashes()
+
+    @property
+    def labels(self) -> list[PairIndex]:
+        return self.index
 
     def tracked(self, title: str) -> Iterable[Pair]:
         return progress_bar(self.pairs, len(self.pairs), title)
 
 
 def cache_dataset(pairs: Iterable[Pair], near: Path | None = None) -> CachedDataset:
-    shelf: Shelf[Pair] = Shelf(near=near)
-    labels, blank = [], 0
-    for given in pairs:
-        # A map's 500 stands for anything above it, so the truth's must too.
-        pair = replace(given, truth_um=np.minimum(given.truth_um, MAX_THICKNESS_UM))
-        if np.mean((pair.crop.inside & np.isfinite(pair.truth_um))[MIDDLE]) <= 0.5:
+    kept: DiskList[Pair] = DiskList(near=near)
+    index, blank = [], 0
+    for pair in pairs:
+        central = np.abs(pair.grid.steps_mm) < CENTRE_MM / 2
+        if np.mean((pair.crop.inside & np.isfinite(pair.truth_um))[central][:, central]) <= 0.5:
             blank += 1
             continue
-        shelf.append(pair)
+        kept.append(pair)
         checksum = zlib.crc32(pair.crop.rgb.tobytes() + pair.truth_um.tobytes())
-        labels.append(PairIndex(pair.patient, pair.eye_id, fingerprint(pair.crop), checksum))
-    return CachedDataset(shelf, labels, blank)
+        index.append(PairIndex(pair.patient, pair.eye_id, fingerprint(pair.crop), checksum))
+    return CachedDataset(kept, index, blank)

@@ -9,12 +9,14 @@ import numpy as np
 from maculamap.arrays import FLIPS, Array, blur, resize_square
 from maculamap.photos.photo import Patch
 
+FINGERPRINT_CROP_PX = 128
+"""The side of the crops whose fingerprints models keep."""
 CELLS = 16
 WORDS = CELLS**2 // 64
 MAX_DIFFERING_BITS = 30
-MAX_DIFFERING_BITS_IN_A_GUISE = 52
+MAX_DIFFERING_BITS_AUGMENTED = 52
 """More lenient, since a false match here only keeps a patient from being scored."""
-GUISE_PX = 64
+AUGMENTED_PX = 64
 ZOOMS = (0.94, 1, 1.06)
 SHIFTS = (-0.03, 0, 0.03)
 """Shares of the crop's side."""
@@ -28,16 +30,16 @@ def fingerprint(crop: Patch) -> str:
 def augmented_hashes(crop: Patch) -> bytes:
     """The fingerprints of the same photo flipped, or cropped a little differently."""
     own = fingerprint(crop)
-    guises = [bytes.fromhex(flipped(own, axes)) for axes in FLIPS]
-    green = resize_square(crop.rgb[..., 1].astype(np.float32), GUISE_PX)
-    middle = (GUISE_PX - 1) / 2
+    hashes = [bytes.fromhex(flipped(own, axes)) for axes in FLIPS]
+    green = resize_square(crop.rgb[..., 1].astype(np.float32), AUGMENTED_PX)
+    middle = (AUGMENTED_PX - 1) / 2
     for zoom, *shift in product(ZOOMS, SHIFTS, SHIFTS):
         matrix = np.column_stack(
-            [zoom * np.eye(2), middle * (1 - zoom) + GUISE_PX * np.array(shift)]
+            [zoom * np.eye(2), middle * (1 - zoom) + AUGMENTED_PX * np.array(shift)]
         )
         moved = cv2.warpAffine(green, matrix, green.shape, borderMode=cv2.BORDER_REFLECT)
-        guises.append(_bits(moved))
-    return b"".join(guises)
+        hashes.append(_bits(moved))
+    return b"".join(hashes)
 
 
 def _bits(green: Array) -> bytes:
@@ -63,9 +65,9 @@ class KnownPhotos:
         """The index of the known photo that this fingerprint's is a copy of, the same way up."""
         return self._nearest(bytes.fromhex(wanted), MAX_DIFFERING_BITS)
 
-    def recognise(self, guises: bytes) -> int | None:
+    def recognise(self, hashes: bytes) -> int | None:
         """The index of the known photo that one of these `augmented_hashes` a crop shows."""
-        return self._nearest(guises, MAX_DIFFERING_BITS_IN_A_GUISE)
+        return self._nearest(hashes, MAX_DIFFERING_BITS_AUGMENTED)
 
     def _nearest(self, fingerprints: bytes, max_bits: int) -> int | None:
         if not self._count:

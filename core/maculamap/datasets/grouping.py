@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from scipy.cluster.hierarchy import DisjointSet
+
 from maculamap.datasets.listing import ListedPair
 from maculamap.datasets.repeats import SURE, Link
-from maculamap.datasets.unions import Unions
 
 MAX_JOINED_PATIENTS = 3
 """More than these, and over half of all, cannot be one person who was registered anew."""
@@ -64,8 +65,12 @@ def _by_labels(
 
 def _joined(labels: Sequence[str], links: Sequence[Link]) -> list[int]:
     """For each pair, the first one that it shares a label or a chain of links with."""
-    unions = Unions(len(labels))
-    unions.join_alike(labels)
+    first_with: dict[str, int] = {}
+    groups = DisjointSet(range(len(labels)))
+    for index, label in enumerate(labels):
+        if label:
+            groups.merge(first_with.setdefault(label, index), index)
     for link in links:
-        unions.join(link.first, link.second)
-    return [unions.root(index) for index in range(len(labels))]
+        groups.merge(link.first, link.second)
+    first_in: dict[int, int] = {}
+    return [first_in.setdefault(groups[index], index) for index in range(len(labels))]

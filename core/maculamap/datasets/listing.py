@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from maculamap.datasets.layout import MAPS as MAPS
+from maculamap.datasets.layout import PHOTOS as PHOTOS
+from maculamap.datasets.layout import TABLE as TABLE
 from maculamap.datasets.names import Folder, plain_label
 from maculamap.datasets.problems import Fault, Problem
 from maculamap.datasets.tables import Row, read_table
 from maculamap.errors import DatasetError
 from maculamap.files import printable
+from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import MIN_CROP_PX, Corrections
 
-PHOTOS, MAPS, TABLE = "fundus", "heightmap", "pairs.csv"
 SYNONYMS = {
     "file": r"file_?name|image|photo|fundus|stem",
     "patient": r"(patient|subject)(_?(id|no|nr|number|code|name))?|mrn|pid",
@@ -35,10 +38,7 @@ class ListedPair:
     eye_id: str = ""
     """Both are empty where the table gives none."""
     corrections: Corrections | None = None
-
-
-def is_dataset(folder: Path) -> bool:
-    return (folder / TABLE).exists() or (folder / MAPS).is_dir()
+    eye: Eye | None = None
 
 
 def list_pairs(dataset: Path) -> tuple[list[ListedPair], list[Problem]]:
@@ -120,7 +120,8 @@ def _with_row(pair: ListedPair, row: Row, *, has_patients: bool) -> ListedPair:
     eye = "" if eye in NO_LABEL else SIDES.get(eye, eye)
     # A side alone says nothing about whose eye it is.
     eye_id = f"{patient}/{eye}" if patient or eye not in ("", *SIDES.values()) else ""
-    return replace(pair, patient=patient, eye_id=eye_id, corrections=_corrections(row))
+    side = Eye(eye.upper()) if eye in SIDES.values() else None
+    return replace(pair, patient=patient, eye_id=eye_id, corrections=_corrections(row), eye=side)
 
 
 def _corrections(row: Row) -> Corrections | None:

@@ -12,15 +12,16 @@ from maculamap.arrays import Array, brightest
 from maculamap.errors import MapError, PageError, PhotoError
 from maculamap.macula.quality import judge_photo
 from maculamap.oct.pictures import squared
+from maculamap.photos.faults import reworded
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo
 
 MIN_SIDE_PX = 32
-SURVEY_PX = 1200
+REDUCED_PAGE_PX = 1200
 INK_LEVEL = 12
 """How far from the paper's colour."""
 MIN_PICTURE_PX = 13
-"""At SURVEY_PX. Whatever is thinner is a line or a letter."""
+"""At REDUCED_PAGE_PX. Whatever is thinner is a line or a letter."""
 MAX_SHAPE_CHANGE = 0.015
 MAX_SHIFT_SHARE = 0.02
 """Of a rectangle's side: 0.14 mm of a 7 mm map."""
@@ -94,7 +95,7 @@ class Page:
     @cached_property
     def _pictures(self) -> tuple[Array, Array]:
         """A label for each pixel of a smaller page, 0 for paper, and each label's outline."""
-        scale = SURVEY_PX / max(self.width, self.height)
+        scale = REDUCED_PAGE_PX / max(self.width, self.height)
         size = max(1, round(self.width * scale)), max(1, round(self.height * scale))
         ink = self._ink(cv2.resize(self.rgb, size, interpolation=cv2.INTER_AREA))
         brush = np.ones((MIN_PICTURE_PX, MIN_PICTURE_PX), np.uint8)
@@ -113,7 +114,7 @@ def read_page(path: Path) -> Page:
     except PhotoError as error:
         if path.suffix.lower() == ".pdf":
             raise PageError("This is a PDF; export the report as PNG, JPEG or TIFF.") from error
-        raise PageError(str(error).replace("photo", "page")) from error
+        raise PageError(reworded(error, "page"), error.id) from error
 
 
 @dataclass(frozen=True)
@@ -157,7 +158,7 @@ class Layout:
             if min(box.width, box.height) < MIN_SIDE_PX:
                 raise PageError(f"The page is too small: its {name} has under {MIN_SIDE_PX} px.")
             expected, found = self.page.picture_under(marked), page.picture_under(box)
-            pixel = max(1, across, max(page.width, page.height) / SURVEY_PX)
+            pixel = max(1, across, max(page.width, page.height) / REDUCED_PAGE_PX)
             allowed_px = MAX_SHIFT_SHARE * max(box.width, box.height) + SLACK_PX * pixel
             if not (
                 expected

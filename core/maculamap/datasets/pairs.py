@@ -3,16 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.datasets.cropping import find_crop
-from maculamap.datasets.fingerprints import fingerprint
+from maculamap.datasets.fingerprints import FINGERPRINT_CROP_PX, fingerprint
 from maculamap.datasets.grouping import group
 from maculamap.datasets.listing import ListedPair, list_pairs
 from maculamap.datasets.problems import Fault, Problem, left_out_notes
 from maculamap.datasets.repeats import Link, find_copies, find_visits
-from maculamap.datasets.settings import SETTINGS_FILE, read_settings
+from maculamap.datasets.settings import SETTINGS_FILE, read_dataset_map, read_settings
 from maculamap.datasets.vessels import Vessels, vessels_of
 from maculamap.errors import (
     DatasetError,
@@ -22,18 +25,18 @@ from maculamap.errors import (
     UnknownScaleError,
     UnknownUnitError,
 )
-from maculamap.estimate.enhancement import CROP_PX
 from maculamap.files import printable
-from maculamap.geometry.grid import FIELD_MM
+from maculamap.geometry.grid import Grid
 from maculamap.geometry.shapes import Square
 from maculamap.macula.placement import OUTSIDE
-from maculamap.oct.placement import lay_onto
-from maculamap.oct.reading import OctMap, read_oct_map
+from maculamap.oct.maps import OctMap
 from maculamap.parallel import on_all_cores
 from maculamap.photos.photo import Patch
 from maculamap.photos.reading import load_photo
 from maculamap.progress import Track, progress_bar
 
+PAIR_GRID = Grid(128)
+"""The grid of a pair's crop: that of the published pairs, which networks learn from."""
 HINTS: dict[type[MapError], str] = {
     UnknownScaleError: f" Write it in {SETTINGS_FILE}, as scale and limits_um.",
     UnknownUnitError: f" Write it in {SETTINGS_FILE}, as um_per_unit.",
@@ -48,10 +51,26 @@ class Pair:
     eye_id: str
     """The same for every visit of one eye."""
     crop: Patch
-    truth_um: Array
-    """128 by 128 over the crop's 7 mm, and NaN where the OCT has no value."""
-    overlay: Array | None = None
-    """The 8-bit RGB heightmap as it was given, where that is one of Topcon's overlays."""
+    oct_map: OctMap
+    """The truth, at its own resolution and width."""
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(len(self.crop.rgb))
+
+    @cached_property
+    def truth_um(self) -> Array:
+        """The OCT's thickness on the crop's grid, and NaN where it has no value."""
+        return self.oct_map.on(self.grid)
+
+    @property
+    def overlay(self) -> Array | None:
+        """The heightmap as it was given, if that is a Topcon overlay on the crop's grid."""
+        return self.oct_map.overlay if self.oct_map.grid == self.grid else None
+
+    def flipped(self, axes: tuple[int, ...]) -> "Pair":
+        crop = Patch(np.flip(self.crop.rgb, axes), np.flip(self.crop.inside, axes))
+        return replace(self, crop=crop, oct_map=self.oct_map.flipped(axes))
 
 
 @dataclass(frozen=True)
@@ -124,34 +143,27 @@ class Dataset:
         crop = self.read_crop(placed)
         if isinstance(crop, Problem):
             return crop
-        truth_um, overlay = oct_map.thickness_um, oct_map.overlay
-        return Pair(listed.stem, placed.patient, placed.eye_id, crop, truth_um, overlay)
+        oct_map = replace(oct_map, eye=listed.eye)
+        return Pair(listed.stem, placed.patient, placed.eye_id, crop, oct_map)
 
     def read_crop(self, placed: PlacedPair) -> Patch | Problem:
         try:
-            return load_photo(placed.listed.photo).patch(placed.square, CROP_PX)
+            return load_photo(placed.listed.photo).patch(placed.square, PAIR_GRID.size_px)
         except PhotoError as error:
             return Problem(Fault.PHOTO, self.name_of(placed.listed.photo), str(error))
 
     def read_map(self, file: Path) -> OctMap | Problem:
-        """Over the crop's 7 mm."""
         try:
-            oct_map = read_oct_map(file, self._form)
+            return read_dataset_map(file, self._settings, self._form)
         except MapError as error:
-            message = f"{error}{HINTS.get(type(error), '')}"
-            return Problem(Fault.MAP, self.name_of(file), message)
-        field_mm, mirrored = self._settings.field_mm, self._settings.mirrored
-        if field_mm == FIELD_MM and not mirrored:
-            return oct_map
-        laid = lay_onto(oct_map.thickness_um, field_mm, mirrored=mirrored)
-        return OctMap(laid, None, oct_map.description)
+            return Problem(Fault.MAP, self.name_of(file), f"{error}{HINTS.get(type(error), '')}")
 
     def name_of(self, file: Path) -> str:
         return printable(file.relative_to(self.folder).as_posix())
 
     def _usable(self, track: Track) -> tuple[list[PlacedPair], list[Vessels]]:
         seen = []
-        jobs = on_all_cores(self._look_at, self.listed)
+        jobs = on_all_cores(self._place_one, self.listed)
         for result in track(jobs, len(self.listed), "Reading photos"):
             if isinstance(result, Problem):
                 self.problems.append(result)
@@ -168,11 +180,11 @@ class Dataset:
                 self.problems.append(Problem(Fault.PHOTO, name, LIKE_THE_WHOLE_PHOTOS))
         return [pair for pair, _ in usable], [vessels for _, vessels in usable]
 
-    def _look_at(self, listed: ListedPair) -> tuple[PlacedPair, Vessels] | Problem:
+    def _place_one(self, listed: ListedPair) -> tuple[PlacedPair, Vessels] | Problem:
         try:
             photo = load_photo(listed.photo)
             square, is_whole = find_crop(photo, self._settings, listed.corrections)
-            crop = photo.patch(square, CROP_PX)
+            crop = photo.patch(square, FINGERPRINT_CROP_PX)
             if not crop.inside.any():
                 raise RefusalError(OUTSIDE)
         except (PhotoError, RefusalError) as error:

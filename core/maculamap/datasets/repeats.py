@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from maculamap.arrays import FLIPS, Array
 from maculamap.datasets.fingerprints import KnownPhotos, flipped
-from maculamap.datasets.unions import Unions
 from maculamap.datasets.vessels import Matcher, Vessels, sameness
 from maculamap.parallel import on_all_cores
 from maculamap.progress import Track
@@ -48,9 +48,9 @@ def find_copies(fingerprints: Sequence[str], vessels: Sequence[Vessels]) -> Iter
 
 def find_visits(vessels: Sequence[Vessels], copies: Sequence[Link], track: Track) -> list[Link]:
     """The links that join the visits of each eye, strongest first."""
-    groups = Unions(len(vessels))
+    groups = DisjointSet(range(len(vessels)))
     for copy in copies:
-        groups.join(copy.first, copy.second)
+        groups.merge(copy.first, copy.second)
     shown = _one_of_each_look(vessels, copies)
 
     def compare(job: tuple[int, Array]) -> list[Link]:
@@ -64,12 +64,12 @@ def find_visits(vessels: Sequence[Vessels], copies: Sequence[Link], track: Track
     jobs = enumerate(_candidates([vessels[index].signature for index in shown]))
     compared = track(on_all_cores(compare, jobs), len(shown), "Matching eyes")
     found = [link for links in compared for link in links]
-    visits, accepted = dict.fromkeys(map(groups.root, shown), 1), []
+    visits, accepted = {groups[index]: 1 for index in shown}, []
     for link in sorted(found, key=lambda link: -link.likeness):
-        one, other = groups.root(link.first), groups.root(link.second)
+        one, other = groups[link.first], groups[link.second]
         needed = LIKELY + RISE_PER_DOUBLING * math.log2(visits[one] * visits[other])
-        if one != other and link.likeness >= min(needed, SURE):
-            visits[groups.join(one, other)] = visits[one] + visits[other]
+        if link.likeness >= min(needed, SURE) and groups.merge(one, other):
+            visits[groups[one]] = visits[one] + visits[other]
             accepted.append(link)
     return accepted
 

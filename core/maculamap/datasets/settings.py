@@ -1,5 +1,6 @@
 """`dataset.toml`: what the files of a dataset do not say themselves. Every key is optional."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +9,8 @@ import msgspec
 from maculamap.errors import DatasetError, MapError, PhotoError
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.oct.form import MapForm, MapKind
+from maculamap.oct.maps import OctMap
+from maculamap.oct.reading import read_oct_map
 from maculamap.oct.scales import PALETTES, custom_scale, named_scale, scale_from_bar
 from maculamap.photos.reading import load_photo
 from maculamap.thickness.colours import ColourScale
@@ -48,6 +51,12 @@ def read_settings(folder: Path) -> tuple[Settings, MapForm]:
         raise DatasetError(f"{path} is not in UTF-8; save it so.") from error
     except (msgspec.DecodeError, MapError) as error:
         raise DatasetError(f"{path}: {str(error).replace('$.', '').rstrip('.')}.") from error
+
+
+def read_dataset_map(path: Path, settings: Settings, form: MapForm) -> OctMap:
+    """A dataset's map at its stated width, and the same way round as its photo."""
+    oct_map = replace(read_oct_map(path, form), field_mm=settings.field_mm)
+    return oct_map.flipped((1,)) if settings.mirrored else oct_map
 
 
 def _scale(settings: Settings, folder: Path) -> ColourScale | None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from maculamap.errors import DatasetError
+from maculamap.errors import DatasetError, reason
 
 DELIMITERS = ",;\t|"
 PLAIN_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
@@ -55,7 +55,7 @@ def read_table(
     try:
         text = path.read_text("utf-8-sig")
     except OSError as error:
-        raise DatasetError(f"{path} cannot be read: {str(error.strerror).lower()}.") from error
+        raise DatasetError(f"{path} cannot be read: {reason(error)}.") from error
     except UnicodeError as error:
         raise DatasetError(f"{path} is not in UTF-8; save it as CSV UTF-8.") from error
     try:

@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+Place = tuple[float, float]
+"""A position in a square: fractions of its side, across and down from its upper left corner."""
+MIDDLE: Place = (0.5, 0.5)
+
 
 class Point(NamedTuple):
     """A position in the upright photo's full-size pixels; (0, 0) is its upper left corner."""
@@ -30,6 +34,6 @@ class Square:
             self.centre.y + (down - 0.5) * self.size_px,
         )
 
-    def fractions_of(self, point: Point) -> tuple[float, float]:
+    def fractions_of(self, point: Point) -> Place:
         """The inverse of `point_at`."""
         return (point.x - self.corner.x) / self.size_px, (point.y - self.corner.y) / self.size_px

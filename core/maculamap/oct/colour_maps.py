@@ -7,7 +7,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, brightest, darkest, fill_blanks
+from maculamap.arrays import Array, brightest, darkest, fill_blanks, pack_rgb, unpack_rgb
 from maculamap.oct.gaps import broad_parts, grown, ringed_by
 from maculamap.oct.strokes import drawn_strokes
 from maculamap.thickness.colours import ColourScale
@@ -52,8 +52,8 @@ def stroke_px(rgb: Array) -> int:
 
 def match_scale(rgb: Array, scale: ColourScale) -> Match:
     values_um, colours = _steps(scale)
-    packed, colour_of_pixel = np.unique(rgb @ np.array([1 << 16, 1 << 8, 1]), return_inverse=True)
-    seen = ((packed[:, None] >> np.array([16, 8, 0])) & 255).astype(np.float32)
+    packed, colour_of_pixel = np.unique(pack_rgb(rgb), return_inverse=True)
+    seen = unpack_rgb(packed).astype(np.float32)
     half_squares = (colours**2).sum(axis=1) / 2
     nearest = np.concatenate(
         [

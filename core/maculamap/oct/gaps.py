@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.estimate.enhancement import CROP_PX
 
 RING_PX = 3
 
@@ -32,11 +31,9 @@ def ringed_by(patches: Array, wanted: Array, known: Array) -> Array:
     return ringed
 
 
-def resampled(thickness_um: Array, size_px: int = CROP_PX) -> Array:
+def resampled(thickness_um: Array, size_px: int) -> Array:
     """A square float32 map from one of any shape. NaN neither spreads nor pulls values down."""
-    known = np.isfinite(thickness_um)
-    layers = np.dstack([np.where(known, thickness_um, 0), known]).astype(np.float32)
-    return weighted_mean(stretched(layers, size_px))
+    return from_weighted(stretched(to_weighted(thickness_um), size_px))
 
 
 def stretched(values: Array, size_px: int) -> Array:
@@ -47,7 +44,13 @@ def stretched(values: Array, size_px: int) -> Array:
     return np.ascontiguousarray(values)
 
 
-def weighted_mean(layers: Array) -> Array:
-    """From a sum of values and a sum of weights; NaN where less than half was known."""
+def to_weighted(thickness_um: Array) -> Array:
+    """A map as two layers that can be interpolated: its values, and 1 where it has one."""
+    known = np.isfinite(thickness_um)
+    return np.dstack([np.where(known, thickness_um, 0), known]).astype(np.float32)
+
+
+def from_weighted(layers: Array) -> Array:
+    """The inverse of `to_weighted`; NaN where less than half was known."""
     total, weight = layers[..., 0], layers[..., 1]
     return np.where(weight >= 0.5, total / np.maximum(weight, 0.5), np.nan).astype(np.float32)

@@ -7,16 +7,17 @@ import numpy as np
 
 from maculamap.arrays import Array, brightest, darkest, fill_blanks
 from maculamap.errors import MapError, UnknownScaleError
-from maculamap.estimate.enhancement import CROP_PX
 from maculamap.oct import colour_maps
 from maculamap.oct.colour_maps import MIN_FITTING_SHARE, fitting_share, is_coloured
 from maculamap.oct.form import MapForm, MapKind
 from maculamap.oct.gaps import broad_parts, grown, resampled, round_brush, stretched
 from maculamap.oct.scales import PALETTES, named_scale, versions_of
 from maculamap.thickness.colours import TOPCON, ColourScale
-from maculamap.thickness.overlay import read_overlay, unexplained_share
+from maculamap.thickness.overlay import OVERLAY_PX, read_overlay, unexplained_share
 
-WORKING_PX = 512
+WORKING_PX = (128, 512)
+"""The sides between which a picture is read. Strokes cannot be told in a smaller one."""
+COLOUR_SAMPLE_PX = 64
 SQUARE_ELONGATION, MIN_SCAN_ELONGATION = 1.05, 1.5
 """Between these lies a map with something beside it; beyond, one pixel for each A-scan."""
 MAX_UNEXPLAINED_SHARE = 0.35
@@ -36,14 +37,14 @@ UNKNOWN_COLOURS = (
 
 
 def squared(rgb: Array) -> Array:
-    """A square picture of at most WORKING_PX, with no blended colours."""
+    """A square picture within WORKING_PX, with no blended colours."""
     if (elongation := _elongation(rgb)) > SQUARE_ELONGATION:
         content = _without_margins(rgb)
         if _elongation(content) <= SQUARE_ELONGATION:
             rgb = content
         elif elongation < MIN_SCAN_ELONGATION or _has_gap(rgb):
             raise MapError("The picture is not one square map; crop it to the map alone.")
-    side = int(np.clip(max(rgb.shape[:2]), CROP_PX, WORKING_PX))
+    side = int(np.clip(max(rgb.shape[:2]), *WORKING_PX))
     return cv2.resize(rgb, (side, side), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
@@ -86,14 +87,15 @@ def read_marked_overlay(rgb: Array) -> tuple[Array, Array]:
     """The thickness, and the overlay at its size. White and coloured strokes are filled in."""
     blank, grey = _surroundings(rgb), darkest(rgb)
     thin = (
-        cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, round_brush(len(rgb) // CROP_PX)) > LINE_CONTRAST
+        cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, round_brush(len(rgb) // OVERLAY_PX))
+        > LINE_CONTRAST
     )
     opaque = brightest(rgb) - grey > MAX_OVERLAY_SPREAD
     marks = blank | thin | opaque | (grey > PAPER_LEVEL)
     cleaned = fill_blanks(rgb, ~grown(marks, 2 + len(rgb) // 400))
-    thickness_um = read_overlay(stretched(cleaned, CROP_PX))
-    thickness_um[np.isnan(resampled(np.where(blank, np.nan, 0)))] = np.nan
-    return thickness_um, stretched(rgb, CROP_PX)
+    thickness_um = read_overlay(stretched(cleaned, OVERLAY_PX))
+    thickness_um[np.isnan(resampled(np.where(blank, np.nan, 0), OVERLAY_PX))] = np.nan
+    return thickness_um, stretched(rgb, OVERLAY_PX)
 
 
 def _elongation(rgb: Array) -> float:
@@ -119,7 +121,7 @@ def _palettes() -> dict[str, ColourScale]:
 
 
 def _usual_colours(rgb: Array) -> Array:
-    small = stretched(rgb, CROP_PX // 2)
+    small = stretched(rgb, COLOUR_SAMPLE_PX)
     colours: Array = small[is_coloured(small)]
     return colours
 

@@ -1,38 +1,29 @@
 """Open an OCT thickness map by what its bytes are, and refuse what could be read in two ways."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from maculamap.arrays import Array, brightest, darkest
-from maculamap.errors import MapError, PhotoError
+from maculamap.errors import MapError, PhotoError, reason
 from maculamap.oct import numbers, pictures
 from maculamap.oct.colour_maps import is_coloured, read_colours
 from maculamap.oct.form import AUTOMATIC, MapForm, MapKind
 from maculamap.oct.gaps import resampled
+from maculamap.oct.maps import MAX_MAP_PX, OctMap
 from maculamap.oct.sheets import read_sheet
 from maculamap.photos import reading as photos
+from maculamap.photos.faults import Unreadable, damaged, reworded
 
 MIN_KNOWN_SHARE = 0.1
 MAX_GREY_SPREAD = 6
-DAMAGED = "The file is damaged or cut off; export the map again."
 WITH_MARGIN = "with a blank margin that counts as part of its field"
 OTHER_PICTURE_SIGNATURES = (b"BM", b"RIFF")
 
 
-@dataclass(frozen=True)
-class OctMap:
-    thickness_um: Array
-    """128 by 128 float32 over the file's whole field, and NaN where there is no value."""
-    overlay: Array | None
-    """The 8-bit RGB picture at that size, if it is one of Topcon's overlays."""
-    description: str
-    """How the file was read, such as "Topcon overlay"."""
-
-
 def read_oct_map(path: Path, form: MapForm = AUTOMATIC) -> OctMap:
-    """Raises MapError, with a sentence that names the cause."""
+    """The map in a file, taken to be 7 mm wide. Raises MapError, which names the cause."""
     try:
         values = _read_numbers(path)
         if values is None:
@@ -40,12 +31,11 @@ def read_oct_map(path: Path, form: MapForm = AUTOMATIC) -> OctMap:
     except MapError:
         raise
     except PhotoError as error:
-        raise MapError(str(error).replace("photo", "map")) from error
+        raise MapError(reworded(error, "map"), error.id) from error
     except Exception as error:  # Decoders meet damage with every kind of exception.
-        cause = isinstance(error, OSError) and error.strerror
-        raise MapError(
-            f"The file cannot be read: {cause.lower()}." if cause else DAMAGED
-        ) from error
+        if isinstance(error, OSError) and error.strerror:
+            raise MapError(f"The file cannot be read: {reason(error)}.") from error
+        raise MapError(reworded(damaged(), "map"), Unreadable.DAMAGED) from error
     oct_map = (_from_picture if values.ndim == 3 else _from_numbers)(values, form)
     if np.isfinite(oct_map.thickness_um).mean() < MIN_KNOWN_SHARE:
         raise MapError("Nearly all of the map is blank.")
@@ -77,9 +67,9 @@ def _read_numbers(path: Path) -> Array | None:
 
 
 def _from_numbers(values: Array, form: MapForm) -> OctMap:
-    thickness_um = resampled(numbers.as_micrometres(values, form.um_per_unit))
+    thickness_um = _bounded(numbers.as_micrometres(values, form.um_per_unit))
     unit = "µm" if form.um_per_unit in (None, 1) else f"units of {form.um_per_unit:g} µm"
-    return OctMap(thickness_um, None, f"Thickness in {unit}")
+    return OctMap(thickness_um, f"Thickness in {unit}")
 
 
 def _from_picture(rgb: Array, form: MapForm) -> OctMap:
@@ -90,7 +80,13 @@ def _from_picture(rgb: Array, form: MapForm) -> OctMap:
     rgb = pictures.squared(rgb)
     scale = pictures.scale_of(rgb, form)
     if scale is None:
-        return OctMap(*pictures.read_marked_overlay(rgb), "Topcon overlay")
+        thickness_um, overlay = pictures.read_marked_overlay(rgb)
+        return OctMap(thickness_um, "Topcon overlay", overlay=overlay)
     low, high = scale.limits_um
     description = f"Colour map, {scale.name} scale, {low:g}–{high:g} µm"
-    return OctMap(resampled(read_colours(rgb, scale)), None, description)
+    return OctMap(_bounded(read_colours(rgb, scale)), description)
+
+
+def _bounded(thickness_um: Array) -> Array:
+    """A square map as fine as the file's finer axis, up to MAX_MAP_PX."""
+    return resampled(thickness_um, min(max(thickness_um.shape), MAX_MAP_PX))

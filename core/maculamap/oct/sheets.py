@@ -22,7 +22,7 @@ NO_VALUE = frozenset(
 NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?")
 THOUSANDS = re.compile(r"[1-9][.,]\d{3}")
 IGNORED = re.compile(r"\s|\0|'|[μu]m$")
-NOT_A_MAP = "The file is not a map in npy, npz, CSV or a picture format."
+NOT_A_MAP = "The file is not a map in npy, npz, CSV or a picture format"
 
 Line = tuple[int, list[str]]
 
@@ -34,7 +34,7 @@ def read_sheet(path: Path) -> Array:
     try:
         text = unicodedata.normalize("NFKC", path.read_text("utf-8-sig"))
     except UnicodeError as error:
-        raise MapError(f"{NOT_A_MAP[:-1]}; if it is a table, save it as CSV UTF-8.") from error
+        raise MapError(f"{NOT_A_MAP}; if it is a table, save it as CSV UTF-8.") from error
     lines = _body(_lines(text))
     grid = _without_index(_numbers(lines))
     # Only the corner between a header row and an index column may hold a word.
@@ -57,7 +57,7 @@ def _lines(text: str) -> list[Line]:
             ]
             if sum(len(cells) >= MIN_SIDE for _, cells in lines) >= MIN_SIDE:
                 return [line for line in lines if line[1]]
-    raise MapError(f"{NOT_A_MAP[:-1]}; a CSV map is a grid of at least {MIN_SIDE} by {MIN_SIDE}.")
+    raise MapError(f"{NOT_A_MAP}; a CSV map is a grid of at least {MIN_SIDE} by {MIN_SIDE}.")
 
 
 def _is_text(cell: str) -> bool:

@@ -16,9 +16,10 @@ from maculamap.arrays import Array
 from maculamap.errors import PhotoError
 from maculamap.geometry.laterality import Eye
 from maculamap.photos.details import Details, Patient
+from maculamap.photos.faults import damaged, oct_data
 from maculamap.photos.jpeg import check_header, jpeg_photo
 from maculamap.photos.photo import Photo
-from maculamap.photos.pixels import DAMAGED, check_size, to_rgb
+from maculamap.photos.pixels import check_size, to_rgb
 
 # pydicom's complaints about sloppy headers quote their values, which may be a patient's name.
 warnings.filterwarnings("ignore", module=r"pydicom\b")
@@ -73,7 +74,7 @@ def _decoded(dataset: pydicom.Dataset, syntax: uid.UID | None) -> Array:
         is_ybr = dataset.PhotometricInterpretation.startswith("YBR")
         return convert_color_space(pixels, "YBR_FULL", "RGB") if is_ybr else pixels
     if syntax in GDCM_SYNTAXES and not 8 <= dataset.BitsStored <= dataset.BitsAllocated <= 16:
-        raise PhotoError(DAMAGED)
+        raise damaged()
     if syntax in uid.JPEGTransferSyntaxes:
         check_header(_frame(dataset), (dataset.Columns, dataset.Rows), strict=True)
     return pixel_array(dataset, index=0)
@@ -86,16 +87,13 @@ def _frame(dataset: pydicom.Dataset) -> bytes:
 def _check_is_photo(header: pydicom.Dataset) -> None:
     kind = header.get("SOPClassUID")
     if kind == uid.OphthalmicTomographyImageStorage or header.get("Modality") in ("OPT", "OPM"):
-        raise PhotoError("This is an OCT scan; export the colour photo as JPEG or DICOM instead.")
+        raise oct_data("This is an OCT scan")
     if kind is None and "Rows" not in header:
-        raise PhotoError(DAMAGED)
+        raise damaged()
     if "Rows" not in header:
         raise PhotoError("This DICOM file holds no picture.")
     if int(header.get("NumberOfFrames") or 1) > 1:
-        raise PhotoError(
-            "This DICOM file holds a volume or a series of frames; "
-            "export the colour photo as JPEG or DICOM instead."
-        )
+        raise oct_data("This DICOM file holds a volume or a series of frames")
     check_size(header.Columns, header.Rows)
 
 

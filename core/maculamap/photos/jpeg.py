@@ -7,10 +7,10 @@ import numpy as np
 import simplejpeg
 
 from maculamap.arrays import Array
-from maculamap.errors import PhotoError
 from maculamap.photos.details import Details
+from maculamap.photos.faults import damaged
 from maculamap.photos.photo import Photo
-from maculamap.photos.pixels import DAMAGED, upright
+from maculamap.photos.pixels import upright
 
 MARKER = re.compile(rb"\xff[\xc0-\xfe]")
 START_OF_SCAN = 0xDA
@@ -35,7 +35,7 @@ def jpeg_photo(content: bytes, size: tuple[int, int], orientation: int, details:
 def check_header(content: bytes, size: tuple[int, int], *, strict: bool) -> None:
     """`size` is the width and height that the file around this JPEG states."""
     if simplejpeg.decode_jpeg_header(content, strict=strict)[1::-1] != size:
-        raise PhotoError(DAMAGED)
+        raise damaged()
 
 
 def _without_header_padding(content: bytes) -> bytes:
@@ -47,7 +47,7 @@ def _without_header_padding(content: bytes) -> bytes:
             return content if is_clean else b"".join([*segments, content[marker.start() :]])
         position = marker.end() + int.from_bytes(content[marker.end() : marker.end() + 2])
         segments.append(content[marker.start() : position])
-    raise PhotoError(DAMAGED)
+    raise damaged()
 
 
 def _decode(content: bytes, width: int, height: int, reduction: int) -> Array:
@@ -68,4 +68,4 @@ def _decode(content: bytes, width: int, height: int, reduction: int) -> Array:
         is_padded = "before marker 0xd9" in str(error) and PADDED_END.search(content[-4096:])
         if is_padded or HARMLESS.search(str(error)):
             return decode(strict=False)
-        raise PhotoError(DAMAGED) from error
+        raise damaged() from error

@@ -12,14 +12,13 @@ EXIF_ORIENTATION = 0x0112
 FIRST_TRANSPOSED_ORIENTATION = 5
 FLIPPED_AXES = {2: (1,), 3: (0, 1), 4: (0,), 6: (1,), 7: (0, 1), 8: (0,)}
 TOO_LARGE = f"The picture is larger than the limit of {MAX_MEGAPIXELS} megapixels."
-DAMAGED = "The file is damaged or cut off; export the photo again."
 
 
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_MEGAPIXELS * 1_000_000:
         raise PhotoError(TOO_LARGE)
     if min(width, height) < MIN_SIDE_PX:
-        raise PhotoError(f"The picture is only {width} by {height} pixels, too small for a photo.")
+        raise PhotoError(f"The picture is only {width} by {height} pixels, which is too small.")
 
 
 def upright(pixels: Array, orientation: int) -> Array:

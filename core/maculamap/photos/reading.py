@@ -14,11 +14,12 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from maculamap.arrays import Array
-from maculamap.errors import PhotoError
+from maculamap.errors import PhotoError, reason
 from maculamap.photos.details import Details
+from maculamap.photos.faults import damaged, oct_data
 from maculamap.photos.jpeg import jpeg_photo
 from maculamap.photos.photo import Photo
-from maculamap.photos.pixels import DAMAGED, EXIF_ORIENTATION, check_size, to_rgb, upright
+from maculamap.photos.pixels import EXIF_ORIENTATION, check_size, to_rgb, upright
 
 PhotoSource = Photo | Array | str | os.PathLike[str]
 
@@ -71,7 +72,7 @@ def _opened(path: Path) -> Iterator[tuple[BinaryIO, bytes]]:
     try:
         stream = path.open("rb")
     except OSError as error:
-        raise PhotoError(f"The file cannot be read: {str(error.strerror).lower()}.") from error
+        raise PhotoError(f"The file cannot be read: {reason(error)}.") from error
     with stream:
         head = b""
         try:
@@ -83,13 +84,13 @@ def _opened(path: Path) -> Iterator[tuple[BinaryIO, bytes]]:
             raise
         except UnidentifiedImageError as error:
             if head.startswith(PILLOW_SIGNATURES):
-                raise PhotoError(DAMAGED) from error
+                raise damaged() from error
             raise PhotoError(
                 "The file is not a picture in JPEG, PNG, TIFF, BMP, WebP, JPEG 2000 "
                 "or DICOM format."
             ) from error
         except Exception as error:  # Decoders meet damage with every kind of exception.
-            raise PhotoError(DAMAGED) from error
+            raise damaged() from error
 
 
 def _check_could_be_photo(path: Path, head: bytes) -> None:
@@ -97,9 +98,7 @@ def _check_could_be_photo(path: Path, head: bytes) -> None:
         raise PhotoError("The file is empty.")
     is_picture = head.startswith(PILLOW_SIGNATURES + TIFF_SIGNATURES)
     if head.startswith(OCT_SIGNATURES) or (path.suffix.lower() in OCT_SUFFIXES and not is_picture):
-        raise PhotoError(
-            "This is an OCT device's own file; export the colour photo as JPEG or DICOM instead."
-        )
+        raise oct_data("This is an OCT device's own file")
 
 
 def _from_array(pixels: Array) -> Photo:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from maculamap.errors import StudyError
+from maculamap.errors import StudyError, reason
 from maculamap.files import write_atomically
 from maculamap.studies.design import SCORES
 
@@ -32,7 +32,9 @@ class AnswerLog:
         """By item, oldest first."""
         self._folder = folder
         self._sitting: Path | None = None
-        answers = [answer for path in _sittings(folder) for answer in _read(path)]
+        answers = [
+            answer for path in _sittings(folder) for answer in _parse(path.read_bytes(), path)
+        ]
         # The revision comes before the time, because two computers' clocks may disagree.
         for answer in sorted(set(answers), key=lambda one: (one.revision, one.time)):
             self.history[answer.item].append(answer)
@@ -51,7 +53,7 @@ class AnswerLog:
             self._sitting = self._append(path, msgspec.json.encode(answer) + b"\n")
         except OSError as error:
             raise StudyError(
-                f"This answer was not saved: {str(error.strerror).lower()}. "
+                f"This answer was not saved: {reason(error)}. "
                 "The earlier ones are safe; answer again once that is put right."
             ) from error
         self.history[item].append(answer)
@@ -73,8 +75,8 @@ def merge_answers(source: Path, target: Path) -> int:
     """Copy the sittings that `target` lacks or has less of. Returns how many answers were new."""
     before = _count(target)
     for path in _sittings(source):
-        _read(path)
         content, own = path.read_bytes(), target / path.name
+        _parse(content, path)
         held = own.read_bytes() if own.exists() else b""
         if not held.startswith(content):
             target.mkdir(parents=True, exist_ok=True)
@@ -91,9 +93,9 @@ def _sittings(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*.jsonl"))
 
 
-def _read(path: Path) -> list[Answer]:
+def _parse(content: bytes, path: Path) -> list[Answer]:
     """A last line without its end was cut off by a kill or a full disk, and was never confirmed."""
-    whole_lines = path.read_bytes().rpartition(b"\n")[0]
+    whole_lines = content.rpartition(b"\n")[0]
     try:
         return msgspec.json.Decoder(Answer).decode_lines(whole_lines)
     except msgspec.DecodeError as error:

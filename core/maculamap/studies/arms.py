@@ -21,7 +21,7 @@ class Arms:
     def __init__(
         self, models: Sequence[Model], protocol: Protocol, candidates: Sequence[Candidate]
     ) -> None:
-        photos = [(candidate.patient, candidate.guises) for candidate in candidates]
+        photos = [(candidate.patient, candidate.augmented_hashes) for candidate in candidates]
         self._models = [Unseen(model, photos) for model in models]
         self._is_masked = protocol is Protocol.MASKED
         names = [model.manifest.name for model in models] + [AVERAGE_EYE] * self._is_masked

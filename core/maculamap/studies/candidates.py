@@ -7,9 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from maculamap.arrays import Array
-from maculamap.clinic.patterns import NamePattern
 from maculamap.datasets.fingerprints import augmented_hashes, fingerprint
-from maculamap.datasets.listing import is_dataset
+from maculamap.datasets.layout import is_dataset
 from maculamap.datasets.pairs import Dataset, PlacedPair, open_dataset
 from maculamap.datasets.problems import Problem
 from maculamap.errors import DatasetError, PhotoError, RefusalError
@@ -18,6 +17,7 @@ from maculamap.files import printable
 from maculamap.geometry.laterality import Eye
 from maculamap.macula.placement import Macula
 from maculamap.photos.folders import photo_paths
+from maculamap.photos.patterns import NamePattern
 from maculamap.photos.photo import Patch, Photo
 from maculamap.photos.reading import load_photo
 from maculamap.progress import Track
@@ -42,7 +42,7 @@ class Candidate:
     patient: str
     eye_id: str
     fingerprint: str
-    guises: bytes
+    augmented_hashes: bytes
     read: Callable[[], Content]
 
     @property
@@ -94,12 +94,12 @@ def _of_photos(paths: Iterable[Path], folder: Path, pattern: NamePattern) -> Ite
             known = pattern.apply(path, photo.details).patient
             patient = known.key if known else f"{UNIDENTIFIED}{path}"
             file = printable(path.relative_to(folder))
-            marks = fingerprint(macula.patch), augmented_hashes(macula.patch)
+            hashes = fingerprint(macula.patch), augmented_hashes(macula.patch)
             yield Candidate(
                 file,
                 patient,
                 f"{patient}/{macula.pictured_eye}",
-                *marks,
+                *hashes,
                 partial(_read_photo, path),
             )
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from maculamap.clinic.patterns import NamePattern
-from maculamap.datasets.listing import is_dataset
+from maculamap.datasets.layout import is_dataset
 from maculamap.errors import StudyError
 from maculamap.estimate.model import AN_ESTIMATE, Model
 from maculamap.files import new_folder
+from maculamap.photos.patterns import NamePattern
 from maculamap.progress import Track, progress_bar
 from maculamap.studies.arms import Arms
 from maculamap.studies.candidates import Candidate, find_candidates

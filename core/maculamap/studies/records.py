@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import msgspec
 
-from maculamap.errors import StudyError
+from maculamap.errors import StudyError, reason
 from maculamap.files import write_atomically
 from maculamap.studies.design import Protocol, Wording
 
@@ -73,7 +73,7 @@ def read_record(path: Path, kind: type[Record]) -> Record:
             raise StudyError("This study needs a newer version of MaculaMap.")
         return msgspec.json.decode(content, type=kind)
     except OSError as error:
-        raise StudyError(f"{path} cannot be read: {str(error.strerror).lower()}.") from error
+        raise StudyError(f"{path} cannot be read: {reason(error)}.") from error
     except msgspec.DecodeError as error:
         raise StudyError(f"{path} is damaged: {error}.") from error
 

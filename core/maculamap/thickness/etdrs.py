@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from maculamap.arrays import Array
+from maculamap.geometry.grid import Grid
 from maculamap.geometry.laterality import Eye
 
 RADII_MM = (0.5, 1.5, 3.0)
@@ -43,7 +44,8 @@ class Sector(StrEnum):
     def name_in(self, eye: Eye | None) -> str:
         """The clinical name, such as `inner_nasal`; left and right where the eye is unknown."""
         left, right = side_names(eye)
-        return self.value.replace("left", left).replace("right", right)
+        side = {"left": left, "right": right}.get(self.direction)
+        return f"{self.ring}_{side}" if side else self.value
 
 
 def side_names(eye: Eye | None) -> tuple[str, str]:
@@ -98,13 +100,12 @@ def volume_mm3(mean_um: float) -> float:
 @lru_cache(maxsize=4)
 def _sector_weights(grid: EtdrsGrid, size_px: int) -> Array:
     """The share of each pixel in each sector. Edge pixels are shared, so mirroring is exact."""
-    pixel_mm = grid.field_mm / size_px
-    steps = (np.arange(size_px, dtype=np.float32) + 0.5) / size_px
-    x = (steps[None, :] - grid.across) * grid.field_mm
-    y = (steps[:, None] - grid.down) * grid.field_mm
+    pixels = Grid(size_px, grid.field_mm)
+    x = pixels.steps_mm[None, :] - (grid.across - 0.5) * grid.field_mm
+    y = pixels.steps_mm[:, None] - (grid.down - 0.5) * grid.field_mm
 
     def within(margin_mm: Array) -> Array:
-        return np.clip(margin_mm / pixel_mm + 0.5, 0, 1)
+        return np.clip(margin_mm / pixels.mm_per_px + 0.5, 0, 1)
 
     radius = np.hypot(x, y)
     centre, inner, outer = (within(limit - radius) for limit in RADII_MM)

@@ -5,17 +5,17 @@ from functools import cache
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.estimate.enhancement import CROP_PX
-from maculamap.geometry.grid import FIELD_MM
+from maculamap.geometry.grid import Grid
 
+GRID = Grid(128)
+"""Fine enough for the steep wall of a macular hole."""
 NOTICE = "Illustration: drawn for teaching. Not an estimate, and not a measurement."
 
 
 @cache
 def illustrations() -> dict[str, Array]:
     """Thickness in µm of a right eye's macula, by title."""
-    steps_mm = ((np.arange(CROP_PX, dtype=np.float32) + 0.5) / CROP_PX - 0.5) * FIELD_MM
-    x, y = np.meshgrid(steps_mm, steps_mm)
+    x, y = np.meshgrid(GRID.steps_mm, GRID.steps_mm)
     radius = np.hypot(x, y)
 
     def bell(distance_mm: Array, sigma_mm: float) -> Array:

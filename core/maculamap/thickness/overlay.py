@@ -10,9 +10,11 @@ from functools import cache
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, blur, fill_blanks
+from maculamap.arrays import Array, blur, fill_blanks, pack_rgb, unpack_rgb
 from maculamap.thickness.colours import MAX_THICKNESS_UM, TOPCON
 
+OVERLAY_PX = 128
+"""The side that overlays are read at. Their colours are too faint and noisy for a finer map."""
 OPACITY = 0.3
 CLIPPED_LEVEL = 4
 """JPEG noise lifts a clipped channel this far above zero."""
@@ -73,9 +75,9 @@ def _possible_thicknesses(colours: Array) -> Array:
 
 def _bounds(rgb: Array) -> tuple[Array, Array]:
     """The first and the last candidate that each pixel could be."""
-    packed, known = rgb @ np.array([1 << 16, 1 << 8, 1]), _bounds_by_colour()
+    packed, known = pack_rgb(rgb), _bounds_by_colour()
     new = np.unique(packed[known[packed] == 0])
-    possible = _possible_thicknesses((new[:, None] >> np.array([16, 8, 0])) & 255)
+    possible = _possible_thicknesses(unpack_rgb(new))
     last = len(CANDIDATES_UM) - 1 - possible[:, ::-1].argmax(1)
     known[new] = 1 + possible.argmax(1) * 256 + last
     return np.divmod(known[packed] - 1, 256)

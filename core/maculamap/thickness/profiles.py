@@ -4,11 +4,9 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import Array
+from maculamap.geometry.shapes import Place as Place  # OLD
 
 SAMPLES = 200
-
-Place = tuple[float, float]
-"""Fractions of a map's side, across and down from its upper left corner."""
 
 
 def cross_section(values: Array, start: Place, end: Place) -> Array:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from maculamap.arrays import Array, filled
+from maculamap.geometry.grid import Grid
+from maculamap.geometry.shapes import Place
 
 USUAL_THICKNESS_MM = 0.25
 
@@ -23,8 +25,7 @@ class Mesh:
 
 def _points(thickness_um: Array, field_mm: float, exaggeration: float) -> Array:
     """One point for each pixel, in the map's own order. Blank pixels continue their neighbours."""
-    size_px = len(thickness_um)
-    steps_mm = ((np.arange(size_px) + 0.5) / size_px - 0.5) * field_mm
+    steps_mm = Grid(len(thickness_um), field_mm).steps_mm
     x, y = np.meshgrid(steps_mm, -steps_mm)
     z = np.nan_to_num(filled(thickness_um)) * exaggeration / 1000
     return np.stack([x, y, z], axis=-1).reshape(-1, 3).astype(np.float32)
@@ -89,7 +90,7 @@ def view_axes(azimuth_degrees: float, elevation_degrees: float) -> Array:
 
 def first_hit(
     thickness_um: Array, field_mm: float, exaggeration: float, origin_mm: Array, direction: Array
-) -> tuple[float, float] | None:
+) -> Place | None:
     """Where a ray first meets the surface, as fractions of the map's side from its upper left."""
     direction = direction / np.linalg.norm(direction)
     distances = np.linspace(-1.2, 1.2, 1000)[:, None] * field_mm - origin_mm @ direction

@@ -1,0 +1,66 @@
+"""A thickness map that an OCT measured, with its resolution, scale and eye."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.geometry.grid import FIELD_MM, Grid
+from maculamap.geometry.laterality import Eye
+from maculamap.geometry.shapes import MIDDLE, Place
+from maculamap.oct.gaps import from_weighted, resampled, to_weighted
+from maculamap.thickness.etdrs import EtdrsGrid
+
+MAX_MAP_PX = 256
+"""A finer map is averaged down to this: 27 µm a pixel over 7 mm, the closest that B-scans lie."""
+
+
+@dataclass(frozen=True, eq=False)
+class OctMap:
+    thickness_um: Array
+    """A square of float32 over the whole scan, and NaN where there is no value."""
+    description: str = ""
+    """How the file was read, such as "Topcon overlay"."""
+    field_mm: float = FIELD_MM
+    eye: Eye | None = None
+    fovea: Place = MIDDLE
+    overlay: Array | None = None
+    """The 8-bit RGB picture at the map's size, if it is one of Topcon's overlays."""
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(len(self.thickness_um), self.field_mm)
+
+    @property
+    def etdrs_grid(self) -> EtdrsGrid:
+        return EtdrsGrid(self.field_mm, *self.fovea)
+
+    def flipped(self, axes: tuple[int, ...]) -> "OctMap":
+        """The map with its rows (axis 0) or columns (axis 1) reversed. Its eye's label stays."""
+        across, down = self.fovea
+        return replace(
+            self,
+            thickness_um=np.flip(self.thickness_um, axes),
+            fovea=(1 - across if 1 in axes else across, 1 - down if 0 in axes else down),
+            overlay=None if self.overlay is None else np.flip(self.overlay, axes),
+        )
+
+    def on(self, grid: Grid, fovea: Place = MIDDLE) -> Array:
+        """The thickness resampled onto a grid whose fovea lies there; NaN beyond the scan."""
+        if (grid, fovea) == (self.grid, self.fovea):
+            return self.thickness_um
+        # Interpolation takes in two pixels each way, so it would skip some of a finer map's.
+        size_px = min(self.grid.size_px, round(2 * self.field_mm / grid.mm_per_px))
+        across, down = (
+            (grid.steps_mm - (target - 0.5) * grid.field_mm) / self.field_mm + own
+            for target, own in zip(fovea, self.fovea, strict=True)
+        )
+        columns, rows = (p.astype(np.float32) * size_px - 0.5 for p in np.meshgrid(across, down))
+        source = to_weighted(resampled(self.thickness_um, size_px))
+        values_um = from_weighted(
+            cv2.remap(source, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        )
+        values_um[np.abs(down - 0.5) > 0.5] = np.nan
+        values_um[:, np.abs(across - 0.5) > 0.5] = np.nan
+        return values_um

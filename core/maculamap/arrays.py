@@ -52,7 +52,7 @@ def fill_blanks(values: Array, known: Array) -> Array:
 
 
 def brightest(rgb: Array) -> Array:
-    """Many times quicker than `max` along the last axis."""
+    """Each pixel's highest channel. It is many times quicker than `max` along the last axis."""
     return reduce(cv2.max, cv2.split(rgb))
 
 

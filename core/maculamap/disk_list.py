@@ -13,10 +13,10 @@ Item = TypeVar("Item")
 
 
 class DiskList(Generic[Item]):
-    """Its file has no name, so no photo is left behind even by a process that is killed."""
+    """A list pickled to a file without a name, so that even a killed process leaves no photo."""
 
     def __init__(self, items: Iterable[Item] = (), near: Path | None = None) -> None:
-        """`near` chooses the disk. The system's temporary folder may really be memory."""
+        """Store the items on the disk of `near`. The system's temporary folder may be memory."""
         folder = near and next(path for path in (near, *near.absolute().parents) if path.is_dir())
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         weakref.finalize(self, self._file.close)

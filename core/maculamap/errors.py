@@ -7,7 +7,7 @@ class MaculaMapError(Exception):
     def __init__(self, message: str, id: str = "") -> None:
         super().__init__(message)
         self.id = id
-        """Tells apart the causes that share a class. Code reads this, and never the message."""
+        """The cause, for code that must tell causes apart: it never reads the message."""
 
 
 class PhotoError(MaculaMapError):

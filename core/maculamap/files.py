@@ -14,7 +14,7 @@ def printable(name: str | Path) -> str:
 
 
 def shortened(text: str, max_bytes: int) -> str:
-    """For a name or a field whose length is limited in UTF-8. No letter is cut in half."""
+    """Text cut to a length in UTF-8 bytes, with no letter cut in half."""
     return text.encode()[:max_bytes].decode(errors="ignore")
 
 

@@ -10,7 +10,10 @@ NEEDS_PYTHON = (
 
 
 def command_to_add(extra: str) -> str:
-    """It names the source that this copy came from, since MaculaMap is on no package index."""
+    """The command that installs an extra.
+
+    It names the source that this copy came from, since MaculaMap is on no package index.
+    """
     import json
     from importlib.metadata import distribution
 

@@ -11,13 +11,16 @@ Result = TypeVar("Result")
 
 MAX_THREADS = 16
 AHEAD = 4
-"""Results that may wait, for each thread."""
+"""How many results may wait, for each thread."""
 
 
 def in_order(
     job: Callable[[Given], Result], inputs: Iterable[Given], threads: int
 ) -> Generator[Result, None, None]:
-    """Like `map`. An executor's own would start every job at once, and keep all their results."""
+    """Map a job over inputs on threads, a few ahead.
+
+    An executor's own `map` would start every job at once, and keep all their results.
+    """
     pool = ThreadPoolExecutor(threads)
     waiting: deque[Future[Result]] = deque()
     try:

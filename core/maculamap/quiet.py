@@ -13,7 +13,7 @@ _redirecting = threading.RLock()
 
 @contextmanager
 def silenced_stderr() -> Iterator[None]:
-    """LiteRT and TensorFlow write straight to the error stream, before any setting is read."""
+    """Silence the error stream, which LiteRT and TensorFlow write to before any setting is read."""
     if sys.__stderr__ is None:  # A windowed program has no error stream to keep clean.
         yield
         return

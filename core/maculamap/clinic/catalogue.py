@@ -17,7 +17,7 @@ from maculamap.photos.patterns import NamePattern
 from maculamap.photos.reading import load_photo, read_details
 
 SETTLING_SECONDS = 20
-"""A file that does not open is taken to be still on its way until it has rested this long."""
+"""How long a file that does not open must rest before it counts as complete."""
 
 
 class Stamp(NamedTuple):
@@ -33,7 +33,7 @@ class Entry:
 
     @property
     def group(self) -> str:
-        """Photos of one patient share this; a photo that is not identified shares it with none."""
+        """A key that one patient's photos share. A photo that is not identified has its own."""
         return self.details.patient.key if self.details.patient else f"~{self.path}"
 
     @property
@@ -58,7 +58,10 @@ def stamp_of(path: Path) -> Stamp:
 def identify(
     entry: Entry, pattern: NamePattern, typed: Mapping[int, dict[PhotoKey, Patient]]
 ) -> Entry:
-    """`typed` is grouped by file size, so that only a file which could match is read whole."""
+    """The entry with its patient, date and eye.
+
+    `typed` is grouped by file size, so that only a file which could match is read whole.
+    """
     details = pattern.apply(entry.path, read_details(entry.path))
     if candidates := typed.get(entry.stamp.size_bytes):
         with suppress(OSError):
@@ -69,7 +72,10 @@ def identify(
 
 
 class FolderWatch:
-    """Polls, because change notifications do not reach across network shares."""
+    """A watcher of folders.
+
+    It polls, because change notifications do not reach across network shares.
+    """
 
     def __init__(self, inputs: Iterable[Path]) -> None:
         self._inputs = list(inputs)

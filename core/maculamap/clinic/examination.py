@@ -31,7 +31,7 @@ class Examination:
     refusal: str = ""
     """Why there is no estimate."""
     key: PhotoKey | None = None
-    """None where the review is not a stored one."""
+    """The review's key in the store; None where it is not a stored one."""
 
     @property
     def survey(self) -> Detection:  # OLD
@@ -71,14 +71,14 @@ class Examination:
 
     @property
     def px_per_mm(self) -> float | None:
-        """None where nothing gives the photo a scale."""
+        """The photo's scale; None where nothing gives it one."""
         if self.estimate and (self.landmarks or self.review.corrections.whole):
             return self.estimate.macula.crop.size_px / self.estimate.macula.field_mm
         return self.landmarks.px_per_mm if self.landmarks else None
 
     @property
     def crop_or_guess(self) -> Square:
-        """For a refused photo, somewhere for the user to start from."""
+        """The crop, or for a refused photo a square for the user to start from."""
         if self.estimate:
             return self.estimate.macula.crop
         corrections = self.review.corrections
@@ -86,7 +86,7 @@ class Examination:
         return corrections.crop or (self.landmarks.crop if self.landmarks else guess)
 
     def revised(self, review: Review, model: Model) -> "Examination":
-        """With another review, and the estimate or the refusal that follows from it."""
+        """This photo with another review, and the estimate or the refusal that follows from it."""
         is_up_to_date = self.estimate.model is model if self.estimate else bool(self.refusal)
         if is_up_to_date and review.corrections == self.review.corrections:
             return replace(self, review=review)
@@ -98,7 +98,7 @@ class Examination:
 
 
 def examine(path: Path, review: Review, model: Model) -> Examination:
-    """Raises PhotoError for a file that cannot be read."""
+    """Read and estimate a photo. Raises PhotoError for a file that cannot be read."""
     photo = load_photo(path)
     return Examination(path, photo, survey(photo, review.corrections), review).revised(
         review, model
@@ -106,7 +106,7 @@ def examine(path: Path, review: Review, model: Model) -> Examination:
 
 
 def examine_stored(path: Path, store: Store, pattern: NamePattern, model: Model) -> Examination:
-    """With the review that was saved for this photo. A broken store does not hide the photo."""
+    """Read and estimate a photo, with its saved review. A broken store does not hide the photo."""
     photo = load_photo(path)
     photo = replace(photo, details=pattern.apply(path, photo.details))
     try:

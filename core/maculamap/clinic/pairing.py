@@ -11,12 +11,12 @@ CANNOT_SHOW_CHANGE = "An estimate cannot show change between visits."
 @dataclass(frozen=True)
 class Pairing:
     is_same_patient: bool | None
-    """None where either is not identified: two unknown patients are never taken for one."""
+    """Whether both are of one patient; None where either is not identified."""
     are_both_eyes: bool
 
     @property
     def shows_sectors(self) -> bool:
-        """Not where these might be two visits of one eye."""
+        """Whether sectors may be shown: not where these might be two visits of one eye."""
         return self.are_both_eyes or self.is_same_patient is False
 
     @property

@@ -1,4 +1,4 @@
-"""A review belongs to a photo's content, so it follows the file when that is moved or renamed."""
+"""What a clinician saved about a photo. It is keyed by content, and so follows a moved file."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ class Review:
     corrections: Corrections = field(default_factory=Corrections)
     notes: str = ""
     patient: Patient | None = None
-    """As typed in; it takes the place of what the file says."""
+    """The patient as typed in, who takes the place of the one in the file."""
     oct: Attachment | None = None
 
 

@@ -34,7 +34,7 @@ def data_folder() -> Path:
 
 
 class Store:
-    """Every call is a transaction on its own connection, so threads and windows can share it."""
+    """The store. Each call is a transaction on its own connection, so threads can share it."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "reviews.sqlite"

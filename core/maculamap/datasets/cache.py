@@ -23,7 +23,7 @@ class PairIndex(NamedTuple):
     eye_id: str
     fingerprint: str
     checksum: int
-    """Of the photo and the OCT, so that a run never resumes on changed data."""
+    """A CRC of the photo and the OCT, so that a run never resumes on changed data."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class CachedDataset:
     pairs: DiskList[Pair]
     index: list[PairIndex]
     blank: int
-    """Pairs that were left out."""
+    """How many pairs were left out as blank."""
 
     @property
     def patients(self) -> list[str]:

@@ -11,10 +11,10 @@ from maculamap.macula.quality import judge_photo
 from maculamap.photos.photo import Photo
 
 SMALL_PX = 200
-"""A whole photo of this size would have too few pixels across its macula."""
+"""The side up to which a square picture is a crop: a whole photo would show too little."""
 SQUARE_TOLERANCE = 0.1
 MIN_DISC_OFFSET = 0.35
-"""Of a crop's side, from its middle. The disc lies on a crop's edge, or beyond."""
+"""How far a crop's disc lies from its middle at least, as a share of its side."""
 
 
 def find_crop(photo: Photo, settings: Settings, given: Corrections | None) -> tuple[Square, bool]:

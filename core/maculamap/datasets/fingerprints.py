@@ -15,15 +15,18 @@ CELLS = 16
 WORDS = CELLS**2 // 64
 MAX_DIFFERING_BITS = 30
 MAX_DIFFERING_BITS_AUGMENTED = 52
-"""More lenient, since a false match here only keeps a patient from being scored."""
+"""The limit for augmented hashes: lenient, as a false match only keeps a patient unscored."""
 AUGMENTED_PX = 64
 ZOOMS = (0.94, 1, 1.06)
 SHIFTS = (-0.03, 0, 0.03)
-"""Shares of the crop's side."""
+"""The shifts of an augmented crop, as shares of its side."""
 
 
 def fingerprint(crop: Patch) -> str:
-    """256 bits: whether each cell is brighter than its surroundings. No picture can be rebuilt."""
+    """A perceptual hash of 256 bits: whether each cell is brighter than its surroundings.
+
+    No picture can be rebuilt from it.
+    """
     return _bits(crop.rgb[..., 1].astype(np.float32)).hex()
 
 
@@ -66,7 +69,7 @@ class KnownPhotos:
         return self._nearest(bytes.fromhex(wanted), MAX_DIFFERING_BITS)
 
     def recognise(self, hashes: bytes) -> int | None:
-        """The index of the known photo that one of these `augmented_hashes` a crop shows."""
+        """The index of the known photo that matches any of a crop's `augmented_hashes`."""
         return self._nearest(hashes, MAX_DIFFERING_BITS_AUGMENTED)
 
     def _nearest(self, fingerprints: bytes, max_bits: int) -> int | None:

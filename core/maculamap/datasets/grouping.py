@@ -10,7 +10,7 @@ from maculamap.datasets.listing import ListedPair
 from maculamap.datasets.repeats import SURE, Link
 
 MAX_JOINED_PATIENTS = 3
-"""More than these, and over half of all, cannot be one person who was registered anew."""
+"""The most patients who can be one person registered anew, if they are over half of all."""
 FELLOW_EYES = (
     "A person's two eyes cannot be matched so, and may fall on both sides of a split; "
     "a patient column in pairs.csv prevents that."
@@ -21,7 +21,7 @@ FELLOW_EYES = (
 class Groups:
     patients: list[str]
     eyes: list[str]
-    """Both by pair."""
+    """Each pair's eye, as `patients` holds each pair's patient."""
     across_labels: list[Link]
     """The links that joined two of the table's patients."""
     notes: list[str]

@@ -31,18 +31,18 @@ MAX_CROP_PX = 20_000
 @dataclass(frozen=True)
 class ListedPair:
     stem: str
-    """With its subfolders, where the bare stem is there more than once."""
+    """The file's stem, with its subfolders where the bare stem is there more than once."""
     photo: Path
     oct_map: Path
     patient: str = ""
     eye_id: str = ""
-    """Both are empty where the table gives none."""
+    """The table's label for the eye. It is empty, as is `patient`, where the table gives none."""
     corrections: Corrections | None = None
     eye: Eye | None = None
 
 
 def list_pairs(dataset: Path) -> tuple[list[ListedPair], list[Problem]]:
-    """In the order of their stems. Where there is a table, only its pairs."""
+    """The pairs by stem, and their problems. Where there is a table, only its pairs are listed."""
     if missing := [name for name in (PHOTOS, MAPS) if not (dataset / name).is_dir()]:
         raise DatasetError(f"{dataset} is not a dataset: it has no folder named {missing[0]}.")
     photos, problems = Folder(dataset / PHOTOS), list[Problem]()
@@ -84,7 +84,10 @@ def _partners(photos: Folder, maps: Folder, problems: list[Problem]) -> Iterator
 def _labelled(
     pairs: dict[Path, ListedPair], table: Path, photos: Folder, problems: list[Problem]
 ) -> dict[Path, ListedPair]:
-    """A pair whose row is faulty stays in, without labels, so that a check still decodes it."""
+    """The pairs with their table's labels.
+
+    A pair whose row is faulty stays in, without labels, so that a check still decodes it.
+    """
 
     def report(message: str) -> None:
         problems.append(Problem(Fault.TABLE, TABLE, message))

@@ -12,13 +12,16 @@ WHOLE_NUMBER = re.compile(r"0*(\d+?)([.,]0+)?")
 
 
 def plain_label(text: str) -> str:
-    """A spreadsheet turns 007 into 7, and a script into 7.0."""
+    """A label in one spelling, since a spreadsheet turns 007 into 7, and a script into 7.0."""
     number = WHOLE_NUMBER.fullmatch(text)
     return number[1] if number else text.casefold()
 
 
 class Folder:
-    """Case, extensions and leading zeros do not matter, nor subfolders unless stems repeat."""
+    """A folder's files, looked up by name.
+
+    Case, extensions and leading zeros do not matter, nor subfolders unless stems repeat.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self.files = path, list(files_under(path))
@@ -31,7 +34,7 @@ class Folder:
             self._by_number.setdefault(plain_label(parts[-1]), []).append(file)
 
     def stem_of(self, file: Path) -> str:
-        """With its subfolders."""
+        """A file's stem, with its subfolders."""
         return (file.parent.relative_to(self.path) / file.stem).as_posix()
 
     def name_of(self, file: Path) -> str:

@@ -19,15 +19,15 @@ from maculamap.photos.reading import load_photo
 MIN_SIDE_PX = 32
 REDUCED_PAGE_PX = 1200
 INK_LEVEL = 12
-"""How far from the paper's colour."""
+"""How far ink differs from the paper's colour."""
 MIN_PICTURE_PX = 13
-"""At REDUCED_PAGE_PX. Whatever is thinner is a line or a letter."""
+"""The thinnest picture on the reduced page. Whatever is thinner is a line or a letter."""
 MAX_SHAPE_CHANGE = 0.015
 MAX_SHIFT_SHARE = 0.02
-"""Of a rectangle's side: 0.14 mm of a 7 mm map."""
+"""How far a picture may move, as a share of its side: 0.14 mm of a 7 mm map."""
 SLACK_PX = 2
 MIN_PICTURE_SHARE = 0.5
-"""Of a rectangle. On a black page, a whole photo is only its circle."""
+"""How much of a rectangle must be picture. On a black page, a whole photo is only its circle."""
 
 
 class Box(NamedTuple):
@@ -74,7 +74,7 @@ class Page:
         return Box(*outlines[commonest, :4].tolist()).scaled(1 / across, 1 / down)
 
     def exact_picture_under(self, box: Box) -> Box | None:
-        """Without the sliver of paper that the outline on the smaller page takes in."""
+        """The picture's outline at full size, without the sliver of paper that `picture_under` has."""
         if not (rough := self.picture_under(box)):
             return None
         left, top, width, height = cv2.boundingRect(self._ink(rough.of(self.rgb)))

@@ -49,7 +49,7 @@ class Pair:
     stem: str
     patient: str
     eye_id: str
-    """The same for every visit of one eye."""
+    """A label that is the same for every visit of one eye."""
     crop: Patch
     oct_map: OctMap
     """The truth, at its own resolution and width."""
@@ -87,7 +87,10 @@ class PlacedPair:
 
 
 class Dataset:
-    """Opening one decodes nothing. `problems` and `notes` are complete once `pairs` has run out."""
+    """A folder of pairs.
+
+    Opening one decodes nothing; `problems` and `notes` are complete once `pairs` has run out.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -104,7 +107,7 @@ class Dataset:
         return (*self.grouping_notes, *left_out_notes(self.problems))
 
     def pairs(self) -> Iterator[Pair]:
-        """In the order of `listed`, without those that have a problem with a file."""
+        """The pairs in the order of `listed`, without those that have a problem with a file."""
         placed, failures = self.place(), []
         for pair in progress_bar(on_all_cores(self.read, placed), len(placed), "Reading maps"):
             if isinstance(pair, Problem):
@@ -201,7 +204,7 @@ class Dataset:
 
 
 def open_dataset(folder: Path) -> Dataset:
-    """Refuses a faulty table, since a row that is misread may put a patient in two folds."""
+    """Open a dataset, refusing a faulty table: a misread row may put a patient in two folds."""
     dataset = Dataset(folder)
     faults = [problem for problem in dataset.problems if problem.fault == Fault.TABLE]
     if faults:

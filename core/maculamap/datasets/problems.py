@@ -32,12 +32,15 @@ LEFT_OUT_BECAUSE = {
 class Problem:
     fault: Fault
     file: str
-    """Relative to the dataset's folder."""
+    """The file's path from the dataset's folder."""
     message: str
 
 
 def left_out_notes(problems: Sequence[Problem]) -> list[str]:
-    """Counts alone, since notes go on a model's card, and file names may name patients."""
+    """A note of how many pairs were left out.
+
+    It goes on a model's card, so it names no file, which might name a patient.
+    """
     counts = Counter(problem.fault for problem in problems)
     reasons = [f"{counts[fault]} {why}" for fault, why in LEFT_OUT_BECAUSE.items() if counts[fault]]
     if not reasons:

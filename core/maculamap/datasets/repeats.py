@@ -17,9 +17,9 @@ MIN_COPY_SAMENESS = 0.85
 CANDIDATES = 12
 BLOCK = 1024
 LIKELY, SURE = 0.18, 0.3
-"""Dust on a camera's sensor makes two eyes up to 0.25 alike."""
+"""The likeness of a probable and of a certain match. Dust makes two eyes up to 0.25 alike."""
 RISE_PER_DOUBLING = 0.02
-"""Larger groups have more chances of a false match, so they need a better one, and cannot chain."""
+"""The extra likeness that larger groups need, since they have more chances of a false match."""
 
 
 class Link(NamedTuple):
@@ -75,7 +75,10 @@ def find_visits(vessels: Sequence[Vessels], copies: Sequence[Link], track: Track
 
 
 def _one_of_each_look(vessels: Sequence[Vessels], copies: Sequence[Link]) -> list[int]:
-    """Copies would crowd out a photo's other visits. But one that is flipped may match them."""
+    """The photos to match: all but copies, which would crowd out a photo's other visits.
+
+    A flipped copy stays, since it may match them.
+    """
     shown = {index: [index] for index in range(len(vessels))}
     for original, copy, _ in copies:
         looks, pattern = shown[original], vessels[shown.pop(copy)[0]].pattern

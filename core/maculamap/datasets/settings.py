@@ -33,7 +33,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     field_mm: Millimetres = FIELD_MM
     """The side of each map."""
     mirrored: bool = False
-    """The maps have left and right the other way round from the photos."""
+    """Whether the maps have left and right the other way round from the photos."""
     photos: Literal["automatic", "crops", "whole"] = "automatic"
     crop_mm: Millimetres = FIELD_MM
     """The side of each photo that is a crop already."""

@@ -26,7 +26,7 @@ class Row:
         return self.cells[column]
 
     def number(self, column: str) -> float:
-        """With a decimal point or a decimal comma; 1,234 could be either, and is refused."""
+        """A cell's number, with a decimal point or comma. 1,234 could be either, and is refused."""
         text = self.text(column)
         if not PLAIN_NUMBER.fullmatch(text) or re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
             raise DatasetError(f"{self.place} has {text} for {column}; write it like 1234.5.")
@@ -34,7 +34,7 @@ class Row:
 
 
 def tidied(text: str) -> str:
-    """Without the differences that no one can see: kinds of space, and ways to encode an accent."""
+    """Text without the differences that no one can see: kinds of space, and encodings of accents."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
 
 

@@ -18,13 +18,13 @@ MAX_SHIFT_PX = 14
 TURNS_DEGREES = (0, -3, 3, -6, 6)
 WHITENING = 0.6
 PROMISING = 0.1
-"""Above this likeness, finer turns and other sizes are tried too."""
+"""The likeness above which finer turns and other sizes are tried too."""
 REFINEMENTS = ((0, 0.96), (0, 1.04), (0, 0.98), (0, 1.02), (-1.5, 1), (1.5, 1))
 
 
 @dataclass(frozen=True)
 class Vessels:
-    """5 KB a photo, both in 8 bits."""
+    """A macula's vessel pattern and its signature, in 8 bits: 5 KB a photo."""
 
     pattern: Array
     signature: Array
@@ -73,7 +73,7 @@ class Matcher:
 
 
 def _spectrum(pattern: Array) -> Array:
-    """Of unit length, and flattened so that no single large vessel decides a match."""
+    """A pattern's spectrum of unit length, flattened so that no one vessel decides a match."""
     spectrum: Array = cv2.dft(pattern * _window(PATTERN_PX, 4), flags=cv2.DFT_COMPLEX_OUTPUT)
     spectrum[0, 0] = 0
     envelope = blur(np.hypot(spectrum[..., 0], spectrum[..., 1]), 2) + 1e-3

@@ -18,10 +18,10 @@ BLACK_LEVEL, WHITE_LEVEL = 24, 232
 GREY_SPREAD = 24
 MAX_DISTANCE = 40.0
 MAX_USUAL_DISTANCE = 14.0
-"""In RGB, between a pixel and the scale: of any pixel that is read, and of the median pixel."""
+"""The limits on a pixel's RGB distance from the scale: for any pixel, and for the median one."""
 MIN_FITTING_SHARE = 0.75
 SMALL_STEP, LARGE_STEP = 0.08, 0.25
-"""Between neighbouring pixels, as shares of the scale's range."""
+"""Steps between neighbouring pixels, as shares of the scale's range."""
 STROKE_SHARE = 0.016
 """Half the width of the boldest line or letter, as a share of the picture's side."""
 
@@ -80,7 +80,7 @@ def closest(rgb: Array, scales: Sequence[ColourScale]) -> ColourScale:
 
 
 def _judged_distances(rgb: Array, scale: ColourScale) -> Array:
-    """Of a sample of the pixels, apart from lines and surroundings."""
+    """The distances from the scale of a sample of the pixels, apart from lines and surroundings."""
     step = max(1, len(rgb) // 96)
     is_grey_scale = np.ptp(scale.colours, axis=1).max() <= GREY_SPREAD
     judged = ~(is_black(rgb) | is_white(rgb)) if is_grey_scale else is_coloured(rgb)
@@ -109,7 +109,10 @@ def read_colours(rgb: Array, scale: ColourScale) -> Array:
 
 
 def _without_ink(rgb: Array, shares: Array, fits: Array, by_a_stroke: Array) -> Array:
-    """Black and white may be the scale's ends. Then the colours around them lead up to them."""
+    """The pixels that are not ink.
+
+    Black and white may be the scale's ends, and then the colours around them lead up to them.
+    """
     inks = is_black(rgb), is_white(rgb)
     known = fits & ~(inks[0] | inks[1])
     for ink in inks:

@@ -21,9 +21,9 @@ class MapKind(StrEnum):
 class MapForm:
     kind: MapKind = MapKind.AUTOMATIC
     scale: ColourScale | None = None
-    """Of a colour map; `oct.scales` makes them. Without one, only Topcon's is recognised."""
+    """A colour map's scale, from `oct.scales`. Without one, only Topcon's is recognised."""
     um_per_unit: float | None = None
-    """Of a file of numbers or of grey levels."""
+    """The unit of a file of numbers or of grey levels."""
 
     def __post_init__(self) -> None:
         if self.um_per_unit is not None and not 0 < self.um_per_unit < math.inf:

@@ -37,7 +37,10 @@ def resampled(thickness_um: Array, size_px: int) -> Array:
 
 
 def stretched(values: Array, size_px: int) -> Array:
-    """One axis at a time, because B-scans are sampled densely along and sparsely across."""
+    """Resize to a square.
+
+    It takes one axis at a time, because B-scans are sampled densely along and sparsely across.
+    """
     for _ in range(2):
         method = cv2.INTER_AREA if size_px < len(values) else cv2.INTER_LINEAR
         values = cv2.resize(values, (values.shape[1], size_px), interpolation=method).swapaxes(0, 1)

@@ -13,7 +13,7 @@ from maculamap.oct.gaps import from_weighted, resampled, to_weighted
 from maculamap.thickness.etdrs import EtdrsGrid
 
 MAX_MAP_PX = 256
-"""A finer map is averaged down to this: 27 µm a pixel over 7 mm, the closest that B-scans lie."""
+"""The largest side that is kept: 27 µm a pixel over 7 mm, about as close as B-scans lie."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ MIN_SIDE = 16
 NPZ_KEY = "thickness_um"
 NO_VALUE_CODES = (9999, 32767, 65535)
 USUAL_UM = (100.0, 1000.0)
-"""The median of any macula's map lies between these."""
+"""The range in which the median of any macula's map lies."""
 MAX_UM = 2500.0
 HOLE_RIM_UM = 60.0
 OTHER_UNITS = {"millimetres": 1000.0, "tenths of a µm": 0.1, "hundredths of a µm": 0.01}
@@ -35,7 +35,7 @@ def check_shape(shape: tuple[int, ...]) -> None:
 
 
 def read_npy(stream: IO[bytes]) -> Array:
-    """The header is judged first, so that nothing is unpickled, and nothing huge is allocated."""
+    """Read an npy array, checking its header first so that nothing pickled or huge is loaded."""
     is_first_version = npy.read_magic(stream) == (1, 0)
     read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
     shape, _, dtype = read_header(stream)
@@ -86,7 +86,10 @@ def read_deep_tiff(path: Path) -> Array | None:
 
 
 def as_micrometres(values: Array, um_per_unit: float | None) -> Array:
-    """NaN for whatever devices write where they did not scan: zero, negatives and codes."""
+    """A file's values in µm, with NaN for what devices write where they did not scan.
+
+    That is zero, negatives and NO_VALUE_CODES.
+    """
     if values.dtype.itemsize == 1 and um_per_unit is None:
         raise UnknownUnitError(
             "The map has only 256 grey levels, which cannot be µm; "
@@ -122,7 +125,7 @@ def _check_unit(median_um: float, um_per_unit: float | None) -> None:
 
 
 def _single_channel(pixels: Array) -> Array | None:
-    """What is transparent gets no value."""
+    """The levels of a grey picture, with 0 where it is transparent; None for a colour one."""
     pixels = np.atleast_3d(pixels)
     has_alpha = pixels.shape[2] in (2, 4)
     colour = pixels[..., :-1] if has_alpha else pixels

@@ -19,17 +19,20 @@ WORKING_PX = (128, 512)
 """The sides between which a picture is read. Strokes cannot be told in a smaller one."""
 COLOUR_SAMPLE_PX = 64
 SQUARE_ELONGATION, MIN_SCAN_ELONGATION = 1.05, 1.5
-"""Between these lies a map with something beside it; beyond, one pixel for each A-scan."""
+"""The elongations between which a picture has something beside its map.
+
+Beyond them, it has one pixel for each A-scan.
+"""
 MAX_UNEXPLAINED_SHARE = 0.35
 MIN_GREEN_SHARE = 0.1
-"""A dark fundus photo has none, and would read as a retina swollen all over."""
+"""The share of green that a map has. A dark fundus photo has none, and would read as swollen."""
 MAX_USUAL_GREY = 90
 MAX_OVERLAY_SPREAD = 110
 LINE_CONTRAST = 50
 BLANK_LEVEL = 2
 MIN_SURROUNDINGS_SHARE = 0.02
 PAPER_LEVEL = 200
-"""An overlay's own white is darker than this."""
+"""The level above which white is paper. An overlay's own white is darker."""
 UNKNOWN_COLOURS = (
     "The picture is neither a Topcon overlay nor in Topcon's colours; "
     "if it is a thickness map, give its colour scale."
@@ -49,7 +52,7 @@ def squared(rgb: Array) -> Array:
 
 
 def has_margin(thickness_um: Array) -> bool:
-    """It may be retina that was not scanned, or a frame. Only the user can say."""
+    """Whether the map is blank all round. Only the user can tell unscanned retina from a frame."""
     known = np.isfinite(thickness_um)
     return not (known[[1, -2]].any() or known[:, [1, -2]].any())
 
@@ -127,7 +130,10 @@ def _usual_colours(rgb: Array) -> Array:
 
 
 def _surroundings(rgb: Array) -> Array:
-    """Paper, and pure black that ends sharply. A dark overlay fades into its own black."""
+    """The mask of paper, and of black that ends sharply.
+
+    A dark overlay fades into its own black.
+    """
     stroke = colour_maps.stroke_px(rgb)
     level = brightest(rgb)
     black = broad_parts(cv2.medianBlur(level, 5) <= BLANK_LEVEL, stroke)

@@ -45,7 +45,7 @@ def read_oct_map(path: Path, form: MapForm = AUTOMATIC) -> OctMap:
 
 
 def _read_numbers(path: Path) -> Array | None:
-    """None for a picture of colours, or of 8-bit greys."""
+    """The numbers in a file; None for a picture of colours, or of 8-bit greys."""
     with path.open("rb") as stream:
         head = stream.read(photos.DICOM_SIGNATURE.stop)
         if head.startswith(b"\x93NUMPY"):

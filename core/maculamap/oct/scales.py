@@ -37,14 +37,14 @@ MATPLOTLIB_JET = {
     1: (128, 0, 0),
 }
 SAME_COLOUR = 12.0
-"""Colours this close in RGB cannot be told apart in a JPEG."""
+"""The RGB distance within which two colours cannot be told apart in a JPEG."""
 MAX_AMBIGUOUS_SHARE = 0.25
 
 Limits = tuple[float, float]
 
 
 def named_scale(name: str, limits_um: Limits | None = None) -> ColourScale:
-    """Only Topcon's scale has ends of its own; any program may stretch the others."""
+    """The scale of this name. Only Topcon's has ends of its own; programs stretch the others."""
     key = name.strip().casefold()
     if key not in SCALE_NAMES:
         raise MapError(f"There is no colour scale named {name}; use {', '.join(SCALE_NAMES)}.")
@@ -57,7 +57,7 @@ def named_scale(name: str, limits_um: Limits | None = None) -> ColourScale:
 
 
 def versions_of(scale: ColourScale) -> tuple[ColourScale, ...]:
-    """Matplotlib's jet is not quite that of MATLAB and OpenCV, by about 1% of its range."""
+    """The variants of a scale. Matplotlib's jet is about 1% off that of MATLAB and OpenCV."""
     if scale.name != "jet":
         return (scale,)
     stops = np.interp(list(MATPLOTLIB_JET), (0, 1), scale.limits_um)
@@ -65,7 +65,7 @@ def versions_of(scale: ColourScale) -> tuple[ColourScale, ...]:
 
 
 def custom_scale(stops_um: Sequence[float], colours: Sequence[str]) -> ColourScale:
-    """Colours are written as in CSS: `#00ff80`, `rgb(0, 255, 128)` or `navy`."""
+    """A scale from stops and CSS colours, such as `#00ff80`, `rgb(0, 255, 128)` or `navy`."""
     if len(stops_um) != len(colours) or len(colours) < 2:
         raise MapError("A colour scale needs two stops or more, and one colour for each.")
     try:
@@ -76,7 +76,7 @@ def custom_scale(stops_um: Sequence[float], colours: Sequence[str]) -> ColourSca
 
 
 def scale_from_bar(rgb: Array, limits_um: Limits) -> ColourScale:
-    """From a picture of the bar alone. The first limit is that of its left or lower end."""
+    """The scale in a picture of the bar alone. The first limit is that of its left or lower end."""
     lying = rgb if rgb.shape[1] >= rgb.shape[0] else np.rot90(rgb, -1)
     third = len(lying) // 3
     colours: Array = np.median(lying[third : len(lying) - third], axis=0).astype(np.uint8)

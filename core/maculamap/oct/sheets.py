@@ -15,7 +15,7 @@ from maculamap.oct.numbers import MIN_SIDE, check_shape
 
 MAX_MEGABYTES = 16
 DELIMITERS = "\t;|, "
-"""The comma comes late, because it may be the decimal mark."""
+"""The delimiters in the order tried. The comma comes late, as it may be the decimal mark."""
 NO_VALUE = frozenset(
     {"", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf", "infinity"}
 )
@@ -28,7 +28,10 @@ Line = tuple[int, list[str]]
 
 
 def read_sheet(path: Path) -> Array:
-    """Titles, a header row and an index column are left out. An empty cell is NaN."""
+    """A table's grid of numbers, without titles, header row or index column.
+
+    Empty cells are NaN.
+    """
     if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
         raise MapError(f"The file is no picture or array, and over {MAX_MEGABYTES} MB as a table.")
     try:
@@ -65,7 +68,7 @@ def _is_text(cell: str) -> bool:
 
 
 def _body(lines: list[Line]) -> list[Line]:
-    """Without the rows of words above and below the grid, or columns of words beside it."""
+    """The lines without the rows of words above and below the grid, or the columns beside it."""
     width = Counter(len(cells) for _, cells in lines).most_common(1)[0][0]
     words = Counter(n for _, cells in lines for n, cell in enumerate(cells) if _is_text(cell))
     kept = [column for column in range(width) if words[column] <= len(lines) / 2]
@@ -90,7 +93,7 @@ def _body(lines: list[Line]) -> list[Line]:
 
 
 def _numbers(lines: list[Line]) -> Array:
-    """1,050 has a decimal comma only if other cells show that this file's commas are decimal."""
+    """The cells as numbers. 1,050 has a decimal comma only if the file's other cells do."""
     values = {cell: np.nan for _, row in lines for cell in row}
     cells = [cell for cell in values if NUMBER.fullmatch(cell)]
     decimal_marks = {_last_mark(cell) for cell in cells if not THOUSANDS.fullmatch(cell)}
@@ -120,7 +123,7 @@ def _without_index(grid: Array) -> Array:
 
 
 def _without_padding(grid: Array) -> Array:
-    """Empty rows and columns are unscanned retina in a square grid, and otherwise just spacing."""
+    """The grid without empty rows and columns, except in a square, where they are unscanned."""
     rows, columns = (np.flatnonzero(np.isfinite(grid).any(axis=axis)) for axis in (1, 0))
     if not len(rows) or (len(grid) == grid.shape[1] and len(grid) - len(rows) != 1):
         return grid

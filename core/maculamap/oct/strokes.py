@@ -7,12 +7,12 @@ from maculamap.arrays import Array, blur, quantile, to_uint8
 from maculamap.oct.gaps import grown, round_brush
 
 FAINTEST_SHARE = 0.012
-"""Of the scale's range: 6 µm in Topcon's. A map's own noise raises this."""
+"""The faintest stroke, as a share of the scale's range: 6 µm in Topcon's. Noise raises it."""
 TIMES_THE_NOISE = 5
 MIN_FLATTENING = 2.2
-"""Blurring by a stroke flattens the slopes of writing about fourfold, but a swelling's far less."""
+"""How much a blur must flatten a stroke's slopes: writing's fall fourfold, a swelling's less."""
 SPECK_SHARE, ROUND_SHARE = 0.11, 0.25
-"""Of the map's side. Retina may have a detail of any shape this long, and a round one that long."""
+"""The longest detail of retina, as a share of the map's side: of any shape, and a round one."""
 MAX_ROUND_ELONGATION = 1.8
 
 
@@ -40,7 +40,7 @@ def drawn_strokes(shares: Array, is_ink: Array, stroke_px: int) -> Array:
 
 
 def _long_parts(mask: Array) -> Array:
-    """A foveal pit or a hole's rim can be as thin and sharp as ink, but is small or round."""
+    """The long parts of a mask. A foveal pit or a hole's rim is as sharp, but small or round."""
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
     sides = boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]] / len(mask)
     width, length = np.sort(sides, axis=1).T

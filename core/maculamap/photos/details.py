@@ -20,11 +20,11 @@ class Patient:
 
     @property
     def key(self) -> str:
-        """What two photos of one patient share."""
+        """A key that two photos of one patient share."""
         return f"id:{self.id}" if self.id else f"name:{self.name.casefold()}"
 
     def is_same(self, other: "Patient") -> bool:
-        """One ID under two names is a mix-up, not a match."""
+        """Whether this is the same person. One ID under two names is a mix-up, not a match."""
         names = {frozenset(re.findall(r"\w+", p.name.casefold())) for p in (self, other) if p.name}
         return self.key == other.key and len(names) <= 1
 

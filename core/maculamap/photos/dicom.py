@@ -63,7 +63,10 @@ def read_dicom(stream: BinaryIO) -> Photo:
 
 
 def _decoded(dataset: pydicom.Dataset, syntax: uid.UID | None) -> Array:
-    """GDCM meets some damage by aborting the whole program, so it is never shown such a file."""
+    """The first frame's pixels.
+
+    GDCM meets some damage by aborting the whole program, so it is never shown such a file.
+    """
     if syntax in uid.JPEGLSTransferSyntaxes:
         import imagecodecs
 

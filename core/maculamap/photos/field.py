@@ -7,7 +7,7 @@ from maculamap.arrays import Array, brightest, darkest, quantile
 
 BLACK_LEVEL = 7
 GLOW_SHARE = 0.12
-"""Stray light lifts the border to about this share of the retina's brightness."""
+"""The share of the retina's brightness that stray light lifts the border to."""
 DARK_GREY_LEVEL = 26
 GREY_SPREAD = 4
 WHITE_LEVEL = 236

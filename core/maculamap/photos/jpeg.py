@@ -33,7 +33,7 @@ def jpeg_photo(content: bytes, size: tuple[int, int], orientation: int, details:
 
 
 def check_header(content: bytes, size: tuple[int, int], *, strict: bool) -> None:
-    """`size` is the width and height that the file around this JPEG states."""
+    """Refuse a JPEG whose width and height are not those that the file around it states."""
     if simplejpeg.decode_jpeg_header(content, strict=strict)[1::-1] != size:
         raise damaged()
 

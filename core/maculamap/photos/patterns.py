@@ -22,7 +22,10 @@ EXTENSION = re.compile(r"\.(\*|jpe?g|png|tiff?|bmp|webp|jp2|j2k|dcm)$", re.IGNOR
 
 
 class NamePattern:
-    """Such as `{id}_{date}_{eye}*` or `{name}/*`: `*` is any text, and `/` steps into a folder."""
+    """A file-name pattern, such as `{id}_{date}_{eye}*`.
+
+    `*` is any text, and `/` steps into a folder.
+    """
 
     def __init__(self, text: str = "") -> None:
         self.text = text.strip()

@@ -37,7 +37,7 @@ class Patch:
 
 @dataclass(frozen=True, eq=False)
 class Photo:
-    """`decode(n)` gives the 8-bit RGB picture reduced n times, for n of 1, 2, 4 or 8."""
+    """A photo. `decode(n)` gives its 8-bit RGB pixels reduced n times, for n of 1, 2, 4 or 8."""
 
     width: int
     height: int
@@ -114,7 +114,7 @@ class Photo:
         return Patch(resize_square(rgb, size_px), inside)
 
     def anonymous_patch(self, square: Square, size_px: int, oversampling: int = 2) -> Patch:
-        """Without the picture's corners either, where a camera's text may run over the retina."""
+        """A patch whose `inside` also leaves out the picture's corners, where cameras write text."""
         patch, field = self.patch(square, size_px, oversampling), self.field_square
         steps = (np.arange(size_px) + 0.5) / size_px * square.size_px
         across, down = (steps + start for start in np.subtract(square.corner, field.centre))

@@ -132,7 +132,7 @@ def _read_picture(stream: BinaryIO, head: bytes) -> Photo:
 
 
 def _exif(image: Image.Image) -> Image.Exif:
-    """Unlike `getexif`, this never decodes a PNG to look for tags behind its pixels."""
+    """A picture's EXIF tags. Unlike `getexif`, this never decodes a PNG to look behind it."""
     exif = Image.Exif()
     with suppress(SyntaxError, ValueError):
         exif.load(image.info.get("exif", b""))

@@ -15,7 +15,7 @@ RESAMPLES = 2000
 TAIL = 0.025
 MIN_PATIENTS, MANY_PATIENTS = 5, 30
 MAX_BLOCKS = 1000
-"""More patients than this are resampled in blocks, which is as valid and bounds the memory."""
+"""The most units that are resampled. More patients share blocks, which bounds the memory."""
 
 Statistic = Callable[[Array], Array]
 """A function from rows of summed amounts to a value for each row."""

@@ -1,4 +1,4 @@
-"""Answers are only ever appended, each sitting to a file of its own, so copies merge by copying."""
+"""Graders' answers. They are only appended, one file a sitting, so copies merge by copying."""
 
 import os
 from collections import defaultdict
@@ -16,7 +16,7 @@ from maculamap.studies.design import SCORES
 class Answer(msgspec.Struct, frozen=True):
     item: str
     score: int | None
-    """None for ungradable. The class follows from it, 0 being negative, so the two cannot clash."""
+    """The score; None for ungradable. The class follows from it, 0 being negative."""
     comment: str
     revision: int
     time: datetime
@@ -29,7 +29,7 @@ class Answer(msgspec.Struct, frozen=True):
 class AnswerLog:
     def __init__(self, folder: Path) -> None:
         self.history: dict[str, list[Answer]] = defaultdict(list)
-        """By item, oldest first."""
+        """Each item's answers, oldest first."""
         self._folder = folder
         self._sitting: Path | None = None
         answers = [
@@ -43,7 +43,7 @@ class AnswerLog:
         return self.history[item][-1] if item in self.history else None
 
     def record(self, item: str, score: int | None, comment: str = "") -> None:
-        """Returns only once the answer is on the disk."""
+        """Save an answer, and return only once it is on the disk."""
         before = self.latest(item)
         revision = before.revision + 1 if before else 1
         answer = Answer(item, score, comment, revision, datetime.now(UTC))
@@ -94,7 +94,10 @@ def _sittings(folder: Path) -> list[Path]:
 
 
 def _parse(content: bytes, path: Path) -> list[Answer]:
-    """A last line without its end was cut off by a kill or a full disk, and was never confirmed."""
+    """The answers in a file.
+
+    A last line without its end was cut off by a kill or a full disk, and was never confirmed.
+    """
     whole_lines = content.rpartition(b"\n")[0]
     try:
         return msgspec.json.Decoder(Answer).decode_lines(whole_lines)

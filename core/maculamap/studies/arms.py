@@ -37,7 +37,10 @@ class Arms:
         return any(model.is_cross_validated(candidate.fingerprint) for model in self._models)
 
     def maps_um(self, candidate: Candidate, content: Content) -> list[Array]:
-        """In the order of `names`. The average eye is the first model's, and never saw the case."""
+        """Each arm's map, in the order of `names`.
+
+        The average eye is the first model's, and never saw the case.
+        """
         inside = content.crop.inside
         made = [
             compose_maps(
@@ -51,7 +54,11 @@ class Arms:
         return maps
 
     def shown(self, map_um: Array, rng: np.random.Generator) -> Array:
-        """In a masked study no two files are alike, or the average eye would stand out."""
+        """A map as it is stored.
+
+        In a masked study a faint ripple makes every file differ, or the average eye would stand
+        out.
+        """
         if self._is_masked:
             ripple = blur(rng.standard_normal(map_um.shape), DISGUISE_SIGMA_PX)
             map_um = map_um + ripple * DISGUISE_UM / np.sqrt(np.mean(ripple**2))

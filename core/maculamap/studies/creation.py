@@ -30,7 +30,7 @@ def create_study(
     pattern: NamePattern | None = None,
     track: Track = progress_bar,
 ) -> Study:
-    """`pattern` says whose the photos of a plain folder are. A failure leaves nothing behind."""
+    """Write a study to `out`, wholly or not at all. `pattern` names a plain folder's patients."""
     design.check()
     if not models:
         raise StudyError("A study needs at least one model.")

@@ -22,7 +22,7 @@ class Protocol(StrEnum):
 class Wording(msgspec.Struct, frozen=True):
     instructions: str
     meanings: tuple[str, str, str, str]
-    """Of the scores 0 to 3."""
+    """The meanings of the scores 0 to 3."""
 
 
 DEFAULT_WORDING = {

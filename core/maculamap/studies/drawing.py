@@ -9,7 +9,7 @@ from maculamap.studies.candidates import Candidate
 
 
 def one_visit_per_eye(candidates: Sequence[Candidate], rng: np.random.Generator) -> list[Candidate]:
-    """In random order. A photo that is there twice, under whatever name, counts once."""
+    """One photo of each eye, in random order. A copy under another name counts once."""
     drawn: dict[str, Candidate] = {}
     photos = KnownPhotos()
     for index in rng.permutation(len(candidates)):

@@ -44,7 +44,7 @@ class Pack:
         return read_record(self._own("orders", grader).with_suffix(".json"), list[str])
 
     def enrol(self, grader: str, order: list[str]) -> None:
-        """The answers' folder is made now, so that no grader ends up owning the others'."""
+        """Write a grader's order. Their folder is made now, so that no grader owns the others'."""
         self._own("answers", grader).mkdir(parents=True, exist_ok=True)
         write_record(self._own("orders", grader).with_suffix(".json"), order)
 
@@ -95,7 +95,7 @@ class Pack:
 
 
 def open_pack(folder: Path) -> Pack:
-    """From a study's folder, its folder for graders, or a copy of that."""
+    """Open the pack in a study's folder, its folder for graders, or a copy of that."""
     for candidate in (folder, folder / PACK_FOLDER):
         if (candidate / BRIEF_FILE).is_file():
             return Pack(candidate, read_record(candidate / BRIEF_FILE, Brief))

@@ -23,10 +23,10 @@ class Rating(msgspec.Struct, frozen=True):
     patient: str
     arm: str
     showing: int
-    """1, or 2 for a hidden repeat. Only the first counts towards an arm's figures."""
+    """Which showing this is: 1, or 2 for a hidden repeat. Only the first counts for an arm."""
     is_answered: bool
     score: int | None
-    """None where it is ungradable, or not yet answered."""
+    """The score; None where it is ungradable, or not yet answered."""
     comment: str = ""
     time: datetime | None = None
     revisions: int = 0
@@ -39,18 +39,18 @@ class Ratings:
     arms: tuple[str, ...]
     notes: tuple[str, ...] = ()
     adjudicated: dict[tuple[str, str], int | None] = field(default_factory=dict)
-    """By case and arm; None for ungradable."""
+    """The adjudicated scores by case and arm; None for ungradable."""
 
 
 def read_ratings(path: Path) -> Ratings:
-    """From the columns grader, case and score, with arm, patient and showing where there are."""
+    """Read a CSV file with the columns grader, case and score, and maybe arm, patient and showing."""
     rows: dict[tuple[str, str, str, int], Rating] = {}
     spellings: dict[tuple[str, str], str] = {}
     patients: dict[str, str] = {}
     adjudicated = {}
 
     def name(column: str, text: str) -> str:
-        """Names that differ only in case are one name."""
+        """A name in its first spelling, since case does not tell names apart."""
         return spellings.setdefault((column, text.casefold()), text)
 
     for row in read_table(path, ["grader", "case", "score"]):

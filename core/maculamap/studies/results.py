@@ -20,7 +20,7 @@ class Summary(Moments, frozen=True):
 
 
 class GraderResult(Summary, frozen=True):
-    """Over the first showings of all arms. `assigned` and `answered` count the repeats too."""
+    """One grader's first showings of all arms. `assigned` and `answered` count the repeats too."""
 
     assigned: int
     answered: int
@@ -43,7 +43,7 @@ class Difference(msgspec.Struct, frozen=True):
 
     arms: list[str]
     grader: str | None
-    """None for all graders together."""
+    """The grader; None for all graders together."""
     n: int
     mean: float | None
     interval: Interval

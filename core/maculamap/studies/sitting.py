@@ -7,7 +7,7 @@ from maculamap.studies.records import Item
 
 
 class Sitting:
-    """It resumes at the first item without an answer, and never moves past one."""
+    """A grading session. It resumes at the first unanswered item, and never moves past one."""
 
     def __init__(self, items: Sequence[Item], log: AnswerLog) -> None:
         self.items, self._log = items, log
@@ -15,7 +15,7 @@ class Sitting:
 
     @property
     def item(self) -> Item | None:
-        """None at the end."""
+        """The item to grade; None at the end."""
         return self.items[self.position] if self.position < len(self.items) else None
 
     @property
@@ -36,13 +36,13 @@ class Sitting:
         return sum(item.id in self._log.history for item in self.items)
 
     def record(self, score: int | None, comment: str) -> None:
-        """Moves on only once the answer is on the disk; raises StudyError if it is not."""
+        """Save an answer, and move on once it is on the disk. Raises StudyError if it is not."""
         if self.item:
             self._log.record(self.item.id, score, comment)
             self.position += 1
 
     def keep_comment(self, comment: str) -> None:
-        """For a comment that was changed on an item which already has its score."""
+        """Save a comment that was changed on an item which already has its score."""
         if (answer := self.answer) and comment != answer.comment:
             self._log.record(answer.item, answer.score, comment)
 

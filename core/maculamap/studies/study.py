@@ -26,7 +26,7 @@ class Study:
     key: Key
 
     def adjudications(self) -> AnswerLog:
-        """Kept apart from the graders' answers, which stay as they were."""
+        """The coordinator's verdicts, kept apart so that the graders' answers stay as they were."""
         return AnswerLog(self.folder / "coordinator" / "adjudications")
 
     def reworded(self, wording: Wording) -> "Study":

@@ -66,7 +66,7 @@ def opencv_colours(colour_map: int, count: int = 18) -> Array:
 
 
 def diverging(limit_um: float, halfway_um: float) -> ColourScale:
-    """Blue for thinner and orange for thicker, around a neutral zero.
+    """A scale with blue for thinner and orange for thicker, around a neutral zero.
 
     The colour is half as strong at `halfway_um`, so a small value of that shows small differences.
     """

@@ -5,7 +5,7 @@ from maculamap.thickness.colours import TOPCON
 from maculamap.thickness.overlay import OPACITY
 
 PLAIN_GREY = 10.0
-"""Light enough that no channel is clipped."""
+"""A grey that is light enough for no channel to be clipped."""
 
 
 def draw_heightmap(thickness_um: Array, grey: Array | float = PLAIN_GREY) -> Array:
@@ -13,11 +13,11 @@ def draw_heightmap(thickness_um: Array, grey: Array | float = PLAIN_GREY) -> Arr
 
 
 def grey_under(heightmap: Array) -> Array:
-    """Every colour of the scale but its darkest has one channel at full strength."""
+    """The grey beneath an overlay. All but the scale's darkest colours have one full channel."""
     grey: Array = heightmap.max(axis=-1, keepdims=True) - OPACITY * 255
     return grey
 
 
 def heightmap_of(truth_um: Array, overlay: Array | None) -> Array:
-    """The device's own overlay where there is one."""
+    """A pair's heightmap: the device's own overlay where there is one, and else a drawn one."""
     return draw_heightmap(filled(truth_um)) if overlay is None else overlay

@@ -8,7 +8,7 @@ from maculamap.arrays import Array
 from maculamap.geometry.grid import Grid
 
 GRID = Grid(128)
-"""Fine enough for the steep wall of a macular hole."""
+"""A grid that is fine enough for the steep wall of a macular hole."""
 NOTICE = "Illustration: drawn for teaching. Not an estimate, and not a measurement."
 
 

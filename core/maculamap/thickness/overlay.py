@@ -17,13 +17,13 @@ OVERLAY_PX = 128
 """The side that overlays are read at. Their colours are too faint and noisy for a finer map."""
 OPACITY = 0.3
 CLIPPED_LEVEL = 4
-"""JPEG noise lifts a clipped channel this far above zero."""
+"""The level that JPEG noise lifts a clipped channel to."""
 MISFIT_TOLERANCE = 3.0
-"""Thicknesses whose squared misfit, in grey levels, is within this of the best are all possible."""
+"""How far a possible thickness's squared misfit, in grey levels, may be above the best."""
 CANDIDATES_UM = np.linspace(0, MAX_THICKNESS_UM, 251, dtype=np.float32)
 MAX_MISFIT = 60.0
 FAINT_LEVEL = 14
-"""A pixel that is darker than this, or fits no thickness within MAX_MISFIT, is mostly noise."""
+"""The level below which a pixel is mostly noise, as is one that misfits by over MAX_MISFIT."""
 GREY_SPREAD = 6
 SMOOTHING_SIGMAS_PX = (4, 2, 1)
 SWEEPS = 12
@@ -54,7 +54,7 @@ def unexplained_share(colours: Array) -> float:
 
 
 def _misfits(colours: Array) -> Array:
-    """In squared grey levels: (colours, candidates)."""
+    """How badly each colour fits each thickness, in squared grey levels: (colours, candidates)."""
     tints = (OPACITY * TOPCON.colours_at(CANDIDATES_UM)).astype(np.float32)
     greys = colours.T[:, :, None].astype(np.float32) - tints.T[:, None, :]
     lit = (colours > CLIPPED_LEVEL).T[:, :, None]
@@ -85,7 +85,7 @@ def _bounds(rgb: Array) -> tuple[Array, Array]:
 
 @cache
 def _bounds_by_colour() -> Array:
-    """Overlays share most of their colours, so each is worked out once. 0 stands for not yet."""
+    """A cache of each colour's bounds, since overlays share most colours. 0 stands for not yet."""
     return np.zeros(1 << 24, np.uint16)
 
 

@@ -16,7 +16,7 @@ USUAL_THICKNESS_MM = 0.25
 class Mesh:
     points_mm: Array
     quads: Array
-    """Anticlockwise as seen from outside."""
+    """The faces, with their corners anticlockwise as seen from outside."""
 
     @property
     def triangles(self) -> Array:
@@ -108,7 +108,7 @@ def middle_point(exaggeration: float) -> Array:
 
 
 def label_points(field_mm: float, exaggeration: float, towards_viewer: Array) -> Array:
-    """Beside the superior, left, inferior and right edges: low if near, above the rim if far."""
+    """Where the superior, left, inferior and right labels go: low if near, above the rim if far."""
     ways = np.array([(0, 1), (-1, 0), (0, -1), (1, 0)])
     farness = np.clip(0.5 - ways @ towards_viewer[:2] / np.hypot(*towards_viewer[:2]), 0, 1)
     return np.column_stack([ways * 0.7 * field_mm, farness * USUAL_THICKNESS_MM * exaggeration])

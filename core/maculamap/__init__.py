@@ -40,7 +40,7 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> object:
-    """Import a public name at its first use, so that a program can set up NumPy and OpenCV first."""
+    """Import a public name at first use, so that a program can set up NumPy and OpenCV first."""
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

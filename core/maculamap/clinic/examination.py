@@ -6,12 +6,13 @@ from pathlib import Path
 from maculamap.clinic.review import PhotoKey, Review, photo_key
 from maculamap.clinic.store import Store
 from maculamap.errors import PhotoError, RefusalError, StoreError
-from maculamap.estimate.estimator import Estimate, estimate_macula, survey
+from maculamap.estimate.estimator import Estimate, estimate_macula
 from maculamap.estimate.model import Model
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Square
 from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.detection import Detection, guessed_crop
+from maculamap.macula.locate import detect
 from maculamap.macula.placement import place_macula
 from maculamap.photos.details import Patient
 from maculamap.photos.patterns import NamePattern
@@ -100,7 +101,7 @@ class Examination:
 def examine(path: Path, review: Review, model: Model) -> Examination:
     """Read and estimate a photo. Raises PhotoError for a file that cannot be read."""
     photo = load_photo(path)
-    return Examination(path, photo, survey(photo, review.corrections), review).revised(
+    return Examination(path, photo, detect(photo, review.corrections), review).revised(
         review, model
     )
 
@@ -116,4 +117,4 @@ def examine_stored(path: Path, store: Store, pattern: NamePattern, model: Model)
         raise PhotoError("The file was removed while it was being read.") from error
     except StoreError:
         review = Review()
-    return Examination(path, photo, survey(photo), review, key=key).revised(review, model)
+    return Examination(path, photo, detect(photo), review, key=key).revised(review, model)

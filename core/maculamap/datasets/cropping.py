@@ -2,10 +2,11 @@
 
 from maculamap.datasets.settings import SETTINGS_FILE, Settings
 from maculamap.errors import RefusalError
-from maculamap.estimate.estimator import survey
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.shapes import Square
 from maculamap.macula.detection import Detection
+from maculamap.macula.findings import FindingId
+from maculamap.macula.locate import detect
 from maculamap.macula.placement import FIELD_LIMITS_MM, Corrections, place_macula
 from maculamap.macula.quality import judge_photo
 from maculamap.photos.photo import Photo
@@ -28,9 +29,9 @@ def find_crop(photo: Photo, settings: Settings, given: Corrections | None) -> tu
     is_small = could_be_crop and middle.size_px <= SMALL_PX
     if is_small or (settings.photos == "crops" and not given):
         if fault := judge_photo(photo):
-            raise RefusalError(fault.message)
+            raise fault.as_error()
         return own, False
-    found = survey(photo)
+    found = detect(photo)
     if could_be_crop and not found.fault and _shows_only_the_macula(photo, found):
         return own, False
     try:
@@ -38,10 +39,11 @@ def find_crop(photo: Photo, settings: Settings, given: Corrections | None) -> tu
     except RefusalError as error:
         if found.fovea or found.fault or given:
             raise
-        cause = str(error).partition(";")[0].rstrip(".")
+        cause = "No macula was found." if error.id == FindingId.NO_MACULA else error
         raise RefusalError(
-            f"{cause}; give its fovea_x, fovea_y and crop_size in pairs.csv, or, if the photos "
-            f'are crops already, write photos = "crops" in {SETTINGS_FILE}.'
+            f"{cause} Give its fovea_x, fovea_y and crop_size in pairs.csv, or, if the photos "
+            f'are crops already, write photos = "crops" in {SETTINGS_FILE}.',
+            error.id,
         ) from error
 
 

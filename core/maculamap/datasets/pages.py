@@ -74,7 +74,7 @@ class Page:
         return Box(*outlines[commonest, :4].tolist()).scaled(1 / across, 1 / down)
 
     def exact_picture_under(self, box: Box) -> Box | None:
-        """The picture's outline at full size, without the sliver of paper that `picture_under` has."""
+        """The outline at full size, without the sliver of paper that `picture_under` has."""
         if not (rough := self.picture_under(box)):
             return None
         left, top, width, height = cv2.boundingRect(self._ink(rough.of(self.rgb)))

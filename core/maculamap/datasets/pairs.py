@@ -10,7 +10,7 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.datasets.cropping import find_crop
-from maculamap.datasets.fingerprints import FINGERPRINT_CROP_PX, fingerprint
+from maculamap.datasets.fingerprints import FINGERPRINT_CROP_PX, augmented_hashes, fingerprint
 from maculamap.datasets.grouping import group
 from maculamap.datasets.listing import ListedPair, list_pairs
 from maculamap.datasets.problems import Fault, Problem, left_out_notes
@@ -28,6 +28,7 @@ from maculamap.errors import (
 from maculamap.files import printable
 from maculamap.geometry.grid import Grid
 from maculamap.geometry.shapes import Square
+from maculamap.macula.findings import FindingId
 from maculamap.macula.placement import OUTSIDE
 from maculamap.oct.maps import OctMap
 from maculamap.parallel import on_all_cores
@@ -82,6 +83,7 @@ class PlacedPair:
     is_whole_photo: bool
     size_px: tuple[int, int]
     fingerprint: str
+    augmented_hashes: bytes
     patient: str = ""
     eye_id: str = ""
 
@@ -143,17 +145,12 @@ class Dataset:
         listed, oct_map = placed.listed, self.read_map(placed.listed.oct_map)
         if isinstance(oct_map, Problem):
             return oct_map
-        crop = self.read_crop(placed)
-        if isinstance(crop, Problem):
-            return crop
+        try:
+            crop = load_photo(listed.photo).patch(placed.square, PAIR_GRID.size_px)
+        except PhotoError as error:
+            return Problem(Fault.PHOTO, self.name_of(listed.photo), str(error))
         oct_map = replace(oct_map, eye=listed.eye)
         return Pair(listed.stem, placed.patient, placed.eye_id, crop, oct_map)
-
-    def read_crop(self, placed: PlacedPair) -> Patch | Problem:
-        try:
-            return load_photo(placed.listed.photo).patch(placed.square, PAIR_GRID.size_px)
-        except PhotoError as error:
-            return Problem(Fault.PHOTO, self.name_of(placed.listed.photo), str(error))
 
     def read_map(self, file: Path) -> OctMap | Problem:
         try:
@@ -189,11 +186,11 @@ class Dataset:
             square, is_whole = find_crop(photo, self._settings, listed.corrections)
             crop = photo.patch(square, FINGERPRINT_CROP_PX)
             if not crop.inside.any():
-                raise RefusalError(OUTSIDE)
+                raise RefusalError(OUTSIDE, FindingId.OUTSIDE_PHOTO)
         except (PhotoError, RefusalError) as error:
             return Problem(Fault.PHOTO, self.name_of(listed.photo), str(error))
-        size_px = photo.width, photo.height
-        return PlacedPair(listed, square, is_whole, size_px, fingerprint(crop)), vessels_of(crop)
+        size_px, hashes = (photo.width, photo.height), (fingerprint(crop), augmented_hashes(crop))
+        return PlacedPair(listed, square, is_whole, size_px, *hashes), vessels_of(crop)
 
     def _report(
         self, listed: Sequence[ListedPair], links: Sequence[Link], fault: Fault, message: str

@@ -34,7 +34,7 @@ class Row:
 
 
 def tidied(text: str) -> str:
-    """Text without the differences that no one can see: kinds of space, and encodings of accents."""
+    """Text without invisible differences: kinds of space, and encodings of accents."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
 
 

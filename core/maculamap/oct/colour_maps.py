@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -127,7 +126,6 @@ def _without_ink(rgb: Array, shares: Array, fits: Array, by_a_stroke: Array) -> 
     return known
 
 
-@lru_cache(maxsize=16)
 def _steps(scale: ColourScale) -> tuple[Array, Array]:
     """Values and their colours. A band of one colour stands for its middle."""
     values_um = np.linspace(*scale.limits_um, STEPS)

@@ -43,8 +43,7 @@ def _without_header_padding(content: bytes) -> bytes:
     segments, position = [content[:2]], 2
     while marker := MARKER.search(content, position):
         if marker[0][1] == START_OF_SCAN:
-            is_clean = sum(map(len, segments)) == marker.start()
-            return content if is_clean else b"".join([*segments, content[marker.start() :]])
+            return b"".join([*segments, content[marker.start() :]])
         position = marker.end() + int.from_bytes(content[marker.end() : marker.end() + 2])
         segments.append(content[marker.start() : position])
     raise damaged()

@@ -114,7 +114,7 @@ class Photo:
         return Patch(resize_square(rgb, size_px), inside)
 
     def anonymous_patch(self, square: Square, size_px: int, oversampling: int = 2) -> Patch:
-        """A patch whose `inside` also leaves out the picture's corners, where cameras write text."""
+        """A patch whose `inside` also omits the picture's corners, where cameras write text."""
         patch, field = self.patch(square, size_px, oversampling), self.field_square
         steps = (np.arange(size_px) + 0.5) / size_px * square.size_px
         across, down = (steps + start for start in np.subtract(square.corner, field.centre))

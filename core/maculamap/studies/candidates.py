@@ -7,23 +7,23 @@ from functools import partial
 from pathlib import Path
 
 from maculamap.arrays import Array
-from maculamap.datasets.fingerprints import augmented_hashes, fingerprint
+from maculamap.datasets.fingerprints import FINGERPRINT_CROP_PX, augmented_hashes, fingerprint
 from maculamap.datasets.layout import is_dataset
-from maculamap.datasets.pairs import Dataset, PlacedPair, open_dataset
+from maculamap.datasets.pairs import PAIR_GRID, Dataset, PlacedPair, open_dataset
 from maculamap.datasets.problems import Problem
 from maculamap.errors import DatasetError, PhotoError, RefusalError
-from maculamap.estimate.estimator import find_macula
 from maculamap.files import printable
 from maculamap.geometry.laterality import Eye
-from maculamap.macula.placement import Macula
+from maculamap.geometry.shapes import Square
+from maculamap.macula.locate import find_macula
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.patterns import NamePattern
-from maculamap.photos.photo import Patch, Photo
+from maculamap.photos.photo import Patch
 from maculamap.photos.reading import load_photo
 from maculamap.progress import Track
 
 PHOTO_PX = 320
-UNIDENTIFIED = "file:"
+"""The side of the picture that graders see of a whole photo's macula."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,8 @@ class Candidate:
     eye_id: str
     fingerprint: str
     augmented_hashes: bytes
+    is_identified: bool
     read: Callable[[], Content]
-
-    @property
-    def is_identified(self) -> bool:
-        return not self.patient.startswith(UNIDENTIFIED)
 
 
 def find_candidates(
@@ -68,48 +65,46 @@ def find_candidates(
 
 def _of_pairs(dataset: Dataset, track: Track) -> Iterator[Candidate]:
     for placed in dataset.place(track):
-        read = partial(_read_pair, dataset, placed)
-        name = printable(placed.listed.photo.name)
-        patient = placed.patient if placed.listed.patient else f"{UNIDENTIFIED}{placed.patient}"
-        if isinstance(crop := dataset.read_crop(placed), Patch):
-            yield Candidate(
-                name, patient, placed.eye_id, placed.fingerprint, augmented_hashes(crop), read
-            )
+        yield Candidate(
+            printable(placed.listed.photo.name),
+            placed.patient,
+            placed.eye_id,
+            placed.fingerprint,
+            placed.augmented_hashes,
+            bool(placed.listed.patient),
+            partial(_read_pair, dataset, placed),
+        )
 
 
 def _read_pair(dataset: Dataset, placed: PlacedPair) -> Content:
-    pair = dataset.read(placed)
-    if isinstance(pair, Problem):
-        raise DatasetError(f"{pair.file}: {pair.message}")
-    shown = pair.crop
-    if placed.is_whole_photo:
-        shown = load_photo(placed.listed.photo).anonymous_patch(placed.square, PHOTO_PX)
-    return Content(pair.crop, shown.retina, pair.truth_um)
+    oct_map = dataset.read_map(placed.listed.oct_map)
+    if isinstance(oct_map, Problem):
+        raise DatasetError(f"{oct_map.file}: {oct_map.message}")
+    photo = load_photo(placed.listed.photo)
+    crop = photo.patch(placed.square, PAIR_GRID.size_px)
+    shown = photo.anonymous_patch(placed.square, PHOTO_PX) if placed.is_whole_photo else crop
+    return Content(crop, shown.retina, oct_map.on(PAIR_GRID))
 
 
 def _of_photos(paths: Iterable[Path], folder: Path, pattern: NamePattern) -> Iterator[Candidate]:
     for path in paths:
         with suppress(PhotoError, RefusalError):
-            photo, macula = _examine(path)
-            known = pattern.apply(path, photo.details).patient
-            patient = known.key if known else f"{UNIDENTIFIED}{path}"
-            file = printable(path.relative_to(folder))
-            hashes = fingerprint(macula.patch), augmented_hashes(macula.patch)
+            photo = load_photo(path)
+            macula, known = find_macula(photo), pattern.apply(path, photo.details).patient
+            patient = known.key if known else f"file:{path}"
+            crop = macula.patch_at(FINGERPRINT_CROP_PX)
             yield Candidate(
-                file,
+                printable(path.relative_to(folder)),
                 patient,
                 f"{patient}/{macula.pictured_eye}",
-                *hashes,
-                partial(_read_photo, path),
+                fingerprint(crop),
+                augmented_hashes(crop),
+                known is not None,
+                partial(_read_photo, path, macula.crop, macula.pictured_eye, macula.warnings),
             )
 
 
-def _examine(path: Path) -> tuple[Photo, Macula]:
+def _read_photo(path: Path, square: Square, eye: Eye | None, warnings: tuple[str, ...]) -> Content:
     photo = load_photo(path)
-    return photo, find_macula(photo)
-
-
-def _read_photo(path: Path) -> Content:
-    photo, macula = _examine(path)
-    picture = photo.anonymous_patch(macula.crop, PHOTO_PX).retina
-    return Content(macula.patch, picture, None, macula.pictured_eye, macula.warnings)
+    picture = photo.anonymous_patch(square, PHOTO_PX).retina
+    return Content(photo.patch(square, PAIR_GRID.size_px), picture, None, eye, warnings)

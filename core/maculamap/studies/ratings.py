@@ -43,7 +43,7 @@ class Ratings:
 
 
 def read_ratings(path: Path) -> Ratings:
-    """Read a CSV file with the columns grader, case and score, and maybe arm, patient and showing."""
+    """Read a CSV with the columns grader, case and score, and maybe arm, patient and showing."""
     rows: dict[tuple[str, str, str, int], Rating] = {}
     spellings: dict[tuple[str, str], str] = {}
     patients: dict[str, str] = {}

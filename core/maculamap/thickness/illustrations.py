@@ -1,7 +1,5 @@
 """Teaching shapes, drawn from formulas. They are no one's eye, and never an estimate."""
 
-from functools import cache
-
 import numpy as np
 
 from maculamap.arrays import Array
@@ -12,7 +10,6 @@ GRID = Grid(128)
 NOTICE = "Illustration: drawn for teaching. Not an estimate, and not a measurement."
 
 
-@cache
 def illustrations() -> dict[str, Array]:
     """Thickness in µm of a right eye's macula, by title."""
     x, y = np.meshgrid(GRID.steps_mm, GRID.steps_mm)

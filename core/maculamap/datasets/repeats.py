@@ -33,16 +33,16 @@ class Link(NamedTuple):
 def find_copies(fingerprints: Sequence[str], vessels: Sequence[Vessels]) -> Iterator[Link]:
     """Each photo with the first that it is a copy of, if any. A flipped copy counts."""
     known, originals = KnownPhotos(), list[int]()
-    for index, mark in enumerate(fingerprints):
+    for index, fingerprint in enumerate(fingerprints):
         for axes in FLIPS:
-            if (found := known.find(flipped(mark, axes))) is None:
+            if (found := known.find(flipped(fingerprint, axes))) is None:
                 continue
             own, other = np.flip(vessels[index].pattern, axes), vessels[originals[found]].pattern
             if np.array_equal(own, other) or sameness(own, other) >= MIN_COPY_SAMENESS:
                 yield Link(originals[found], index, 1.0)
                 break
         else:
-            known.add(mark)
+            known.add(fingerprint)
             originals.append(index)
 
 
@@ -51,20 +51,20 @@ def find_visits(vessels: Sequence[Vessels], copies: Sequence[Link], track: Track
     groups = DisjointSet(range(len(vessels)))
     for copy in copies:
         groups.merge(copy.first, copy.second)
-    shown = _one_of_each_look(vessels, copies)
+    distinct = _distinct_photos(vessels, copies)
 
     def compare(job: tuple[int, Array]) -> list[Link]:
-        own, matcher = shown[job[0]], Matcher(vessels[shown[job[0]]].pattern)
-        others = (shown[candidate] for candidate in job[1])
+        own, matcher = distinct[job[0]], Matcher(vessels[distinct[job[0]]].pattern)
+        others = (distinct[candidate] for candidate in job[1])
         links = (
             Link(min(own, o), max(own, o), matcher.likeness(vessels[o].pattern)) for o in others
         )
         return [link for link in links if link.likeness >= LIKELY]
 
-    jobs = enumerate(_candidates([vessels[index].signature for index in shown]))
-    compared = track(on_all_cores(compare, jobs), len(shown), "Matching eyes")
+    jobs = enumerate(_candidates([vessels[index].signature for index in distinct]))
+    compared = track(on_all_cores(compare, jobs), len(distinct), "Matching eyes")
     found = [link for links in compared for link in links]
-    visits, accepted = {groups[index]: 1 for index in shown}, []
+    visits, accepted = {groups[index]: 1 for index in distinct}, []
     for link in sorted(found, key=lambda link: -link.likeness):
         one, other = groups[link.first], groups[link.second]
         needed = LIKELY + RISE_PER_DOUBLING * math.log2(visits[one] * visits[other])
@@ -74,18 +74,18 @@ def find_visits(vessels: Sequence[Vessels], copies: Sequence[Link], track: Track
     return accepted
 
 
-def _one_of_each_look(vessels: Sequence[Vessels], copies: Sequence[Link]) -> list[int]:
+def _distinct_photos(vessels: Sequence[Vessels], copies: Sequence[Link]) -> list[int]:
     """The photos to match: all but copies, which would crowd out a photo's other visits.
 
     A flipped copy stays, since it may match them.
     """
-    shown = {index: [index] for index in range(len(vessels))}
+    distinct = {index: [index] for index in range(len(vessels))}
     for original, copy, _ in copies:
-        looks, pattern = shown[original], vessels[shown.pop(copy)[0]].pattern
-        is_new = all(sameness(pattern, vessels[look].pattern) < SURE for look in looks)
-        if is_new and len(looks) < len(FLIPS):
-            looks.append(copy)
-    return sorted(index for looks in shown.values() for index in looks)
+        versions, pattern = distinct[original], vessels[distinct.pop(copy)[0]].pattern
+        is_new = all(sameness(pattern, vessels[version].pattern) < SURE for version in versions)
+        if is_new and len(versions) < len(FLIPS):
+            versions.append(copy)
+    return sorted(index for versions in distinct.values() for index in versions)
 
 
 def _candidates(signatures: Sequence[Array]) -> Iterator[Array]:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, blur, quantile, to_uint8
+from maculamap.arrays import Array, blur, to_uint8
 from maculamap.oct.gaps import grown, round_brush
 
 FAINTEST_SHARE = 0.012
@@ -27,7 +27,7 @@ def drawn_strokes(shares: Array, is_ink: Array, stroke_px: int) -> Array:
         for kind in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT)
     )
     heights = np.maximum(ridges, grooves)
-    faintest = max(FAINTEST_SHARE, TIMES_THE_NOISE * quantile(heights, 0.5))
+    faintest = max(FAINTEST_SHARE, TIMES_THE_NOISE * float(np.median(heights)))
     slopes, blurred_slopes = (
         blur(cv2.morphologyEx(values, cv2.MORPH_GRADIENT, round_brush(1)), 1.5 * stroke_px)
         for values in (shares, blur(shares, stroke_px))

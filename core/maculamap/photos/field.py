@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, brightest, darkest, quantile
+from maculamap.arrays import Array, brightest, darkest
 
 BLACK_LEVEL = 7
 GLOW_SHARE = 0.12
@@ -17,7 +17,9 @@ def lit_pixels(thumbnail: Array) -> Array:
     """1 where a picture is neither black, dark grey nor white, and 0 there and on writing."""
     high, low = brightest(thumbnail), darkest(thumbnail)
     dark_grey = (high <= DARK_GREY_LEVEL) & (high - low <= GREY_SPREAD)
-    black_level = max(BLACK_LEVEL, GLOW_SHARE * quantile(high[::8], 0.75))
+    black_level = max(
+        BLACK_LEVEL, GLOW_SHARE * float(np.quantile(high[::8], 0.75, method="nearest"))
+    )
     lit = ~((high <= black_level) | dark_grey | (low >= WHITE_LEVEL))
     return cv2.morphologyEx(lit.astype(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
 

@@ -4,11 +4,12 @@ import time
 
 import numpy as np
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
-from maculamap_app.exports.canvas import to_array
+from maculamap_app.desktop.actions import ACTIONS
+from maculamap_app.drawing.canvas import to_array
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -26,10 +27,15 @@ def pause(seconds):
     wait_until(lambda: time.monotonic() > end, seconds + 5)
 
 
+def actions(window):
+    """The window's menu entries, by action ID."""
+    return {name: window.findChild(QAction, name) for name in ACTIONS}
+
+
 def settle(window):
-    wait_until(lambda: not window.shared.models.is_loading)
-    wait_until(lambda: not window.menus.commands.attaching.reads_in_progress)
-    wait_until(lambda: all(session.is_settled for session in window.sessions))
+    wait_until(lambda: not window.viewer.models.is_loading)
+    wait_until(lambda: not window.oct_attacher.reads_in_progress)
+    wait_until(lambda: all(session.is_settled for session in window.viewer.sessions))
     QApplication.processEvents()
 
 

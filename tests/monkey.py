@@ -28,25 +28,27 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QLineEdit,
     QMenu,
+    QToolButton,
     QWidget,
 )
 
-from driving import LEFT, drop, settle
+from driving import LEFT, actions, drop, settle
 from maculamap.estimate.model import load_model
 from maculamap.studies.creation import create_study
 from maculamap.thickness.colours import TOPCON
-from maculamap_app.viewer.launch import open_window, start_application
+from maculamap_app.desktop.launch import open_window
+from maculamap_app.ui.application import start_application
 from maculamap_resources import LANDMARK_MODEL, THICKNESS_MODEL
 from support import bump, make_pairs, overlay_of, sample_rgb, save, save_dicom, study_design
 
 KEYS = "Up Down Left Right Shift+Left Ctrl+Up Ctrl++ + - Home Tab Shift+Tab Space Return Esc 7 0"
 TEXTS = "<b>x</b> & {id}", "=1+1", "0 black", "-3,5", "{id}_{eye}*", "9" * 40
 SIZES = (1366, 768), (1000, 640), (300, 200)
-LEFT_OUT = "Quit", "Print the report…", "Turntable as GIF…"
+LEFT_OUT = "file.quit", "export.print", "export.turntable"
 """One would end the run, one could reach a real printer, and one takes seconds."""
 FREE_DIALOGS = (
     "PySide6",
-    "maculamap_app.viewer",
+    *(f"maculamap_app.{name}" for name in ("ui", "viewer", "presentation")),
     *(
         f"maculamap_app.grading.{name}"
         for name in ("entry", "grading_window", "coordinator_window")
@@ -96,8 +98,8 @@ class Monkey:
         self.window, self.files, self.random = window, files, random.Random(seed)
         self.done = Counter()
         for name in LEFT_OUT:
-            window.menus.actions[name].setVisible(False)
-        self._actions = [a for name, a in window.menus.actions.items() if name not in LEFT_OUT]
+            actions(window)[name].setVisible(False)
+        self._actions = [a for name, a in actions(window).items() if name not in LEFT_OUT]
         self._keys = KEYS.split() * 2 + [k.toString() for a in self._actions for k in a.shortcuts()]
         # A button's menu runs an event loop of its own, which only a timer can reach.
         self._popups = QTimer(window, interval=5, timeout=self._answer_popup)
@@ -110,7 +112,7 @@ class Monkey:
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             self._check()
         settle(self.window)
-        for session in self.window.sessions:
+        for session in self.window.viewer.sessions:
             assert session.examination is None or session.examination.review == session.review
         while (top := self._top()) is not self.window:
             top.close()
@@ -118,10 +120,10 @@ class Monkey:
 
     def _check(self):
         window = self.window
-        assert window.footer.caveat.text() == window.shared.model.caveat
-        for session in window.sessions:
+        assert window.footer.caveat.text() == window.viewer.model.caveat
+        for session in window.viewer.sessions:
             assert session.examination is None or session.examination.path == session.path
-            assert session.estimate is None or session.estimate.model is window.shared.model
+            assert session.estimate is None or session.estimate.model is window.viewer.model
         if window.page.oct.isVisible() and window.page.oct.content.table.isVisible():
             attached = window.session.examination.review.oct
             assert attached.is_confirmed
@@ -199,8 +201,12 @@ class Monkey:
     def _oct(self, top):
         """Chance alone would seldom get as far as a confirmed map."""
         if not top.session.review.oct:
-            drop(top, self.random.choice(self.files.maps), onto=top.menus.oct_button)
-        top.shared.options.update(beside_oct=True)
+            drop(
+                top,
+                self.random.choice(self.files.maps),
+                onto=top.findChild(QToolButton, "oct.show"),
+            )
+        top.viewer.options.update(beside_oct=True)
         settle(top)
         if top.page.oct.isVisible():
             form = top.page.oct.content.confirmation

@@ -4,15 +4,15 @@ import multiprocessing
 import sys
 from pathlib import Path
 
-from maculamap_app.viewer import gl_probe
+from maculamap_app.runtime import gl_probe
 
 multiprocessing.freeze_support()
 if sys.argv[1:] == [gl_probe.BUNDLE_OPTION]:
     sys.exit(gl_probe.probe())
 elif Path(sys.executable).stem == "maculamap-viewer":
-    from maculamap_app import desktop
+    from maculamap_app.cli import windowed
 
-    desktop.main()
+    windowed.main()
 else:
     from maculamap_app import cli
 

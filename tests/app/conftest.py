@@ -6,10 +6,10 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 import tiny_runs
-from maculamap_app.viewer.gl_probe import request_desktop_opengl
-from maculamap_app.viewer.launch import open_window
-from maculamap_app.viewer.state.graphics import Graphics
-from maculamap_app.viewer.theme import apply_theme
+from maculamap_app.desktop.launch import open_window
+from maculamap_app.runtime.gl_probe import request_desktop_opengl
+from maculamap_app.ui.opengl import OpenGLSupport
+from maculamap_app.ui.theme import apply_theme
 
 request_desktop_opengl()
 
@@ -32,7 +32,7 @@ def viewer(qtbot, estimator, tmp_path, monkeypatch):
     def open_viewer(*paths, with_3d=False, model=estimator.model):
         with monkeypatch.context() as patch:
             if not with_3d:
-                patch.setattr(Graphics, "start", lambda self: None)
+                patch.setattr(OpenGLSupport, "start", lambda self: None)
             window = open_window(paths, model, tmp_path / "user")
         windows.append(window)
         window.resize(1366, 768)
@@ -40,7 +40,7 @@ def viewer(qtbot, estimator, tmp_path, monkeypatch):
         qtbot.waitUntil(lambda: window.isActiveWindow() or bool(QApplication.activeModalWidget()))
         if paths:
             qtbot.waitUntil(lambda: bool(window.session.examination or window.session.problem))
-            qtbot.waitUntil(lambda: window.catalogue.is_listed)
+            qtbot.waitUntil(lambda: window.viewer.catalogue.is_listed)
         if with_3d:
             qtbot.waitUntil(lambda: window.page.surface.host.view is not None, timeout=60_000)
             window.activateWindow()

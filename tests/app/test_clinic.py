@@ -4,6 +4,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
 from driving import (
+    actions,
     answer,
     as_on_screen,
     choose_file,
@@ -20,9 +21,10 @@ from maculamap.clinic.playlists import Playlist, Slide
 from maculamap.clinic.review import Review
 from maculamap.photos.details import Patient
 from maculamap.thickness.illustrations import NOTICE
-from maculamap_app.viewer.dialogs import PatternDialog
-from maculamap_app.viewer.stage import show
-from maculamap_app.viewer.stage.playlist_dialog import PlaylistDialog
+from maculamap_app.presentation import player
+from maculamap_app.presentation.playlist_dialog import PlaylistDialog
+from maculamap_app.presentation.window import PresentationWindow
+from maculamap_app.viewer.patient_dialogs import PatternDialog
 from support import save, save_dicom
 
 
@@ -43,7 +45,7 @@ def clinic(tmp_path, rgb):
 
 
 def names(window):
-    return [entry.path.name for entry in window.photos.entries]
+    return [entry.path.name for entry in window.viewer.photos.entries]
 
 
 @pytest.fixture
@@ -54,7 +56,9 @@ def window(viewer, clinic):
 
 
 def choose(window, name):
-    window.photos.choose(next(e.path for e in window.photos.entries if e.path.name == name))
+    window.viewer.photos.choose(
+        next(e.path for e in window.viewer.photos.entries if e.path.name == name)
+    )
     settle(window)
 
 
@@ -70,7 +74,7 @@ def test_keys_walk_the_list_and_a_bad_file_shows_only_its_sentence(window):
 
 
 def test_search(window):
-    QTest.keyClicks(window.photos.search, "zebra-a 2026")
+    QTest.keyClicks(window.photo_list.search, "zebra-a 2026")
     assert names(window) == ["4", "3"]
 
 
@@ -79,12 +83,12 @@ def test_a_new_photo_arrives_without_moving_the_selection(window, clinic, rgb):
     shown = window.session.examination
     save_dicom(clinic / "new", rgb, PatientID="0")
     wait_until(lambda: names(window)[0] == "new")
-    assert (window.photos.selected, window.session.examination) == ([shown.path], shown)
+    assert (window.viewer.photos.selected, window.session.examination) == ([shown.path], shown)
 
 
 def test_the_folder_the_pattern_and_a_typed_patient_come_back_at_the_next_launch(window, viewer):
     choose(window, "77_OS.jpg")
-    window.menus.actions["File-name pattern…"].trigger()
+    actions(window)["file.pattern"].trigger()
     pattern = dialog(window, PatternDialog)
     pattern.text.setText("{id}_{eye}")
     assert pattern.preview.text().endswith("77, OS")
@@ -145,10 +149,10 @@ def texts(stage):
 def test_the_stage_rises_walks_the_stages_names_no_one_and_loops(viewer, clinic, monkeypatch):
     window = viewer(clinic / "1", with_3d=True)
     press(window, "F5")
-    stage = window.menus.presenter.stage
-    wait_until(lambda: stage.presentation.act)
-    flat, height = stage.presentation.act.opening(0)
-    assert (height, flat.scale, stage.presentation.act.opening(1)[1]) == (0, None, 1)
+    stage = window.findChild(PresentationWindow)
+    wait_until(lambda: stage.player.content)
+    flat, height = stage.player.content.opening(0)
+    assert (height, flat.scale, stage.player.content.opening(1)[1]) == (0, None, 1)
     titles = []
     for _ in range(4):
         QTest.keyClick(stage, Qt.Key.Key_PageDown)
@@ -159,11 +163,11 @@ def test_the_stage_rises_walks_the_stages_names_no_one_and_loops(viewer, clinic,
         False,
         True,
     )
-    assert stage.caveat.text() == window.shared.model.caveat
+    assert stage.caveat.text() == window.viewer.model.caveat
     azimuth = stage.camera.value.azimuth_degrees
     wait_until(lambda: stage.camera.value.azimuth_degrees != azimuth)
 
-    monkeypatch.setattr(show, "OPENING_MS", 0)
+    monkeypatch.setattr(player, "OPENING_MS", 0)
     slides = (
         Slide("illustration", "Oedema"),
         Slide("photo", "gone"),
@@ -187,7 +191,7 @@ def test_a_playlist_is_saved_as_it_is_edited(window):
     editor.loop.click()
     editor.close()
     slides = Slide("photo", str(window.session.path)), Slide("illustration", "Healthy pit")
-    assert window.shared.store.playlists() == {"Open day": Playlist(slides, loop=True)}
+    assert window.viewer.store.playlists() == {"Open day": Playlist(slides, loop=True)}
 
 
 def test_every_3d_view_reaches_the_screen_in_and_after_a_comparison(viewer, clinic):
@@ -202,7 +206,7 @@ def test_every_3d_view_reaches_the_screen_in_and_after_a_comparison(viewer, clin
 def test_a_new_pattern_keeps_both_compared_photos(window):
     choose(window, "3")
     press(window, "Ctrl+B")
-    before = [session.path for session in window.sessions]
-    window.shared.pattern.set(NamePattern("{id}_{eye}"))
+    before = [session.path for session in window.viewer.sessions]
+    window.viewer.pattern.set(NamePattern("{id}_{eye}"))
     settle(window)
-    assert [session.examination.path for session in window.sessions] == before
+    assert [session.examination.path for session in window.viewer.sessions] == before

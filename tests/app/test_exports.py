@@ -19,11 +19,11 @@ from maculamap.clinic.review import Review
 from maculamap.macula.quality import BLANK, BRIGHTNESS, RESOLUTION, SHADOW, SHARPNESS
 from maculamap.photos.details import Patient
 from maculamap.thickness.colours import TOPCON
+from maculamap_app.drawing.relief import Relief
+from maculamap_app.drawing.scenes import illustration_scene
 from maculamap_app.exports import pictures
+from maculamap_app.exports.export_data import export_data_of
 from maculamap_app.exports.formats import FORMATS
-from maculamap_app.exports.handout import handout_of
-from maculamap_app.exports.relief import Relief
-from maculamap_app.scenes import illustration_scene
 from support import bump, save, save_dicom, with_map
 
 PATIENT = {"PatientName": "Tëst^<b>患者</b>", "PatientID": "=42", "StudyDate": "20260304"}
@@ -41,7 +41,7 @@ def examined(estimator, rgb, tmp_path):
 
 
 def render(name, *examinations, **options):
-    return FORMATS[name].render([handout_of(one, **options) for one in examinations])
+    return FORMATS[name].render([export_data_of(one, **options) for one in examinations])
 
 
 def pdf_text(files):

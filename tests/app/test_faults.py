@@ -7,11 +7,11 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from maculamap_app import desktop, faults
-from maculamap_app.cli import failures
-from maculamap_app.viewer.fault_dialog import showing_faults
-from maculamap_app.viewer.launch import open_window
-from maculamap_app.viewer.state.worker import Worker
+from maculamap_app.cli import failures, windowed
+from maculamap_app.desktop.launch import open_window
+from maculamap_app.runtime import faults
+from maculamap_app.ui.fault_dialog import showing_faults
+from maculamap_app.ui.worker import Worker
 
 PATIENT = "Haddad"
 
@@ -127,7 +127,7 @@ def test_from_a_menu_a_failure_to_start_is_a_dialog(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "stderr", None)
     QTimer.singleShot(0, read_and_close)
     with pytest.raises(SystemExit, match="2"):
-        desktop.main()
+        windowed.main()
     sys.stdout.close()
     assert shown == [f"{tmp_path} is not a model: it has no model.json."]
 

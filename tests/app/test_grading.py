@@ -6,13 +6,13 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QToolButton
 
-from driving import as_on_screen, choose_file, dialog, press, red_spot, refocus, wait_until
+from driving import actions, as_on_screen, choose_file, dialog, press, red_spot, refocus, wait_until
 from maculamap.studies.study import open_study
 from maculamap_app.grading.coordinator_window import CoordinatorWindow
 from maculamap_app.grading.create_dialog import CreateDialog
 from maculamap_app.grading.entry import GraderDialog
 from maculamap_app.grading.grading_window import GradingWindow
-from maculamap_app.viewer.dialogs import Dialog
+from maculamap_app.ui.dialogs import Dialog
 from support import make_pairs
 
 
@@ -40,7 +40,7 @@ def study(run, dataset, tmp_path):
 
 
 def grade(window, study, name):
-    window.menus.actions["Grade a study…"].trigger()
+    actions(window)["study.grade"].trigger()
     choose_file(window, study.pack.folder, then_focus=False)
     who = dialog(window, GraderDialog)
     who.names.setCurrentText(name)
@@ -93,16 +93,16 @@ def test_a_coordinator_follows_rewords_and_adjudicates(viewer, study, run):
         for item, score in zip(study.pack.order(grader), scores, strict=False):
             study.pack.answers(grader).record(item, score)
     window = viewer()
-    window.menus.actions["Progress and results of a study…"].trigger()
+    actions(window)["study.coordinate"].trigger()
     choose_file(window, study.folder, then_focus=False)
     following = dialog(window, CoordinatorWindow)
     wait_until(lambda: "2 of 4" in following.report.toPlainText())
-    following.buttons["Instructions…"].click()
+    following.reword.click()
     wording = dialog(following, Dialog)
     wording.form.itemAt(1).widget().setPlainText("Look closely")
     wording.accept()
     assert open_study(study.folder).pack.brief.wording.instructions == "Look closely"
-    following.buttons["Adjudicate"].click()
+    following.adjudicate.click()
     judging = dialog(following, GradingWindow)
     assert judging.remark.text().split() == ["A:", "1.", "B:", "3."]
     judging.score_buttons[2].click()
@@ -114,7 +114,7 @@ def test_a_coordinator_follows_rewords_and_adjudicates(viewer, study, run):
 
 def test_the_dialog_says_what_is_wrong_and_then_makes_the_study(viewer, dataset, tmp_path):
     window = viewer()
-    window.menus.actions["New study…"].trigger()
+    actions(window)["study.new"].trigger()
     setup = dialog(window, CreateDialog)
     setup.source.setText(str(dataset))
     setup.out.setText(str(tmp_path / "study"))

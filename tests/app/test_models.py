@@ -8,17 +8,30 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
-from driving import answer, choose_file, dialog, drop, pause, press, refocus, settle, wait_until
+from driving import (
+    actions,
+    answer,
+    choose_file,
+    dialog,
+    drop,
+    pause,
+    press,
+    refocus,
+    settle,
+    wait_until,
+)
 from maculamap.arrays import pack_arrays, unpack_arrays
 from maculamap.bundles.bundle import checksum
 from maculamap.clinic import examination as examinations
 from maculamap.clinic.review import Review
 from maculamap.estimate.model import load_model
 from maculamap.thickness.colours import TOPCON
+from maculamap_app.desktop import launch
+from maculamap_app.desktop.model_menu import ModelChoices
+from maculamap_app.drawing.scenes import ESTIMATE, scenes_of
 from maculamap_app.grading.create_dialog import CreateDialog
-from maculamap_app.scenes import ESTIMATE, scenes_of
-from maculamap_app.viewer import launch
-from maculamap_app.viewer.state import models
+from maculamap_app.presentation.window import PresentationWindow
+from maculamap_app.ui import models
 from maculamap_resources import LANDMARK_MODEL, THICKNESS_MODEL
 from support import save
 
@@ -54,7 +67,7 @@ def other(tmp_path):
 
 
 def ticked(window):
-    return window.menus.model_choices.checkedAction().text()
+    return window.findChild(ModelChoices).checkedAction().text()
 
 
 def test_everything_follows_a_switch_and_no_map_shows_under_the_other_name(
@@ -66,10 +79,10 @@ def test_everything_follows_a_switch_and_no_map_shows_under_the_other_name(
     before, mixed = window.session.estimate, []
 
     def check():
-        shown = [s.estimate.model for s in window.sessions if s.estimate]
+        shown = [s.estimate.model for s in window.viewer.sessions if s.estimate]
         mixed.extend(model for model in shown if model.caveat != window.footer.caveat.text())
 
-    window.shared.models.changed.connect(check, Qt.ConnectionType.SingleShotConnection)
+    window.viewer.models.changed.connect(check, Qt.ConnectionType.SingleShotConnection)
     press(window, "Ctrl+M")
     choose_file(window, other)
     settle(window)
@@ -83,16 +96,16 @@ def test_everything_follows_a_switch_and_no_map_shows_under_the_other_name(
     press(window, "N")
     assert window.session.estimate.model.manifest.name == NAME
 
-    window.menus.actions["New study…"].trigger()
+    actions(window)["study.new"].trigger()
     study = dialog(window, CreateDialog)
     assert study.models.toPlainText() == str(other)
     study.close()
     refocus(window)
     press(window, "Ctrl+B")
-    window.shared.models.changed.connect(check)
-    window.menus.model_choices.actions()[0].trigger()
+    window.viewer.models.changed.connect(check)
+    window.findChild(ModelChoices).actions()[0].trigger()
     settle(window)
-    assert [s.estimate.model.manifest.name for s in window.sessions] == [
+    assert [s.estimate.model.manifest.name for s in window.viewer.sessions] == [
         before.model.manifest.name
     ] * 2
     assert mixed == []
@@ -113,12 +126,12 @@ def test_a_result_of_the_old_model_that_comes_late_is_dropped(
     window.page.photo.view.nudge(0.05, 0)
     assert started.wait(10)
     drop(window, other)
-    wait_until(lambda: window.shared.model.manifest.name == NAME)
+    wait_until(lambda: window.viewer.model.manifest.name == NAME)
     assert window.page.map.view.picture.pixmap().isNull()
     session = window.session
     session.changed.connect(lambda: names.add(session.scene.model_label))
     release.set()
-    assert session.settled().estimate.model is window.shared.model
+    assert session.settled().estimate.model is window.viewer.model
     settle(window)
     assert names == {f"Model: {NAME}"}
 
@@ -142,11 +155,11 @@ def test_a_refused_model_leaves_the_old_one_in_use(viewer, photo_file, other, sp
     window = viewer(photo_file)
     before = window.session.estimate
     spoil(other)
-    window.shared.models.choose(other)
+    window.viewer.models.choose(other)
     assert cause in answer(window)
     assert window.session.estimate is before
-    assert (window.shared.model, ticked(window)) == (before.model, "The bundled model")
-    assert window.shared.models.recent == {}
+    assert (window.viewer.model, ticked(window)) == (before.model, "The bundled model")
+    assert window.viewer.models.recent == {}
 
 
 def test_a_slow_model_leaves_the_window_working_and_a_later_choice_wins(
@@ -154,13 +167,13 @@ def test_a_slow_model_leaves_the_window_working_and_a_later_choice_wins(
 ):
     window, real, release = viewer(photo_file), models.Estimator, threading.Event()
     monkeypatch.setattr(models, "Estimator", lambda *given: release.wait(10) and real(*given))
-    window.shared.models.choose(other)
+    window.viewer.models.choose(other)
     pause(0.05)
     assert window.footer.message.text() == "Opening the model…"
-    window.shared.models.choose("bundled")
+    window.viewer.models.choose("bundled")
     release.set()
     settle(window)
-    assert (window.shared.models.source, window.footer.message.text()) == ("bundled", "")
+    assert (window.viewer.models.source, window.footer.message.text()) == ("bundled", "")
 
 
 def test_the_choice_is_remembered_unless_a_model_is_named_or_it_is_gone(viewer, other):
@@ -169,15 +182,15 @@ def test_the_choice_is_remembered_unless_a_model_is_named_or_it_is_gone(viewer, 
     settle(window)
     window.close()
     named = viewer(model=load_model())
-    assert (named.shared.models.source, named.shared.models.recent) == (
+    assert (named.viewer.models.source, named.viewer.models.recent) == (
         "bundled",
         {str(other): NAME},
     )
-    assert viewer(model=None).shared.models.source == str(other)
+    assert viewer(model=None).viewer.models.source == str(other)
     shutil.rmtree(other)
     window = viewer(model=None)
     assert answer(window).endswith("The bundled model is in use instead.")
-    assert window.shared.models.source == "bundled"
+    assert window.viewer.models.source == "bundled"
 
 
 def test_the_whole_caveat_of_a_model_that_lost_shows_in_the_smallest_window(viewer, other):
@@ -191,11 +204,11 @@ def test_the_whole_caveat_of_a_model_that_lost_shows_in_the_smallest_window(view
 def test_the_stage_names_the_model_and_follows_a_switch(viewer, photo_file, other):
     window = viewer(photo_file, with_3d=True)
     press(window, "F5")
-    stage = window.menus.presenter.stage
-    wait_until(lambda: stage.model_name.text() == f"Model: {window.shared.model.manifest.name}")
-    window.shared.models.choose(other)
+    stage = window.findChild(PresentationWindow)
+    wait_until(lambda: stage.model_name.text() == f"Model: {window.viewer.model.manifest.name}")
+    window.viewer.models.choose(other)
     wait_until(lambda: stage.model_name.text() == f"Model: {NAME}")
-    assert stage.caveat.text() == window.shared.model.caveat
+    assert stage.caveat.text() == window.viewer.model.caveat
     assert str(other) not in " ".join(label.text() for label in stage.findChildren(QLabel))
 
 
@@ -233,7 +246,7 @@ def test_notes_and_options_neither_rerun_the_network_nor_rebuild_the_scenes(view
     assert window.session.examination.review.notes == "Seen"
     assert window.session.estimate is estimate
     assert window.session.scenes is scenes
-    assert not window.shared.settings.contains("scale")
+    assert not window.viewer.settings.contains("scale")
 
 
 def test_only_a_model_that_the_command_line_names_overrides_the_remembered_one(run, monkeypatch):

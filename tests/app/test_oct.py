@@ -8,9 +8,10 @@ from msgspec import structs
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QToolButton
 
 from driving import (
+    actions,
     answer,
     as_on_screen,
     choose_file,
@@ -28,9 +29,10 @@ from maculamap import Eye
 from maculamap.clinic.playlists import Slide
 from maculamap.datasets.fingerprints import fingerprint
 from maculamap.thickness.colours import TOPCON
-from maculamap_app.viewer.oct import attaching
-from maculamap_app.viewer.oct.form_dialog import FormDialog, Way
-from maculamap_app.viewer.stage.acts import prepare_act
+from maculamap_app.presentation.slides import load_slide
+from maculamap_app.presentation.window import PresentationWindow
+from maculamap_app.viewer.oct import attacher
+from maculamap_app.viewer.oct.form_dialog import FormDialog, MapContent
 from support import bump, make_pairs, overlay_of, save
 
 TRUTH_UM = bump(0.25, 0.25)
@@ -117,7 +119,7 @@ def test_a_scan_of_another_width_and_centre_is_laid_fovea_on_fovea(viewer, photo
     form.across.setValue(0.9)
     form.down.setValue(-0.45)
     confirm(window)
-    measured = board.beside.measured
+    measured = board.comparison.measured
     assert measured.value_at((0.5 + 2 / 7, 0.5 - 1 / 7)) == pytest.approx(330, abs=1)
     # The centroid of an outer sector is 2.1 mm from the fovea, and a left eye's nose is left.
     oct_um = [rows(board)[name][1] for name in ("Centre", "Outer nasal", "Outer inferior")]
@@ -142,11 +144,11 @@ def test_the_oct_stays_with_its_photo_outlives_its_file_and_can_be_undone(
     attach(window, map_file)
     confirm(window)
     confirmed = window.session.review.oct
-    window.menus.actions["Remove the OCT map"].trigger()
+    actions(window)["oct.remove"].trigger()
     settle(window)
-    assert not window.page.shows_oct
+    assert not window.session.shows_oct
     press(window, "Ctrl+Z", "PgDown")
-    assert (window.session.review.oct, window.page.shows_oct) == (None, False)
+    assert (window.session.review.oct, window.session.shows_oct) == (None, False)
     window.close()
     map_file.unlink()
     again = viewer(photo_file)
@@ -168,10 +170,10 @@ def test_a_map_that_is_read_too_late_goes_to_no_other_photo(
     viewer, photo_file, map_file, rgb, monkeypatch
 ):
     save(photo_file.with_name("other.jpg"), rgb[:, ::-1])
-    window, real, release = viewer(photo_file.parent), attaching.read_oct_map, threading.Event()
-    monkeypatch.setattr(attaching, "read_oct_map", lambda *given: release.wait(10) and real(*given))
+    window, real, release = viewer(photo_file.parent), attacher.read_oct_map, threading.Event()
+    monkeypatch.setattr(attacher, "read_oct_map", lambda *given: release.wait(10) and real(*given))
     drop(window, map_file)
-    window.photos.step(1)
+    window.viewer.photos.step(1)
     wait_until(lambda: window.session.examination)
     release.set()
     assert "not attached" in answer(window)
@@ -201,11 +203,11 @@ def test_a_map_that_could_be_read_in_two_ways_asks_how(viewer, photo_file, tmp_p
     choose_file(window, jet, then_focus=False)
     asking = dialog(window, FormDialog)
     assert "scale" in asking.message.text()
-    asking.way.setCurrentText(Way.LISTED)
+    asking.way.setCurrentText(MapContent.LISTED)
     asking.stops.setPlainText("black")
     asking.accept()
     assert asking.message.text().startswith("Write each stop")
-    asking.way.setCurrentText(Way.NAMED)
+    asking.way.setCurrentText(MapContent.NAMED)
     asking.scale.setCurrentText("jet")
     asking.high.setValue(600)
     asking.accept()
@@ -218,8 +220,8 @@ def test_a_datasets_photo_offers_its_map_and_says_if_the_model_learned_from_it(
 ):
     photo = make_pairs(tmp_path / "pairs", patients=1) / "fundus/001.png"
     window = viewer(photo)
-    assert window.menus.oct_button.text() == "Attach its OCT"
-    window.menus.oct_button.click()
+    assert window.findChild(QToolButton, "oct.show").text() == "Attach its OCT"
+    window.findChild(QToolButton, "oct.show").click()
     settle(window)
     confirm(window)
     board = window.page.oct.content
@@ -240,9 +242,9 @@ def test_writing_that_was_read_as_thickness_does_not_reach_the_stage(viewer, pho
         ink[row, column] = 100
     np.save(tmp_path / "written.npy", 250.0 + ink)
     window = viewer(photo_file)
-    assert np.ptp(attach(window, tmp_path / "written.npy").beside.measured.values) == 100
-    act = prepare_act(
-        Slide("photo", str(photo_file)), window.shared.store, window.shared.model, TOPCON
+    assert np.ptp(attach(window, tmp_path / "written.npy").comparison.measured.values) == 100
+    act = load_slide(
+        Slide("photo", str(photo_file)), window.viewer.store, window.viewer.model, TOPCON
     )
     assert np.ptp(act.steps[1].measured.values) == 0
 
@@ -278,21 +280,21 @@ def test_both_maps_reach_the_screen_in_2d_and_3d_in_the_viewer_and_on_the_stage(
     window = viewer(photo_file, with_3d=True)
     check(attach(window, map_file))
     confirm(window)
-    window.photos.show()
+    window.photo_list.show()
     assert window.minimumSizeHint().width() <= 1366
     assert window.minimumSizeHint().height() <= 700
-    window.menus.actions["3D view as PNG…"].trigger()
+    actions(window)["export.surface_view"].trigger()
     choose_file(window, tmp_path / "both.png")
     wait_until((tmp_path / "both.png").exists)
     assert Image.open(tmp_path / "both.png").width >= window.page.oct.width()
     refocus(window)
     press(window, "F5")
-    stage = window.menus.presenter.stage
-    wait_until(lambda: stage.presentation.act)
+    stage = window.findChild(PresentationWindow)
+    wait_until(lambda: stage.player.content)
     QTest.keyClicks(stage, "t ")
     check(stage.board.content)
     assert rows(stage.board.content) == rows(window.page.oct.content)
     assert "Zebra" not in visible_text(stage)
-    assert stage.caveat.text() == window.shared.model.caveat
+    assert stage.caveat.text() == window.viewer.model.caveat
     QTest.keyClick(stage, Qt.Key.Key_Space)
     assert "OCT" not in visible_text(stage)

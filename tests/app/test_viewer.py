@@ -11,6 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from driving import (
+    actions,
     answer,
     as_on_screen,
     choose_file,
@@ -29,11 +30,14 @@ from driving import (
 from maculamap import Corrections, Eye
 from maculamap.clinic import examination as examinations
 from maculamap.clinic.review import Review
-from maculamap_app.exports.canvas import to_array
-from maculamap_app.scenes import CHANGE
-from maculamap_app.viewer.dialogs import PatientDialog, Reader
-from maculamap_app.viewer.state import graphics
-from maculamap_app.viewer.state.options import PRESET_VIEWS
+from maculamap_app.drawing.canvas import to_array
+from maculamap_app.drawing.scenes import CHANGE
+from maculamap_app.presentation.window import PresentationWindow
+from maculamap_app.ui.dialogs import MarkdownDialog
+from maculamap_app.ui.views.camera import PRESET_VIEWS
+from maculamap_app.viewer.patient_dialogs import PatientDialog
+from maculamap_app.viewer.state import opengl
+from maculamap_app.viewer.state.options import Tool
 from maculamap_resources import SAMPLE_PHOTO
 from monkey import Monkey, make_files
 from support import bump, save, with_map
@@ -45,8 +49,8 @@ def test_a_first_start_offers_the_sample_and_fits_a_small_screen(viewer):
     wait_until(lambda: window.session.estimate)
     assert window.session.path == SAMPLE_PHOTO
     assert window.footer.caveat.isVisible()
-    assert window.footer.caveat.text() == window.shared.model.caveat
-    window.photos.show()
+    assert window.footer.caveat.text() == window.viewer.model.caveat
+    window.photo_list.show()
     assert window.minimumSizeHint().width() <= 1300
     assert window.minimumSizeHint().height() <= 680
 
@@ -75,14 +79,14 @@ def test_a_bump_at_the_upper_left_is_at_the_upper_left_in_2d_and_in_3d(
     across, down = red_spot(to_array(window.page.map.view.grab().toImage()))
     assert (across < 0.35, down < 0.4) == (True, True)
     for preset in ("Oblique", "From above"):
-        window.shared.camera.set(PRESET_VIEWS[preset])
+        window.viewer.camera.set(PRESET_VIEWS[preset])
         across, down = red_spot(as_on_screen(surface))
         assert (across < 0.42, down < 0.42) == (True, True)
     assert surface.place_under(
         QPointF(across * surface.width(), down * surface.height())
     ) == pytest.approx((0.25, 0.25), abs=0.02)
     press(window, "S", "Up", "Left", "+", "T")
-    assert window.shared.camera.value.zoom > 1
+    assert window.viewer.camera.value.zoom > 1
     draped = as_on_screen(surface)
     assert (draped[..., 0] > draped[..., 1] + 40).mean() > 0.1
     assert window.page.surface.stated_height.text() == "Height ×8"
@@ -91,11 +95,11 @@ def test_a_bump_at_the_upper_left_is_at_the_upper_left_in_2d_and_in_3d(
 def test_without_opengl_2d_works_and_the_window_says_why(viewer, photo_file, monkeypatch):
     window = viewer(photo_file)
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
-    window.shared.graphics.start()
-    wait_until(lambda: window.page.surface.host.notice.text() == graphics.NO_OPENGL, 60)
+    window.viewer.opengl.start()
+    wait_until(lambda: window.page.surface.host.notice.text() == opengl.NO_OPENGL, 60)
     assert not window.page.map.view.picture.pixmap().isNull()
     press(window, "F5")
-    assert answer(window) == graphics.NO_OPENGL
+    assert answer(window) == opengl.NO_OPENGL
 
 
 def test_the_map_follows_the_crop_while_it_is_dragged_and_one_undo_brings_it_back(
@@ -134,7 +138,7 @@ def test_a_photo_without_landmarks_asks_for_clicks(viewer, rgb, tmp_path):
     window = viewer(save(tmp_path / "sideways.png", np.rot90(rgb)))
     assert "mark the fovea" in window.page.banner.message.text()
     click(window.page.photo.view, 350, 352)
-    if window.shared.options.value.tool == "Disc":
+    if window.viewer.options.value.tool is Tool.DISC:
         click(window.page.photo.view, 322, 591)
     settle(window)
     macula = window.session.estimate.macula
@@ -223,7 +227,7 @@ def test_a_review_follows_a_renamed_photo_and_can_be_deleted(viewer, photo_file,
         Eye.OD,
         "<b>Test</b>",
     )
-    again.menus.actions["Delete this review…"].trigger()
+    actions(again)["edit.delete_review"].trigger()
     box = dialog(again, QMessageBox)
     next(button for button in box.buttons() if button.text() == "Delete").click()
     settle(again)
@@ -231,7 +235,7 @@ def test_a_review_follows_a_renamed_photo_and_can_be_deleted(viewer, photo_file,
         "",
         Corrections(),
     )
-    assert again.shared.store.review(again.session.examination.key) == Review()
+    assert again.viewer.store.review(again.session.examination.key) == Review()
 
 
 def test_notes_typed_just_before_moving_on_stay_with_their_photo(viewer, photo_file, rgb):
@@ -239,10 +243,10 @@ def test_notes_typed_just_before_moving_on_stay_with_their_photo(viewer, photo_f
     window = viewer(photo_file.parent)
     press(window, "Ctrl+4")
     QTest.keyClicks(window.page.notes.content, "First")
-    window.photos.step(1)
+    window.viewer.photos.step(1)
     pause(0.6)
     assert (window.page.notes.content.toPlainText(), window.session.review.notes) == ("", "")
-    window.photos.step(-1)
+    window.viewer.photos.step(-1)
     settle(window)
     assert window.page.notes.content.toPlainText() == "First"
 
@@ -264,7 +268,7 @@ def test_a_late_result_never_appears_beside_another_photo(viewer, photo_file, rg
     monkeypatch.setattr(examinations.Examination, "revised", slow)
     window.page.photo.view.nudge(0.05, 0)
     assert started.wait(10)
-    window.photos.step(1)
+    window.viewer.photos.step(1)
     settle(window)
     release.set()
     wait_until(finished.is_set)
@@ -275,8 +279,8 @@ def test_a_late_result_never_appears_beside_another_photo(viewer, photo_file, rg
 def test_saving_pictures_and_never_over_a_source(viewer, rgb, tmp_path):
     source = save(tmp_path / "eye.png", rgb)
     window, before = viewer(source), source.read_bytes()
-    for action, name in (("Picture as PNG…", "sheet.png"), ("2D view as PNG…", "view.png")):
-        window.menus.actions[action].trigger()
+    for action, name in (("export.png", "sheet.png"), ("export.map_view", "view.png")):
+        actions(window)[action].trigger()
         choose_file(window, tmp_path / name)
         wait_until((tmp_path / name).exists)
         assert Image.open(tmp_path / name).width >= 800
@@ -301,13 +305,11 @@ def test_the_report_prints(viewer, photo_file, tmp_path):
 
 def test_help_lists_the_shortcuts_of_which_no_two_clash_and_the_card_opens(viewer):
     window = viewer()
-    keys = [
-        key.toString() for action in window.menus.actions.values() for key in action.shortcuts()
-    ]
+    keys = [key.toString() for action in actions(window).values() for key in action.shortcuts()]
     assert len(keys) == len(set(keys)) > 30
     for key, expected in (("F1", keys), ("F2", ["must not be used for", "Average eye's"])):
         press(window, key)
-        reader = dialog(window, Reader)
+        reader = dialog(window, MarkdownDialog)
         assert [part for part in expected if part not in reader.page.toPlainText()] == []
         reader.close()
         refocus(window)
@@ -318,7 +320,7 @@ def test_the_window_is_drawn_whole_again_after_the_stage_covered_it(viewer, phot
     before = as_on_screen(window).astype(int)
     press(window, "F6")
     pause(1)
-    window.menus.presenter.stage.close()
+    window.findChild(PresentationWindow).close()
     refocus(window)
     assert (np.abs(as_on_screen(window) - before).max(axis=2) > 30).mean() < 0.003
 
@@ -330,13 +332,13 @@ def test_the_buttons_menus_set_the_eye_and_the_view(viewer, photo_file):
         assert window.session.review.corrections.eye is eye
     (presets,) = window.page.surface.findChildren(QMenu)
     presets.actions()[1].trigger()
-    assert window.shared.camera.value == PRESET_VIEWS["From above"]
+    assert window.viewer.camera.value == PRESET_VIEWS["above"][1]
 
 
 def test_the_launch_imports_nothing_that_only_a_menu_needs():
-    code = "import sys, maculamap_app.viewer.window; print(*sys.modules)"
+    code = "import sys, maculamap_app.desktop.launch; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    late = "studies", "grading", "oct", "datasets", "evaluation", "comparison", "pyvista"
+    late = "studies", "grading", "oct", "datasets", "evaluation", "pyvista", "matplotlib"
     assert [name for name in loaded if set(name.split(".")) & set(late)] == []
 
 

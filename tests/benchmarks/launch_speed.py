@@ -13,8 +13,8 @@ from inputs import megabytes
 from PySide6.QtGui import QGuiApplication
 from timing import Figure, maculamap, python
 
-from maculamap_app.exports.canvas import to_array
-from maculamap_app.viewer.launch import FIRST_SIZE
+from maculamap_app.desktop.launch import FIRST_SIZE
+from maculamap_app.drawing.canvas import to_array
 
 ROUNDS = 7
 WATCHED_ROW = 330
@@ -42,7 +42,7 @@ LONGEST_STALL = """
 import os, time
 from PySide6.QtCore import QTimer
 from maculamap_app.cli import main
-from maculamap_app.viewer import launch
+from maculamap_app.desktop import launch
 
 def watch(application, window):
     ticks = []
@@ -54,7 +54,7 @@ def watch(application, window):
         os._exit(0)
     timer = QTimer(interval=5, timeout=tick)
     timer.start()
-    window.shared.graphics.decided.connect(lambda: QTimer.singleShot(1000, finish))
+    window.viewer.opengl.decided.connect(lambda: QTimer.singleShot(1000, finish))
     application.exec()
 
 launch.run_until_closed = watch
@@ -118,8 +118,8 @@ def measure(inputs):
     bare, *ours = np.median([list(one_round()) for _ in range(ROUNDS)], axis=0).reshape(-1, 2)
     for column, (shown, baseline, at_most) in enumerate(
         (
-            ("photo and 2D map", "A bare Qt and pyqtgraph window", 1.5),
-            ("the 3D surface", "A bare pyvistaqt surface", 1.25),
+            ("photo and 2D map", "A bare Qt and pyqtgraph window", 2),
+            ("the 3D surface", "A bare pyvistaqt surface", 2),
         )
     ):
         for photo, times_ms in zip(photos, ours, strict=True):

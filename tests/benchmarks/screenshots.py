@@ -11,15 +11,18 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
+from driving import actions
 from maculamap import Eye
 from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.review import Review
 from maculamap.estimate.model import load_model
 from maculamap.photos.reading import load_photo
 from maculamap.thickness.illustrations import illustrations
+from maculamap_app.desktop.launch import open_window
+from maculamap_app.exports.export_data import export_data_of
 from maculamap_app.exports.formats import FORMATS
-from maculamap_app.exports.handout import handout_of
-from maculamap_app.viewer.launch import open_window, start_application
+from maculamap_app.ui.application import start_application
+from maculamap_app.viewer.state.options import Tab
 from maculamap_resources import SAMPLE_PHOTO
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
@@ -43,26 +46,28 @@ def main(out, scratch):
 
     drawn = Attachment.of(illustrations()["Oedema"][:, ::-1], "Drawn")
     window.session.edit(Review(oct=replace(drawn, eye=Eye.OS, is_confirmed=True)))
-    window.shared.options.update(beside_oct=True)
+    window.viewer.options.update(beside_oct=True)
     shoot(out / "oct.jpg")
     window.session.undo()
 
     rgb = load_photo(SAMPLE_PHOTO).reduced(1)
     for name, pixels in (("sample", rgb), ("sample mirrored", rgb[:, ::-1])):
         save_dicom(scratch / "photos" / f"{name}.dcm", pixels, PatientID="Sample")
-    window.open([scratch / "photos"])
+    window.viewer.open([scratch / "photos"])
     wait_until(lambda: window.session.estimate)
-    window.page.open_tab(1)
-    window.shared.options.update(overlay=True, draped=True)
+    window.page.open_tab(Tab.SECTORS)
+    window.viewer.options.update(overlay=True, draped=True)
     shoot(out / "sectors.jpg")
-    window.shared.options.update(draped=False)
-    window.compare()
+    window.viewer.options.update(draped=False)
+    window.viewer.toggle_comparing()
     settle(window)
     shoot(out / "comparison.jpg")
-    pdf = FORMATS["pdf"].render([handout_of(one) for one in window.comparison.examinations()])
+    pdf = FORMATS["pdf"].render([export_data_of(one) for one in window.viewer.examinations()])
     command = ["pdftoppm", "-jpeg", "-r", "90", "-singlefile", "-", out / "report"]
     subprocess.run(command, input=pdf[".pdf"], check=True)
-    window.menus.presenter.present_photos([SAMPLE_PHOTO])
+    window.viewer.open([SAMPLE_PHOTO])
+    settle(window)
+    actions(window)["present.photos"].trigger()
     pause(3.5)
     shoot(out / "stage.jpg")
     window.close()

@@ -18,8 +18,8 @@ from maculamap.studies.records import CaseKey, write_record
 from maculamap.studies.study import open_study
 from maculamap_app.grading.coordinator_window import CoordinatorWindow
 from maculamap_app.grading.entry import grading_window
-from maculamap_app.viewer.launch import start_application
-from maculamap_app.viewer.state.graphics import Graphics
+from maculamap_app.ui.application import start_application
+from maculamap_app.ui.opengl import OpenGLSupport
 from support import study_design
 
 CASES, GRADERS = 5000, tuple(f"Grader {number}" for number in range(10))
@@ -46,14 +46,14 @@ def inflate(study):
 
 
 def measure(inputs):
-    graphics = Graphics(start_application())
-    graphics.start()
-    wait_until(lambda: graphics.is_available)
+    opengl = OpenGLSupport(start_application())
+    opengl.start()
+    wait_until(lambda: opengl.is_available)
     design = study_design(Protocol.MASKED, cases=50, graders=GRADERS)
     pairs, folder = inputs.data / "pairs", inputs.new_folder()
     created_ms = timed_ms(lambda: create_study(pairs, folder, [load_model()], design))
     yield Figure("Creating 50 masked cases", created_ms)
-    window = grading_window(open_study(folder).pack, GRADERS[0], graphics)
+    window = grading_window(open_study(folder).pack, GRADERS[0], opengl)
     window.move_by(1)
 
     def score():
@@ -67,13 +67,13 @@ def measure(inputs):
     inflate(open_study(folder))
 
     def follow():
-        coordinator = CoordinatorWindow(open_study(folder), graphics)
+        coordinator = CoordinatorWindow(open_study(folder), opengl)
         coordinator.show()
         wait_until(coordinator.report.toPlainText)
         coordinator.close()
 
     def open_grading():
-        grading_window(open_study(folder).pack, GRADERS[0], graphics).close()
+        grading_window(open_study(folder).pack, GRADERS[0], opengl).close()
 
     report = maculamap("study", "report", folder, "--pdf", inputs.new_folder() / "a.pdf")
     for work, job in (

@@ -12,8 +12,10 @@ from driving import pause, settle, wait_until
 from maculamap import Point, Square
 from maculamap.estimate.model import BUNDLED, load_model
 from maculamap.thickness.surface import surface_mesh
-from maculamap_app.viewer.launch import open_window, start_application
-from maculamap_app.viewer.state.options import Camera, State
+from maculamap_app.desktop.launch import open_window
+from maculamap_app.ui.application import start_application
+from maculamap_app.ui.state import State
+from maculamap_app.ui.views.camera import Camera
 
 FOLDER_SIZE = 5000
 
@@ -39,7 +41,7 @@ class NewMaps(QObject):
 
 def show_photo(window, maps, steps):
     before = maps.count
-    window.photos.step(steps)
+    window.viewer.photos.step(steps)
     wait_until(lambda: maps.count > before)
 
 
@@ -98,7 +100,7 @@ def orbit_rates(scene):
     import pyvista
     from pyvistaqt import QtInteractor
 
-    from maculamap_app.viewer.views.surface_view import SurfaceView
+    from maculamap_app.ui.views.surface_view import SurfaceView
 
     camera = State(Camera())
     ours, stock = SurfaceView(camera, None), QtInteractor()
@@ -126,8 +128,8 @@ def measure(inputs):
     yield Figure("Map updates during a drag", updates_per_second(window, maps), "a second")
 
     def open_folder():
-        window.open([folder])
-        wait_until(lambda: len(window.photos.entries) == FOLDER_SIZE)
+        window.viewer.open([folder])
+        wait_until(lambda: len(window.viewer.photos.entries) == FOLDER_SIZE)
 
     yield Figure(f"{FOLDER_SIZE:,} photos listed", timed_ms(open_folder))
     pause(4)
@@ -146,7 +148,7 @@ def measure(inputs):
     for work, job in (
         (
             "Switching models",
-            lambda: window.shared.models.choose(BUNDLED),
+            lambda: window.viewer.models.choose(BUNDLED),
         ),
         ("Comparing two photos, the first time", window.compare),
     ):

@@ -2,13 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
+from tqdm import tqdm
 
 from maculamap.bundles.runners import work_alone
 from maculamap.clinic.examination import examine
@@ -26,11 +26,10 @@ from maculamap_app.batch.results import (
     is_refused,
     refused_row,
 )
+from maculamap_app.exports.export_data import export_data_of
 from maculamap_app.exports.formats import FORMATS, write_files
-from maculamap_app.exports.handout import handout_of
 from maculamap_app.exports.tables import csv_text
-from maculamap_app.qt_loading import build_all_classes
-from maculamap_app.startup import loading
+from maculamap_app.runtime.qt_loading import build_all_classes
 
 MAX_WORKERS = 4
 
@@ -53,10 +52,11 @@ class Batch:
         pool = _pool_for(len(stems))
         try:
             finished = zip(stems, pool.map(self._estimate, stems, stems.values()), strict=True)
-            with _progress(len(stems)) as report:
-                for path, row in finished:
+            with tqdm(finished, total=len(stems), unit="photo", disable=len(stems) == 1) as bar:
+                for path, row in bar:
                     rows.append(row)
-                    report(f"{printable(path)}: {row['message']}" if is_refused(row) else "")
+                    if is_refused(row):
+                        bar.write(f"{printable(path)}: {row['message']}", sys.stderr)
         finally:
             # After an interruption too, so that what was finished is listed.
             pool.shutdown(cancel_futures=True)
@@ -68,19 +68,18 @@ class Batch:
         file = stem if self.anonymous else printable(path)
         try:
             examination = examine(path, Review(self.corrections), self.model)
-            handout = handout_of(examination, anonymous=self.anonymous)
+            data = export_data_of(examination, anonymous=self.anonymous)
             for name in self.formats:
-                write_files(self.out, stem, FORMATS[name].render([handout]))
+                write_files(self.out, stem, FORMATS[name].render([data]))
         except (PhotoError, RefusalError) as error:
             return refused_row(file, str(error))
-        return estimated_row(file, stem, handout.estimate)
+        return estimated_row(file, stem, data.estimate)
 
 
-@loading()
 def _prepare_to_draw(*, on_several_threads: bool) -> None:
     from PySide6 import QtCore, QtGui
 
-    from maculamap_app.exports.canvas import ensure_application
+    from maculamap_app.drawing.canvas import ensure_application
 
     ensure_application()
     if on_several_threads:
@@ -95,20 +94,3 @@ def _pool_for(photos: int) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(workers)
     cv2.setNumThreads(1)
     return ThreadPoolExecutor(workers, initializer=work_alone)
-
-
-@contextmanager
-def _progress(photos: int) -> Iterator[Callable[[str], object]]:
-    """Yields what to call as each photo is done, with a line to show for it or with none."""
-    if photos == 1:  # Loading a bar takes as long as the photo does.
-        yield lambda line: line and print(line, file=sys.stderr)
-        return
-    from tqdm import tqdm
-
-    def report(line: str) -> None:
-        bar.update()
-        if line:
-            bar.write(line, sys.stderr)
-
-    with tqdm(total=photos, unit="photo") as bar:
-        yield report

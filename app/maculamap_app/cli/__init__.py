@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from maculamap_app.cli.failures import check_is_installed, failing_in_one_sentence
-from maculamap_app.startup import loading, prepare_process
+from maculamap_app.runtime.startup import prepare_process
 
 COMMANDS = ("view", "predict", "dataset", "train", "evaluate", "compare", "study", "doctor")
 """Each is the function of that name, in this package's module of that name."""
@@ -25,8 +25,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        with loading():
-            command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from maculamap.datasets.problems import Fault
 from maculamap.errors import PageError
 from maculamap.files import printable
 from maculamap_app.cli.options import FOLDER, NEW_FOLDER
-from maculamap_app.viewer.display import has_display
+from maculamap_app.runtime.display import has_display
 
 MAX_PRINTED = 20
 """Of each kind of problem."""
@@ -78,7 +78,7 @@ def cut(
 
     Without --photo and --map, you mark them in a window. Exits with 1 where a page was skipped.
     """
-    from maculamap_app.datasets.cutting import Cutting, cut_summary, pages_in
+    from maculamap_app.datasets.cutting import PageCutter, cut_summary, pages_in
 
     if photo and oct_map:
         marked = page or pages_in(folder)[0]
@@ -87,7 +87,7 @@ def cut(
             layout.check()
         except PageError as error:
             raise PageError(f"{printable(marked)}, the marked page: {error}") from error
-        count, skipped = Cutting(folder, layout, NamePattern(pattern), keep_names).run(out)
+        count, skipped = PageCutter(folder, layout, NamePattern(pattern), keep_names).run(out)
     elif photo or oct_map or page or not has_display():
         raise click.UsageError("Without a window, both --photo and --map are needed.")
     else:
@@ -103,7 +103,7 @@ def _cut_in_a_window(
     folder: Path, out: Path, pattern: str, keep_names: bool
 ) -> tuple[int, list[str]]:
     from maculamap_app.datasets.cut_window import CutWindow
-    from maculamap_app.viewer.launch import run_until_closed, start_application
+    from maculamap_app.ui.application import run_until_closed, start_application
 
     application, results = start_application(), [(0, list[str]())]
     window = CutWindow(folder, out)

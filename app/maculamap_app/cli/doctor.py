@@ -3,7 +3,7 @@
 import click
 
 from maculamap_app.cli.options import model_option
-from maculamap_app.faults import log_path
+from maculamap_app.runtime.faults import log_path
 
 SUBJECT_WIDTH, VERDICT_WIDTH = 24, 8
 

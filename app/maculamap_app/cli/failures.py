@@ -7,7 +7,7 @@ import click
 
 from maculamap.errors import MaculaMapError
 from maculamap.installation import IS_DESKTOP_BUNDLE, NEEDS_PYTHON
-from maculamap_app.faults import explain, telling_faults
+from maculamap_app.runtime.faults import explain, reporting_faults
 
 NEED_TENSORFLOW = ("train", "compare")
 
@@ -24,7 +24,7 @@ class Fault(click.ClickException):
 @contextmanager
 def failing_in_one_sentence() -> Iterator[None]:
     try:
-        with telling_faults(lambda sentence: Fault(sentence).show()):
+        with reporting_faults(lambda sentence: Fault(sentence).show()):
             yield
     except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
         raise

@@ -24,7 +24,7 @@ from maculamap_app.cli.options import FOLDER, NEW_FOLDER, require_display
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QWidget
 
-    from maculamap_app.viewer.state.graphics import Graphics
+    from maculamap_app.ui.opengl import OpenGLSupport
 
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 study_argument = click.argument("folder", metavar="STUDY", type=FOLDER)
@@ -112,7 +112,7 @@ def grade(folder: Path, grader: str | None) -> None:
     require_display()
     from maculamap_app.grading.entry import grading_window
 
-    _run_window(lambda graphics: grading_window(pack, name, graphics))
+    _run_window(lambda opengl: grading_window(pack, name, opengl))
 
 
 @study.command()
@@ -125,7 +125,7 @@ def coordinate(folder: Path) -> None:
     require_display()
     from maculamap_app.grading.coordinator_window import CoordinatorWindow
 
-    _run_window(lambda graphics: CoordinatorWindow(opened, graphics))
+    _run_window(lambda opengl: CoordinatorWindow(opened, opengl))
 
 
 @study.command()
@@ -172,7 +172,7 @@ def report(source: Path, as_json: bool, pdf: Path | None, csv: Path | None) -> N
     if csv:
         write_atomically(csv, tidy_csv(ratings))
     if pdf:
-        from maculamap_app.exports.canvas import ensure_application
+        from maculamap_app.drawing.canvas import ensure_application
         from maculamap_app.exports.study_report import study_pdf
 
         ensure_application()
@@ -182,13 +182,13 @@ def report(source: Path, as_json: bool, pdf: Path | None, csv: Path | None) -> N
     )
 
 
-def _run_window(make: Callable[["Graphics"], "QWidget"]) -> None:
-    from maculamap_app.viewer.launch import run_until_closed, start_application
-    from maculamap_app.viewer.state.graphics import Graphics
+def _run_window(make: Callable[["OpenGLSupport"], "QWidget"]) -> None:
+    from maculamap_app.ui.application import run_until_closed, start_application
+    from maculamap_app.ui.opengl import OpenGLSupport
 
     application = start_application()
-    graphics = Graphics(application)
-    window = make(graphics)
+    opengl = OpenGLSupport(application)
+    window = make(opengl)
     window.show()
-    graphics.start()
+    opengl.start()
     run_until_closed(application, window)

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QFormLayout, QLabel, QRadioButton, QSpinBox, QWidg
 from maculamap.arrays import Array
 from maculamap.datasets.pages import Box
 from maculamap_app.datasets.page_view import COLOURS
-from maculamap_app.exports.canvas import to_qimage
-from maculamap_app.viewer.theme import VIEW_GROUND
-from maculamap_app.viewer.widgets import column, row
+from maculamap_app.drawing.canvas import to_qimage
+from maculamap_app.drawing.palette import VIEW_GROUND
+from maculamap_app.ui.widgets import column, row
 
 PREVIEW_PX = 144
 MAX_PX = 99_999

@@ -23,18 +23,18 @@ GROUP_COLUMNS = "file", "patient", "eye_id", "map_read_as", "fovea_x", "fovea_y"
 
 
 @dataclass(frozen=True)
-class Checked:
+class DatasetCheck:
     summary: list[str]
     problems: list[Problem]
 
 
 @dataclass(frozen=True)
-class _Written:
+class _WrittenMap:
     description: str
     digest: bytes
 
 
-def check_dataset(folder: Path, out: Path) -> Checked:
+def check_dataset(folder: Path, out: Path) -> DatasetCheck:
     dataset = Dataset(folder)
     if not dataset.listed and not dataset.problems:
         raise DatasetError(f"{folder} has no files in {PHOTOS} and {MAPS}.")
@@ -62,7 +62,7 @@ def check_dataset(folder: Path, out: Path) -> Checked:
     ]
     if shown < len(usable):
         summary.append(f"The contact sheets show {shown} of the pairs, evenly spaced.")
-    return Checked(summary, problems)
+    return DatasetCheck(summary, problems)
 
 
 def _prepare(out: Path, dataset: Path) -> None:
@@ -77,7 +77,7 @@ def _prepare(out: Path, dataset: Path) -> None:
         sheet.unlink()
 
 
-def _write_maps(dataset: Dataset, out: Path) -> tuple[dict[Path, _Written], list[Problem]]:
+def _write_maps(dataset: Dataset, out: Path) -> tuple[dict[Path, _WrittenMap], list[Problem]]:
     """Maps without a usable photo too."""
     maps = Folder(dataset.folder / MAPS)
     stems = {pair.oct_map: pair.stem for pair in dataset.listed}
@@ -85,7 +85,7 @@ def _write_maps(dataset: Dataset, out: Path) -> tuple[dict[Path, _Written], list
         is_alone = len(maps.with_stem(maps.stem_of(file))) == 1
         stems.setdefault(file, printable(maps.stem_of(file) + ("" if is_alone else file.suffix)))
 
-    def write(file: Path) -> _Written | Problem:
+    def write(file: Path) -> _WrittenMap | Problem:
         oct_map, target = dataset.read_map(file), out / f"{stems[file]}.npz"
         if isinstance(oct_map, Problem):
             target.unlink(missing_ok=True)
@@ -93,15 +93,15 @@ def _write_maps(dataset: Dataset, out: Path) -> tuple[dict[Path, _Written], list
         target.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(target, pack_arrays({"thickness_um": oct_map.thickness_um}))
         digest = hashlib.sha256(oct_map.thickness_um.tobytes()).digest()
-        return _Written(oct_map.description, digest)
+        return _WrittenMap(oct_map.description, digest)
 
     results = list(progress_bar(on_all_cores(write, stems), len(stems), "Reading maps"))
-    written = {f: r for f, r in zip(stems, results, strict=True) if isinstance(r, _Written)}
+    written = {f: r for f, r in zip(stems, results, strict=True) if isinstance(r, _WrittenMap)}
     return written, [result for result in results if isinstance(result, Problem)]
 
 
 def _repeated_maps(
-    dataset: Dataset, pairs: Sequence[PlacedPair], written: dict[Path, _Written]
+    dataset: Dataset, pairs: Sequence[PlacedPair], written: dict[Path, _WrittenMap]
 ) -> list[Problem]:
     """One map for two different photos. A pair that is there twice has been named already."""
     copies = {problem.file for problem in dataset.problems if problem.fault == Fault.DUPLICATE}
@@ -116,7 +116,7 @@ def _repeated_maps(
     return problems
 
 
-def _group_row(dataset: Dataset, pair: PlacedPair, written: _Written) -> list[Cell]:
+def _group_row(dataset: Dataset, pair: PlacedPair, written: _WrittenMap) -> list[Cell]:
     crop = (*pair.square.centre, pair.square.size_px)
     return [
         *(dataset.name_of(pair.listed.photo), pair.patient, pair.eye_id, written.description),

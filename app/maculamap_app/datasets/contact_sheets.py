@@ -14,8 +14,7 @@ from maculamap.geometry.grid import FIELD_MM
 from maculamap.parallel import on_all_cores
 from maculamap.progress import progress_bar
 from maculamap.thickness.colours import TOPCON
-from maculamap_app.exports.canvas import (
-    SCREEN,
+from maculamap_app.drawing.canvas import (
     Align,
     Canvas,
     blank_image,
@@ -25,7 +24,8 @@ from maculamap_app.exports.canvas import (
     png_bytes,
     to_array,
 )
-from maculamap_app.exports.panels import draw_colour_bar
+from maculamap_app.drawing.figures import draw_colour_bar
+from maculamap_app.drawing.palette import SCREEN
 
 SHEET_PATTERN = "contact-sheet-{}.png"
 COLUMNS, ROWS, MAX_SHEETS = 6, 16, 20

@@ -20,12 +20,12 @@ from maculamap.datasets.pages import Box, Layout, Page, read_page
 from maculamap.errors import MaculaMapError, PageError, describe
 from maculamap.files import printable
 from maculamap_app.datasets.box_editor import BoxEditor
-from maculamap_app.datasets.cutting import Cutting, cut_summary, pages_in
+from maculamap_app.datasets.cutting import PageCutter, cut_summary, pages_in
 from maculamap_app.datasets.page_view import COLOURS, PageView
-from maculamap_app.viewer.dialogs import PATTERN_HELP, ask_for_folder, typed_path
-from maculamap_app.viewer.state.progress import Progress
-from maculamap_app.viewer.state.worker import Worker
-from maculamap_app.viewer.widgets import Line, button, column, label, page_of, row, tell
+from maculamap_app.ui.dialogs import PATTERN_HELP, ask_for_folder, typed_path
+from maculamap_app.ui.progress import Progress
+from maculamap_app.ui.widgets import ElidedLabel, button, column, label, page_of, row, show_message
+from maculamap_app.ui.worker import Worker
 
 NAMES = tuple(COLOURS)
 HELP = (
@@ -54,7 +54,7 @@ class CutWindow(QWidget):
         self.turn_to(0)
 
     def _build(self, out: Path) -> None:
-        self.view, self.title = PageView(), Line()
+        self.view, self.title = PageView(), ElidedLabel()
         self.view.drawn.connect(lambda box: self._mark(self._active, box))
         self.view.nudged.connect(lambda box: self._mark(self._active, box))
         self.view.finished.connect(self._go_on_to_unmarked)
@@ -167,7 +167,7 @@ class CutWindow(QWidget):
     def _run(self, pattern: str, keep_names: bool, out: Path | None) -> tuple[int, list[str], Path]:
         if not out:
             raise PageError("Name a new folder for the dataset.")
-        cutting = Cutting(self._folder, self._layout(), NamePattern(pattern), keep_names)
+        cutting = PageCutter(self._folder, self._layout(), NamePattern(pattern), keep_names)
         return *cutting.run(out, self._progress.track), out
 
     def _ended(self, future: Future[tuple[int, list[str], Path]]) -> None:
@@ -189,7 +189,7 @@ def ask_for_pages(parent: QWidget) -> None:
         try:
             window = CutWindow(folder, folder.parent / f"{folder.name} dataset", parent)
         except PageError as error:
-            tell(parent, str(error))
+            show_message(parent, str(error))
         else:
             window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             window.show()

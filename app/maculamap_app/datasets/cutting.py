@@ -13,12 +13,12 @@ from maculamap.parallel import on_all_cores
 from maculamap.photos.details import Details
 from maculamap.photos.folders import photo_paths
 from maculamap.progress import Track, progress_bar
-from maculamap_app.exports.canvas import png_bytes
+from maculamap_app.drawing.canvas import png_bytes
 from maculamap_app.exports.tables import csv_text
 
 
 @dataclass(frozen=True)
-class Cutting:
+class PageCutter:
     """Pairs and patients are numbered, because a page's file name often names its patient."""
 
     folder: Path

@@ -14,9 +14,9 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QWidget
 
 from maculamap.datasets.pages import Box, Page
-from maculamap_app.exports.canvas import SCREEN, to_qimage
-from maculamap_app.viewer.theme import VIEW_GROUND
-from maculamap_app.viewer.widgets import ARROWS
+from maculamap_app.drawing.canvas import to_qimage
+from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
+from maculamap_app.ui.widgets import ARROWS
 
 COLOURS = {"Photo": "#2f9fe0", "Map": "#e0489c"}
 LONG_STEP_PX = 10

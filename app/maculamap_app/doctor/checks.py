@@ -20,9 +20,9 @@ from maculamap.installation import IS_DESKTOP_BUNDLE
 from maculamap_app.batch.results import RESULTS_FILE
 from maculamap_app.doctor.findings import Finding, Verdict, complaint, run_child, run_maculamap
 from maculamap_app.exports.formats import FORMATS
-from maculamap_app.faults import missing_library
-from maculamap_app.viewer.display import has_display
-from maculamap_app.viewer.gl_probe import PROBE_TIMEOUT_S, probe_command
+from maculamap_app.runtime.display import has_display
+from maculamap_app.runtime.faults import missing_library
+from maculamap_app.runtime.gl_probe import PROBE_TIMEOUT_S, probe_command
 from maculamap_resources import LANDMARK_MODEL, SAMPLE_PHOTO
 
 SAMPLE_EYE = "OS"

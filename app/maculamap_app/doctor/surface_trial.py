@@ -4,11 +4,13 @@ import numpy as np
 
 from maculamap.thickness.colours import TOPCON
 from maculamap.thickness.illustrations import illustrations
-from maculamap_app.exports.canvas import to_array
-from maculamap_app.scenes import illustration_scene
-from maculamap_app.viewer.launch import start_application
-from maculamap_app.viewer.state.options import Camera, Options, State
-from maculamap_app.viewer.views.surface_view import SurfaceView
+from maculamap_app.drawing.canvas import to_array
+from maculamap_app.drawing.relief import DEFAULT_EXAGGERATION
+from maculamap_app.drawing.scenes import illustration_scene
+from maculamap_app.ui.application import start_application
+from maculamap_app.ui.state import State
+from maculamap_app.ui.views.camera import Camera
+from maculamap_app.ui.views.surface_view import SurfaceView
 
 SIZE_PX = 320
 MIN_COLOURED_SHARE = 0.05
@@ -19,6 +21,6 @@ def draws_a_surface() -> bool:
     _application = start_application()
     view = SurfaceView(State(Camera()), None)
     view.resize(SIZE_PX, SIZE_PX)
-    view.show_scene(illustration_scene(next(iter(illustrations())), TOPCON), Options().exaggeration)
+    view.show_scene(illustration_scene(next(iter(illustrations())), TOPCON), DEFAULT_EXAGGERATION)
     rgb = to_array(view.grab().toImage())
     return bool(np.mean(np.ptp(rgb, axis=-1) > MIN_CHROMA) > MIN_COLOURED_SHARE)

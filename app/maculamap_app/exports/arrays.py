@@ -4,14 +4,14 @@ import io
 import zipfile
 
 from maculamap.arrays import pack_arrays
-from maculamap_app.exports.handout import Handout
+from maculamap_app.exports.export_data import ExportData
 
 MAPS = "thickness_um", "stages_um", "low_um", "high_um"
 
 
-def maps_npz(handout: Handout) -> bytes:
+def maps_npz(data: ExportData) -> bytes:
     """The caveat is the archive's comment, so that every entry is an array of numbers."""
-    buffer = io.BytesIO(pack_arrays({name: getattr(handout.estimate, name) for name in MAPS}))
+    buffer = io.BytesIO(pack_arrays({name: getattr(data.estimate, name) for name in MAPS}))
     with zipfile.ZipFile(buffer, "a") as archive:
-        archive.comment = handout.statement.encode()
+        archive.comment = data.statement.encode()
     return buffer.getvalue()

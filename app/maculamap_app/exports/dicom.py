@@ -16,7 +16,7 @@ from pydicom.dataset import FileMetaDataset
 
 from maculamap.files import shortened
 from maculamap.geometry.laterality import Eye
-from maculamap_app.exports.handout import Handout
+from maculamap_app.exports.export_data import ExportData
 from maculamap_app.exports.pictures import summary_picture
 from maculamap_app.exports.report import TITLE, report_pdf
 
@@ -35,25 +35,25 @@ LATERALITY = {Eye.OD: "R", Eye.OS: "L"}
 MAX_TEXT_BYTES, MAX_NOTE_BYTES = 64, 1024
 
 
-def dicom_files(handouts: Sequence[Handout]) -> dict[str, bytes]:
+def dicom_files(eyes: Sequence[ExportData]) -> dict[str, bytes]:
     """By suffix: one report, and a picture of each eye."""
-    study = _study(handouts[0])
-    files = {".report.dcm": _report(handouts, study)}
-    for number, handout in enumerate(handouts, start=1):
-        side = f".{handout.estimate.macula.eye}" if len(handouts) > 1 else ""
-        own_study = _study(handout) if handout.dicom_study else study
-        files[f"{side}.picture.dcm"] = _picture(handout, own_study, number)
+    study = _study(eyes[0])
+    files = {".report.dcm": _report(eyes, study)}
+    for number, data in enumerate(eyes, start=1):
+        side = f".{data.estimate.macula.eye}" if len(eyes) > 1 else ""
+        own_study = _study(data) if data.dicom_study else study
+        files[f"{side}.picture.dcm"] = _picture(data, own_study, number)
     return files
 
 
-def _study(handout: Handout) -> dict[str, str]:
+def _study(data: ExportData) -> dict[str, str]:
     study = dict.fromkeys(REQUIRED_EVEN_IF_EMPTY, "") | {"StudyInstanceUID": uid.generate_uid(None)}
-    if handout.patient:
-        name = re.sub(r"\s*,\s*", "^", re.sub("[=^]", " ", handout.patient.name), count=1)
-        study |= {"PatientID": _one_value(handout.patient.id), "PatientName": _one_value(name)}
-    if handout.taken:
-        study["StudyDate"] = f"{handout.taken:%Y%m%d}"
-    return study | dict(handout.dicom_study)
+    if data.patient:
+        name = re.sub(r"\s*,\s*", "^", re.sub("[=^]", " ", data.patient.name), count=1)
+        study |= {"PatientID": _one_value(data.patient.id), "PatientName": _one_value(name)}
+    if data.taken:
+        study["StudyDate"] = f"{data.taken:%Y%m%d}"
+    return study | dict(data.dicom_study)
 
 
 def _one_value(text: str) -> str:
@@ -84,31 +84,31 @@ def _instance(kind: uid.UID, study: dict[str, str], series: int, *, anonymous: b
     return dataset
 
 
-def _report(handouts: Sequence[Handout], study: dict[str, str]) -> bytes:
-    dataset = _instance(uid.EncapsulatedPDFStorage, study, 900, anonymous=handouts[0].anonymous)
+def _report(eyes: Sequence[ExportData], study: dict[str, str]) -> bytes:
+    dataset = _instance(uid.EncapsulatedPDFStorage, study, 900, anonymous=eyes[0].anonymous)
     dataset.Modality = "DOC"
-    eye = handouts[0].estimate.macula.eye
+    eye = eyes[0].estimate.macula.eye
     if eye:
-        dataset.ImageLaterality = "B" if len(handouts) > 1 else LATERALITY[eye]
+        dataset.ImageLaterality = "B" if len(eyes) > 1 else LATERALITY[eye]
     dataset.AcquisitionDateTime = ""
     dataset.DocumentTitle = TITLE
     dataset.ConceptNameCodeSequence = []
     dataset.MIMETypeOfEncapsulatedDocument = "application/pdf"
-    pdf = report_pdf(handouts)
+    pdf = report_pdf(eyes)
     dataset.EncapsulatedDocument, dataset.EncapsulatedDocumentLength = pdf, len(pdf)
     return _encoded(dataset)
 
 
-def _picture(handout: Handout, study: dict[str, str], number: int) -> bytes:
+def _picture(data: ExportData, study: dict[str, str], number: int) -> bytes:
     kind = uid.SecondaryCaptureImageStorage
-    dataset = _instance(kind, study, 900 + number, anonymous=handout.anonymous)
+    dataset = _instance(kind, study, 900 + number, anonymous=data.anonymous)
     dataset.Modality = "OT"
     dataset.ImageType = ["DERIVED", "SECONDARY"]
-    dataset.DerivationDescription = shortened(handout.statement, MAX_NOTE_BYTES)
-    eye = handout.estimate.macula.eye
+    dataset.DerivationDescription = shortened(data.statement, MAX_NOTE_BYTES)
+    eye = data.estimate.macula.eye
     dataset.Laterality = LATERALITY[eye] if eye else ""
     dataset.PatientOrientation = ""
-    dataset.set_pixel_data(summary_picture(handout), "RGB", 8, generate_instance_uid=False)
+    dataset.set_pixel_data(summary_picture(data), "RGB", 8, generate_instance_uid=False)
     return _encoded(dataset)
 
 

@@ -8,9 +8,7 @@ from maculamap.arrays import Array
 from maculamap.evaluation.cases import Case
 from maculamap.evaluation.evaluate import Evaluation
 from maculamap.thickness.colours import TOPCON, diverging
-from maculamap_app.exports import panels
-from maculamap_app.exports.canvas import (
-    PAPER,
+from maculamap_app.drawing.canvas import (
     Canvas,
     blank_image,
     canvas_on,
@@ -18,6 +16,8 @@ from maculamap_app.exports.canvas import (
     png_bytes,
     to_array,
 )
+from maculamap_app.drawing.figures import BAR_HEIGHT, draw_caution, draw_colour_bar
+from maculamap_app.drawing.palette import PAPER
 
 ERROR = diverging(150, halfway_um=60)
 TITLES = "Photo", "OCT, measured", "Estimate", "Average eye", "Estimate less OCT"
@@ -43,10 +43,10 @@ def examples_png(evaluation: Evaluation, examples: Mapping[str, Case]) -> bytes:
             canvas.text(_tile(column, TOP - 26, 22), title, 15, bold=True)
         for row, (title, case) in enumerate(examples.items()):
             _draw_case(canvas, TOP + row * (TILE + GAP), title, case)
-        bars = _tile(1, bottom, panels.BAR_HEIGHT), _tile(3, bottom, panels.BAR_HEIGHT)
-        panels.draw_colour_bar(canvas, bars[0].united(bars[1]), TOPCON)
-        panels.draw_colour_bar(canvas, _tile(4, bottom, panels.BAR_HEIGHT), ERROR)
-        panels.draw_caution(canvas, QRectF(MARGIN, bottom + 48, across, 42), evaluation.caveat, 15)
+        bars = _tile(1, bottom, BAR_HEIGHT), _tile(3, bottom, BAR_HEIGHT)
+        draw_colour_bar(canvas, bars[0].united(bars[1]), TOPCON)
+        draw_colour_bar(canvas, _tile(4, bottom, BAR_HEIGHT), ERROR)
+        draw_caution(canvas, QRectF(MARGIN, bottom + 48, across, 42), evaluation.caveat, 15)
     return png_bytes(to_array(image))
 
 
@@ -62,7 +62,7 @@ def _draw_case(canvas: Canvas, top: float, title: str, case: Case) -> None:
         ERROR.paint(maps.thickness_um - truth_um),
     ]
     for column, pixels in enumerate(tiles):
-        canvas.fill(_tile(column, top), canvas.inks.quiet)
+        canvas.fill(_tile(column, top), canvas.palette.quiet)
         canvas.picture(_tile(column, top), pixels)
 
 

@@ -1,7 +1,7 @@
 """The one table of export formats, for the viewer's menu and for `predict`.
 
-To add a format, write a function from a `Handout` to bytes in a module of its own, and put the
-handout's `statement` in the file. Call it from a small function here, which imports it only then,
+To add a format, write a function from a `ExportData` to bytes in a module of its own, and put the
+data's `statement` in the file. Call it from a small function here, which imports it only then,
 so that no format slows down the others. List that in FORMATS, and in docs/command-line.md.
 """
 
@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from maculamap.files import write_atomically
-from maculamap_app.exports.handout import Handout
+from maculamap_app.exports.arrays import maps_npz
+from maculamap_app.exports.export_data import ExportData
+from maculamap_app.exports.sectors import sectors_csv
 
 Files = dict[str, bytes]
 """Content by suffix."""
@@ -22,11 +24,11 @@ class ExportFormat:
     """For the viewer's menu."""
     suffixes: tuple[str, ...]
     """Of the files that one eye gives."""
-    render: Callable[[Sequence[Handout]], Files]
+    render: Callable[[Sequence[ExportData]], Files]
     draws: bool = True
     """It needs Qt's fonts."""
     takes_both_eyes: bool = False
-    """It may be given two handouts, of one patient. Any other format is given one."""
+    """It may be given two eyes, of one patient. Any other format is given one."""
 
 
 def write_files(folder: Path, stem: str, files: Files) -> None:
@@ -34,47 +36,43 @@ def write_files(folder: Path, stem: str, files: Files) -> None:
         write_atomically(folder / f"{stem}{suffix}", content)
 
 
-def _pdf(handouts: Sequence[Handout]) -> Files:
+def _pdf(eyes: Sequence[ExportData]) -> Files:
     from maculamap_app.exports.report import report_pdf
 
-    return {".pdf": report_pdf(handouts)}
+    return {".pdf": report_pdf(eyes)}
 
 
-def _png(handouts: Sequence[Handout]) -> Files:
-    from maculamap_app.exports.canvas import png_bytes
+def _png(eyes: Sequence[ExportData]) -> Files:
+    from maculamap_app.drawing.canvas import png_bytes
     from maculamap_app.exports.pictures import summary_picture
 
-    return {".png": png_bytes(summary_picture(handouts[0]))}
+    return {".png": png_bytes(summary_picture(eyes[0]))}
 
 
-def _dicom(handouts: Sequence[Handout]) -> Files:
+def _dicom(eyes: Sequence[ExportData]) -> Files:
     from maculamap_app.exports.dicom import dicom_files
 
-    return dicom_files(handouts)
+    return dicom_files(eyes)
 
 
-def _csv(handouts: Sequence[Handout]) -> Files:
-    from maculamap_app.exports.sectors import sectors_csv
-
-    return {".csv": sectors_csv(handouts[0])}
+def _csv(eyes: Sequence[ExportData]) -> Files:
+    return {".csv": sectors_csv(eyes[0])}
 
 
-def _npz(handouts: Sequence[Handout]) -> Files:
-    from maculamap_app.exports.arrays import maps_npz
-
-    return {".npz": maps_npz(handouts[0])}
+def _npz(eyes: Sequence[ExportData]) -> Files:
+    return {".npz": maps_npz(eyes[0])}
 
 
-def _stl(handouts: Sequence[Handout]) -> Files:
+def _stl(eyes: Sequence[ExportData]) -> Files:
     from maculamap_app.exports.meshes import printable_stl
 
-    return {".stl": printable_stl(handouts[0])}
+    return {".stl": printable_stl(eyes[0])}
 
 
-def _glb(handouts: Sequence[Handout]) -> Files:
+def _glb(eyes: Sequence[ExportData]) -> Files:
     from maculamap_app.exports.meshes import textured_glb
 
-    return {".glb": textured_glb(handouts[0])}
+    return {".glb": textured_glb(eyes[0])}
 
 
 FORMATS = {

@@ -11,10 +11,12 @@ from trimesh.visual.material import PBRMaterial
 from maculamap.arrays import Array
 from maculamap.estimate.model import LOST, Model
 from maculamap.thickness.surface import solid_mesh, surface_mesh, texture_coordinates
+from maculamap_app.drawing.canvas import blank_image, canvas_on, to_array
+from maculamap_app.drawing.figures import draw_caution, draw_colour_bar
+from maculamap_app.drawing.palette import SCREEN
+from maculamap_app.drawing.relief import DEFAULT_EXAGGERATION
 from maculamap_app.exports import panels
-from maculamap_app.exports.canvas import SCREEN, blank_image, canvas_on, to_array
-from maculamap_app.exports.handout import Handout
-from maculamap_app.exports.relief import DEFAULT_EXAGGERATION
+from maculamap_app.exports.export_data import ExportData
 
 STL_HEADER_BYTES = 80
 BASE_MM = 0.2
@@ -23,9 +25,9 @@ GLTF_AXES = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]]) / 1000
 PLAQUE_PX = 1024, 256
 
 
-def printable_stl(handout: Handout) -> bytes:
+def printable_stl(data: ExportData) -> bytes:
     """A closed solid in mm, as wide as the crop was in the eye."""
-    estimate = handout.estimate
+    estimate = data.estimate
     solid = solid_mesh(
         surface_mesh(estimate.thickness_um, estimate.macula.field_mm, DEFAULT_EXAGGERATION), BASE_MM
     )
@@ -42,36 +44,36 @@ def _stl_header(model: Model) -> bytes:
     return header[:STL_HEADER_BYTES].ljust(STL_HEADER_BYTES)
 
 
-def textured_glb(handout: Handout) -> bytes:
+def textured_glb(data: ExportData) -> bytes:
     """The surface draped with the photo and its map, with the caveat on a plaque in front of it."""
-    estimate, field_mm = handout.estimate, handout.estimate.macula.field_mm
+    estimate, field_mm = data.estimate, data.estimate.macula.field_mm
     surface = surface_mesh(estimate.thickness_um, field_mm, DEFAULT_EXAGGERATION)
-    retina = Image.fromarray(handout.retina).convert("RGB")
-    colours = Image.fromarray(handout.scale.paint(estimate.thickness_um)).convert("RGB")
+    retina = Image.fromarray(data.retina).convert("RGB")
+    colours = Image.fromarray(data.scale.paint(estimate.thickness_um)).convert("RGB")
     texture = Image.blend(retina, colours.resize(retina.size), panels.OVERLAY_OPACITY)
     uv = texture_coordinates(len(estimate.thickness_um))
-    statement = f"Height ×{DEFAULT_EXAGGERATION}. {handout.statement}"
+    statement = f"Height ×{DEFAULT_EXAGGERATION}. {data.statement}"
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     plaque_mm = np.column_stack([(corners * [1, 0.25] - [0.5, 0.8]) * field_mm, np.full(4, 1.5)])
     scene = trimesh.Scene(
         {
             "macula": _textured(surface.points_mm, surface.triangles, uv, texture),
             "caveat": _textured(
-                plaque_mm, [[0, 1, 2], [0, 2, 3]], corners, _plaque(handout, statement)
+                plaque_mm, [[0, 1, 2], [0, 2, 3]], corners, _plaque(data, statement)
             ),
         },
-        metadata={"caveat": statement, "eye": handout.eye_label},
+        metadata={"caveat": statement, "eye": data.eye_label},
     )
     content: bytes = trimesh.exchange.gltf.export_glb(scene, include_normals=True)
     return content
 
 
-def _plaque(handout: Handout, statement: str) -> Image.Image:
+def _plaque(data: ExportData, statement: str) -> Image.Image:
     width, height = PLAQUE_PX
     image = blank_image(width, height, SCREEN)
     with canvas_on(image, width, height, SCREEN) as canvas:
-        panels.draw_colour_bar(canvas, QRectF(20, 14, width - 40, 56), handout.scale)
-        panels.draw_caution(canvas, QRectF(0, 84, width, height - 84), statement, 32)
+        draw_colour_bar(canvas, QRectF(20, 14, width - 40, 56), data.scale)
+        draw_caution(canvas, QRectF(0, 84, width, height - 84), statement, 32)
     return Image.fromarray(to_array(image))
 
 

@@ -8,11 +8,13 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage
 
 from maculamap.arrays import Array
+from maculamap_app.drawing.canvas import Align, Canvas, blank_image, canvas_on, to_array
+from maculamap_app.drawing.figures import draw_caution, draw_colour_bar, draw_relief
+from maculamap_app.drawing.palette import SCREEN
+from maculamap_app.drawing.relief import Relief
+from maculamap_app.drawing.scenes import Scene
 from maculamap_app.exports import panels
-from maculamap_app.exports.canvas import SCREEN, Align, Canvas, blank_image, canvas_on, to_array
-from maculamap_app.exports.handout import Handout
-from maculamap_app.exports.relief import Relief
-from maculamap_app.scenes import Scene
+from maculamap_app.exports.export_data import ExportData
 
 SHEET_WIDTH, SHEET_HEIGHT = 1720, 580
 PANEL, GAP = 400, 24
@@ -21,20 +23,20 @@ TURNTABLE_FRAMES = 72
 FRAME_MS = 90
 
 
-def summary_picture(handout: Handout) -> Array:
+def summary_picture(data: ExportData) -> Array:
     """Photo, map, sectors and surface in a row, as RGB."""
     image = blank_image(SHEET_WIDTH, SHEET_HEIGHT, SCREEN)
     width = SHEET_WIDTH - 2 * GAP
     with canvas_on(image, SHEET_WIDTH, SHEET_HEIGHT, SCREEN) as canvas:
-        title = f"{handout.patient_label} · {handout.eye_label}"
+        title = f"{data.patient_label} · {data.eye_label}"
         canvas.text(QRectF(GAP, 18, width * 0.6, 32), title, 22, bold=True)
         source = QRectF(GAP + width * 0.6, 24, width * 0.4, 22)
-        canvas.text(source, handout.source_label, 15, SCREEN.quiet, Align.AlignRight)
+        canvas.text(source, data.source_label, 15, SCREEN.quiet, Align.AlignRight)
         parts = panels.draw_photo, panels.draw_map, panels.draw_sectors, panels.draw_surface
         for index, draw in enumerate(parts):
             height = PANEL if index < 2 else PANEL + 36
-            draw(canvas, QRectF(GAP + index * (PANEL + GAP), 64, PANEL, height), handout)
-        panels.draw_caution(canvas, QRectF(GAP, 514, width, 46), handout.statement, 16)
+            draw(canvas, QRectF(GAP + index * (PANEL + GAP), 64, PANEL, height), data)
+        draw_caution(canvas, QRectF(GAP, 514, width, 46), data.statement, 16)
     return to_array(image)
 
 
@@ -74,7 +76,7 @@ def _turntable_frame(scene: Scene, exaggeration: float, azimuth_degrees: float) 
     with canvas_on(image, FRAME_WIDTH, FRAME_HEIGHT, SCREEN) as canvas:
         box = QRectF(0, 30, FRAME_WIDTH, 520)
         relief = Relief(scene.field_mm, FRAME_WIDTH, 520, exaggeration, azimuth_degrees - 20)
-        panels.draw_relief(canvas, box, relief, scene.heights_um, scene.colours, scene.eye)
+        draw_relief(canvas, box, relief, scene.heights_um, scene.colours, scene.eye)
         _draw_frame(canvas, scene, FRAME_HEIGHT)
     return to_array(image)
 
@@ -83,5 +85,5 @@ def _draw_frame(canvas: Canvas, scene: Scene, height: float) -> None:
     title = f"{scene.title} · {scene.eye}" if scene.eye else scene.title
     canvas.text(QRectF(16, 14, 440, 28), title, 19, bold=True)
     if scene.scale:
-        panels.draw_colour_bar(canvas, QRectF(FRAME_WIDTH - 330, 16, 320, 32), scene.scale)
-    panels.draw_caution(canvas, QRectF(0, height - 46, FRAME_WIDTH, 46), " ".join(scene.cautions))
+        draw_colour_bar(canvas, QRectF(FRAME_WIDTH - 330, 16, 320, 32), scene.scale)
+    draw_caution(canvas, QRectF(0, height - 46, FRAME_WIDTH, 46), " ".join(scene.cautions))

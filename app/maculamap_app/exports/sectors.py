@@ -3,7 +3,7 @@
 from maculamap.estimate.readings import GRID, Reading
 from maculamap.photos.details import Patient
 from maculamap.thickness.etdrs import volume_mm3
-from maculamap_app.exports.handout import Handout
+from maculamap_app.exports.export_data import ExportData
 from maculamap_app.exports.tables import Cell, csv_text
 
 SECTOR_COLUMNS = (
@@ -13,10 +13,10 @@ SECTOR_COLUMNS = (
 )
 
 
-def sectors_csv(handout: Handout) -> bytes:
+def sectors_csv(data: ExportData) -> bytes:
     """For clinicians, so a sector where the model does not beat the average eye has no estimate."""
-    estimate, patient = handout.estimate, handout.patient or Patient()
-    who = patient.id, patient.name, handout.file_name, estimate.macula.eye
+    estimate, patient = data.estimate, data.patient or Patient()
+    who = patient.id, patient.name, data.file_name, estimate.macula.eye
     about = " ".join(estimate.warnings), estimate.model.manifest.name, estimate.model.caveat
 
     def numbers(reading: Reading) -> list[Cell]:

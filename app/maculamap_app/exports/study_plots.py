@@ -8,7 +8,8 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage
 
 from maculamap.studies.results import Interval, Results
-from maculamap_app.exports.canvas import Align, Canvas, Inks, blank_image, canvas_on
+from maculamap_app.drawing.canvas import Align, Canvas, blank_image, canvas_on
+from maculamap_app.drawing.palette import Palette
 from maculamap_app.exports.study_tables import UNDEFINED, summaries
 
 WIDTH, LABEL_WIDTH, PLOT_WIDTH = 700, 270, 400
@@ -20,7 +21,7 @@ Value = TypeVar("Value")
 ValueWithInterval = tuple[float | None, Interval]
 
 
-def plots(results: Results, inks: Inks) -> dict[str, list[QImage]]:
+def plots(results: Results, palette: Palette) -> dict[str, list[QImage]]:
     """By the title of the section that they belong to."""
     shares = [(f"{grader} · {arm}", s.counts) for grader, arm, s in summaries(results)]
     differences = [
@@ -31,27 +32,31 @@ def plots(results: Results, inks: Inks) -> dict[str, list[QImage]]:
         for a in results.agreement
     ]
     return {
-        "Scores": list(_pictures(shares, _draw_shares, _draw_legend, inks)),
-        "Differences between arms": _forest(differences, 3, inks),
-        "Agreement between graders": _forest(kappas, 1, inks),
+        "Scores": list(_pictures(shares, _draw_shares, _draw_legend, palette)),
+        "Differences between arms": _forest(differences, 3, palette),
+        "Agreement between graders": _forest(kappas, 1, palette),
     }
 
 
-def _forest(rows: Sequence[tuple[str, ValueWithInterval]], limit: int, inks: Inks) -> list[QImage]:
-    return list(_pictures(rows, partial(_draw_interval, limit), partial(_draw_axis, limit), inks))
+def _forest(
+    rows: Sequence[tuple[str, ValueWithInterval]], limit: int, palette: Palette
+) -> list[QImage]:
+    return list(
+        _pictures(rows, partial(_draw_interval, limit), partial(_draw_axis, limit), palette)
+    )
 
 
 def _pictures(
     rows: Sequence[tuple[str, Value]],
     draw_row: Callable[[Canvas, QRectF, Value], None],
     draw_foot: Callable[[Canvas, QRectF], None],
-    inks: Inks,
+    palette: Palette,
 ) -> Iterator[QImage]:
     for start in range(0, len(rows), ROWS_PER_PICTURE):
         some = rows[start : start + ROWS_PER_PICTURE]
         height = len(some) * ROW + AXIS
-        image = blank_image(WIDTH * PX_PER_UNIT, height * PX_PER_UNIT, inks)
-        with canvas_on(image, WIDTH, height, inks) as canvas:
+        image = blank_image(WIDTH * PX_PER_UNIT, height * PX_PER_UNIT, palette)
+        with canvas_on(image, WIDTH, height, palette) as canvas:
             draw_foot(canvas, QRectF(LABEL_WIDTH, height - AXIS, PLOT_WIDTH, AXIS))
             for number, (name, value) in enumerate(some):
                 beside = Align.AlignRight | Align.AlignVCenter
@@ -62,7 +67,7 @@ def _pictures(
 
 def _draw_shares(canvas: Canvas, box: QRectF, counts: list[int]) -> None:
     if not any(counts):
-        canvas.label(box.center(), "no scores", 11, canvas.inks.quiet)
+        canvas.label(box.center(), "no scores", 11, canvas.palette.quiet)
         return
     left = box.left()
     for count, colour in zip(counts, SCORE_COLOURS, strict=True):
@@ -75,7 +80,7 @@ def _draw_legend(canvas: Canvas, box: QRectF) -> None:
     for score, colour in enumerate(SCORE_COLOURS):
         swatch = QRectF(box.left() + 100 * score, box.top() + 9, 12, 12)
         canvas.fill(swatch, colour)
-        canvas.label(swatch.center() + QPointF(34, 0), f"Score {score}", 11, canvas.inks.quiet)
+        canvas.label(swatch.center() + QPointF(34, 0), f"Score {score}", 11, canvas.palette.quiet)
 
 
 def _across(box: QRectF, value: float, limit: int) -> float:
@@ -85,18 +90,19 @@ def _across(box: QRectF, value: float, limit: int) -> float:
 def _draw_interval(limit: int, canvas: Canvas, box: QRectF, figure: ValueWithInterval) -> None:
     (value, interval), middle = figure, box.center().y()
     if value is None:
-        canvas.label(box.center(), UNDEFINED, 11, canvas.inks.quiet)
+        canvas.label(box.center(), UNDEFINED, 11, canvas.palette.quiet)
         return
     if interval:
         low, high = (_across(box, end, limit) for end in interval)
-        canvas.fill(QRectF(low, middle - 1, high - low, 2), canvas.inks.accent)
-    canvas.fill(QRectF(_across(box, value, limit) - 4, middle - 4, 8, 8), canvas.inks.accent)
+        canvas.fill(QRectF(low, middle - 1, high - low, 2), canvas.palette.accent)
+    canvas.fill(QRectF(_across(box, value, limit) - 4, middle - 4, 8, 8), canvas.palette.accent)
 
 
 def _draw_axis(limit: int, canvas: Canvas, box: QRectF) -> None:
     for value in range(-limit, limit + 1):
         x = _across(box, value, limit)
         canvas.fill(
-            QRectF(x - 0.5, 0, 1, box.top() + 3), canvas.inks.rule if value else canvas.inks.quiet
+            QRectF(x - 0.5, 0, 1, box.top() + 3),
+            canvas.palette.rule if value else canvas.palette.quiet,
         )
-        canvas.label(QPointF(x, box.top() + 13), str(value), 11, canvas.inks.quiet)
+        canvas.label(QPointF(x, box.top() + 13), str(value), 11, canvas.palette.quiet)

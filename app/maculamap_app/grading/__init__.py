@@ -1,1 +1,1 @@
-"""Reader studies on screen: setting one up, grading it, and following it."""
+"""MarkdownDialog studies on screen: setting one up, grading it, and following it."""

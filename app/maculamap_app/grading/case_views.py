@@ -10,20 +10,21 @@ from maculamap.studies.pack import Pack
 from maculamap.studies.records import Item
 from maculamap.thickness.colours import TOPCON, ColourScale
 from maculamap.thickness.profiles import Place
-from maculamap_app.exports.relief import DEFAULT_EXAGGERATION
-from maculamap_app.scenes import Scene
-from maculamap_app.viewer.state.graphics import Graphics
-from maculamap_app.viewer.state.options import Camera, State
-from maculamap_app.viewer.views.colour_bar import ColourBar
-from maculamap_app.viewer.views.flat_view import UNIT_SQUARE, FlatView, rect_of
-from maculamap_app.viewer.views.surface_host import SurfaceHost
-from maculamap_app.viewer.widgets import column, label
+from maculamap_app.drawing.relief import DEFAULT_EXAGGERATION
+from maculamap_app.drawing.scenes import Scene
+from maculamap_app.ui.opengl import OpenGLSupport
+from maculamap_app.ui.state import State
+from maculamap_app.ui.views.camera import Camera
+from maculamap_app.ui.views.colour_bar import ColourBar
+from maculamap_app.ui.views.flat_view import UNIT_SQUARE, FlatView, rect_of
+from maculamap_app.ui.views.surface_host import SurfaceHost
+from maculamap_app.ui.widgets import column, label
 
 JUDGED_TITLES = {Protocol.PAPER: "Reconstruction", Protocol.MASKED: "Map to judge"}
 
 
 class CaseViews(QWidget):
-    def __init__(self, pack: Pack, graphics: Graphics, beside: QWidget) -> None:
+    def __init__(self, pack: Pack, opengl: OpenGLSupport, beside: QWidget) -> None:
         """`beside` goes under the photo."""
         super().__init__()
         self.scale: ColourScale = TOPCON
@@ -33,7 +34,7 @@ class CaseViews(QWidget):
         titles = {"truth_um": "OCT, as measured"} if pack.brief.has_truth else {}
         titles["map_um"] = JUDGED_TITLES[pack.brief.protocol]
         self.flats = {name: FlatView(cursor, name) for name in ("picture", *titles)}
-        self.surfaces = {name: SurfaceHost(graphics, self._camera, cursor) for name in titles}
+        self.surfaces = {name: SurfaceHost(opengl, self._camera, cursor) for name in titles}
         self.colour_bar = ColourBar()
         note = label(f"All maps: ≈ {FIELD_MM:g} mm wide, height ×{DEFAULT_EXAGGERATION}", "quiet")
         grid = QGridLayout(self)

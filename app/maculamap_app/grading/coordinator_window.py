@@ -17,25 +17,25 @@ from maculamap.studies.results import Results
 from maculamap.studies.sitting import Sitting
 from maculamap.studies.statistics import analyse
 from maculamap.studies.study import Study
-from maculamap_app.exports.canvas import SCREEN
+from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.exports.study_report import fill_document, study_pdf
 from maculamap_app.exports.study_tables import tidy_csv
 from maculamap_app.grading.grading_window import GradingWindow
 from maculamap_app.grading.wording_editor import WordingEditor
-from maculamap_app.viewer.dialogs import Dialog, ask_for_folder, ask_where_to_save
-from maculamap_app.viewer.state.graphics import Graphics
-from maculamap_app.viewer.state.worker import Worker, stop_background_work
-from maculamap_app.viewer.widgets import button, column, drop_down, label, page_of, row, tell
+from maculamap_app.ui.dialogs import Dialog, ask_for_folder, ask_where_to_save
+from maculamap_app.ui.opengl import OpenGLSupport
+from maculamap_app.ui.widgets import button, column, drop_down, label, page_of, row, show_message
+from maculamap_app.ui.worker import Worker, stop_background_work
 
-Standing = tuple[Results, dict[str, list[Rating]]]
+ResultsSoFar = tuple[Results, dict[str, list[Rating]]]
 
 
 class CoordinatorWindow(QMainWindow):
-    def __init__(self, study: Study, graphics: Graphics, parent: QWidget | None = None) -> None:
+    def __init__(self, study: Study, opengl: OpenGLSupport, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("MaculaMap study")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.study, self._graphics, self._worker = study, graphics, Worker(self)
+        self.study, self._opengl, self._worker = study, opengl, Worker(self)
         self._disagreements: dict[str, list[Rating]] = {}
         self.report = QTextBrowser(openLinks=False)
         self.report.setStyleSheet(f"background: {SCREEN.ground}; padding: 12px")
@@ -44,28 +44,31 @@ class CoordinatorWindow(QMainWindow):
             "quiet",
             wrap=True,
         )
-        acts: dict[str, Callable[[], None]] = {
-            "Refresh": self.refresh,
-            "Instructions…": self._edit_wording,
-            "Merge a copy…": self._ask_for_copy,
-            "Adjudicate": self._adjudicate,
-            "Save PDF…": partial(
-                self._save, "report.pdf", lambda: study_pdf(analyse(self.study.ratings()))
-            ),
-            "Save CSV…": partial(self._save, "scores.csv", lambda: tidy_csv(self.study.ratings())),
-        }
-        self.buttons = {text: button(text, act, raised=True) for text, act in acts.items()}
+        self.reword = button("Instructions…", self._edit_wording, raised=True)
+        self.adjudicate = button("Adjudicate", self._adjudicate, raised=True)
         copies = {name: partial(self._ask_where_to_copy, name) for name in study.pack.brief.graders}
         self.copies = drop_down("Copy for a grader", copies, raised=True)
-        top_bar = row(*self.buttons.values(), None)
-        top_bar.insertWidget(list(acts).index("Merge a copy…"), self.copies)
+        save_pdf = partial(
+            self._save, "report.pdf", lambda: study_pdf(analyse(self.study.ratings()))
+        )
+        save_csv = partial(self._save, "scores.csv", lambda: tidy_csv(self.study.ratings()))
+        top_bar = row(
+            button("Refresh", self.refresh, raised=True),
+            self.reword,
+            self.copies,
+            button("Merge a copy…", self._ask_for_copy, raised=True),
+            self.adjudicate,
+            button("Save PDF…", save_pdf, raised=True),
+            button("Save CSV…", save_csv, raised=True),
+            None,
+        )
         body = column(top_bar, self.report, self.status, grow=self.report)
         self.setCentralWidget(page_of(body, margin=10))
         self.resize(960, 740)
         self.refresh()
 
     def refresh(self) -> None:
-        def standing() -> Standing:
+        def standing() -> ResultsSoFar:
             ratings = self.study.ratings()
             return analyse(ratings), self.study.disagreements(ratings)
 
@@ -77,17 +80,15 @@ class CoordinatorWindow(QMainWindow):
         stop_background_work(self, finishing=self._worker)
         super().closeEvent(event)
 
-    def _show(self, future: Future[Standing]) -> None:
+    def _show(self, future: Future[ResultsSoFar]) -> None:
         if self._failed(future.exception()):
             return
         results, self._disagreements = future.result()
         fill_document(self.report.document(), results, SCREEN)
         self.report.verticalScrollBar().setValue(0)
         settled = results.consensus.adjudicated if results.consensus else 0
-        self.buttons["Adjudicate"].setText(
-            f"Adjudicate ({len(self._disagreements) - settled} open)"
-        )
-        self.buttons["Adjudicate"].setEnabled(bool(self._disagreements))
+        self.adjudicate.setText(f"Adjudicate ({len(self._disagreements) - settled} open)")
+        self.adjudicate.setEnabled(bool(self._disagreements))
 
     def _do(self, job: Callable[[], str]) -> None:
         def done(future: Future[str]) -> None:
@@ -99,7 +100,7 @@ class CoordinatorWindow(QMainWindow):
 
     def _failed(self, error: BaseException | None) -> bool:
         if isinstance(error, MaculaMapError | OSError):
-            tell(self, describe(error))
+            show_message(self, describe(error))
         elif error:
             raise error
         return error is not None
@@ -145,7 +146,7 @@ class CoordinatorWindow(QMainWindow):
             item: "\n".join(map(_remark, found)) for item, found in self._disagreements.items()
         }
         sitting = Sitting([pack.items[item] for item in remarks], self.study.adjudications())
-        window = GradingWindow(pack, "adjudication", sitting, self._graphics, self, remarks)
+        window = GradingWindow(pack, "adjudication", sitting, self._opengl, self, remarks)
         window.closed.connect(self.refresh)
         window.move_by(1)
         window.show()

@@ -30,10 +30,10 @@ from maculamap.studies.design import (
 )
 from maculamap.studies.study import Study
 from maculamap_app.grading.wording_editor import WordingEditor
-from maculamap_app.viewer.dialogs import Buttons, Dialog, ask_for_folder, typed_path
-from maculamap_app.viewer.state.progress import Progress
-from maculamap_app.viewer.state.worker import Worker
-from maculamap_app.viewer.widgets import button, label, row
+from maculamap_app.ui.dialogs import Buttons, Dialog, ask_for_folder, typed_path
+from maculamap_app.ui.progress import Progress
+from maculamap_app.ui.widgets import button, label, row
+from maculamap_app.ui.worker import Worker
 
 PROTOCOL_NAMES = {
     Protocol.PAPER: "The paper's: does the reconstruction add information?",

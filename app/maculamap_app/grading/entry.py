@@ -5,24 +5,24 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from maculamap.clinic.patterns import NamePattern
 from maculamap.errors import StudyError
 from maculamap.studies.pack import Pack, open_pack
 from maculamap.studies.sitting import Sitting
-from maculamap.studies.study import Study, open_study
+from maculamap.studies.study import open_study
 from maculamap_app.grading.coordinator_window import CoordinatorWindow
 from maculamap_app.grading.create_dialog import CreateDialog
 from maculamap_app.grading.grading_window import GradingWindow
-from maculamap_app.viewer.dialogs import Buttons, Dialog, ask_for_folder
-from maculamap_app.viewer.state.graphics import Graphics
-from maculamap_app.viewer.state.shared import Shared
-from maculamap_app.viewer.widgets import tell
+from maculamap_app.ui.dialogs import Buttons, Dialog, ask_for_folder
+from maculamap_app.ui.opengl import OpenGLSupport
+from maculamap_app.ui.widgets import show_message
 
 
 def grading_window(
-    pack: Pack, grader: str, graphics: Graphics, parent: QWidget | None = None
+    pack: Pack, grader: str, opengl: OpenGLSupport, parent: QWidget | None = None
 ) -> GradingWindow:
     sitting = Sitting([pack.items[item] for item in pack.order(grader)], pack.answers(grader))
-    window = GradingWindow(pack, grader, sitting, graphics, parent)
+    window = GradingWindow(pack, grader, sitting, opengl, parent)
     window.show()
     return window
 
@@ -43,39 +43,33 @@ class GraderDialog(Dialog):
         )
 
 
-class Studies:
-    """The viewer's Studies menu."""
+def ask_to_create(model: str, pattern: NamePattern, opengl: OpenGLSupport, parent: QWidget) -> None:
+    dialog = CreateDialog(model, pattern, parent)
+    dialog.created.connect(lambda study: CoordinatorWindow(study, opengl, parent).show())
 
-    def __init__(self, shared: Shared, window: QWidget) -> None:
-        self._shared, self._window = shared, window
 
-    def create(self) -> None:
-        model, pattern = self._shared.models.source, self._shared.pattern.value
-        CreateDialog(model, pattern, self._window).created.connect(self._follow)
-
-    def grade(self) -> None:
-        self._choose(lambda folder: self._ask_who(open_pack(folder)))
-
-    def coordinate(self) -> None:
-        self._choose(lambda folder: self._follow(open_study(folder)))
-
-    def _choose(self, then: Callable[[Path], None]) -> None:
-        def chosen(folder: Path) -> None:
-            try:
-                then(folder)
-            except StudyError as error:
-                tell(self._window, str(error))
-
-        ask_for_folder(self._window, "Choose the study's folder", chosen)
-
-    def _ask_who(self, pack: Pack) -> None:
-        def start(grader: str) -> None:
-            grading_window(pack, grader, self._shared.graphics, self._window)
-
+def ask_to_grade(opengl: OpenGLSupport, parent: QWidget) -> None:
+    def ask_who(folder: Path) -> None:
+        pack = open_pack(folder)
         if len(pack.brief.graders) == 1:
-            start(*pack.brief.graders)
+            grading_window(pack, next(iter(pack.brief.graders)), opengl, parent)
         else:
-            GraderDialog(pack, start, self._window)
+            GraderDialog(pack, lambda name: grading_window(pack, name, opengl, parent), parent)
 
-    def _follow(self, study: Study) -> None:
-        CoordinatorWindow(study, self._shared.graphics, self._window).show()
+    _ask_for_study(parent, ask_who)
+
+
+def ask_to_coordinate(opengl: OpenGLSupport, parent: QWidget) -> None:
+    _ask_for_study(
+        parent, lambda folder: CoordinatorWindow(open_study(folder), opengl, parent).show()
+    )
+
+
+def _ask_for_study(parent: QWidget, then: Callable[[Path], None]) -> None:
+    def chosen(folder: Path) -> None:
+        try:
+            then(folder)
+        except StudyError as error:
+            show_message(parent, str(error))
+
+    ask_for_folder(parent, "Choose the study's folder", chosen)

@@ -21,9 +21,18 @@ from maculamap.studies.pack import Pack
 from maculamap.studies.sitting import Sitting
 from maculamap.thickness.colours import COLOUR_BLIND_SAFE, TOPCON
 from maculamap_app.grading.case_views import CaseViews
-from maculamap_app.viewer.state.graphics import Graphics
-from maculamap_app.viewer.state.worker import stop_background_work
-from maculamap_app.viewer.widgets import Line, button, column, label, page_of, row, tell, toggle
+from maculamap_app.ui.opengl import OpenGLSupport
+from maculamap_app.ui.widgets import (
+    ElidedLabel,
+    button,
+    column,
+    label,
+    page_of,
+    row,
+    show_message,
+    toggle,
+)
+from maculamap_app.ui.worker import stop_background_work
 
 SCORE_KEYS: dict[int, int | None] = {Qt.Key.Key_0 + score: score for score in SCORES}
 SCORE_KEYS[Qt.Key.Key_U] = None
@@ -42,7 +51,7 @@ class GradingWindow(QMainWindow):
         pack: Pack,
         who: str,
         sitting: Sitting,
-        graphics: Graphics,
+        opengl: OpenGLSupport,
         parent: QWidget | None = None,
         remarks: Mapping[str, str] | None = None,
     ) -> None:
@@ -57,7 +66,7 @@ class GradingWindow(QMainWindow):
         self.progress.setFixedSize(160, 8)
         self.comment = QLineEdit(placeholderText="Comment (C)", maxLength=2000)
         self.remark = label(wrap=True)
-        self.views = CaseViews(pack, graphics, page_of(column(self.remark, None, self.comment)))
+        self.views = CaseViews(pack, opengl, page_of(column(self.remark, None, self.comment)))
         self.score_buttons = {score: self._score_button(score) for score in (*SCORES, None)}
         self.back = button("Back", partial(self.move_by, -1), "Backspace", raised=True)
         self.forward = button("Forward", partial(self.move_by, 1), "Enter", raised=True)
@@ -74,7 +83,7 @@ class GradingWindow(QMainWindow):
             self.pages.addWidget(page)
         scale = toggle("Colour-blind safe", self._use_safe_scale)
         again = button("Instructions", self._show_instructions, "F1", raised=True)
-        title = Line("quiet", f"{pack.brief.title} · {who}")
+        title = ElidedLabel("quiet", f"{pack.brief.title} · {who}")
         top = row(self.place, self.progress, title, scale, again, spacing=14, grow=title)
         caveat = label(pack.brief.caveat, "caution", wrap=True)
         self.setCentralWidget(page_of(column(top, self.pages, caveat, grow=self.pages), margin=10))
@@ -123,7 +132,7 @@ class GradingWindow(QMainWindow):
         try:
             change()
         except StudyError as error:
-            tell(self, str(error))
+            show_message(self, str(error))
         self._show_case(keep_comment=position == self.sitting.position)
 
     def _show_case(self, *, keep_comment: bool = False) -> None:

@@ -1,1 +1,1 @@
-"""The desktop viewer. `state` holds what is shown, and every widget is a thin view of it."""
+"""The viewer. A `ViewerModel` holds what is shown, actions change it, and widgets redraw from it."""

@@ -1,34 +1,29 @@
 """Two photos side by side, with linked views: both eyes, or two visits."""
 
-from datetime import date
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QRectF
-from PySide6.QtWidgets import QBoxLayout, QGridLayout, QWidget
+from PySide6.QtWidgets import QApplication, QBoxLayout, QGridLayout, QWidget
 
-from maculamap.clinic.examination import Examination
-from maculamap.clinic.pairing import Pairing, pairing_of
-from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Point
-from maculamap_app.viewer.panels.header import Banner, Identity
+from maculamap_app.ui.views.flat_view import FlatView
+from maculamap_app.ui.widgets import ElidedLabel, column, label, row
+from maculamap_app.viewer.panels.header import Banner, PatientHeader
 from maculamap_app.viewer.panels.sectors import SectorTable
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.state.shared import Shared
-from maculamap_app.viewer.views.flat_view import FlatView
+from maculamap_app.viewer.state.viewer_model import ViewerModel, display_order
 from maculamap_app.viewer.views.map_pane import MapPane
 from maculamap_app.viewer.views.photo_pane import PhotoPane
 from maculamap_app.viewer.views.surface_pane import SurfacePane
-from maculamap_app.viewer.widgets import Line, column, label, row
 
 
 class Side(QWidget):
-    def __init__(self, shared: Shared) -> None:
+    def __init__(self, session: Session, viewer: ViewerModel) -> None:
         super().__init__()
-        self.session = session = shared.new_session(self)
-        self.identity, self.banner = Identity(session), Banner(session)
-        self.photo, self.map = PhotoPane(session, shared), MapPane(session, shared)
-        self.surface, self.sectors = SurfacePane(session, shared), SectorTable(session, narrow=True)
+        self.session = session
+        self.identity, self.banner = PatientHeader(session), Banner(session)
+        self.photo, self.map = PhotoPane(session, viewer), MapPane(session, viewer)
+        self.surface, self.sectors = SurfacePane(session, viewer), SectorTable(session, narrow=True)
         grid = QGridLayout()
         grid.setHorizontalSpacing(10)
         for index, part in enumerate((self.photo, self.map, self.surface, self.sectors)):
@@ -39,12 +34,12 @@ class Side(QWidget):
 
 
 class Comparison(QWidget):
-    def __init__(self, shared: Shared) -> None:
+    def __init__(self, viewer: ViewerModel) -> None:
         super().__init__()
-        self.sides = Side(shared), Side(shared)
-        self.pairing = Pairing(None, are_both_eyes=False)
+        self._viewer = viewer
+        self.sides = [Side(session, viewer) for session in viewer.compared]
         self.message = label("", "caution", wrap=True)
-        self.hint = Line("quiet", "Choosing in the list replaces the second photo.")
+        self.hint = ElidedLabel("quiet", "Choosing in the list replaces the second photo.")
         self.top_bar = row(self.message, self.hint)
         self.top_bar.setStretch(0, 1)
         self.top_bar.setStretch(1, 1)
@@ -62,34 +57,30 @@ class Comparison(QWidget):
                 view.moved.connect(partial(self._link_range, view, twin))
         self.setLayout(column(self.top_bar, self._columns, grow=self._columns))
         self._is_linking = False
+        if isinstance(application := QApplication.instance(), QApplication):
+            application.focusChanged.connect(self._follow_focus)
 
-    def open(self, first: Path | None, second: Path | None) -> None:
-        for side in self.sides:
-            side.session.open(None)
-        for side, path in zip(self.sides, (first, second), strict=True):
-            side.session.open(path)
-
-    def examinations(self) -> list[Examination]:
-        return sorted(filter(None, (side.session.settled() for side in self.sides)), key=_order)
+    def _follow_focus(self, _old: QWidget | None, new: QWidget | None) -> None:
+        if new and new.window() is self.window():
+            self._viewer.active_side = int(self.sides[1].isAncestorOf(new))
 
     def _refresh(self) -> None:
         first, second = (side.session.examination for side in self.sides)
-        self.pairing = pairing_of(first, second) if first and second else Pairing(None, False)
-        self.message.setText(self.pairing.warning if first and second else "")
+        pairing = self._viewer.pairing
+        self.message.setText(pairing.warning if pairing else "")
         self.message.setVisible(bool(self.message.text()))
         self.hint.setHidden(bool(self.message.text()))
-        reason = (
-            "No sector numbers here: an estimate cannot show change." if first and second else " "
-        )
+        reason = "No sector numbers here: an estimate cannot show change." if pairing else " "
         for side in self.sides:
-            side.sectors.withhold("" if self.pairing.shows_sectors else reason)
-        is_swapped = first and second and _order(second) < _order(first)
+            side.sectors.withhold("" if pairing and pairing.shows_sectors else reason)
+        is_swapped = first and second and display_order(second) < display_order(first)
         ways = QBoxLayout.Direction
         self._columns.setDirection(ways.RightToLeft if is_swapped else ways.LeftToRight)
 
     def _mirrored(self, across: float) -> float:
         """The same place in a fellow eye is on the other side of its picture."""
-        return 1 - across if self.pairing.are_both_eyes else across
+        pairing = self._viewer.pairing
+        return 1 - across if pairing and pairing.are_both_eyes else across
 
     def _link_cursor(self, source: Session, target: Session) -> None:
         if not self._is_linking:
@@ -110,8 +101,3 @@ class Comparison(QWidget):
             target.look_at(
                 rect.translated(centre.x - rect.width() / 2, centre.y - rect.height() / 2)
             )
-
-
-def _order(examination: Examination) -> tuple[bool, date]:
-    """The right eye goes on the left, as in the clinic, and the earlier visit before the later."""
-    return examination.eye is not Eye.OD, examination.photo.details.taken or date.min

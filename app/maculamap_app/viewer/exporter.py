@@ -1,6 +1,6 @@
 """Save and print what the window shows, in the background."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -8,36 +8,39 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QImage
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QWidget
 
 from maculamap.clinic.examination import Examination
 from maculamap.errors import MaculaMapError, describe
-from maculamap_app.exports.canvas import png_bytes
+from maculamap_app.drawing.canvas import png_bytes
+from maculamap_app.drawing.scenes import Scene
+from maculamap_app.exports.export_data import ExportData, export_data_of
 from maculamap_app.exports.formats import ExportFormat, Files, write_files
-from maculamap_app.exports.handout import Handout, handout_of
-from maculamap_app.scenes import Scene
-from maculamap_app.viewer.dialogs import ask_where_to_save
-from maculamap_app.viewer.state.options import Options, State
-from maculamap_app.viewer.state.worker import Worker
-from maculamap_app.viewer.widgets import tell
+from maculamap_app.exports.pictures import captioned, turntable_gif
+from maculamap_app.exports.report import TITLE, draw_report
+from maculamap_app.ui.dialogs import ask_where_to_save
+from maculamap_app.ui.widgets import show_message
+from maculamap_app.ui.worker import Worker
+from maculamap_app.viewer.state.viewer_model import ViewerModel
 
 ANONYMOUS_STEM = "maculamap"
 
 
 class Exporter(QObject):
-    progressed = Signal(str)
+    """Asks where to save, and then writes. The open photos are never written over."""
 
-    def __init__(
-        self, options: State[Options], sources: Callable[[], Collection[Path]], window: QWidget
-    ) -> None:
-        """`sources` gives the photos that are open, which are never written over."""
+    started = Signal(str)
+    ended = Signal(str)
+
+    def __init__(self, viewer: ViewerModel, window: QWidget) -> None:
         super().__init__(window)
-        self.anonymous = False
         self.worker = Worker(self)
-        self._options, self._sources, self._window = options, sources, window
+        self._options, self._catalogue, self._window = viewer.options, viewer.catalogue, window
 
-    def toggle_anonymous(self) -> None:
-        self.anonymous = not self.anonymous
+    @property
+    def anonymous(self) -> bool:
+        return self._options.value.anonymous
 
     def export(self, export: ExportFormat, examinations: Sequence[Examination]) -> None:
         stem = ANONYMOUS_STEM if self.anonymous else f"{examinations[0].path.stem} estimate"
@@ -45,12 +48,10 @@ class Exporter(QObject):
             export.label,
             stem,
             export.suffixes[0],
-            partial(export.render, self._handouts(examinations)),
+            partial(export.render, self._export_data(examinations)),
         )
 
     def save_view(self, view: QImage, scene: Scene, caption: str) -> None:
-        from maculamap_app.exports.pictures import captioned
-
         self._save(
             "This view as PNG",
             ANONYMOUS_STEM,
@@ -59,8 +60,6 @@ class Exporter(QObject):
         )
 
     def save_turntable(self, scene: Scene) -> None:
-        from maculamap_app.exports.pictures import turntable_gif
-
         times = self._options.value.exaggeration
         self._save(
             "Turntable as GIF",
@@ -70,43 +69,40 @@ class Exporter(QObject):
         )
 
     def print_report(self, examinations: Sequence[Examination]) -> None:
-        from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
-        from maculamap_app.exports.report import TITLE, draw_report
-
-        printer, handouts = (
+        printer, eyes = (
             QPrinter(QPrinter.PrinterMode.HighResolution),
-            self._handouts(examinations),
+            self._export_data(examinations),
         )
         printer.setDocName(TITLE)
         dialog = QPrintDialog(printer, self._window)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        job = partial(draw_report, printer, handouts)
+        job = partial(draw_report, printer, eyes)
         dialog.accepted.connect(lambda: self._run(job, "Printing…", "Sent to the printer."))
         dialog.setModal(True)
         dialog.show()
 
-    def _handouts(self, examinations: Sequence[Examination]) -> list[Handout]:
+    def _export_data(self, examinations: Sequence[Examination]) -> list[ExportData]:
         scale = self._options.value.scale
-        return [handout_of(one, scale, anonymous=self.anonymous) for one in examinations]
+        return [export_data_of(one, scale, anonymous=self.anonymous) for one in examinations]
 
     def _save(self, title: str, stem: str, suffix: str, render: Callable[[], Files]) -> None:
         def chosen(path: Path) -> None:
-            job = partial(_write, path, suffix, render, list(self._sources()))
+            job = partial(_write, path, suffix, render, list(self._catalogue.entries))
             self._run(job, "Saving…", "Saved.")
 
         ask_where_to_save(self._window, title, stem + suffix, chosen)
 
     def _run(self, job: Callable[[], None], during: str, after: str) -> None:
-        self.progressed.emit(during)
+        self.started.emit(during)
         self.worker.run(job, partial(self._finished, after))
 
     def _finished(self, message: str, future: Future[None]) -> None:
-        self.progressed.emit("" if future.exception() else message)
+        self.ended.emit("" if future.exception() else message)
         try:
             future.result()
         except (MaculaMapError, OSError) as error:
-            tell(self._window, describe(error))
+            show_message(self._window, describe(error))
 
 
 def _signed(scene: Scene) -> Scene:

@@ -1,11 +1,6 @@
-"""The rows of the photo list, and how each is drawn."""
-
-from typing import Any
+"""How a row of the photo list is drawn."""
 
 from PySide6.QtCore import (
-    QAbstractListModel,
-    QModelIndex,
-    QPersistentModelIndex,
     QPoint,
     QRect,
     QSize,
@@ -16,34 +11,18 @@ from PySide6.QtWidgets import (
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QWidget,
 )
 
-from maculamap.clinic.catalogue import Entry
 from maculamap.clinic.examination import NOT_IDENTIFIED
-from maculamap_app.exports.canvas import SCREEN
+from maculamap_app.drawing.palette import RAISED, SCREEN, SELECTED
 from maculamap_app.viewer.library.thumbnails import Thumbnails
-from maculamap_app.viewer.theme import RAISED, SELECTED
+from maculamap_app.viewer.state.photo_selection import Index, PhotoSelection
 
-Index = QModelIndex | QPersistentModelIndex
 ROW_PX, THUMBNAIL_PX = 58, 48
 
 
-class Rows(QAbstractListModel):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.entries: list[Entry] = []
-
-    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008 - Qt's own signature
-        return 0 if parent.isValid() else len(self.entries)
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        is_asked = role == Qt.ItemDataRole.AccessibleTextRole
-        return self.entries[index.row()].path.name if is_asked else None
-
-
 class RowPainter(QStyledItemDelegate):
-    def __init__(self, rows: Rows, thumbnails: Thumbnails) -> None:
+    def __init__(self, rows: PhotoSelection, thumbnails: Thumbnails) -> None:
         super().__init__(rows)
         self._rows, self._thumbnails = rows, thumbnails
 

@@ -3,20 +3,19 @@
 from collections import OrderedDict
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
-from maculamap.arrays import Array
 from maculamap.clinic.catalogue import Entry, Stamp
 from maculamap.errors import PhotoError
 from maculamap.estimate.estimator import survey
 from maculamap.geometry.laterality import Eye
 from maculamap.photos.reading import load_photo
-from maculamap_app.exports.canvas import to_qimage
-from maculamap_app.viewer.state.worker import Worker
+from maculamap_app.drawing.canvas import to_qimage
+from maculamap_app.ui.worker import Worker
 
 SIZE_PX = 96
 KEPT = 300
@@ -25,14 +24,9 @@ MAX_WAITING = 30
 
 @dataclass(frozen=True)
 class Thumbnail:
-    pixels: Array | None = None
+    image: QImage | None = None
     """None for a file that does not open."""
     pictured_eye: Eye | None = None
-
-    @cached_property
-    def image(self) -> QImage | None:
-        """Made by the window's thread, since at launch no other may use Qt yet."""
-        return None if self.pixels is None else to_qimage(self.pixels)
 
 
 class Thumbnails(QObject):
@@ -73,4 +67,4 @@ def _make(path: Path) -> Thumbnail:
         return Thumbnail()
     landmarks = survey(photo).landmarks
     eye = landmarks.eye if landmarks else None
-    return Thumbnail(photo.patch(photo.field_square, SIZE_PX).retina, eye)
+    return Thumbnail(to_qimage(photo.patch(photo.field_square, SIZE_PX).retina), eye)

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QWidget
 
 from maculamap.clinic.attachment import SCAN_LIMITS_MM
 from maculamap.geometry.laterality import Eye
+from maculamap_app.ui.widgets import button, column, label, row
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.widgets import button, column, label, row
 
 HELP = (
     "Take these from the OCT's report. The scan must be square, "

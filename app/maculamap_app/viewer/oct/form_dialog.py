@@ -16,13 +16,13 @@ from maculamap.errors import MaculaMapError, MapError, UnknownUnitError
 from maculamap.oct.form import MapForm, MapKind
 from maculamap.oct.scales import SCALE_NAMES, custom_scale, named_scale, scale_from_bar
 from maculamap.photos.reading import load_photo
-from maculamap_app.viewer.dialogs import Dialog, ask_for_file
-from maculamap_app.viewer.widgets import as_caption, button, label, page_of, row
+from maculamap_app.ui.dialogs import Dialog, ask_for_file
+from maculamap_app.ui.widgets import as_caption, button, label, page_of, row
 
 STOPS_EXAMPLE = "One stop on each line, such as\n0 black\n250 #00ff00\n500 white"
 
 
-class Way(StrEnum):
+class MapContent(StrEnum):
     NAMED = "Colours of a named scale"
     BAR = "Colours of a colour bar that I have a picture of"
     LISTED = "Colours that I list"
@@ -39,8 +39,10 @@ class FormDialog(Dialog):
         self._bar_file: Path | None = None
         self.message = label(str(doubt or ""), "caution", wrap=True)
         self.way, self.scale = QComboBox(), QComboBox()
-        self.way.addItems(list(Way))
-        self.way.setCurrentText(Way.NUMBERS if isinstance(doubt, UnknownUnitError) else Way.NAMED)
+        self.way.addItems(list(MapContent))
+        self.way.setCurrentText(
+            MapContent.NUMBERS if isinstance(doubt, UnknownUnitError) else MapContent.NAMED
+        )
         self.scale.addItems(list(SCALE_NAMES))
         self.low, self.high = (QSpinBox(maximum=2500, suffix=" µm") for _ in range(2))
         self.high.setValue(500)
@@ -48,15 +50,15 @@ class FormDialog(Dialog):
         self.stops = QPlainTextEdit(placeholderText=STOPS_EXAMPLE, tabChangesFocus=True)
         self.unit = QDoubleSpinBox(decimals=4, minimum=0.0001, maximum=10_000, value=1)
         ends = page_of(row(self.low, label("to"), self.high, None))
-        self._rows: dict[QWidget, tuple[Way, ...]] = {}
+        self._rows: dict[QWidget, tuple[MapContent, ...]] = {}
         self.form.addRow(self.message)
         self.form.addRow("The file holds", self.way)
         for name, part, ways in (
-            ("Scale", self.scale, (Way.NAMED,)),
-            ("Picture of the bar alone", self.bar, (Way.BAR,)),
-            ("From its left or lower end", ends, (Way.NAMED, Way.BAR)),
-            ("µm and colour", self.stops, (Way.LISTED,)),
-            ("µm per unit", self.unit, (Way.NUMBERS,)),
+            ("Scale", self.scale, (MapContent.NAMED,)),
+            ("Picture of the bar alone", self.bar, (MapContent.BAR,)),
+            ("From its left or lower end", ends, (MapContent.NAMED, MapContent.BAR)),
+            ("µm and colour", self.stops, (MapContent.LISTED,)),
+            ("µm per unit", self.unit, (MapContent.NUMBERS,)),
         ):
             self.form.addRow(name, part)
             self._rows[part] = ways
@@ -81,18 +83,18 @@ class FormDialog(Dialog):
 
     def _stated(self) -> MapForm:
         limits_um = self.low.value(), self.high.value()
-        match Way(self.way.currentText()):
-            case Way.OVERLAY:
+        match MapContent(self.way.currentText()):
+            case MapContent.OVERLAY:
                 return MapForm(MapKind.OVERLAY)
-            case Way.NUMBERS:
+            case MapContent.NUMBERS:
                 return MapForm(MapKind.MICROMETRES, um_per_unit=self.unit.value())
-            case Way.NAMED:
+            case MapContent.NAMED:
                 scale = named_scale(self.scale.currentText(), limits_um)
-            case Way.BAR if self._bar_file:
+            case MapContent.BAR if self._bar_file:
                 scale = scale_from_bar(load_photo(self._bar_file).overview, limits_um)
-            case Way.BAR:
+            case MapContent.BAR:
                 raise MapError("Choose the picture of the colour bar.")
-            case Way.LISTED:
+            case MapContent.LISTED:
                 scale = custom_scale(*_stops(self.stops.toPlainText()))
         return MapForm(MapKind.COLOURS, scale)
 

@@ -7,24 +7,30 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QShowEvent
 
 from maculamap.estimate.readings import reading_at
-from maculamap_app.scenes import ESTIMATE
-from maculamap_app.viewer.oct.beside import Beside, beside_of, error_range, measured_text, signed
-from maculamap_app.viewer.oct.board import Board
+from maculamap_app.drawing.oct_comparison import (
+    OctComparison,
+    compare_with_oct,
+    error_range,
+    measured_text,
+    signed,
+)
+from maculamap_app.drawing.scenes import ESTIMATE
+from maculamap_app.ui.views.oct_board import OctBoard
+from maculamap_app.ui.widgets import button
 from maculamap_app.viewer.oct.confirmation import Confirmation
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.state.shared import Shared
+from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.views.map_pane import readout_text
-from maculamap_app.viewer.widgets import button
 
 PICTURE_MARGIN_PX = 16
 
 
-class OctPage(Board):
-    def __init__(self, session: Session, shared: Shared) -> None:
+class OctPage(OctBoard):
+    def __init__(self, session: Session, viewer: ViewerModel) -> None:
         confirmation = Confirmation(session)
-        super().__init__(shared.graphics, shared.camera, session.cursor, confirmation)
+        super().__init__(viewer.opengl, viewer.camera, session.cursor, confirmation)
         self._session, self.confirmation = session, confirmation
-        self.beside: Beside | None = None
+        self.comparison: OctComparison | None = None
         self.change = button("Change eye, scale or centre", confirmation.state, raised=True)
         self.foot.addWidget(self.change)
         self.measured.view.sceneObj.sigMouseClicked.connect(self._clicked)
@@ -36,8 +42,10 @@ class OctPage(Board):
 
     def picture(self, *, anonymous: bool) -> QImage:
         """Without the controls."""
-        if anonymous and self.beside:
-            self.show_beside(self.beside.anonymous(), self._session.options.value.exaggeration)
+        if anonymous and self.comparison:
+            self.show_comparison(
+                self.comparison.anonymous(), self._session.options.value.exaggeration
+            )
         self.change.hide()
         self.confirmation.hide()
         self.setContentsMargins(PICTURE_MARGIN_PX, 0, PICTURE_MARGIN_PX, 0)
@@ -48,22 +56,22 @@ class OctPage(Board):
 
     def _refresh(self) -> None:
         session, options = self._session, self._session.options.value
-        examination, self.beside = session.examination, None
+        examination, self.comparison = session.examination, None
         if not self.isVisible():
             return
         if examination and (attached := examination.review.oct):
             estimated = session.scenes.get(ESTIMATE)
-            self.beside = beside_of(examination, attached, estimated, options.scale)
-        self.show_beside(self.beside, options.exaggeration)
-        self.change.setVisible(bool(self.beside and self.beside.agreement))
+            self.comparison = compare_with_oct(examination, attached, estimated, options.scale)
+        self.show_comparison(self.comparison, options.exaggeration)
+        self.change.setVisible(bool(self.comparison and self.comparison.agreement))
         self._read_out()
 
     def _read_out(self) -> None:
         estimate, place = self._session.estimate, self._session.cursor.value
         reading = reading_at(estimate, *place) if estimate and place else None
-        oct_um = self.beside.measured.value_at(place) if self.beside and place else math.nan
+        oct_um = self.comparison.measured.value_at(place) if self.comparison and place else math.nan
         difference = ""
-        if reading and self.beside and self.beside.agreement and not math.isnan(oct_um):
+        if reading and self.comparison and self.comparison.agreement and not math.isnan(oct_um):
             error = signed(reading.value_um - oct_um)
             difference = f"{error} µm, 90%: {error_range(reading, oct_um)}"
         self.estimated.readout.setText(readout_text(reading) if reading else "")

@@ -2,8 +2,9 @@
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
-from maculamap_app.viewer.state.options import Adjustment, State
-from maculamap_app.viewer.widgets import button, label, row, slider
+from maculamap_app.ui.state import State
+from maculamap_app.ui.widgets import button, label, row, slider
+from maculamap_app.viewer.state.options import Adjustment
 
 
 class AdjustmentPanel(QWidget):

@@ -9,10 +9,10 @@ from PySide6.QtGui import QColor, QShowEvent
 from maculamap.thickness.colours import MAX_THICKNESS_UM, TOPCON
 from maculamap.thickness.etdrs import direction_names
 from maculamap.thickness.profiles import SAMPLES, cross_section
-from maculamap_app.exports.canvas import SCREEN
-from maculamap_app.viewer.state.options import Section, State
+from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
+from maculamap_app.ui.state import State
+from maculamap_app.viewer.state.options import Section
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.theme import VIEW_GROUND
 
 
 class CrossSection(pg.PlotWidget):  # type: ignore[misc]

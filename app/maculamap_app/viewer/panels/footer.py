@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 
 from maculamap.errors import describe
 from maculamap.estimate.model import BUNDLED, LOST
-from maculamap_app.viewer.dialogs import Reader
-from maculamap_app.viewer.state.models import Models
-from maculamap_app.viewer.theme import ALARM
-from maculamap_app.viewer.widgets import as_caption, button, label, row, tell
+from maculamap_app.ui.dialogs import MarkdownDialog
+from maculamap_app.ui.models import Models
+from maculamap_app.ui.theme import ALARM
+from maculamap_app.ui.widgets import as_caption, button, label, row, show_message
 
 MESSAGE_MS = 4000
 NAME_PX = 260
@@ -26,21 +26,23 @@ class Footer(QWidget):
         self._fade = QTimer(self, singleShot=True, interval=MESSAGE_MS)
         self._fade.timeout.connect(self.message.clear)
         models.changed.connect(self._refresh)
-        models.progressed.connect(self.say)
+        models.progressed.connect(self.show_progress)
         self._refresh()
 
-    def say(self, message: str) -> None:
-        """A message that ends in an ellipsis stays until the next one."""
+    def show_progress(self, message: str) -> None:
+        """Show what is being done, until the next message."""
         self.message.setText(message)
         self._fade.stop()
-        if not message.endswith("…"):
-            self._fade.start()
+
+    def show_briefly(self, message: str) -> None:
+        self.message.setText(message)
+        self._fade.start()
 
     def show_card(self) -> None:
         try:
-            Reader("Model card", self._models.current.card, self.window())
+            MarkdownDialog("Model card", self._models.current.card, self.window())
         except OSError as error:
-            tell(self.window(), describe(error))
+            show_message(self.window(), describe(error))
 
     def _refresh(self) -> None:
         model, source = self._models.current, self._models.source

@@ -4,19 +4,17 @@ from functools import partial
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from maculamap.clinic.examination import Examination
 from maculamap.geometry.laterality import Eye
-from maculamap_app.exports.canvas import SCREEN
-from maculamap_app.viewer.state.options import Tool
+from maculamap_app.drawing.palette import SCREEN
+from maculamap_app.ui.widgets import ElidedLabel, button, drop_down, label, row
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.widgets import Line, button, drop_down, label, row
 
 
-class Identity(QWidget):
+class PatientHeader(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.patient, self.source = Line("title"), Line("quiet")
+        self.patient, self.source = ElidedLabel("title"), ElidedLabel("quiet")
         eyes = {eye.label: eye for eye in Eye} | {"From the file or the picture": None}
         choices = {text: partial(session.correct, eye=eye) for text, eye in eyes.items()}
         self.eye = drop_down("", choices, "Set the eye", raised=True)
@@ -46,20 +44,14 @@ class Banner(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._asked: object = None
         self.message = label("", "caution", wrap=True)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
-        self.anyway = button("Estimate anyway", self.estimate_anyway, raised=True)
+        self.anyway = button("Estimate anyway", session.estimate_anyway, raised=True)
         self.anyway.setToolTip("Use the dashed crop. The warning stays on every view and export.")
         self.setLayout(row(self.message, self.anyway, grow=self.message))
         self.setMinimumHeight(28)
         session.changed.connect(self._refresh)
         self._refresh()
-
-    def estimate_anyway(self) -> None:
-        examination = self._session.examination
-        if examination and examination.refusal:
-            self._session.correct(crop=examination.crop_or_guess)
 
     def _refresh(self) -> None:
         session = self._session
@@ -69,13 +61,3 @@ class Banner(QWidget):
         self.message.setText(text)
         self.message.setVisible(bool(text))
         self.anyway.setVisible(bool(refusal))
-        if examination and examination.photo is not self._asked:
-            self._asked = examination.photo
-            self._ask_for_a_click(examination)
-
-    def _ask_for_a_click(self, examination: Examination) -> None:
-        options = self._session.options
-        if examination.refusal and not examination.landmarks and not examination.survey.fault:
-            options.update(tool=Tool.FOVEA)
-        elif options.value.tool in (Tool.FOVEA, Tool.DISC):
-            options.update(tool=Tool.CROP)

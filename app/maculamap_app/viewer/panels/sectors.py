@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 from maculamap.estimate.readings import GRID
 from maculamap.thickness.etdrs import Sector, direction_names
 from maculamap_app.exports.panels import NO_SECTORS, RANGE_NOTE
+from maculamap_app.ui.widgets import column, label
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.widgets import column, label
 
 DIRECTIONS = ("superior", "left", "inferior", "right")
 RINGS = {"inner": "Inner", "outer": "Outer"}

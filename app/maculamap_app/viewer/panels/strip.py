@@ -6,10 +6,10 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QFrame, QScrollArea
 
-from maculamap_app.exports.canvas import SCREEN, to_qimage
+from maculamap_app.drawing.canvas import to_qimage
+from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
+from maculamap_app.ui.widgets import ElidedLabel, column, page_of, row
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.theme import VIEW_GROUND
-from maculamap_app.viewer.widgets import Line, column, page_of, row
 
 TILE_PX, MIN_TILE_PX = 96, 72
 CAPTION_PX = 18
@@ -58,14 +58,12 @@ class Strip(QScrollArea):
         self.tiles: dict[str, Tile] = {}
         self._groups: dict[str, str] = {}
         session.changed.connect(self._refresh)
+        session.options.changed.connect(self._reveal_chosen)
         self._refresh()
 
-    def step(self, steps: int) -> None:
-        scenes = self._session.scenes
-        if scene := self._session.scene:
-            key = list(scenes)[(list(scenes.values()).index(scene) + steps) % len(scenes)]
-            self._session.options.update(scene=key)
-            self.ensureWidgetVisible(self.tiles[key])
+    def _reveal_chosen(self) -> None:
+        if tile := self.tiles.get(self._session.options.value.scene):
+            self.ensureWidgetVisible(tile)
 
     def _refresh(self) -> None:
         groups = {key: scene.group for key, scene in self._session.scenes.items()}
@@ -77,5 +75,5 @@ class Strip(QScrollArea):
         columns = []
         for title, keys in groupby(groups, groups.__getitem__):
             tiles = row(*(self.tiles[key] for key in keys), spacing=2)
-            columns.append(column(Line("quiet", title), tiles, spacing=2, grow=tiles))
+            columns.append(column(ElidedLabel("quiet", title), tiles, spacing=2, grow=tiles))
         self.setWidget(page_of(row(*columns, None, spacing=18)))

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QWidget
 
-from maculamap_app.viewer.widgets import column, label, row
+from maculamap_app.ui.widgets import column, label, row
 from maculamap_resources import ICON
 
 INVITATION = (

@@ -1,1 +1,1 @@
-"""What the viewer shows, in objects that know no widget."""
+"""The `ViewerModel` and its parts: what the viewer shows, in objects that know no widget."""

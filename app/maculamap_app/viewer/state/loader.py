@@ -13,9 +13,9 @@ from maculamap.clinic.examination import Examination, examine_stored
 from maculamap.clinic.patterns import NamePattern
 from maculamap.clinic.store import Store
 from maculamap.estimate.model import Model
-from maculamap_app.viewer.state.models import Models
-from maculamap_app.viewer.state.options import State
-from maculamap_app.viewer.state.worker import Worker
+from maculamap_app.ui.models import Models
+from maculamap_app.ui.state import State
+from maculamap_app.ui.worker import Worker
 
 
 class Loader(QObject):

@@ -15,10 +15,11 @@ from maculamap.errors import PhotoError, StoreError
 from maculamap.estimate.estimator import Estimate
 from maculamap.thickness.colours import ColourScale
 from maculamap.thickness.profiles import Place
-from maculamap_app.scenes import ESTIMATE, Scene, scenes_of
+from maculamap_app.drawing.scenes import ESTIMATE, Scene, scenes_of
+from maculamap_app.ui.state import State
+from maculamap_app.ui.worker import Worker
 from maculamap_app.viewer.state.loader import Loader
-from maculamap_app.viewer.state.options import Options, State
-from maculamap_app.viewer.state.worker import Worker
+from maculamap_app.viewer.state.options import Options, Tool
 
 
 class Session(QObject):
@@ -40,6 +41,8 @@ class Session(QObject):
         self.review = Review()
         """As the user last left it. The examination follows it within moments."""
         self.scenes: dict[str, Scene] = {}
+        self.shows_oct = False
+        """The OCT and the estimate are shown in place of the usual views."""
         self._loader = loader
         self._worker = Worker(self)
         self._awaited: Future[Examination] | None = None
@@ -64,9 +67,6 @@ class Session(QObject):
     @property
     def is_settled(self) -> bool:
         return self._awaited is None and self._shown_revision == self._revision
-
-    def prefetch(self, path: Path) -> None:
-        self._loader.request(path)
 
     def open(self, path: Path | None, next_up: Sequence[Path] = ()) -> None:
         self.leaving.emit()
@@ -96,6 +96,16 @@ class Session(QObject):
         if self.estimate:
             crop = self.estimate.macula.crop
             self.correct(final=final, crop=crop, fovea=crop.point_at(*place))
+
+    def estimate_anyway(self) -> None:
+        """Use the guessed crop of a refused photo."""
+        if self.examination and self.examination.refusal:
+            self.correct(crop=self.examination.crop_or_guess)
+
+    def step_scene(self, steps: int) -> None:
+        if self.scene:
+            index = list(self.scenes.values()).index(self.scene)
+            self.options.update(scene=list(self.scenes)[(index + steps) % len(self.scenes)])
 
     def edit(self, review: Review) -> None:
         if self.examination and review != self.review:
@@ -164,6 +174,14 @@ class Session(QObject):
         if self.review != examination.review:
             examination = examination.revised(self.review, self._loader.models.current)
         self._show(examination)
+        self._choose_tool(examination)
+
+    def _choose_tool(self, examination: Examination) -> None:
+        """Ask for a click on the fovea where none was found, and otherwise for none."""
+        if examination.refusal and not examination.landmarks and not examination.survey.fault:
+            self.options.update(tool=Tool.FOVEA)
+        elif self.options.value.tool in (Tool.FOVEA, Tool.DISC):
+            self.options.update(tool=Tool.CROP)
 
     def _revise(self, review: Review) -> None:
         if self.examination:
@@ -193,6 +211,10 @@ class Session(QObject):
 
     def _show(self, examination: Examination | None) -> None:
         self._hold(examination)
+        # While a photo loads, the page stays as it is, so that stepping does not flicker.
+        is_loading = examination is None and not self.is_settled
+        has_oct = self.shows_oct if is_loading else self.review.oct is not None
+        self.shows_oct = has_oct and self.options.value.beside_oct
         self.changed.emit()
 
     def _hold(self, examination: Examination | None) -> None:

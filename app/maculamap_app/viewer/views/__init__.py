@@ -1,1 +1,1 @@
-"""The photo, the 2D map and the 3D surface."""
+"""The photo, the 2D map and the 3D surface of a session, with their controls."""

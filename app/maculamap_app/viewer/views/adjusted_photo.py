@@ -9,9 +9,10 @@ from PySide6.QtCore import QObject, QRectF
 
 from maculamap.arrays import Array
 from maculamap.photos.photo import Photo
-from maculamap_app.viewer.state.options import Adjustment, State
-from maculamap_app.viewer.state.worker import Worker
-from maculamap_app.viewer.views.flat_view import Picture
+from maculamap_app.ui.state import State
+from maculamap_app.ui.views.flat_view import Picture
+from maculamap_app.ui.worker import Worker
+from maculamap_app.viewer.state.options import Adjustment
 
 CONTRAST_PIVOT = 0.4
 

@@ -3,13 +3,13 @@
 from PySide6.QtCore import Qt
 
 from maculamap.estimate.readings import Reading, reading_at
-from maculamap_app.scenes import ESTIMATE, WIDTH
+from maculamap_app.drawing.scenes import ESTIMATE, WIDTH
+from maculamap_app.ui.views.colour_bar import ColourBar
+from maculamap_app.ui.views.pane import Pane
+from maculamap_app.ui.widgets import ElidedLabel
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.state.shared import Shared
-from maculamap_app.viewer.views.colour_bar import ColourBar
+from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.views.map_view import MapView
-from maculamap_app.viewer.views.pane import Pane
-from maculamap_app.viewer.widgets import Line
 
 
 def readout_text(reading: Reading) -> str:
@@ -17,11 +17,15 @@ def readout_text(reading: Reading) -> str:
 
 
 class MapPane(Pane):
-    def __init__(self, session: Session, shared: Shared) -> None:
+    def __init__(self, session: Session, viewer: ViewerModel) -> None:
         super().__init__()
         self._session = session
-        self.view = MapView(session, shared.section)
-        self.title, self.readout, self.colour_bar = Line("heading"), Line(), ColourBar()
+        self.view = MapView(session, viewer.section)
+        self.title, self.readout, self.colour_bar = (
+            ElidedLabel("heading"),
+            ElidedLabel(),
+            ColourBar(),
+        )
         self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.arrange([self.title, None, self.readout], self.view, [self.colour_bar])
         session.changed.connect(self._refresh)

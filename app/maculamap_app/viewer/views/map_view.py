@@ -7,11 +7,12 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 
 from maculamap.geometry.shapes import Point, Square
-from maculamap_app.viewer.state.options import Section, State
+from maculamap_app.ui.state import State
+from maculamap_app.ui.views.flat_view import UNIT_SQUARE, nudged
+from maculamap_app.ui.views.handles import DraggedLine
+from maculamap_app.ui.views.scene_view import SceneView
+from maculamap_app.viewer.state.options import Section
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.views.flat_view import UNIT_SQUARE, nudged
-from maculamap_app.viewer.views.handles import DraggedLine
-from maculamap_app.viewer.views.scene_view import SceneView
 
 SECTION_TURN_DEGREES = 5
 

@@ -2,28 +2,29 @@
 
 from functools import partial
 
+from maculamap_app.ui.views.pane import Pane
+from maculamap_app.ui.widgets import ElidedLabel, button, slider, toggle
 from maculamap_app.viewer.state.options import Tool
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.state.shared import Shared
-from maculamap_app.viewer.views.pane import Pane
+from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.views.photo_view import PhotoView
-from maculamap_app.viewer.widgets import Line, button, slider, toggle
 
-TOOL_TIPS = {
-    Tool.CROP: "Drag the crop or its corners; arrow keys move it, + and - resize it (C)",
-    Tool.FOVEA: "Click the fovea (F)",
-    Tool.DISC: "Click the centre of the optic disc (D)",
-    Tool.RULER: "Measure in approximate millimetres (R)",
+TOOL_BUTTONS = {
+    Tool.CROP: ("Crop", "Drag the crop or its corners; arrow keys move it, + and - resize it (C)"),
+    Tool.FOVEA: ("Fovea", "Click the fovea (F)"),
+    Tool.DISC: ("Disc", "Click the centre of the optic disc (D)"),
+    Tool.RULER: ("Ruler", "Measure in approximate millimetres (R)"),
 }
 
 
 class PhotoPane(Pane):
-    def __init__(self, session: Session, shared: Shared) -> None:
+    def __init__(self, session: Session, viewer: ViewerModel) -> None:
         super().__init__()
-        self.view = PhotoView(session, shared.adjustment)
-        self._options = options = shared.options
+        self.view = PhotoView(session, viewer.adjustment)
+        self._options = options = viewer.options
         self._tools = {
-            tool: toggle(tool, partial(self._choose, tool), TOOL_TIPS[tool]) for tool in Tool
+            tool: toggle(text, partial(self._choose, tool), tip)
+            for tool, (text, tip) in TOOL_BUTTONS.items()
         }
         self._overlay = toggle(
             "Overlay", lambda on: options.update(overlay=on), "The map on the photo (O)"
@@ -38,7 +39,7 @@ class PhotoPane(Pane):
         )
         self._opacity.setMaximumWidth(130)
         fit = button("Fit", self.view.go_home, "Show the whole photo (Home)")
-        top = [Line("heading", "Photo"), None, *self._tools.values()]
+        top = [ElidedLabel("heading", "Photo"), None, *self._tools.values()]
         self.arrange(top, self.view, [self._overlay, self._opacity, None, fit])
         options.changed.connect(self._refresh)
         self._refresh()

@@ -9,12 +9,13 @@ from PySide6.QtCore import QPointF, Qt
 from maculamap.clinic.examination import Examination
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import MIN_CROP_PX
-from maculamap_app.exports.canvas import SCREEN
-from maculamap_app.viewer.state.options import Adjustment, State, Tool
+from maculamap_app.drawing.palette import SCREEN
+from maculamap_app.ui.state import State
+from maculamap_app.ui.views.flat_view import NUDGE, FlatView, Picture, mark, rect_of
+from maculamap_app.ui.views.handles import CropBox, DraggedLine
+from maculamap_app.viewer.state.options import Adjustment, Tool
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.views.adjusted_photo import AdjustedPhoto
-from maculamap_app.viewer.views.flat_view import NUDGE, FlatView, Picture, mark, rect_of
-from maculamap_app.viewer.views.handles import CropBox, DraggedLine
 
 RESIZE_STEP = 1.02
 
@@ -131,8 +132,8 @@ class PhotoView(FlatView):
 
     def _set_mark(self, tool: Tool, point: Point) -> None:
         """The crop goes back to 7 mm around the fovea, by the new marks."""
-        changes: dict[str, Any] = {tool.lower(): point}
-        self.session.correct(**changes, crop=None, whole=False)
+        marks: dict[str, Any] = {"fovea" if tool is Tool.FOVEA else "disc": point}
+        self.session.correct(**marks, crop=None, whole=False)
 
     def _clicked(self, click: Any) -> None:
         examination, tool = self.session.examination, self.session.options.value.tool

@@ -4,13 +4,13 @@ from functools import partial
 
 from PySide6.QtCore import QTimer
 
-from maculamap_app.scenes import Scene
-from maculamap_app.viewer.state.options import PRESET_VIEWS
+from maculamap_app.drawing.scenes import Scene
+from maculamap_app.ui.views.camera import PRESET_VIEWS, Camera
+from maculamap_app.ui.views.pane import Pane
+from maculamap_app.ui.views.surface_host import SurfaceHost
+from maculamap_app.ui.widgets import ElidedLabel, button, drop_down, label, slider, toggle
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.state.shared import Shared
-from maculamap_app.viewer.views.pane import Pane
-from maculamap_app.viewer.views.surface_host import SurfaceHost
-from maculamap_app.viewer.widgets import Line, button, drop_down, label, slider, toggle
+from maculamap_app.viewer.state.viewer_model import ViewerModel
 
 MAX_EXAGGERATION = 20
 SURFACE_UPDATE_MS = 100
@@ -18,11 +18,11 @@ DRAPE_PX = 384
 
 
 class SurfacePane(Pane):
-    def __init__(self, session: Session, shared: Shared) -> None:
+    def __init__(self, session: Session, viewer: ViewerModel) -> None:
         super().__init__()
-        self._session, self._shared = session, shared
-        options = shared.options
-        self.host = SurfaceHost(shared.graphics, shared.camera, session.cursor)
+        self._session, self._viewer = session, viewer
+        options = viewer.options
+        self.host = SurfaceHost(viewer.opengl, viewer.camera, session.cursor)
         self._drape = toggle(
             "Drape", lambda on: options.update(draped=on), "Drape with the photo (T)"
         )
@@ -35,9 +35,15 @@ class SurfacePane(Pane):
         )
         self.stated_height, self._width = label(), label("", "quiet")
         self.stated_height.setMinimumWidth(76)
-        reset = button("Reset", lambda: shared.camera.set(PRESET_VIEWS["Oblique"]), "(Home)")
-        presets = {name: partial(shared.camera.set, view) for name, view in PRESET_VIEWS.items()}
-        top = [Line("heading", "3D surface"), None, self._drape, drop_down("View", presets), reset]
+        reset = button("Reset", lambda: viewer.camera.set(Camera()), "(Home)")
+        presets = {name: partial(viewer.camera.set, view) for name, view in PRESET_VIEWS.values()}
+        top = [
+            ElidedLabel("heading", "3D surface"),
+            None,
+            self._drape,
+            drop_down("View", presets),
+            reset,
+        ]
         self.arrange(top, self.host, [self.stated_height, self._exaggeration, self._width])
 
         # While the crop is dragged, the 2D map comes first and the surface follows a little behind.
@@ -51,7 +57,7 @@ class SurfacePane(Pane):
     @property
     def scene(self) -> Scene | None:
         scene, examination = self._session.scene, self._session.examination
-        if scene and examination and self._shared.options.value.draped:
+        if scene and examination and self._viewer.options.value.draped:
             return scene.draped(examination.photo.patch(examination.crop_or_guess, DRAPE_PX).retina)
         return scene
 
@@ -65,7 +71,7 @@ class SurfacePane(Pane):
             return
         self._is_stale = False
         self._pause.start()
-        session, options = self._session, self._shared.options.value
+        session, options = self._session, self._viewer.options.value
         scene = session.scene
         self._drape.setChecked(options.draped)
         self._exaggeration.setValue(options.exaggeration)

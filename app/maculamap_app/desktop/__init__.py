@@ -1,0 +1,1 @@
+"""The desktop application: the viewer, with the other windows plugged into its menus."""

@@ -1,0 +1,69 @@
+"""Start the viewer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings, QTimer
+from PySide6.QtWidgets import QApplication
+
+from maculamap.bundles.runners import Device
+from maculamap.clinic.store import Store, data_folder
+from maculamap.estimate.model import Model
+from maculamap_app.desktop.menu_bar import MenuBar
+from maculamap_app.runtime.faults import explain
+from maculamap_app.ui.application import run_until_closed, start_application
+from maculamap_app.ui.models import last_chosen_model
+from maculamap_app.ui.widgets import show_message
+from maculamap_app.viewer.state.viewer_model import ViewerModel
+from maculamap_app.viewer.window import Window
+
+FIRST_SIZE = 1440, 860
+FIRST_PAINT_MS, LONGEST_WAIT_MS = 30, 500
+
+
+def open_window(
+    paths: Sequence[Path], model: Model | None, folder: Path, device: str = Device.AUTO
+) -> Window:
+    """`folder` holds the user's reviews and settings. With no model, it is the one last chosen."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
+    model, problem = (model, "") if model else last_chosen_model(settings, device)
+    viewer = ViewerModel(model, device, Store(folder), settings)
+    try:  # First, so that the photo is estimated while the widgets are built.
+        if paths:
+            viewer.open(paths)
+        else:
+            viewer.reopen_last_folder()
+    except Exception as error:  # No event loop is there yet to catch a fault.
+        problem = explain(error)
+    window = Window(viewer)
+    MenuBar(window)
+
+    geometry = settings.value("geometry")
+    if not (isinstance(geometry, QByteArray) and window.restoreGeometry(geometry)):
+        room = QApplication.primaryScreen().availableSize()
+        window.resize(min(FIRST_SIZE[0], room.width()), min(FIRST_SIZE[1], room.height()))
+    window.show()
+    _start_3d_after_2d(window)
+    if problem:
+        show_message(window, problem)
+    return window
+
+
+def run_viewer(paths: Sequence[Path], model: Model | None, device: str) -> None:
+    application = start_application()
+    run_until_closed(application, open_window(paths, model, data_folder(), device))
+
+
+def _start_3d_after_2d(window: Window) -> None:
+    """Loading VTK holds Python's lock for long spells, which the first photo would wait through."""
+    timer = QTimer(window, singleShot=True)
+    timer.timeout.connect(window.viewer.opengl.start)
+    timer.start(LONGEST_WAIT_MS)
+
+    def hurry() -> None:
+        if window.session.examination and timer.remainingTime() > FIRST_PAINT_MS:
+            timer.start(FIRST_PAINT_MS)
+
+    window.session.changed.connect(hurry)
+    hurry()

@@ -1,0 +1,74 @@
+"""Turn the lists of action IDs into a window's menus, buttons and shortcuts."""
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QBoxLayout, QMenu, QToolButton
+
+from maculamap_app.desktop import menus
+from maculamap_app.desktop.actions import ACTIONS
+from maculamap_app.desktop.model_menu import ModelChoices
+from maculamap_app.ui.widgets import button
+from maculamap_app.viewer.actions.action import AnyAction
+from maculamap_app.viewer.comparison import Comparison
+from maculamap_app.viewer.window import Window
+
+
+class MenuBar(QObject):
+    """Keeps each entry enabled and ticked as the `ViewerModel` says. Its object name is its ID."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window = window
+        self._entries = {name: self._entry(action) for name, action in ACTIONS.items()}
+        self._buttons: list[tuple[QToolButton, menus.Buttons]] = []
+        for menu in menus.MENUS:
+            self._fill(window.menuBar().addMenu(menu.title), menu)
+        self._add_buttons(window.welcome.buttons, menus.WELCOME_BUTTONS)
+        self._add_buttons(window.page.top_bar, menus.EYE_BUTTONS)
+        window.comparison_built.connect(self._add_comparison_buttons)
+        window.viewer.changed.connect(self._refresh)
+
+    def _entry(self, action: AnyAction) -> QAction:
+        entry = QAction(action.title, self, checkable=action.is_checked is not None)
+        entry.setObjectName(action.id)
+        entry.setShortcuts([QKeySequence(key) for key in menus.KEYS.get(action.id, [])])
+        entry.triggered.connect(lambda: action.trigger(self._window))
+        entry.triggered.connect(self._refresh)
+        return entry
+
+    def _fill(self, widget: QMenu, menu: menus.Menu) -> None:
+        for group in menu.groups:
+            if widget.actions():
+                widget.addSeparator()
+            for item in group:
+                if isinstance(item, menus.Menu):
+                    self._fill(widget.addMenu(item.title), item)
+                elif item == menus.RECENT_MODELS:
+                    ModelChoices(self._window.viewer.models, widget)
+                else:
+                    widget.addAction(self._entries[item])
+
+    def _add_comparison_buttons(self, comparison: Comparison) -> None:
+        self._add_buttons(comparison.top_bar, menus.COMPARISON_BUTTONS)
+
+    def _add_buttons(self, bar: QBoxLayout, captions: menus.Buttons) -> None:
+        for name in captions:
+            entry = self._entries[name]
+            keys = entry.shortcut().toString()
+            widget = button("", entry.trigger, keys and f"{entry.text()} ({keys})", raised=True)
+            widget.setObjectName(name)
+            bar.addWidget(widget)
+            self._buttons.append((widget, captions))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        viewer = self._window.viewer
+        for name, action in ACTIONS.items():
+            if action.is_enabled:
+                self._entries[name].setEnabled(action.is_enabled(viewer))
+            if action.is_checked:
+                self._entries[name].setChecked(action.is_checked(viewer))
+        for widget, captions in self._buttons:
+            caption = captions[widget.objectName()]
+            widget.setText(caption if isinstance(caption, str) else caption(viewer))
+            widget.setEnabled(self._entries[widget.objectName()].isEnabled())

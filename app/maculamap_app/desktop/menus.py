@@ -1,0 +1,148 @@
+"""The menus, buttons and keys of the viewer, as lists of action IDs. Help lists the keys."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from maculamap_app.exports.formats import FORMATS
+from maculamap_app.ui.views.camera import PRESET_VIEWS
+from maculamap_app.viewer.actions import oct_maps
+from maculamap_app.viewer.state.options import Tab
+from maculamap_app.viewer.state.viewer_model import ViewerModel
+
+RECENT_MODELS = "model.recent"
+"""Stands for an entry for each model that can be chosen."""
+TABS = [f"tab.{tab}" for tab in Tab]
+CAMERAS = [f"camera.{name}" for name in PRESET_VIEWS]
+EXPORTS = [f"export.{name}" for name in FORMATS]
+
+
+@dataclass(frozen=True)
+class Menu:
+    """A title over groups of entries, with a line between groups."""
+
+    title: str
+    groups: Sequence[Sequence["str | Menu"]]
+
+
+EXPORT = Menu("&Export", [EXPORTS, ["export.map_view", "export.surface_view", "export.turntable"]])
+SCALES = Menu("Colour scale", [["scale.topcon", "scale.colour_blind_safe"]])
+MENUS = [
+    Menu(
+        "&File",
+        [
+            ["file.open_photos", "file.open_folder", "file.open_sample", "file.pattern"],
+            ["file.next", "file.previous", "file.search"],
+            [EXPORT, "export.print", "export.anonymous"],
+            ["file.quit"],
+        ],
+    ),
+    Menu(
+        "&Edit",
+        [
+            ["edit.undo", "edit.redo"],
+            [
+                *("tool.crop", "tool.fovea", "tool.disc", "tool.ruler"),
+                *("crop.automatic", "crop.whole", "crop.anyway"),
+            ],
+            ["eye.right", "eye.left", "edit.patient", "edit.delete_review"],
+        ],
+    ),
+    Menu(
+        "&View",
+        [
+            ["view.compare"],
+            [*TABS, "strip.next", "strip.previous"],
+            [
+                *("view.overlay", "view.grid", "view.draped", "view.red_free"),
+                *(SCALES, Menu("3D view", [CAMERAS])),
+            ],
+            ["focus.map", "focus.surface"],
+        ],
+    ),
+    Menu(
+        "&OCT",
+        [
+            ["oct.show"],
+            ["oct.attach", "oct.attach_with_form", "oct.attach_partner", "oct.remove"],
+            ["dataset.cut"],
+        ],
+    ),
+    Menu("&Model", [[RECENT_MODELS, "model.open", "model.card"]]),
+    Menu("&Present", [["present.photos", "present.illustrations", "present.playlists"]]),
+    Menu("&Studies", [["study.new", "study.grade", "study.coordinate"]]),
+    Menu("&Help", [["help.shortcuts"]]),
+]
+
+Buttons = dict[str, str | Callable[[ViewerModel], str]]
+"""Captions by action ID."""
+WELCOME_BUTTONS: Buttons = {
+    "file.open_sample": "Open the sample photo",
+    "file.open_photos": "Open photos",
+    "file.open_folder": "Open a folder",
+}
+EYE_BUTTONS: Buttons = {
+    "oct.show": oct_maps.button_caption,
+    "edit.patient": "Patient",
+    "view.compare": "Compare",
+    "export.pdf": "Report",
+    "present.photos": "Present",
+}
+COMPARISON_BUTTONS: Buttons = {"export.pdf": "Report", "view.compare": "Back to one photo"}
+
+KEYS = {
+    "file.open_photos": ["Ctrl+O"],
+    "file.open_folder": ["Ctrl+Shift+O"],
+    "file.next": ["PgDown", "N"],
+    "file.previous": ["PgUp", "P"],
+    "file.search": ["Ctrl+F"],
+    "export.pdf": ["Ctrl+R"],
+    "export.png": ["Ctrl+S"],
+    "export.print": ["Ctrl+P"],
+    "file.quit": ["Ctrl+Q"],
+    "edit.undo": ["Ctrl+Z"],
+    "edit.redo": ["Ctrl+Shift+Z", "Ctrl+Y"],
+    "tool.crop": ["C"],
+    "tool.fovea": ["F"],
+    "tool.disc": ["D"],
+    "tool.ruler": ["R"],
+    "crop.automatic": ["A"],
+    "crop.whole": ["W"],
+    "crop.anyway": ["E"],
+    "eye.right": ["Shift+R"],
+    "eye.left": ["Shift+L"],
+    "edit.patient": ["Ctrl+I"],
+    "view.compare": ["Ctrl+B"],
+    **{name: [f"Ctrl+{number}"] for number, name in enumerate(TABS, start=1)},
+    "strip.next": ["."],
+    "strip.previous": [","],
+    "view.overlay": ["O"],
+    "view.grid": ["G"],
+    "view.draped": ["T"],
+    "view.red_free": ["X"],
+    **{name: [str(number)] for number, name in enumerate(CAMERAS, start=1)},
+    "focus.map": ["M"],
+    "focus.surface": ["S"],
+    "oct.show": ["B"],
+    "oct.attach": ["Ctrl+T"],
+    "model.open": ["Ctrl+M"],
+    "model.card": ["F2"],
+    "present.photos": ["F5"],
+    "present.illustrations": ["F6"],
+    "present.playlists": ["F7"],
+    "help.shortcuts": ["F1"],
+}
+KEYS_IN_VIEWS = (
+    ("Photo: move the crop, a mark or the ruler", "Arrows; with Shift, further"),
+    ("Photo: resize the crop or the ruler", "+ and -"),
+    ("Map: move the cursor, the grid or the section", "Arrows; with Shift, further"),
+    ("Map: turn the section", "+ and -"),
+    ("Photo and map: pan and zoom", "Ctrl with arrows, + and -"),
+    ("3D: orbit and zoom", "Arrows, + and -"),
+    ("Any view: reset", "Home"),
+    ("Presenting: next and previous step", "Right, Left, Space, or a clicker"),
+    ("Presenting: next and previous slide", "N, P"),
+    ("Presenting: blank, stop turning, leave", "B, T, Esc"),
+)
+
+
+"""Keys that the views handle themselves."""

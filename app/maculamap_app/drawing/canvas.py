@@ -1,0 +1,170 @@
+"""A few drawing verbs over QPainter. Text is always drawn as plain text."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QBuffer, QCoreApplication, QMarginsF, QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QGuiApplication,
+    QImage,
+    QPageSize,
+    QPaintDevice,
+    QPainter,
+    QPainterPath,
+    QPdfWriter,
+    QPen,
+)
+
+from maculamap.arrays import Array
+from maculamap.thickness.etdrs import RADII_MM
+from maculamap_app.drawing.palette import FONT_FAMILIES, Palette
+
+Align = Qt.AlignmentFlag
+TOP_LEFT = Align.AlignLeft | Align.AlignTop
+
+
+@cache
+def ensure_application() -> QCoreApplication:
+    """Fonts need an application object, and without a display Qt aborts unless it is offscreen.
+
+    Windows and macOS always have one, and their own platform knows their fonts.
+    """
+    os.environ.setdefault("QT_LOGGING_RULES", "qt.qpa.fonts=false;qt.text.font.db=false")
+    platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
+    return QGuiApplication.instance() or QGuiApplication(["maculamap", *platform])
+
+
+def to_qimage(pixels: Array) -> QImage:
+    """From 8-bit RGB or premultiplied RGBA. The image owns its pixels."""
+    pixels = np.ascontiguousarray(pixels)
+    rows, columns, channels = pixels.shape
+    formats = {3: QImage.Format.Format_RGB888, 4: QImage.Format.Format_RGBA8888_Premultiplied}
+    return QImage(pixels.data, columns, rows, columns * channels, formats[channels]).copy()
+
+
+def to_array(image: QImage) -> Array:
+    """To 8-bit RGB."""
+    rgba = image.convertToFormat(QImage.Format.Format_RGBX8888)
+    pixels = np.frombuffer(rgba.constBits(), np.uint8).reshape(rgba.height(), rgba.width(), 4)
+    return cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
+
+
+def png_bytes(rgb: Array) -> bytes:
+    quick = cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP
+    return cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), quick)[1].tobytes()
+
+
+def pdf_bytes(title: str, draw: Callable[[QPdfWriter], None]) -> bytes:
+    """On A4, at 300 dots an inch and without margins, unless `draw` sets others."""
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setTitle(title)
+    writer.setCreator("MaculaMap")
+    writer.setResolution(300)
+    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+    writer.setPageMargins(QMarginsF())
+    draw(writer)
+    return bytes(buffer.data().data())
+
+
+def font_of(size_px: int, *, bold: bool = False) -> QFont:
+    font = QFont(FONT_FAMILIES)
+    font.setPixelSize(size_px)
+    font.setBold(bold)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    # Contextual glyphs look the same, but cannot be searched for or copied from a PDF.
+    font.setFeature(QFont.Tag("calt"), 0)
+    return font
+
+
+def grid_path(centre: QPointF, unit: float, radii: Sequence[float] = RADII_MM) -> QPainterPath:
+    """The lines of the ETDRS grid, where 1 mm is `unit` long."""
+    path = QPainterPath()
+    for radius in radii:
+        path.addEllipse(centre, radius * unit, radius * unit)
+    for across, down in ((1, 1), (1, -1), (-1, 1), (-1, -1)):
+        diagonal = QPointF(across, down) * (unit * 0.5**0.5)
+        path.moveTo(centre + diagonal * radii[0])
+        path.lineTo(centre + diagonal * radii[-1])
+    return path
+
+
+@dataclass(frozen=True)
+class Canvas:
+    painter: QPainter
+    palette: Palette
+
+    def text(
+        self,
+        box: QRectF,
+        text: str,
+        size: int,
+        colour: str = "",
+        align: Align = TOP_LEFT,
+        *,
+        bold: bool = False,
+    ) -> None:
+        """Wrapped to the box. What is too long is set smaller, and then ends in an ellipsis."""
+        flags = int(align) | int(Qt.TextFlag.TextWordWrap)
+        smallest = max(7, size * 2 // 3)
+        while not self._fits(box, text, flags, size, bold=bold) and len(text) > 1:
+            if size > smallest:
+                size -= 1
+            else:
+                text = text[: len(text) * 9 // 10 - 1] + "…"
+        self.painter.setPen(QColor(colour or self.palette.text))
+        self.painter.drawText(box, flags, text)
+
+    def label(
+        self, at: QPointF, text: str, size: int, colour: str = "", *, bold: bool = False
+    ) -> None:
+        """One short line, centred on a point."""
+        box = QRectF(at.x() - 15 * size, at.y() - size, 30 * size, 2 * size)
+        self.text(box, text, size, colour, Align.AlignCenter, bold=bold)
+
+    def picture(self, box: QRectF, pixels: Array, opacity: float = 1.0) -> None:
+        self.painter.setOpacity(opacity)
+        self.painter.drawImage(box, to_qimage(pixels))
+        self.painter.setOpacity(1.0)
+
+    def fill(self, box: QRectF, colour: str) -> None:
+        self.painter.fillRect(box, QColor(colour))
+
+    def stroke(self, path: QPainterPath, colour: str, width: float = 1.0) -> None:
+        self.painter.strokePath(path, QPen(QColor(colour), width))
+
+    def _fits(self, box: QRectF, text: str, flags: int, size: int, *, bold: bool) -> bool:
+        self.painter.setFont(font_of(size, bold=bold))
+        needed = self.painter.boundingRect(box, flags, text)
+        return needed.height() <= box.height() + 1 and needed.width() <= box.width() + 1
+
+
+@contextmanager
+def canvas_on(
+    device: QPaintDevice, width: float, height: float, palette: Palette
+) -> Iterator[Canvas]:
+    """A canvas of this logical size, as large as fits the device and centred across it."""
+    with QPainter(device) as painter:
+        hints = QPainter.RenderHint
+        painter.setRenderHints(
+            hints.Antialiasing | hints.SmoothPixmapTransform | hints.LosslessImageRendering
+        )
+        scale = min(device.width() / width, device.height() / height)
+        painter.translate((device.width() - scale * width) / 2, 0)
+        painter.scale(scale, scale)
+        yield Canvas(painter, palette)
+
+
+def blank_image(width_px: int, height_px: int, palette: Palette) -> QImage:
+    image = QImage(width_px, height_px, QImage.Format.Format_RGB32)
+    image.fill(QColor(palette.ground))
+    return image

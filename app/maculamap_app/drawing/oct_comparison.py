@@ -1,0 +1,133 @@
+"""An estimate and an OCT map as scenes and words, for the viewer and the stage. It names no one."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import filled
+from maculamap.clinic.agreement import Agreement, SectorError, agreement_of
+from maculamap.clinic.attachment import Attachment
+from maculamap.clinic.examination import Examination
+from maculamap.errors import RefusalError
+from maculamap.estimate.readings import Reading, format_um
+from maculamap.thickness.colours import MAX_THICKNESS_UM, ColourScale, diverging
+from maculamap.thickness.etdrs import EtdrsGrid, Sector
+from maculamap_app.drawing.scenes import Scene
+
+ESTIMATED, MEASURED, DIFFERENCE = "Estimate from the photo", "OCT, as measured", "Estimate − OCT"
+ERROR_SCALE = diverging(100, halfway_um=50)
+FLATTERED = "The model learned from this very photo, so these errors flatter it."
+NO_SECTORS = "No sector errors: the crop is misplaced, or every sector is too blank."
+RANGES = "A range alone: there the model did not beat the average eye in testing."
+TOO_BLANK = "Sectors over a tenth blank are left out."
+WRITING_PX = 5
+"""A median this wide, a quarter of a millimetre, wipes out the strokes of letters."""
+COLUMNS = "µm", "Estimate (90%)", "OCT", "Error", "Average\neye's\nerror"
+
+
+@dataclass(frozen=True, eq=False)
+class OctComparison:
+    estimated: Scene | None
+    measured: Scene
+    grid: EtdrsGrid
+    """On the measured scene."""
+    is_confirmed: bool
+    difference: Scene | None = None
+    agreement: Agreement | None = None
+    why_no_difference: str = ""
+    summary: str = ""
+    title: str = "The estimate beside the OCT"
+
+    def anonymous(self) -> "OctComparison":
+        """An overlay or a file of numbers may still hold a written name once it is read."""
+        difference = self.difference and _without_writing(self.difference)
+        return replace(self, measured=_without_writing(self.measured), difference=difference)
+
+    @property
+    def caution(self) -> str:
+        is_flattered = self.agreement and self.agreement.is_training_photo
+        return FLATTERED if is_flattered else self.why_no_difference
+
+    @property
+    def note(self) -> str:
+        """What the sector errors leave out."""
+        sectors = self.agreement.sectors.values() if self.agreement else ()
+        if not sectors:
+            return NO_SECTORS
+        has_ranges = any(sector.estimate.range_only for sector in sectors)
+        return " ".join([RANGES] * has_ranges + [TOO_BLANK] * (len(sectors) < len(Sector)))
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        """The sector errors, under COLUMNS."""
+        sectors = self.agreement.sectors if self.agreement else {}
+        return [_row(name, sector) for name, sector in sectors.items()]
+
+
+def compare_with_oct(
+    examination: Examination, attached: Attachment, estimated: Scene | None, scale: ColourScale
+) -> OctComparison:
+    own_um = attached.thickness_um
+    measured = Scene(MEASURED, "OCT", own_um, own_um, scale, attached.field_mm, attached.eye, ())
+    estimated = estimated and replace(estimated, title=ESTIMATED)
+    try:
+        agreement = agreement_of(examination, attached)
+    except RefusalError as error:
+        return OctComparison(
+            estimated, measured, attached.grid, attached.is_confirmed, why_no_difference=str(error)
+        )
+    assert estimated, "There is no agreement without an estimate."
+    laid_um = agreement.oct_um
+    return OctComparison(
+        estimated=estimated,
+        measured=replace(measured, heights_um=laid_um, values=laid_um, field_mm=estimated.field_mm),
+        grid=agreement.grid,
+        is_confirmed=True,
+        difference=replace(
+            estimated, title=DIFFERENCE, values=agreement.difference_um, scale=ERROR_SCALE
+        ),
+        agreement=agreement,
+        summary=_summary(agreement),
+    )
+
+
+def signed(value_um: float) -> str:
+    return f"{round(value_um):+d}".replace("-", "−") if round(value_um) else "0"
+
+
+def measured_text(value_um: float) -> str:
+    """A picture's colours end at the top of the scale, but a file of numbers may go on."""
+    return str(round(value_um)) if round(value_um) > MAX_THICKNESS_UM else format_um(value_um)
+
+
+def error_range(reading: Reading, oct_um: float) -> str:
+    or_more = "≥" if round(reading.high_um) >= MAX_THICKNESS_UM else ""
+    return f"{signed(reading.low_um - oct_um)} to {or_more}{signed(reading.high_um - oct_um)}"
+
+
+def _without_writing(scene: Scene) -> Scene:
+    smooth = cv2.medianBlur(filled(scene.values.astype(np.float32)), WRITING_PX)
+    values = np.where(np.isfinite(scene.values), smooth, np.nan)
+    return replace(scene, heights_um=values, values=values)
+
+
+def _row(name: str, sector: SectorError) -> tuple[str, ...]:
+    """Where a sector is shown as its range alone, so is its error, which would give it away."""
+    reading, oct_um = sector.estimate, round(sector.oct_um)
+    return (
+        name.replace("_", " ").capitalize(),
+        reading.text.replace(" µm", ""),
+        measured_text(oct_um),
+        error_range(reading, oct_um) if reading.range_only else signed(reading.value_um - oct_um),
+        signed(sector.average_eye_um - oct_um),
+    )
+
+
+def _summary(agreement: Agreement) -> str:
+    return (
+        f"Mean error {agreement.error_um:.0f} µm; the average eye's, "
+        f"{agreement.average_eye_error_um:.0f} µm. The 90% interval holds the OCT on "
+        f"{agreement.covered_percent:.0f}% of the map. Devices differ by 30 µm and more; "
+        f"the model learned from: {agreement.model_device}."
+    )

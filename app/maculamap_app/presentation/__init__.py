@@ -1,0 +1,1 @@
+"""The full-screen slide show and its playlists, with every identifier hidden."""

@@ -1,0 +1,15 @@
+"""What makes the program start and end quickly. It loads nothing heavy, since it comes first."""
+
+import atexit
+import gc
+import os
+import sys
+
+
+def prepare_process() -> None:
+    # NumPy and OpenCV each start threads that spin for a while, and no matrix here needs them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A window's thread asks for Python's lock many times in one frame, and would wait 5 ms each.
+    sys.setswitchinterval(0.0005)
+    # Searching every module for garbage is wasted on a process that is ending.
+    atexit.register(gc.freeze)

@@ -1,0 +1,1 @@
+"""The widgets, theme, image views and background workers that every window shares."""

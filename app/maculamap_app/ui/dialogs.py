@@ -1,0 +1,121 @@
+"""The viewer's small dialogs. None blocks the event loop."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QTextCursor, QTextDocument, QTextTable
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QTextBrowser,
+    QWidget,
+)
+
+from maculamap_app.drawing.palette import SCREEN
+
+Buttons = QDialogButtonBox.StandardButton
+PATTERN_HELP = (
+    "Say how the camera names its files, with {id}, {name}, {date} and {eye}. "
+    "* stands for any text, and / steps into a folder. For example: {id}_{date}_{eye}* or {name}/*"
+)
+
+
+class Dialog(QDialog):
+    def __init__(self, title: str, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.form = QFormLayout(self)
+        self.buttons = QDialogButtonBox()
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+
+    def finish(self, buttons: Buttons = Buttons.Ok | Buttons.Cancel) -> None:
+        self.buttons.setStandardButtons(buttons)
+        self.form.addRow(self.buttons)
+        self.open()
+
+
+class _TextOnly(QTextBrowser):
+    def loadResource(self, kind: int, name: object) -> None:
+        """A model's card comes with the model, and may not pull in other files."""
+
+
+class MarkdownDialog(Dialog):
+    def __init__(self, title: str, markdown: str, parent: QWidget) -> None:
+        super().__init__(title, parent)
+        self.page = _TextOnly(openLinks=False)
+        features = QTextDocument.MarkdownFeature
+        self.page.document().setDocumentMargin(16)
+        self.page.document().setMarkdown(
+            markdown, features.MarkdownDialectGitHub | features.MarkdownNoHTML
+        )
+        _loosen(self.page.document())
+        self.page.moveCursor(QTextCursor.MoveOperation.Start)
+        self.form.addRow(self.page)
+        self.resize(min(900, parent.width() - 40), min(760, parent.height() - 40))
+        self.finish(Buttons.Close)
+
+
+def _loosen(document: QTextDocument) -> None:
+    """Qt sets Markdown without any room in tables, or above headings."""
+    for frame in document.rootFrame().childFrames():
+        if isinstance(frame, QTextTable):
+            table_format = frame.format()
+            table_format.setCellPadding(5)
+            table_format.setBorderBrush(QColor(SCREEN.rule))
+            table_format.setBottomMargin(12)
+            frame.setFormat(table_format)
+    block = document.begin().next()
+    while block.isValid():
+        if (block_format := block.blockFormat()).headingLevel():
+            block_format.setTopMargin(18)
+            QTextCursor(block).setBlockFormat(block_format)
+        block = block.next()
+
+
+def typed_path(field: QLineEdit) -> Path | None:
+    """Windows puts quotes around a path that is copied."""
+    text = field.text().strip().strip('"')
+    return Path(text).expanduser() if text else None
+
+
+def ask_for_files(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -> None:
+    _ask_to_open(parent, title, QFileDialog.FileMode.ExistingFiles, then)
+
+
+def ask_for_file(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    _ask_to_open(parent, title, QFileDialog.FileMode.ExistingFile, lambda paths: then(paths[0]))
+
+
+def ask_for_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    _ask_to_open(parent, title, QFileDialog.FileMode.Directory, lambda paths: then(paths[0]))
+
+
+def ask_where_to_save(
+    parent: QWidget, title: str, name: str, then: Callable[[Path], object]
+) -> None:
+    dialog = _file_dialog(parent, title, lambda paths: then(paths[0]))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(Path(name).suffix[1:])
+    dialog.selectFile(name)
+    dialog.open()
+
+
+def _ask_to_open(
+    parent: QWidget, title: str, mode: QFileDialog.FileMode, then: Callable[[list[Path]], object]
+) -> None:
+    dialog = _file_dialog(parent, title, then)
+    dialog.setFileMode(mode)
+    dialog.open()
+
+
+def _file_dialog(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -> QFileDialog:
+    dialog = QFileDialog(parent, title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.accepted.connect(lambda: then([Path(name) for name in dialog.selectedFiles()]))
+    return dialog

@@ -1,0 +1,102 @@
+"""The model in use, and the ones that were used before it."""
+
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from PySide6.QtCore import QObject, QSettings, Signal
+
+from maculamap.errors import BundleError, MaculaMapError
+from maculamap.estimate.estimator import Estimator
+from maculamap.estimate.model import BUNDLED, Model, load_model, model_folder
+from maculamap_app.ui.worker import Worker
+from maculamap_resources import SAMPLE_PHOTO
+
+MAX_RECENT = 8
+
+
+class Models(QObject):
+    """A model's source is its folder's absolute path, or BUNDLED."""
+
+    changed = Signal()
+    progressed = Signal(str)
+    refused = Signal(str)
+
+    def __init__(self, model: Model, device: str, settings: QSettings, parent: QObject) -> None:
+        super().__init__(parent)
+        self.current = model
+        self._device, self._settings = device, settings
+        self._worker = Worker(self)
+        self._wanted: str | None = None
+        self._add_to_recent()
+
+    @property
+    def source(self) -> str:
+        folder = self.current.bundle.folder.resolve()
+        return BUNDLED if folder == model_folder(BUNDLED).resolve() else str(folder)
+
+    @property
+    def is_loading(self) -> bool:
+        return self._wanted is not None
+
+    @property
+    def recent(self) -> dict[str, str]:
+        """Names by source, the latest first. The bundled model is not among them."""
+        try:
+            stored = str(self._settings.value("recent_models", "{}"))
+            return msgspec.json.decode(stored, type=dict[str, str])
+        except msgspec.DecodeError:
+            return {}
+
+    def choose(self, source: str | Path) -> None:
+        """The model in use stays so until this one has loaded, and for good if it is refused."""
+        self._wanted = wanted = str(source)
+        self.progressed.emit("Opening the model…")
+        job = partial(_tried_model, wanted, self._device)
+        self._worker.run_instead(job, partial(self._loaded, wanted))
+
+    def _loaded(self, source: str, future: Future[Model]) -> None:
+        if source != self._wanted:
+            return
+        self._wanted = None
+        self.progressed.emit("")
+        try:
+            self.current = future.result()
+        except MaculaMapError as error:
+            self.refused.emit(f"{error} The model in use has not changed.")
+            return
+        self._settings.setValue("model", self.source)
+        self._add_to_recent()
+        self.changed.emit()
+
+    def _add_to_recent(self) -> None:
+        if self.source != BUNDLED:
+            others = [entry for entry in self.recent.items() if entry[0] != self.source]
+            latest = [(self.source, self.current.manifest.name), *others][:MAX_RECENT]
+            self._settings.setValue("recent_models", msgspec.json.encode(dict(latest)).decode())
+
+
+def last_chosen_model(settings: QSettings, device: str) -> tuple[Model, str]:
+    """If that no longer opens: the bundled model, and a message that says why."""
+    source, problem = str(settings.value("model", BUNDLED)), ""
+    if source != BUNDLED:
+        try:
+            return _tried_model(source, device), ""
+        except BundleError as error:
+            problem = f"{error} The bundled model is in use instead."
+    return load_model(BUNDLED, device), problem
+
+
+def _tried_model(source: str, device: str) -> Model:
+    """A folder can match its own checksums and still not work, so it must estimate the sample."""
+    try:
+        estimator = Estimator(source, device)
+        has_numbers = bool(estimator.estimate(SAMPLE_PHOTO).readings())
+    except MaculaMapError:
+        raise
+    except Exception as error:
+        raise BundleError(f"The model in {source} is damaged: it cannot be run.") from error
+    if not has_numbers:
+        raise BundleError(f"The model in {source} is damaged: its maps have no values.")
+    return estimator.model

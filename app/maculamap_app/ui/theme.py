@@ -1,0 +1,68 @@
+"""A calm dark theme."""
+
+from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtWidgets import (
+    QApplication,
+)
+
+from maculamap_app.drawing.palette import FONT_FAMILIES, RAISED, SCREEN, SELECTED, VIEW_GROUND
+from maculamap_resources import ICON
+
+ALARM = "color: #ffe3de; background: #7a2a20; font-weight: 600"
+
+STYLE_SHEET = f"""
+QLabel[role="heading"], QLabel[role="title"] {{ font-weight: 600; }}
+QLabel[role="title"] {{ font-size: 18px; }}
+QLabel[role="quiet"] {{ color: {SCREEN.quiet}; }}
+QLabel[role="caution"] {{
+    color: {SCREEN.caution}; background: {SCREEN.caution_ground};
+    padding: 5px 9px; border-radius: 4px;
+}}
+QCheckBox::indicator:unchecked {{ border: 1px solid {SCREEN.quiet}; border-radius: 2px; }}
+QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 2px; }}
+QToolButton[role="raised"] {{
+    border-color: {SCREEN.rule}; background: {RAISED}; padding: 4px 10px;
+}}
+QToolButton:hover {{ background: {SCREEN.rule}; }}
+QToolButton:checked, QToolButton[role="raised"]:checked {{
+    background: {SELECTED};
+}}
+QToolButton:focus {{ border-color: {SCREEN.accent}; }}
+QToolButton::menu-indicator {{ image: none; }}
+QTabWidget::pane {{ border: none; border-top: 1px solid {SCREEN.rule}; }}
+QTabBar::tab {{ padding: 5px 12px; color: {SCREEN.quiet}; border-bottom: 2px solid transparent; }}
+QTabBar::tab:selected {{ color: {SCREEN.text}; border-bottom-color: {SCREEN.accent}; }}
+QTabBar::tab:focus {{ background: {RAISED}; }}
+QListView, QPlainTextEdit, QLineEdit, QTextBrowser {{
+    border: 1px solid {SCREEN.rule}; border-radius: 4px; padding: 3px; background: {VIEW_GROUND};
+}}
+QListView:focus, QPlainTextEdit:focus, QLineEdit:focus {{ border-color: {SCREEN.accent}; }}
+QGraphicsView {{ border: 1px solid {VIEW_GROUND}; }}
+QGraphicsView:focus {{ border-color: {SELECTED}; }}
+QProgressBar {{ border: none; background: {SCREEN.rule}; border-radius: 4px; }}
+QProgressBar::chunk {{ background: {SCREEN.accent}; border-radius: 4px; }}
+QSplitter::handle {{ background: transparent; }}
+"""
+
+
+def apply_theme(application: QApplication) -> None:
+    application.setStyle("Fusion")
+    palette = QPalette(QColor(RAISED), QColor(SCREEN.ground))
+    role = QPalette.ColorRole
+    for roles, colour in (
+        ((role.WindowText, role.Text, role.ButtonText, role.HighlightedText), SCREEN.text),
+        ((role.Base, role.ToolTipBase), RAISED),
+        ((role.PlaceholderText, role.ToolTipText), SCREEN.quiet),
+        ((role.Highlight,), SELECTED),
+        ((role.Link, role.Accent), SCREEN.accent),
+    ):
+        for one in roles:
+            palette.setColor(one, QColor(colour))
+    for one in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, one, QColor("#566270"))
+    application.setPalette(palette)
+    font = QFont(FONT_FAMILIES)
+    font.setPixelSize(13)
+    application.setFont(font)
+    application.setStyleSheet(STYLE_SHEET)
+    application.setWindowIcon(QIcon(str(ICON)))

@@ -1,0 +1,87 @@
+"""The things that a user drags: the crop's box, and lines."""
+
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt, Signal
+
+from maculamap.geometry.shapes import Point, Square
+from maculamap.macula.placement import MIN_CROP_PX
+from maculamap_app.drawing.palette import SCREEN
+
+
+class CropBox(pg.ROI):  # type: ignore[misc]
+    """A square with a handle on each corner, which resizes it about its centre."""
+
+    moved = Signal(object, bool)
+    """The square, and whether the drag is over. Only the user's own moves are signalled."""
+
+    def __init__(self) -> None:
+        pen, hover = pg.mkPen("w", width=1.5), pg.mkPen(SCREEN.accent, width=2)
+        super().__init__(
+            (0, 0), (1, 1), pen=pen, hoverPen=hover, handlePen=pen, handleHoverPen=hover
+        )
+        self.aspectLocked, self.rotatable, self.handleSize = True, False, 7
+        for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
+            self.addScaleHandle(corner, (0.5, 0.5), lockAspect=True)
+        self.is_dragged = False
+        self.sigRegionChangeStarted.connect(self._start)
+        self.sigRegionChanged.connect(self._report)
+        self.sigRegionChangeFinished.connect(self._finish)
+
+    @property
+    def square(self) -> Square:
+        centre = self.pos() + self.size() / 2
+        return Square(Point(centre.x(), centre.y()), max(self.size().x(), MIN_CROP_PX))
+
+    def place(self, square: Square, *, is_guess: bool) -> None:
+        self.setPos(QPointF(*square.corner), update=False)
+        self.setSize((square.size_px, square.size_px), finish=False)
+        style = Qt.PenStyle.DashLine if is_guess else Qt.PenStyle.SolidLine
+        self.setPen(pg.mkPen("w", width=1.5, style=style))
+
+    def set_movable(self, movable: bool) -> None:
+        self.translatable = movable
+        for handle in self.getHandles():
+            handle.setVisible(movable)
+
+    def _start(self) -> None:
+        self.is_dragged = True
+
+    def _report(self) -> None:
+        if self.is_dragged:
+            self.moved.emit(self.square, False)
+
+    def _finish(self) -> None:
+        if self.is_dragged:
+            self.is_dragged = False
+            self.moved.emit(self.square, True)
+
+
+class DraggedLine(pg.LineSegmentROI):  # type: ignore[misc]
+    """A line with a handle on each end."""
+
+    moved = Signal(object, object)
+
+    def __init__(self, colour: Any) -> None:
+        pen, hover = pg.mkPen(colour, width=2), pg.mkPen(SCREEN.accent, width=2)
+        super().__init__(
+            [(0, 0), (1, 0)], pen=pen, hoverPen=hover, handlePen=pen, handleHoverPen=hover
+        )
+        self._is_placing = False
+        self.sigRegionChanged.connect(self._report)
+
+    @property
+    def ends(self) -> tuple[Point, Point]:
+        start, end = (Point(*self.mapToParent(point).toTuple()) for point in self.listPoints())
+        return start, end
+
+    def place(self, start: Point, end: Point) -> None:
+        self._is_placing = True
+        for handle, point in zip(self.getHandles(), (start, end), strict=True):
+            self.movePoint(handle, QPointF(*point), finish=False, coords="parent")
+        self._is_placing = False
+
+    def _report(self) -> None:
+        if not self._is_placing:
+            self.moved.emit(*self.ends)

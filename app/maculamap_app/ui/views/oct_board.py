@@ -1,0 +1,143 @@
+"""Estimate, OCT and their difference in three columns. The viewer and the stage both show this."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
+
+from maculamap.thickness.etdrs import Sector
+from maculamap.thickness.profiles import Place
+from maculamap_app.drawing.oct_comparison import (
+    COLUMNS,
+    DIFFERENCE,
+    ESTIMATED,
+    MEASURED,
+    OctComparison,
+)
+from maculamap_app.drawing.scenes import Scene
+from maculamap_app.ui.opengl import OpenGLSupport
+from maculamap_app.ui.state import State
+from maculamap_app.ui.views.camera import Camera
+from maculamap_app.ui.views.colour_bar import ColourBar
+from maculamap_app.ui.views.pane import Pane
+from maculamap_app.ui.views.scene_view import SceneView
+from maculamap_app.ui.views.surface_host import SurfaceHost
+from maculamap_app.ui.widgets import ElidedLabel, column, label, row
+
+
+class FlatPane(Pane):
+    def __init__(self, title: str, cursor: State[Place | None]) -> None:
+        super().__init__()
+        self.view, self.colour_bar = SceneView(cursor, title), ColourBar()
+        self.title, self.readout = ElidedLabel("heading", title), ElidedLabel()
+        self.arrange([self.title, None, self.readout], self.view, [self.colour_bar])
+
+    def show_scene(self, scene: Scene | None) -> None:
+        self.view.show_scene(scene)
+        self.colour_bar.set_scale(scene.scale if scene else None)
+
+
+class ReliefPane(QWidget):
+    def __init__(self, title: str, host: SurfaceHost) -> None:
+        super().__init__()
+        self.host, self.title, self.size_text = (
+            host,
+            ElidedLabel("heading", title),
+            ElidedLabel("quiet"),
+        )
+        top = row(self.title, self.size_text, None, spacing=10)
+        self.setLayout(column(top, host, spacing=3, grow=host))
+
+    def show_scene(self, scene: Scene | None, exaggeration: float, remark: str = "") -> None:
+        self.host.show_scene(scene, exaggeration)
+        width = remark or (f"≈ {scene.field_mm:.1f} mm wide" if scene else "")
+        self.size_text.setText(f"{width} · height ×{exaggeration:g}" if scene else "")
+
+
+class ErrorTable(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.cells: list[list[QLabel]] = [[label() for _ in COLUMNS] for _ in Sector]
+        self.note = label("", "quiet", wrap=True)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(1)
+        grid.setHorizontalSpacing(14)
+        headings = [label(text, "quiet") for text in COLUMNS]
+        for down, cells in enumerate([headings, *self.cells]):
+            for across, cell in enumerate(cells):
+                side = Qt.AlignmentFlag.AlignRight if across else Qt.AlignmentFlag.AlignLeft
+                cell.setAlignment(side | Qt.AlignmentFlag.AlignBottom)
+                grid.addWidget(cell, down, across)
+        self.setLayout(column(grid, self.note, None))
+
+    def show_rows(self, rows: list[tuple[str, ...]], note: str) -> None:
+        for number, cells in enumerate(self.cells):
+            for index, cell in enumerate(cells):
+                cell.setText(rows[number][index] if number < len(rows) else "")
+                cell.setVisible(number < len(rows))
+        self.note.setText(note)
+
+
+class OctBoard(QWidget):
+    def __init__(
+        self,
+        opengl: OpenGLSupport,
+        camera: State[Camera],
+        cursor: State[Place | None],
+        instead_of_difference: QWidget | None = None,
+    ) -> None:
+        super().__init__()
+        self.estimated, self.measured, self.difference = self.flats = [
+            FlatPane(title, cursor) for title in (ESTIMATED, MEASURED, DIFFERENCE)
+        ]
+        self.reliefs = [
+            ReliefPane(title, SurfaceHost(opengl, camera, cursor))
+            for title in ("Estimate, in 3D", "OCT, in 3D")
+        ]
+        self.table, self._instead = ErrorTable(), instead_of_difference
+        self.summary, self.caution = label(wrap=True), label("", "caution", wrap=True)
+        self._grid = grid = QGridLayout()
+        grid.setHorizontalSpacing(12)
+        for index, part in enumerate((*self.flats, *self.reliefs, self.table)):
+            grid.addWidget(part, *divmod(index, 3))
+            grid.setRowStretch(index // 3, 1)
+            grid.setColumnStretch(index % 3, 1)
+        if self._instead:
+            grid.addWidget(self._instead, 0, 2, 2, 1)
+        self.foot = row(self.summary, grow=self.summary)
+        self.setLayout(column(grid, self.caution, self.foot, grow=grid))
+        for pane in self.flats:
+            pane.view.moved.connect(partial(self._link_range, pane.view))
+
+    def show_comparison(self, comparison: OctComparison | None, exaggeration: float) -> None:
+        scenes = (
+            (comparison.estimated, comparison.measured, comparison.difference)
+            if comparison
+            else (None,) * 3
+        )
+        for pane, scene in zip(self.flats, scenes, strict=True):
+            pane.show_scene(scene)
+        is_compared = scenes[2] is not None
+        grid = comparison.grid if comparison else None
+        self.measured.view.draw_grid(grid)
+        for pane in (self.estimated, self.difference):
+            pane.view.draw_grid(grid if is_compared else None)
+        self.reliefs[0].show_scene(scenes[0], exaggeration)
+        remark = "" if comparison and comparison.is_confirmed else "unconfirmed"
+        self.reliefs[1].show_scene(scenes[1], exaggeration, remark)
+        self.table.show_rows(*(comparison.rows, comparison.note) if comparison else ([], ""))
+        self.difference.setVisible(is_compared)
+        self.table.setVisible(is_compared)
+        if self._instead:
+            self._instead.setVisible(not is_compared)
+        self._grid.setColumnStretch(2, int(is_compared or self._instead is not None))
+        self.summary.setText(comparison.summary if comparison else "")
+        self.caution.setText(comparison.caution if comparison else "")
+        self.caution.setVisible(bool(self.caution.text()))
+
+    def _link_range(self, source: SceneView) -> None:
+        for view in (pane.view for pane in self.flats if pane.view is not source):
+            if source.is_home:
+                view.fit()
+            else:
+                view.look_at(source.box.viewRect())

@@ -1,0 +1,72 @@
+"""Actions that change a photo's review: its crop, eye and patient."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QMessageBox
+
+from maculamap.geometry.laterality import Eye
+from maculamap.photos.details import Patient
+from maculamap_app.ui.widgets import message_box
+from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction, has_photo
+from maculamap_app.viewer.patient_dialogs import PatientDialog
+from maculamap_app.viewer.state.options import Tool
+from maculamap_app.viewer.state.viewer_model import ViewerModel
+from maculamap_app.viewer.window import Window
+
+
+def _use_tool(tool: Tool, window: Window) -> None:
+    window.viewer.options.update(tool=tool, beside_oct=False)
+    window.active_page.photo.view.setFocus()
+
+
+def _reset_crop(viewer: ViewerModel, *, whole: bool = False) -> None:
+    viewer.active.correct(crop=None, fovea=None, disc=None, whole=whole)
+
+
+def _set_eye(eye: Eye, viewer: ViewerModel) -> None:
+    viewer.active.correct(eye=eye)
+
+
+def _edit_patient(window: Window) -> None:
+    session = window.viewer.active
+    examination = session.settled()
+
+    def typed(patient: Patient | None) -> None:
+        if examination and session.path == examination.path:
+            is_the_files = patient == examination.photo.details.patient
+            session.edit(replace(session.review, patient=None if is_the_files else patient))
+
+    PatientDialog(examination.patient if examination else None, typed, window)
+
+
+def _delete_review(window: Window) -> None:
+    box = message_box(window, "Delete this photo's saved crop, eye, patient, notes and OCT map?")
+    box.addButton("Delete", QMessageBox.ButtonRole.AcceptRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.accepted.connect(window.viewer.active.delete_review)
+    box.open()
+
+
+ACTIONS: list[AnyAction] = [
+    Action("edit.undo", "Undo", lambda viewer: viewer.active.undo(), has_photo),
+    Action("edit.redo", "Redo", lambda viewer: viewer.active.redo(), has_photo),
+    WindowAction("tool.crop", "Move the crop", partial(_use_tool, Tool.CROP), has_photo),
+    WindowAction("tool.fovea", "Mark the fovea", partial(_use_tool, Tool.FOVEA), has_photo),
+    WindowAction("tool.disc", "Mark the disc", partial(_use_tool, Tool.DISC), has_photo),
+    WindowAction("tool.ruler", "Ruler", partial(_use_tool, Tool.RULER), has_photo),
+    Action("crop.automatic", "Back to the automatic crop", _reset_crop, has_photo),
+    Action(
+        "crop.whole", "The whole picture is the crop", partial(_reset_crop, whole=True), has_photo
+    ),
+    Action(
+        "crop.anyway",
+        "Estimate a refused photo anyway",
+        lambda viewer: viewer.active.estimate_anyway(),
+        has_photo,
+    ),
+    Action("eye.right", Eye.OD.label, partial(_set_eye, Eye.OD), has_photo),
+    Action("eye.left", Eye.OS.label, partial(_set_eye, Eye.OS), has_photo),
+    WindowAction("edit.patient", "Patient…", _edit_patient, has_photo),
+    WindowAction("edit.delete_review", "Delete this review…", _delete_review, has_photo),
+]

@@ -1,0 +1,38 @@
+"""Actions that open photos and models, and walk the list."""
+
+from maculamap_app.ui.dialogs import ask_for_files, ask_for_folder
+from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction
+from maculamap_app.viewer.patient_dialogs import PatternDialog
+from maculamap_app.viewer.window import Window
+from maculamap_resources import SAMPLE_PHOTO
+
+
+def _open_photos(window: Window) -> None:
+    ask_for_files(window, "Open photos", window.viewer.open)
+
+
+def _open_folder(window: Window) -> None:
+    ask_for_folder(window, "Open a folder", lambda folder: window.viewer.open([folder]))
+
+
+def _open_model(window: Window) -> None:
+    ask_for_folder(window, "Choose a model's folder", window.viewer.models.choose)
+
+
+def _edit_pattern(window: Window) -> None:
+    viewer = window.viewer
+    PatternDialog(viewer.pattern.value.text, viewer.active.path, viewer.pattern.set, window)
+
+
+ACTIONS: list[AnyAction] = [
+    WindowAction("file.open_photos", "Open photos…", _open_photos),
+    WindowAction("file.open_folder", "Open a folder…", _open_folder),
+    Action("file.open_sample", "Open the sample photo", lambda viewer: viewer.open([SAMPLE_PHOTO])),
+    WindowAction("file.pattern", "File-name pattern…", _edit_pattern),
+    Action("file.next", "Next photo", lambda viewer: viewer.photos.step(1)),
+    Action("file.previous", "Previous photo", lambda viewer: viewer.photos.step(-1)),
+    WindowAction("file.search", "Search", lambda window: window.photo_list.search.setFocus()),
+    WindowAction("file.quit", "Quit", Window.close),
+    WindowAction("model.open", "Open a model…", _open_model),
+    WindowAction("model.card", "Model card", lambda window: window.footer.show_card()),
+]

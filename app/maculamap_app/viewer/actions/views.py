@@ -1,0 +1,69 @@
+"""Actions that change how the estimate is shown."""
+
+from maculamap.thickness.colours import COLOUR_BLIND_SAFE, TOPCON, ColourScale
+from maculamap_app.ui.views.camera import PRESET_VIEWS, Camera
+from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction, has_photo
+from maculamap_app.viewer.eye_page import TAB_TITLES
+from maculamap_app.viewer.state.options import Tab
+from maculamap_app.viewer.state.viewer_model import ViewerModel
+from maculamap_app.viewer.window import Window
+
+
+def _tab(tab: Tab) -> WindowAction:
+    return WindowAction(f"tab.{tab}", TAB_TITLES[tab], lambda window: window.page.open_tab(tab))
+
+
+def _switch(option: str, title: str) -> Action:
+    return Action(
+        f"view.{option}",
+        title,
+        lambda viewer: viewer.options.toggle(option),
+        is_checked=lambda viewer: viewer.options.is_on(option),
+    )
+
+
+def _scale(name: str, scale: ColourScale) -> Action:
+    return Action(
+        f"scale.{name}",
+        scale.name,
+        lambda viewer: viewer.options.update(scale=scale),
+        is_checked=lambda viewer: viewer.options.value.scale is scale,
+    )
+
+
+def _camera(name: str, title: str, camera: Camera) -> Action:
+    return Action(f"camera.{name}", title, lambda viewer: viewer.camera.set(camera))
+
+
+def _focus_map(window: Window) -> None:
+    (window.oct_page.estimated if window.oct_page else window.active_page.map).view.setFocus()
+
+
+def _focus_surface(window: Window) -> None:
+    pane = window.oct_page.reliefs[0] if window.oct_page else window.active_page.surface
+    if pane.host.view:
+        pane.host.view.setFocus()
+
+
+ACTIONS: list[AnyAction] = [
+    Action("view.compare", "Compare two photos", ViewerModel.toggle_comparing, has_photo),
+    *map(_tab, Tab),
+    Action("strip.next", "Next tile of the strip", lambda viewer: viewer.session.step_scene(1)),
+    Action(
+        "strip.previous", "Previous tile of the strip", lambda viewer: viewer.session.step_scene(-1)
+    ),
+    _switch("overlay", "Map over the photo"),
+    _switch("grid", "ETDRS grid"),
+    _switch("draped", "Drape the surface with the photo"),
+    Action(
+        "view.red_free",
+        "Red-free photo",
+        lambda viewer: viewer.adjustment.toggle("red_free"),
+        is_checked=lambda viewer: viewer.adjustment.value.red_free,
+    ),
+    _scale("topcon", TOPCON),
+    _scale("colour_blind_safe", COLOUR_BLIND_SAFE),
+    *(_camera(name, *preset) for name, preset in PRESET_VIEWS.items()),
+    WindowAction("focus.map", "Go to the map", _focus_map),
+    WindowAction("focus.surface", "Go to the 3D surface", _focus_surface),
+]

@@ -1,1 +1,0 @@
-"""Full-screen presenting, with every identifier hidden."""

@@ -10,6 +10,7 @@ from maculamap_app.desktop.launch import open_window
 from maculamap_app.runtime.gl_probe import request_desktop_opengl
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.theme import apply_theme
+from support import save, save_dicom
 
 request_desktop_opengl()
 
@@ -55,3 +56,19 @@ def viewer(qtbot, estimator, tmp_path, monkeypatch):
     gc.collect()
     assert not [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
     assert not [t for t in set(threading.enumerate()) - threads_before if "ThreadPool" in t.name]
+
+
+@pytest.fixture
+def clinic(tmp_path, rgb):
+    for name, patient, day, side in (
+        ("1", "B", "20260304", "L"),
+        ("2", "A", "20250101", "L"),
+        ("sub/3", "A", "20260304", "L"),
+        ("sub/4", "A", "20260304", "R"),
+    ):
+        pixels = rgb if side == "L" else rgb[:, ::-1]
+        tags = {"PatientID": f"Zebra-{patient}", "StudyDate": day, "ImageLaterality": side}
+        save_dicom(tmp_path / "clinic" / name, pixels, **tags)
+    save(tmp_path / "clinic/77_OS.jpg", rgb)
+    (tmp_path / "clinic/empty.jpg").touch()
+    return tmp_path / "clinic"

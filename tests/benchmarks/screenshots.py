@@ -16,6 +16,7 @@ from maculamap import Eye
 from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.review import Review
 from maculamap.estimate.model import load_model
+from maculamap.oct.maps import OctMap
 from maculamap.photos.reading import load_photo
 from maculamap.thickness.illustrations import illustrations
 from maculamap_app.desktop.launch import open_window
@@ -44,7 +45,7 @@ def main(out, scratch):
     window.session.cursor.set((0.36, 0.44))
     shoot(out / "viewer.jpg")
 
-    drawn = Attachment.of(illustrations()["Oedema"][:, ::-1], "Drawn")
+    drawn = Attachment.from_map(OctMap(illustrations()["Oedema"][:, ::-1], "Drawn"))
     window.session.edit(Review(oct=replace(drawn, eye=Eye.OS, is_confirmed=True)))
     window.viewer.options.update(beside_oct=True)
     shoot(out / "oct.jpg")

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from maculamap.clinic.patterns import NamePattern
 from maculamap.datasets.pages import Box, Layout, read_page
 from maculamap.datasets.problems import Fault
 from maculamap.errors import PageError
 from maculamap.files import printable
+from maculamap.photos.patterns import NamePattern
 from maculamap_app.cli.options import FOLDER, NEW_FOLDER
 from maculamap_app.runtime.display import has_display
 

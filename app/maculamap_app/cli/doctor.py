@@ -17,10 +17,10 @@ def doctor(model: str, draw_surface: bool) -> None:
     Exits with 1 if a check failed. Having no display, no OpenGL or no GPU is only a note.
     """
     if draw_surface:
-        from maculamap_app.doctor.surface_trial import draws_a_surface
+        from maculamap_app.doctor.surface_trial import why_no_surface
 
-        if not draws_a_surface():
-            raise click.ClickException("The OpenGL driver drew an empty picture.")
+        if problem := why_no_surface():
+            raise click.ClickException(problem)
         return
     from maculamap_app.doctor.checks import check_everything, versions
     from maculamap_app.doctor.findings import Verdict

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
-from maculamap.clinic.patterns import NamePattern
 from maculamap.errors import StudyError
 from maculamap.estimate.model import BUNDLED, load_model
 from maculamap.files import write_atomically
+from maculamap.photos.patterns import NamePattern
 from maculamap.studies.design import (
     DEFAULT_CASES,
     DEFAULT_REPEAT_SHARE,

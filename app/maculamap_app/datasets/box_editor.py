@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFormLayout, QLabel, QRadioButton, QSpinBox, QWidg
 
 from maculamap.arrays import Array
 from maculamap.datasets.pages import Box
-from maculamap_app.datasets.page_view import COLOURS
+from maculamap_app.datasets.page_view import Region
 from maculamap_app.drawing.canvas import to_qimage
 from maculamap_app.drawing.palette import VIEW_GROUND
 from maculamap_app.ui.widgets import column, row
@@ -18,16 +18,16 @@ MAX_PX = 99_999
 class BoxEditor(QWidget):
     typed = Signal(Box)
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, region: Region) -> None:
         super().__init__()
-        self.choice = QRadioButton(f"&{name}")
+        self.choice = QRadioButton(f"&{region.title}")
         self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self.preview.setFixedSize(PREVIEW_PX + 4, PREVIEW_PX + 4)
-        self.preview.setStyleSheet(f"border: 2px solid {COLOURS[name]}; background: {VIEW_GROUND}")
+        self.preview.setStyleSheet(f"border: 2px solid {region.colour}; background: {VIEW_GROUND}")
         self.numbers = [QSpinBox(maximum=MAX_PX) for _ in Box._fields]
         form = QFormLayout()
         for title, number in zip(("Left", "Top", "Width", "Height"), self.numbers, strict=True):
-            number.setAccessibleName(f"{name}: {title}")
+            number.setAccessibleName(f"{region.title}: {title}")
             number.valueChanged.connect(self._emit)
             form.addRow(title, number)
         self.setLayout(column(self.choice, row(self.preview, form, spacing=12)))

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from maculamap.arrays import pack_arrays
-from maculamap.datasets.listing import MAPS, PHOTOS
+from maculamap.datasets.layout import MAPS, PHOTOS
 from maculamap.datasets.names import Folder
-from maculamap.datasets.pairs import Dataset, PlacedPair
+from maculamap.datasets.pairs import PAIR_GRID, Dataset, PlacedPair
 from maculamap.datasets.problems import Fault, Problem
 from maculamap.errors import DatasetError
 from maculamap.files import printable, write_atomically
@@ -91,8 +91,9 @@ def _write_maps(dataset: Dataset, out: Path) -> tuple[dict[Path, _WrittenMap], l
             target.unlink(missing_ok=True)
             return oct_map
         target.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(target, pack_arrays({"thickness_um": oct_map.thickness_um}))
-        digest = hashlib.sha256(oct_map.thickness_um.tobytes()).digest()
+        thickness_um = oct_map.on(PAIR_GRID)
+        write_atomically(target, pack_arrays({"thickness_um": thickness_um}))
+        digest = hashlib.sha256(thickness_um.tobytes()).digest()
         return _WrittenMap(oct_map.description, digest)
 
     results = list(progress_bar(on_all_cores(write, stems), len(stems), "Reading maps"))

@@ -7,10 +7,8 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
-from maculamap.datasets.pairs import Dataset, Pair, PlacedPair
-from maculamap.estimate.enhancement import CROP_PX
+from maculamap.datasets.pairs import PAIR_GRID, Dataset, Pair, PlacedPair
 from maculamap.files import write_atomically
-from maculamap.geometry.grid import FIELD_MM
 from maculamap.parallel import on_all_cores
 from maculamap.progress import progress_bar
 from maculamap.thickness.colours import TOPCON
@@ -29,8 +27,8 @@ from maculamap_app.drawing.palette import SCREEN
 
 SHEET_PATTERN = "contact-sheet-{}.png"
 COLUMNS, ROWS, MAX_SHEETS = 6, 16, 20
-MARGIN, HEADER, CAPTION = 16, 72, 30
-CELL_WIDTH, CELL_HEIGHT = 2 * CROP_PX + 2 + MARGIN, CROP_PX + CAPTION
+MARGIN, HEADER, CAPTION, TILE_PX = 16, 72, 30, 128
+CELL_WIDTH, CELL_HEIGHT = 2 * TILE_PX + 2 + MARGIN, TILE_PX + CAPTION
 WIDTH = COLUMNS * CELL_WIDTH + MARGIN
 LEGEND = (
     "Each photo's 7 mm beside its OCT map, ordered by patient. The fovea should lie in the ring "
@@ -71,11 +69,11 @@ def _draw_pair(canvas: Canvas, left: int, top: int, pair: Pair) -> None:
     for place, (pixels, align) in enumerate(
         zip(pictures, (Align.AlignLeft, Align.AlignRight), strict=True)
     ):
-        box = QRectF(left + place * (CROP_PX + 2), top, CROP_PX, CROP_PX)
+        box = QRectF(left + place * (TILE_PX + 2), top, TILE_PX, TILE_PX)
         canvas.fill(box, SCREEN.rule)
         canvas.picture(box, pixels)
-        ring = grid_path(QPointF(box.center()), CROP_PX / FIELD_MM, radii=[0.5])
+        ring = grid_path(QPointF(box.center()), TILE_PX / PAIR_GRID.field_mm, radii=[0.5])
         canvas.stroke(ring, ("#b0ffffff", "#90000000")[place])
-        caption = QRectF(box.left(), box.bottom() + 3, CROP_PX, 16)
+        caption = QRectF(box.left(), box.bottom() + 3, TILE_PX, 16)
         text, colour = (pair.patient, SCREEN.quiet) if place else (pair.stem, SCREEN.text)
         canvas.text(caption, text, 12, colour, align)

@@ -15,19 +15,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from maculamap.clinic.patterns import NamePattern
 from maculamap.datasets.pages import Box, Layout, Page, read_page
 from maculamap.errors import MaculaMapError, PageError, describe
 from maculamap.files import printable
+from maculamap.photos.patterns import NamePattern
 from maculamap_app.datasets.box_editor import BoxEditor
 from maculamap_app.datasets.cutting import PageCutter, cut_summary, pages_in
-from maculamap_app.datasets.page_view import COLOURS, PageView
+from maculamap_app.datasets.page_view import PageView, Region
 from maculamap_app.ui.dialogs import PATTERN_HELP, ask_for_folder, typed_path
 from maculamap_app.ui.progress import Progress
 from maculamap_app.ui.widgets import ElidedLabel, button, column, label, page_of, row, show_message
 from maculamap_app.ui.worker import Worker
 
-NAMES = tuple(COLOURS)
 HELP = (
     "Click a picture, or drag a rectangle over it. Take the map's whole square, without its "
     "colour bar. Arrow keys move a rectangle, and with Shift resize it."
@@ -44,10 +43,10 @@ class CutWindow(QWidget):
         self._folder, self._paths = folder, pages_in(folder)
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Cut pairs from report pages")
-        self._index, self._active = 0, NAMES[0]
+        self._index, self._active = 0, Region.PHOTO
         self._page: Page | None = None
         self._marked_page: Page | None = None
-        self._boxes: dict[str, Box] = {}
+        self._boxes: dict[Region, Box] = {}
         self._unreadable = ""
         self._worker, self._progress = Worker(self), Progress(self)
         self._build(out)
@@ -58,12 +57,12 @@ class CutWindow(QWidget):
         self.view.drawn.connect(lambda box: self._mark(self._active, box))
         self.view.nudged.connect(lambda box: self._mark(self._active, box))
         self.view.finished.connect(self._go_on_to_unmarked)
-        self.editors = {name: BoxEditor(name) for name in NAMES}
+        self.editors = {region: BoxEditor(region) for region in Region}
         choices = QButtonGroup(self)
-        for name, editor in self.editors.items():
+        for region, editor in self.editors.items():
             choices.addButton(editor.choice)
-            editor.choice.clicked.connect(partial(self._choose, name))
-            editor.typed.connect(partial(self._mark, name))
+            editor.choice.clicked.connect(partial(self._choose, region))
+            editor.typed.connect(partial(self._mark, region))
         turns = []
         for text, key, step in ("Previous", "PgUp", -1), ("Next", "PgDown", 1):
             turns.append(button(text, partial(self._turn_by, step), key, raised=True))
@@ -111,32 +110,32 @@ class CutWindow(QWidget):
         if self._controls.isEnabled():
             self.turn_to(self._index + step)
 
-    def _boxes_here(self) -> dict[str, Box]:
+    def _boxes_here(self) -> dict[Region, Box]:
         page, marked = self._page, self._marked_page
         if page is None or marked is None:
             return {}
         across, down = page.width / marked.width, page.height / marked.height
-        return {name: box.scaled(across, down) for name, box in self._boxes.items()}
+        return {region: box.scaled(across, down) for region, box in self._boxes.items()}
 
-    def _mark(self, name: str, box: Box) -> None:
+    def _mark(self, region: Region, box: Box) -> None:
         if self._page:
-            self._boxes = self._boxes_here() | {name: Box(*(max(value, 0) for value in box))}
-            self._marked_page, self._active = self._page, name
+            self._boxes = self._boxes_here() | {region: Box(*(max(value, 0) for value in box))}
+            self._marked_page, self._active = self._page, region
         self._show()
 
-    def _choose(self, name: str) -> None:
-        self._active = name
+    def _choose(self, region: Region) -> None:
+        self._active = region
         self.view.setFocus()
         self._show()
 
     def _go_on_to_unmarked(self) -> None:
-        self._choose(next((name for name in NAMES if name not in self._boxes), self._active))
+        self._choose(next((region for region in Region if region not in self._boxes), self._active))
 
     def _layout(self) -> Layout:
-        if unmarked := [name for name in NAMES if name not in self._boxes]:
-            raise PageError(f"Mark the {unmarked[0].lower()}.")
+        if unmarked := [region for region in Region if region not in self._boxes]:
+            raise PageError(f"Mark the {unmarked[0].title.lower()}.")
         assert self._marked_page
-        layout = Layout(self._marked_page, *(self._boxes[name] for name in NAMES))
+        layout = Layout(self._marked_page, *(self._boxes[region] for region in Region))
         layout.check()
         return layout
 
@@ -144,8 +143,8 @@ class CutWindow(QWidget):
         boxes = self._boxes_here()
         self.view.show_page(self._page, boxes, self._active)
         self.editors[self._active].choice.setChecked(True)
-        for name, editor in self.editors.items():
-            box = boxes.get(name)
+        for region, editor in self.editors.items():
+            box = boxes.get(region)
             editor.show_box(box, box.of(self._page.rgb) if box and self._page else None)
         is_ready, verdict = False, "Only what the two previews show goes into the dataset."
         try:

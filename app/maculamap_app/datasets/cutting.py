@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from maculamap.clinic.patterns import NamePattern
-from maculamap.datasets.listing import MAPS, PHOTOS, TABLE
+from maculamap.datasets.layout import MAPS, PHOTOS, TABLE
 from maculamap.datasets.names import plain_label
 from maculamap.datasets.pages import Layout, read_page
 from maculamap.errors import PageError
@@ -12,6 +11,7 @@ from maculamap.files import new_folder, printable
 from maculamap.parallel import on_all_cores
 from maculamap.photos.details import Details
 from maculamap.photos.folders import photo_paths
+from maculamap.photos.patterns import NamePattern
 from maculamap.progress import Track, progress_bar
 from maculamap_app.drawing.canvas import png_bytes
 from maculamap_app.exports.tables import csv_text

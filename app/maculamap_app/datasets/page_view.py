@@ -1,5 +1,7 @@
 """A report page with the two rectangles on it, which mouse and keys move."""
 
+from enum import Enum
+
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
@@ -18,8 +20,17 @@ from maculamap_app.drawing.canvas import to_qimage
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.ui.widgets import ARROWS
 
-COLOURS = {"Photo": "#2f9fe0", "Map": "#e0489c"}
 LONG_STEP_PX = 10
+
+
+class Region(Enum):
+    """One of the two rectangles that are cut from a page."""
+
+    PHOTO = "Photo", "#2f9fe0"
+    MAP = "Map", "#e0489c"
+
+    def __init__(self, title: str, colour: str) -> None:
+        self.title, self.colour = title, colour
 
 
 class PageView(QWidget):
@@ -38,12 +49,12 @@ class PageView(QWidget):
         self.setMinimumSize(420, 360)
         self._page: Page | None = None
         self._image, self._fitted = QImage(), QImage()
-        self._boxes: dict[str, Box] = {}
-        self._active = ""
+        self._boxes: dict[Region, Box] = {}
+        self._active = Region.PHOTO
         self._pressed: QPointF | None = None
         self._is_dragging = False
 
-    def show_page(self, page: Page | None, boxes: dict[str, Box], active: str) -> None:
+    def show_page(self, page: Page | None, boxes: dict[Region, Box], active: Region) -> None:
         if page is not self._page:
             self._image, self._fitted = to_qimage(page.rgb) if page else QImage(), QImage()
         self._page, self._boxes, self._active = page, boxes, active
@@ -68,8 +79,8 @@ class PageView(QWidget):
                 smooth = Qt.TransformationMode.SmoothTransformation
                 self._fitted = self._image.scaled(size, mode=smooth)
             painter.drawImage(target, self._fitted)
-            for name, box in self._boxes.items():
-                self._draw_box(painter, name, self.to_view.mapRect(QRectF(*box)))
+            for region, box in self._boxes.items():
+                self._draw_box(painter, region, self.to_view.mapRect(QRectF(*box)))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -114,11 +125,11 @@ class PageView(QWidget):
         top, bottom = sorted(min(max(p.y(), 0), self._image.height()) for p in (start, end))
         return Box(left, top, right - left, bottom - top)
 
-    def _draw_box(self, painter: QPainter, name: str, frame: QRectF) -> None:
-        colour = QColor(COLOURS[name])
-        painter.setPen(QPen(colour, 3 if name == self._active else 1.5))
+    def _draw_box(self, painter: QPainter, region: Region, frame: QRectF) -> None:
+        colour = QColor(region.colour)
+        painter.setPen(QPen(colour, 3 if region == self._active else 1.5))
         painter.drawRect(frame)
         tag = QRectF(frame.left() - 1, max(frame.top() - 20, 0), 52, 20)
         painter.fillRect(tag, colour)
         painter.setPen(QColor(SCREEN.ground))
-        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, name)
+        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, region.title)

@@ -7,10 +7,10 @@ from functools import partial
 
 from PySide6.QtGui import QKeySequence
 
-from maculamap.clinic.playlists import Playlist, Slide
 from maculamap.thickness.illustrations import illustrations
 from maculamap_app.desktop.menus import KEYS, KEYS_IN_VIEWS
 from maculamap_app.presentation.playlist_dialog import PlaylistDialog
+from maculamap_app.presentation.playlists import Playlist, Slide
 from maculamap_app.ui.dialogs import MarkdownDialog
 from maculamap_app.ui.widgets import show_message
 from maculamap_app.viewer.actions import edits, exports, files, oct_maps, views

@@ -22,7 +22,7 @@ from maculamap_app.doctor.findings import Finding, Verdict, complaint, run_child
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.runtime.display import has_display
 from maculamap_app.runtime.faults import missing_library
-from maculamap_app.runtime.gl_probe import PROBE_TIMEOUT_S, probe_command
+from maculamap_app.runtime.gl_probe import PROBE_TIMEOUT_S, QT_CANNOT_START, probe_command
 from maculamap_resources import LANDMARK_MODEL, SAMPLE_PHOTO
 
 SAMPLE_EYE = "OS"
@@ -106,10 +106,7 @@ def _check_opengl() -> Finding:
     driver = probe.stdout.strip()
     if probe.returncode == 0:
         return Finding("OpenGL", Verdict.OK, driver)
-    if (
-        "no Qt platform plugin could be initialized" in probe.stderr
-        or "ImportError" in probe.stderr
-    ):
+    if probe.returncode == QT_CANNOT_START:
         if library := missing_library(probe.stderr):
             needs = f"The viewer needs the system library {library}, which is not installed."
             return Finding("OpenGL", Verdict.FAILED, needs)
@@ -120,7 +117,7 @@ def _check_opengl() -> Finding:
 
 def _check_surface() -> Finding:
     child = run_maculamap("doctor", "--draw-surface")
-    if child.returncode or "Error: " in child.stderr:
+    if child.returncode:
         return Finding("3D view", Verdict.FAILED, complaint(child))
     return Finding("3D view", Verdict.OK, "Drew a surface")
 

@@ -9,6 +9,7 @@ from enum import StrEnum
 from maculamap.installation import IS_DESKTOP_BUNDLE
 
 CHILD_TIMEOUT_S = 180
+EXPLAINED_EXIT_CODES = 1, 2, 70
 Child = subprocess.CompletedProcess[str]
 
 
@@ -37,7 +38,7 @@ def run_child(command: list[str], timeout_s: float = CHILD_TIMEOUT_S, **variable
             timeout=timeout_s,
         )
     except subprocess.TimeoutExpired:
-        return Child(command, 1, "", f"Error: It did not answer within {timeout_s:.0f} s.")
+        return Child(command, 1, "", f"It did not answer within {timeout_s:.0f} s.")
 
 
 def run_maculamap(*arguments: str) -> Child:
@@ -46,5 +47,8 @@ def run_maculamap(*arguments: str) -> Child:
 
 
 def complaint(child: Child) -> str:
-    _, found, sentence = child.stderr.rpartition("Error: ")
-    return sentence.strip() if found else f"It stopped with exit code {child.returncode}."
+    """Why a child failed: the sentence that it ended with, unless it crashed."""
+    lines = child.stderr.strip().splitlines()
+    if lines and child.returncode in EXPLAINED_EXIT_CODES:
+        return lines[-1].removeprefix("Error: ")
+    return f"It stopped with exit code {child.returncode}."

@@ -7,6 +7,7 @@ from maculamap.thickness.illustrations import illustrations
 from maculamap_app.drawing.canvas import to_array
 from maculamap_app.drawing.relief import DEFAULT_EXAGGERATION
 from maculamap_app.drawing.scenes import illustration_scene
+from maculamap_app.runtime.faults import reporting_faults
 from maculamap_app.ui.application import start_application
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.camera import Camera
@@ -17,10 +18,15 @@ MIN_COLOURED_SHARE = 0.05
 MIN_CHROMA = 40
 
 
-def draws_a_surface() -> bool:
+def why_no_surface() -> str:
+    """What kept a surface from being drawn, or nothing."""
     _application = start_application()
     view = SurfaceView(State(Camera()), None)
     view.resize(SIZE_PX, SIZE_PX)
     view.show_scene(illustration_scene(next(iter(illustrations())), TOPCON), DEFAULT_EXAGGERATION)
-    rgb = to_array(view.grab().toImage())
-    return bool(np.mean(np.ptp(rgb, axis=-1) > MIN_CHROMA) > MIN_COLOURED_SHARE)
+    problems: list[str] = []
+    with reporting_faults(problems.append):
+        rgb = to_array(view.grab().toImage())
+    if np.mean(np.ptp(rgb, axis=-1) > MIN_CHROMA) <= MIN_COLOURED_SHARE:
+        problems.append("The OpenGL driver drew an empty picture.")
+    return next(iter(problems), "")

@@ -6,11 +6,13 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import filled
-from maculamap.clinic.agreement import Agreement, SectorError, agreement_of
 from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.examination import Examination
 from maculamap.errors import RefusalError
+from maculamap.estimate.model import Model
 from maculamap.estimate.readings import Reading, format_um
+from maculamap.evaluation.agreement import Agreement, SectorError, agreement_of, is_training_photo
+from maculamap.oct.gaps import resampled
 from maculamap.thickness.colours import MAX_THICKNESS_UM, ColourScale, diverging
 from maculamap.thickness.etdrs import EtdrsGrid, Sector
 from maculamap_app.drawing.scenes import Scene
@@ -21,8 +23,8 @@ FLATTERED = "The model learned from this very photo, so these errors flatter it.
 NO_SECTORS = "No sector errors: the crop is misplaced, or every sector is too blank."
 RANGES = "A range alone: there the model did not beat the average eye in testing."
 TOO_BLANK = "Sectors over a tenth blank are left out."
-WRITING_PX = 5
-"""A median this wide, a quarter of a millimetre, wipes out the strokes of letters."""
+ANONYMOUS_MAP_PX, WRITING_PX = 128, 5
+"""At this size a median this wide, a quarter of a millimetre, wipes out the strokes of letters."""
 COLUMNS = "µm", "Estimate (90%)", "OCT", "Error", "Average\neye's\nerror"
 
 
@@ -37,6 +39,7 @@ class OctComparison:
     agreement: Agreement | None = None
     why_no_difference: str = ""
     summary: str = ""
+    is_training_photo: bool = False
     title: str = "The estimate beside the OCT"
 
     def anonymous(self) -> "OctComparison":
@@ -46,8 +49,7 @@ class OctComparison:
 
     @property
     def caution(self) -> str:
-        is_flattered = self.agreement and self.agreement.is_training_photo
-        return FLATTERED if is_flattered else self.why_no_difference
+        return FLATTERED if self.is_training_photo else self.why_no_difference
 
     @property
     def note(self) -> str:
@@ -68,15 +70,21 @@ class OctComparison:
 def compare_with_oct(
     examination: Examination, attached: Attachment, estimated: Scene | None, scale: ColourScale
 ) -> OctComparison:
-    own_um = attached.thickness_um
+    estimate, oct_map = examination.estimate, attached.oct_map
+    own_um = oct_map.thickness_um
     measured = Scene(MEASURED, "OCT", own_um, own_um, scale, attached.field_mm, attached.eye, ())
     estimated = estimated and replace(estimated, title=ESTIMATED)
     try:
-        agreement = agreement_of(examination, attached)
+        agreement = agreement_of(estimate, attached.confirmed_map())
     except RefusalError as error:
         return OctComparison(
-            estimated, measured, attached.grid, attached.is_confirmed, why_no_difference=str(error)
+            estimated,
+            measured,
+            oct_map.etdrs_grid,
+            attached.is_confirmed,
+            why_no_difference=str(error),
         )
+    assert estimate
     assert estimated, "There is no agreement without an estimate."
     laid_um = agreement.oct_um
     return OctComparison(
@@ -88,7 +96,10 @@ def compare_with_oct(
             estimated, title=DIFFERENCE, values=agreement.difference_um, scale=ERROR_SCALE
         ),
         agreement=agreement,
-        summary=_summary(agreement),
+        summary=_summary(agreement, estimate.model),
+        is_training_photo=is_training_photo(
+            examination.photo, examination.detection, estimate.macula.crop, estimate.model
+        ),
     )
 
 
@@ -107,8 +118,9 @@ def error_range(reading: Reading, oct_um: float) -> str:
 
 
 def _without_writing(scene: Scene) -> Scene:
-    smooth = cv2.medianBlur(filled(scene.values.astype(np.float32)), WRITING_PX)
-    values = np.where(np.isfinite(scene.values), smooth, np.nan)
+    values = resampled(scene.values.astype(np.float32), ANONYMOUS_MAP_PX)
+    smooth = cv2.medianBlur(filled(values), WRITING_PX)
+    values = np.where(np.isfinite(values), smooth, np.nan)
     return replace(scene, heights_um=values, values=values)
 
 
@@ -124,10 +136,11 @@ def _row(name: str, sector: SectorError) -> tuple[str, ...]:
     )
 
 
-def _summary(agreement: Agreement) -> str:
+def _summary(agreement: Agreement, model: Model) -> str:
+    error = agreement.error
     return (
-        f"Mean error {agreement.error_um:.0f} µm; the average eye's, "
-        f"{agreement.average_eye_error_um:.0f} µm. The 90% interval holds the OCT on "
-        f"{agreement.covered_percent:.0f}% of the map. Devices differ by 30 µm and more; "
-        f"the model learned from: {agreement.model_device}."
+        f"Mean error {error.model_um:.0f} µm; the average eye's, "
+        f"{error.average_eye_um:.0f} µm. The 90% interval holds the OCT on "
+        f"{error.covered_share:.0%} of the map. Devices differ by 30 µm and more; "
+        f"the model learned from: {model.manifest.oct_device}."
     )

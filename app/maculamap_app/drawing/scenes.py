@@ -11,9 +11,9 @@ from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.model import Model
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.laterality import Eye
+from maculamap.geometry.shapes import Place
 from maculamap.thickness.colours import INTERVAL_WIDTH, ColourScale, diverging
 from maculamap.thickness.illustrations import NOTICE, illustrations
-from maculamap.thickness.profiles import Place
 
 CHANGE = diverging(50, halfway_um=0.5)
 DIFFERENCE = diverging(50, halfway_um=25)

@@ -1,108 +1,98 @@
-"""The plots of a study's report."""
+"""The plots of a study's report, drawn with matplotlib."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QPointF, QRectF
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
 
 from maculamap.studies.results import Interval, Results
-from maculamap_app.drawing.canvas import Align, Canvas, blank_image, canvas_on
+from maculamap_app.drawing.canvas import Align, canvas_on, to_qimage
 from maculamap_app.drawing.palette import Palette
-from maculamap_app.exports.study_tables import UNDEFINED, summaries
+from maculamap_app.exports.study_tables import UNDEFINED, Plot, summaries
 
 WIDTH, LABEL_WIDTH, PLOT_WIDTH = 700, 270, 400
 ROW, AXIS, ROWS_PER_PICTURE = 22, 30, 24
+"""All in points."""
 PX_PER_UNIT = 2
 SCORE_COLOURS = ("#c9772b", "#ecd5a8", "#8fc4d9", "#1f6f94")
 
 Value = TypeVar("Value")
-ValueWithInterval = tuple[float | None, Interval]
 
 
-def plots(results: Results, palette: Palette) -> dict[str, list[QImage]]:
-    """By the title of the section that they belong to."""
-    shares = [(f"{grader} · {arm}", s.counts) for grader, arm, s in summaries(results)]
-    differences = [
-        (" − ".join(d.arms), (d.mean, d.interval)) for d in results.differences if d.grader is None
-    ]
+def plot_images(plot: Plot, results: Results, palette: Palette) -> Iterator[QImage]:
+    """The plot as pictures, none too tall for a page."""
+    if plot is Plot.SCORES:
+        counts = [(f"{grader} · {arm}", one.counts) for grader, arm, one in summaries(results)]
+        return _images(counts, _stacked_shares, palette)
+    if plot is Plot.DIFFERENCES:
+        overall = (d for d in results.differences if d.grader is None)
+        means = [(" − ".join(d.arms), (d.mean, d.interval)) for d in overall]
+        return _images(means, partial(_forest, 3), palette)
     kappas = [
         (" and ".join(a.graders), (a.weighted_kappa, a.weighted_kappa_interval))
         for a in results.agreement
     ]
-    return {
-        "Scores": list(_pictures(shares, _draw_shares, _draw_legend, palette)),
-        "Differences between arms": _forest(differences, 3, palette),
-        "Agreement between graders": _forest(kappas, 1, palette),
-    }
+    return _images(kappas, partial(_forest, 1), palette)
 
 
-def _forest(
-    rows: Sequence[tuple[str, ValueWithInterval]], limit: int, palette: Palette
-) -> list[QImage]:
-    return list(
-        _pictures(rows, partial(_draw_interval, limit), partial(_draw_axis, limit), palette)
-    )
-
-
-def _pictures(
+def _images(
     rows: Sequence[tuple[str, Value]],
-    draw_row: Callable[[Canvas, QRectF, Value], None],
-    draw_foot: Callable[[Canvas, QRectF], None],
+    draw: Callable[[Axes, list[Value], Palette], None],
     palette: Palette,
 ) -> Iterator[QImage]:
     for start in range(0, len(rows), ROWS_PER_PICTURE):
         some = rows[start : start + ROWS_PER_PICTURE]
         height = len(some) * ROW + AXIS
-        image = blank_image(WIDTH * PX_PER_UNIT, height * PX_PER_UNIT, palette)
+        figure = Figure((WIDTH / 72, height / 72), 72 * PX_PER_UNIT, facecolor=palette.ground)
+        box = LABEL_WIDTH / WIDTH, AXIS / height, PLOT_WIDTH / WIDTH, 1 - AXIS / height
+        axes = figure.add_axes(box, frameon=False, yticks=[], ylim=(len(some) - 0.5, -0.5))
+        draw(axes, [value for _, value in some], palette)
+        pixels, (width_px, height_px) = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+        image = to_qimage(np.frombuffer(pixels, np.uint8).reshape(height_px, width_px, 4))
+        # Qt writes the names, since matplotlib has no font for many scripts.
         with canvas_on(image, WIDTH, height, palette) as canvas:
-            draw_foot(canvas, QRectF(LABEL_WIDTH, height - AXIS, PLOT_WIDTH, AXIS))
-            for number, (name, value) in enumerate(some):
-                beside = Align.AlignRight | Align.AlignVCenter
-                canvas.text(QRectF(0, number * ROW, LABEL_WIDTH - 12, ROW), name, 12, align=beside)
-                draw_row(canvas, QRectF(LABEL_WIDTH, number * ROW + 3, PLOT_WIDTH, ROW - 6), value)
+            for row, (name, _) in enumerate(some):
+                place = QRectF(0, row * ROW, LABEL_WIDTH - 12, ROW)
+                canvas.text(place, name, 12, align=Align.AlignRight | Align.AlignVCenter)
         yield image
 
 
-def _draw_shares(canvas: Canvas, box: QRectF, counts: list[int]) -> None:
-    if not any(counts):
-        canvas.label(box.center(), "no scores", 11, canvas.palette.quiet)
-        return
-    left = box.left()
-    for count, colour in zip(counts, SCORE_COLOURS, strict=True):
-        width = box.width() * count / sum(counts)
-        canvas.fill(QRectF(left, box.top(), width, box.height()), colour)
-        left += width
-
-
-def _draw_legend(canvas: Canvas, box: QRectF) -> None:
+def _stacked_shares(axes: Axes, counts: list[list[int]], palette: Palette) -> None:
+    totals = np.sum(counts, axis=1)
+    shares = np.transpose(counts) / np.maximum(totals, 1)
     for score, colour in enumerate(SCORE_COLOURS):
-        swatch = QRectF(box.left() + 100 * score, box.top() + 9, 12, 12)
-        canvas.fill(swatch, colour)
-        canvas.label(swatch.center() + QPointF(34, 0), f"Score {score}", 11, canvas.palette.quiet)
-
-
-def _across(box: QRectF, value: float, limit: int) -> float:
-    return box.center().x() + box.width() * value / (2 * limit)
-
-
-def _draw_interval(limit: int, canvas: Canvas, box: QRectF, figure: ValueWithInterval) -> None:
-    (value, interval), middle = figure, box.center().y()
-    if value is None:
-        canvas.label(box.center(), UNDEFINED, 11, canvas.palette.quiet)
-        return
-    if interval:
-        low, high = (_across(box, end, limit) for end in interval)
-        canvas.fill(QRectF(low, middle - 1, high - low, 2), canvas.palette.accent)
-    canvas.fill(QRectF(_across(box, value, limit) - 4, middle - 4, 8, 8), canvas.palette.accent)
-
-
-def _draw_axis(limit: int, canvas: Canvas, box: QRectF) -> None:
-    for value in range(-limit, limit + 1):
-        x = _across(box, value, limit)
-        canvas.fill(
-            QRectF(x - 0.5, 0, 1, box.top() + 3),
-            canvas.palette.rule if value else canvas.palette.quiet,
+        left = shares[:score].sum(axis=0)
+        axes.barh(
+            range(len(counts)), shares[score], 0.72, left, color=colour, label=f"Score {score}"
         )
-        canvas.label(QPointF(x, box.top() + 13), str(value), 11, canvas.palette.quiet)
+    for row in np.flatnonzero(totals == 0).tolist():
+        axes.text(0.5, row, "no scores", color=palette.quiet, ha="center", va="center")
+    axes.set(xlim=(0, 1), xticks=[])
+    axes.legend(
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        ncols=4,
+        frameon=False,
+        labelcolor=palette.quiet,
+    )
+
+
+def _forest(
+    limit: int, axes: Axes, values: list[tuple[float | None, Interval]], palette: Palette
+) -> None:
+    for row, (value, interval) in enumerate(values):
+        if value is None:
+            axes.text(0, row, UNDEFINED, color=palette.quiet, ha="center", va="center")
+        else:
+            axes.plot(interval or [value] * 2, [row, row], color=palette.accent, linewidth=2)
+            axes.plot(value, row, "s", color=palette.accent, markersize=7, clip_on=False)
+    axes.set(xlim=(-limit, limit), xticks=range(-limit, limit + 1))
+    axes.tick_params(colors=palette.quiet, length=0)
+    axes.grid(color=palette.rule)
+    axes.axvline(0, color=palette.quiet, linewidth=1, zorder=1.9)

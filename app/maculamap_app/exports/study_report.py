@@ -8,7 +8,7 @@ from PySide6.QtGui import QPageLayout, QPdfWriter, QTextDocument
 from maculamap.studies.results import Results
 from maculamap_app.drawing.canvas import font_of, pdf_bytes
 from maculamap_app.drawing.palette import PAPER, Palette
-from maculamap_app.exports.study_plots import PX_PER_UNIT, plots
+from maculamap_app.exports.study_plots import PX_PER_UNIT, plot_images
 from maculamap_app.exports.study_tables import Section, overview, sections
 
 PAGE_DPI = 96
@@ -17,12 +17,11 @@ PAGE_DPI = 96
 def fill_document(document: QTextDocument, results: Results, palette: Palette) -> None:
     document.clear()
     document.setDefaultFont(font_of(12))
-    pictures = plots(results, palette)
     lines = "<br>".join(map(escape, overview(results)))
     html = [f'<h1 style="color: {palette.accent}">{escape(results.title)}</h1><p>{lines}</p>']
     for section in sections(results):
         html.append(_section_html(section, palette))
-        for image in pictures.get(section.title, []):
+        for image in plot_images(section.plot, results, palette) if section.plot else ():
             name, size = f"plot-{len(html)}", image.size() / PX_PER_UNIT * 0.92
             document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), image)
             html.append(

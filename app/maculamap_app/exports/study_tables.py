@@ -1,6 +1,7 @@
 """A study's results as tables of plain text, for the terminal, the window and the PDF alike."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from maculamap.evaluation.tables import table
 from maculamap.studies.ratings import Ratings
@@ -11,12 +12,21 @@ UNDEFINED = "undefined"
 CONSENSUS = "Consensus"
 
 
+class Plot(Enum):
+    """A plot that goes under a table."""
+
+    SCORES = auto()
+    DIFFERENCES = auto()
+    KAPPAS = auto()
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
     note: str
     rows: list[tuple[str, ...]]
     """The header first."""
+    plot: Plot | None = None
 
 
 def overview(results: Results) -> list[str]:
@@ -55,7 +65,12 @@ def sections(results: Results) -> list[Section]:
     ]
     found = [
         Section("Progress", "", [("Grader", "Answered", "State"), *progress]),
-        _scores("Scores", "First showings only. Ungradable cases are counted, not scored.", scored),
+        _scores(
+            "Scores",
+            "First showings only. Ungradable cases are counted, not scored.",
+            scored,
+            Plot.SCORES,
+        ),
         Section(
             "Positive cases",
             "Those that scored 1 or more.",
@@ -65,8 +80,9 @@ def sections(results: Results) -> list[Section]:
             "Differences between arms",
             "In score, paired by grader and case.",
             [("Arms", "Grader", "Pairs", "Mean difference"), *differences],
+            Plot.DIFFERENCES,
         ),
-        _agreement("Agreement between graders", results.agreement),
+        _agreement("Agreement between graders", results.agreement, Plot.KAPPAS),
         _agreement("Agreement within each grader, on hidden repeats", results.repeatability),
     ]
     if (consensus := results.consensus) and (consensus.adjudicated or not consensus.disagreements):
@@ -104,7 +120,9 @@ def tidy_csv(ratings: Ratings) -> bytes:
     return csv_text([[*header, "revisions", "adjudicated_score"], *rows]).encode("utf-8-sig")
 
 
-def _scores(title: str, note: str, scored: list[tuple[str, str, Summary]]) -> Section:
+def _scores(
+    title: str, note: str, scored: list[tuple[str, str, Summary]], plot: Plot | None = None
+) -> Section:
     header = "Grader", "Arm", "n", "0", "1", "2", "3", "Ungradable", "Mean", "SD"
     rows = [
         (
@@ -113,10 +131,10 @@ def _scores(title: str, note: str, scored: list[tuple[str, str, Summary]]) -> Se
         )
         for grader, arm, s in scored
     ]
-    return Section(title, note, [header, *rows])
+    return Section(title, note, [header, *rows], plot)
 
 
-def _agreement(title: str, found: list[Agreement]) -> Section:
+def _agreement(title: str, found: list[Agreement], plot: Plot | None = None) -> Section:
     rows = [
         (
             " and ".join(a.graders),
@@ -127,7 +145,7 @@ def _agreement(title: str, found: list[Agreement]) -> Section:
         for a in found
     ]
     note = "Kappa has quadratic weights. It is undefined without pairs, or if no score varies."
-    return Section(title, note, [("Graders", "Pairs", "Same score", "Weighted kappa"), *rows])
+    return Section(title, note, [("Graders", "Pairs", "Same score", "Weighted kappa"), *rows], plot)
 
 
 def _number(value: float | None, spec: str = ".2f", unit: str = "") -> str:

@@ -5,11 +5,11 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from maculamap.arrays import Array
 from maculamap.geometry.grid import FIELD_MM
+from maculamap.geometry.shapes import Place
 from maculamap.studies.design import Protocol
 from maculamap.studies.pack import Pack
 from maculamap.studies.records import Item
 from maculamap.thickness.colours import TOPCON, ColourScale
-from maculamap.thickness.profiles import Place
 from maculamap_app.drawing.relief import DEFAULT_EXAGGERATION
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.ui.opengl import OpenGLSupport

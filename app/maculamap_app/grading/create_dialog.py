@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from maculamap.clinic.patterns import NamePattern
 from maculamap.errors import MaculaMapError, StudyError, describe
 from maculamap.estimate.model import BUNDLED, load_model
+from maculamap.photos.patterns import NamePattern
 from maculamap.studies.creation import create_study
 from maculamap.studies.design import (
     DEFAULT_CASES,

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from maculamap.clinic.patterns import NamePattern
 from maculamap.errors import StudyError
+from maculamap.photos.patterns import NamePattern
 from maculamap.studies.pack import Pack, open_pack
 from maculamap.studies.sitting import Sitting
 from maculamap.studies.study import open_study

@@ -7,9 +7,9 @@ from typing import Protocol
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from maculamap.clinic.playlists import Playlist
 from maculamap.clinic.store import Store
 from maculamap.thickness.colours import ColourScale
+from maculamap_app.presentation.playlists import Playlist
 from maculamap_app.presentation.slides import SlideContent, load_slide
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.worker import Worker

@@ -18,10 +18,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from maculamap.clinic.playlists import Playlist, Slide
 from maculamap.clinic.store import Store
 from maculamap.errors import StoreError
 from maculamap.thickness.illustrations import illustrations
+from maculamap_app.presentation.playlists import Playlist, Slide
 from maculamap_app.ui.widgets import column, menu_of, row, show_message
 
 FIRST_NAME = "Playlist"
@@ -40,7 +40,7 @@ class PlaylistDialog(QDialog):
         self._store = store
         self._shown = ""
         self.name = QComboBox(editable=True)
-        self.name.addItems(list(store.playlists()) or [FIRST_NAME])
+        self.name.addItems(list(store.playlists(Playlist)) or [FIRST_NAME])
         self.name.setToolTip("Choose a playlist, or type a new name")
         self.slides = QListWidget()
         self.loop, self.seconds = QCheckBox("Loop unattended, each step for"), QSpinBox()
@@ -125,7 +125,7 @@ class PlaylistDialog(QDialog):
 
     def _load(self) -> None:
         self._shown = self.name.currentText().strip() or FIRST_NAME
-        playlist = self._store.playlists().get(self._shown, Playlist())
+        playlist = self._store.playlists(Playlist).get(self._shown, Playlist())
         self.slides.clear()
         self._append(playlist.slides)
         self.loop.setChecked(playlist.loop)

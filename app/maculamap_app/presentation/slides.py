@@ -7,11 +7,10 @@ import cv2
 
 from maculamap.arrays import Array, resize_square
 from maculamap.clinic.examination import examine_stored
-from maculamap.clinic.patterns import NamePattern
-from maculamap.clinic.playlists import Slide
 from maculamap.clinic.store import Store
 from maculamap.errors import PhotoError
 from maculamap.estimate.model import Model
+from maculamap.photos.patterns import NamePattern
 from maculamap.photos.photo import Patch
 from maculamap.thickness.colours import ColourScale
 from maculamap.thickness.illustrations import illustrations
@@ -26,6 +25,7 @@ from maculamap_app.drawing.scenes import (
     stage_key,
 )
 from maculamap_app.exports.export_data import PICTURE_PX
+from maculamap_app.presentation.playlists import Slide
 
 RISE_STARTS, RISE_ENDS, COLOUR_ENDS = 0.15, 0.7, 1.0
 """Shares of the opening: the flat photo rests, rises, and then takes on the map's colours."""

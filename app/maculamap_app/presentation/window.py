@@ -1,4 +1,4 @@
-"""The full-screen window of a presentation. It is only ever given scenes, which hold no identifier."""
+"""The full-screen window of a presentation. It is only given scenes, which name no one."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,12 +7,12 @@ from PySide6.QtCore import QElapsedTimer, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from maculamap.clinic.playlists import Playlist
 from maculamap.clinic.store import Store
 from maculamap_app.drawing.oct_comparison import OctComparison
 from maculamap_app.drawing.palette import VIEW_GROUND
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.presentation.player import OPENING_MS, MapStyle, Player
+from maculamap_app.presentation.playlists import Playlist
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.state import State

@@ -53,8 +53,8 @@ def missing_library(complaint: str) -> str | None:
 
 
 @contextmanager
-def reporting_faults(tell: Callable[[str], object]) -> Iterator[None]:
-    """Pass on what no one caught in a Qt slot or a thread. `report_sentence` may be called on any thread."""
+def reporting_faults(report_sentence: Callable[[str], object]) -> Iterator[None]:
+    """Report what no one caught in a Qt slot or a thread, on whichever thread that was."""
 
     def report(error: BaseException | None) -> None:
         if error is not None and not isinstance(error, SystemExit):

@@ -3,11 +3,14 @@
 Qt is imported late, so that the child can be started before its parent has loaded Qt.
 """
 
+import os
 import sys
 
 NEEDED_VERSION = (3, 2)
 PROBE_TIMEOUT_S = 20
 BUNDLE_OPTION = "--probe-opengl"
+QT_CANNOT_START = 3
+"""The exit code where Qt lacks a display or a library. It says which on standard error."""
 GL_RENDERER, GL_VERSION = 0x1F01, 0x1F02
 
 
@@ -30,10 +33,22 @@ def request_desktop_opengl() -> None:
 
 
 def probe() -> int:
-    from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext
+    try:
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext
+    except ImportError as error:
+        print(error, file=sys.stderr)
+        return QT_CANNOT_START
+
+    def report(kind: QtMsgType, _context: object, message: str) -> None:
+        print(message, file=sys.stderr, flush=True)
+        if kind == QtMsgType.QtFatalMsg:
+            os._exit(QT_CANNOT_START)
 
     request_desktop_opengl()
+    qInstallMessageHandler(report)
     application = QGuiApplication([])
+    qInstallMessageHandler(None)
     surface, context = QOffscreenSurface(), QOpenGLContext()
     surface.create()
     is_on_screen = application.platformName() != "offscreen"

@@ -1,1 +1,1 @@
-"""The viewer. A `ViewerModel` holds what is shown, actions change it, and widgets redraw from it."""
+"""The viewer: a `ViewerModel`, the actions that change it, and the widgets that show it."""

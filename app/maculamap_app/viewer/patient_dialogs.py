@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from maculamap.clinic.patterns import NamePattern
 from maculamap.errors import PatternError
 from maculamap.photos.details import Details, Patient
+from maculamap.photos.patterns import NamePattern
 from maculamap_app.ui.dialogs import PATTERN_HELP, Buttons, Dialog
 from maculamap_app.ui.widgets import label
 

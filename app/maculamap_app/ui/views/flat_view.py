@@ -8,10 +8,9 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainterPath, QPixmap, QTransf
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsPixmapItem
 
 from maculamap.arrays import Array
-from maculamap.geometry.shapes import Point, Square
+from maculamap.geometry.shapes import Place, Point, Square
 from maculamap.macula.placement import Macula
 from maculamap.thickness.etdrs import EtdrsGrid
-from maculamap.thickness.profiles import Place
 from maculamap_app.drawing.canvas import grid_path, to_qimage
 from maculamap_app.drawing.palette import VIEW_GROUND
 from maculamap_app.ui.state import State

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
+from maculamap.geometry.shapes import Place
 from maculamap.thickness.etdrs import Sector
-from maculamap.thickness.profiles import Place
 from maculamap_app.drawing.oct_comparison import (
     COLUMNS,
     DIFFERENCE,

@@ -2,8 +2,8 @@
 
 import pyqtgraph as pg
 
+from maculamap.geometry.shapes import Place
 from maculamap.thickness.etdrs import direction_names
-from maculamap.thickness.profiles import Place
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.flat_view import UNIT_SQUARE, FlatView, rect_of

@@ -7,8 +7,8 @@ import pyvista as pv
 
 from maculamap.arrays import Array, fill_blanks, resize_square
 from maculamap.geometry.grid import FIELD_MM
+from maculamap.geometry.shapes import Place
 from maculamap.thickness.etdrs import direction_names
-from maculamap.thickness.profiles import Place
 from maculamap.thickness.surface import (
     Mesh,
     label_points,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from maculamap.thickness.profiles import Place
+from maculamap.geometry.shapes import Place
 from maculamap_app.drawing.palette import VIEW_GROUND
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.ui.opengl import OpenGLSupport

@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage, QResizeEvent
 from pyvistaqt import QtInteractor
 from shiboken6 import isValid
 
-from maculamap.thickness.profiles import Place
+from maculamap.geometry.shapes import Place
 from maculamap.thickness.surface import first_hit, middle_point, view_axes
 from maculamap_app.drawing.palette import VIEW_GROUND
 from maculamap_app.ui.views.camera import Camera

@@ -12,7 +12,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from maculamap.thickness.profiles import Place
+from maculamap.geometry.shapes import Place
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.camera import Camera

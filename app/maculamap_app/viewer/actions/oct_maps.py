@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from maculamap.clinic.catalogue import dataset_around
+from maculamap.datasets.layout import dataset_around
 from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction, has_photo
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import SHOW_OCT, Window

@@ -11,8 +11,8 @@ from PySide6.QtGui import QImage
 
 from maculamap.clinic.catalogue import Entry, Stamp
 from maculamap.errors import PhotoError
-from maculamap.estimate.estimator import survey
 from maculamap.geometry.laterality import Eye
+from maculamap.macula.locate import detect
 from maculamap.photos.reading import load_photo
 from maculamap_app.drawing.canvas import to_qimage
 from maculamap_app.ui.worker import Worker
@@ -65,6 +65,6 @@ def _make(path: Path) -> Thumbnail:
         photo = load_photo(path)
     except PhotoError:
         return Thumbnail()
-    landmarks = survey(photo).landmarks
+    landmarks = detect(photo).landmarks
     eye = landmarks.eye if landmarks else None
     return Thumbnail(to_qimage(photo.patch(photo.field_square, SIZE_PX).retina), eye)

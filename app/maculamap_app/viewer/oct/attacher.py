@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from maculamap.clinic.attachment import Attachment
-from maculamap.clinic.catalogue import dataset_around
 from maculamap.clinic.examination import Examination
-from maculamap.clinic.partners import read_partner
+from maculamap.datasets.layout import dataset_around
+from maculamap.datasets.partners import read_partner
 from maculamap.errors import (
     MaculaMapError,
     MapError,
@@ -23,9 +23,10 @@ from maculamap.errors import (
     UnknownUnitError,
     describe,
 )
-from maculamap.estimate.estimator import survey
+from maculamap.macula.locate import detect
 from maculamap.macula.placement import Corrections
 from maculamap.oct.form import AUTOMATIC, MapForm
+from maculamap.oct.maps import OctMap
 from maculamap.oct.reading import read_oct_map
 from maculamap.photos.reading import load_photo
 from maculamap_app.ui.dialogs import ask_for_file
@@ -72,16 +73,16 @@ class OctAttacher(QObject):
             else:
                 self._tell(error)
 
-        self._run(partial(_read_map, path, AUTOMATIC), partial(self._attach, target), refused)
+        self._run(partial(read_oct_map, path, AUTOMATIC), partial(self._attach, target), refused)
 
     def _ask_for_form(self, target: Examination, path: Path, doubt: MapError | None = None) -> None:
         def stated(form: MapForm) -> None:
-            self._run(partial(_read_map, path, form), read, refused)
+            self._run(partial(read_oct_map, path, form), read, refused)
 
-        def read(attached: Attachment) -> None:
+        def read(oct_map: OctMap) -> None:
             if isValid(dialog) and dialog.isVisible():
                 dialog.close()
-                self._attach(target, attached)
+                self._attach(target, oct_map)
 
         def refused(error: ReadError) -> None:
             if isValid(dialog):
@@ -111,7 +112,7 @@ class OctAttacher(QObject):
         show_message(self._window, f"The OCT map was not attached. {describe(error)}")
 
     def _attach(
-        self, target: Examination, attached: Attachment, suggested: Corrections | None = None
+        self, target: Examination, oct_map: OctMap, suggested: Corrections | None = None
     ) -> None:
         session = self._session
         if session.examination is None or session.examination.key != target.key:
@@ -121,18 +122,15 @@ class OctAttacher(QObject):
         corrections = session.review.corrections
         if suggested and suggested.places_the_crop and not corrections.places_the_crop:
             corrections = replace(suggested, eye=corrections.eye, disc=corrections.disc)
-        session.edit(replace(session.review, corrections=corrections, oct=attached))
+        session.edit(
+            replace(session.review, corrections=corrections, oct=Attachment.from_map(oct_map))
+        )
         session.options.update(beside_oct=True)
 
 
-def _read_unless_a_photo(path: Path) -> Attachment:
+def _read_unless_a_photo(path: Path) -> OctMap:
     with suppress(PhotoError):
-        found = survey(load_photo(path))
+        found = detect(load_photo(path))
         if found.landmarks and not found.fault:
             raise MapError("This is a photo of the fundus.")
-    return _read_map(path, AUTOMATIC)
-
-
-def _read_map(path: Path, form: MapForm) -> Attachment:
-    oct_map = read_oct_map(path, form)
-    return Attachment.of(oct_map.thickness_um, oct_map.description)
+    return read_oct_map(path, AUTOMATIC)

@@ -1,7 +1,7 @@
 """Ask how to read an OCT map whose file does not make that plain."""
 
 from collections.abc import Callable
-from enum import StrEnum
+from enum import Enum, auto
 from pathlib import Path
 
 from PySide6.QtWidgets import (
@@ -22,12 +22,23 @@ from maculamap_app.ui.widgets import as_caption, button, label, page_of, row
 STOPS_EXAMPLE = "One stop on each line, such as\n0 black\n250 #00ff00\n500 white"
 
 
-class MapContent(StrEnum):
-    NAMED = "Colours of a named scale"
-    BAR = "Colours of a colour bar that I have a picture of"
-    LISTED = "Colours that I list"
-    OVERLAY = "A Topcon overlay"
-    NUMBERS = "Numbers or grey levels"
+class MapContent(Enum):
+    """What an OCT map's file holds."""
+
+    NAMED = auto()
+    BAR = auto()
+    LISTED = auto()
+    OVERLAY = auto()
+    NUMBERS = auto()
+
+
+CONTENT_TITLES = {
+    MapContent.NAMED: "Colours of a named scale",
+    MapContent.BAR: "Colours of a colour bar that I have a picture of",
+    MapContent.LISTED: "Colours that I list",
+    MapContent.OVERLAY: "A Topcon overlay",
+    MapContent.NUMBERS: "Numbers or grey levels",
+}
 
 
 class FormDialog(Dialog):
@@ -38,11 +49,10 @@ class FormDialog(Dialog):
         self._then = then
         self._bar_file: Path | None = None
         self.message = label(str(doubt or ""), "caution", wrap=True)
-        self.way, self.scale = QComboBox(), QComboBox()
-        self.way.addItems(list(MapContent))
-        self.way.setCurrentText(
-            MapContent.NUMBERS if isinstance(doubt, UnknownUnitError) else MapContent.NAMED
-        )
+        self.content, self.scale = QComboBox(), QComboBox()
+        for content, title in CONTENT_TITLES.items():
+            self.content.addItem(title, content)
+        self.choose(MapContent.NUMBERS if isinstance(doubt, UnknownUnitError) else MapContent.NAMED)
         self.scale.addItems(list(SCALE_NAMES))
         self.low, self.high = (QSpinBox(maximum=2500, suffix=" µm") for _ in range(2))
         self.high.setValue(500)
@@ -52,8 +62,8 @@ class FormDialog(Dialog):
         ends = page_of(row(self.low, label("to"), self.high, None))
         self._rows: dict[QWidget, tuple[MapContent, ...]] = {}
         self.form.addRow(self.message)
-        self.form.addRow("The file holds", self.way)
-        for name, part, ways in (
+        self.form.addRow("The file holds", self.content)
+        for name, part, contents in (
             ("Scale", self.scale, (MapContent.NAMED,)),
             ("Picture of the bar alone", self.bar, (MapContent.BAR,)),
             ("From its left or lower end", ends, (MapContent.NAMED, MapContent.BAR)),
@@ -61,12 +71,15 @@ class FormDialog(Dialog):
             ("µm per unit", self.unit, (MapContent.NUMBERS,)),
         ):
             self.form.addRow(name, part)
-            self._rows[part] = ways
-        self.way.currentIndexChanged.connect(self._show_rows)
+            self._rows[part] = contents
+        self.content.currentIndexChanged.connect(self._show_rows)
         self._show_rows()
         self.message.setVisible(doubt is not None)
         self.setMinimumWidth(540)
         self.finish()
+
+    def choose(self, content: MapContent) -> None:
+        self.content.setCurrentIndex(self.content.findData(content))
 
     def accept(self) -> None:
         try:
@@ -83,7 +96,7 @@ class FormDialog(Dialog):
 
     def _stated(self) -> MapForm:
         limits_um = self.low.value(), self.high.value()
-        match MapContent(self.way.currentText()):
+        match self.content.currentData():
             case MapContent.OVERLAY:
                 return MapForm(MapKind.OVERLAY)
             case MapContent.NUMBERS:
@@ -106,8 +119,8 @@ class FormDialog(Dialog):
         ask_for_file(self, "Choose the colour bar", chosen)
 
     def _show_rows(self) -> None:
-        for part, ways in self._rows.items():
-            self.form.setRowVisible(part, self.way.currentText() in ways)
+        for part, contents in self._rows.items():
+            self.form.setRowVisible(part, self.content.currentData() in contents)
 
 
 def _stops(text: str) -> tuple[list[float], list[str]]:

@@ -11,11 +11,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from maculamap.clinic.catalogue import Entry, FolderWatch, Stamp, identify
-from maculamap.clinic.patterns import NamePattern
 from maculamap.clinic.review import PhotoKey
 from maculamap.clinic.store import Store
 from maculamap.errors import StoreError
 from maculamap.photos.details import Patient
+from maculamap.photos.patterns import NamePattern
 from maculamap_app.ui.state import State
 from maculamap_app.ui.worker import Worker
 

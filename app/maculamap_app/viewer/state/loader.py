@@ -10,9 +10,9 @@ from PySide6.QtCore import QObject
 from maculamap.bundles.runners import work_alone
 from maculamap.clinic.catalogue import Stamp, stamp_of
 from maculamap.clinic.examination import Examination, examine_stored
-from maculamap.clinic.patterns import NamePattern
 from maculamap.clinic.store import Store
 from maculamap.estimate.model import Model
+from maculamap.photos.patterns import NamePattern
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.state import State
 from maculamap_app.ui.worker import Worker

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from maculamap.geometry.shapes import Place
 from maculamap.thickness.colours import TOPCON, ColourScale
-from maculamap.thickness.profiles import Place
 from maculamap_app.drawing.relief import DEFAULT_EXAGGERATION
 from maculamap_app.drawing.scenes import ESTIMATE
 

@@ -13,8 +13,8 @@ from maculamap.clinic.examination import Examination
 from maculamap.clinic.review import Review
 from maculamap.errors import PhotoError, StoreError
 from maculamap.estimate.estimator import Estimate
+from maculamap.geometry.shapes import Place
 from maculamap.thickness.colours import ColourScale
-from maculamap.thickness.profiles import Place
 from maculamap_app.drawing.scenes import ESTIMATE, Scene, scenes_of
 from maculamap_app.ui.state import State
 from maculamap_app.ui.worker import Worker
@@ -178,7 +178,7 @@ class Session(QObject):
 
     def _choose_tool(self, examination: Examination) -> None:
         """Ask for a click on the fovea where none was found, and otherwise for none."""
-        if examination.refusal and not examination.landmarks and not examination.survey.fault:
+        if examination.refusal and not examination.landmarks and not examination.detection.fault:
             self.options.update(tool=Tool.FOVEA)
         elif self.options.value.tool in (Tool.FOVEA, Tool.DISC):
             self.options.update(tool=Tool.CROP)

@@ -9,11 +9,11 @@ from PySide6.QtCore import QObject, QSettings, Signal
 
 from maculamap.clinic.examination import Examination
 from maculamap.clinic.pairing import Pairing, pairing_of
-from maculamap.clinic.patterns import NamePattern
 from maculamap.clinic.store import Store
 from maculamap.errors import PatternError
 from maculamap.estimate.model import Model
 from maculamap.geometry.laterality import Eye
+from maculamap.photos.patterns import NamePattern
 from maculamap.thickness.colours import THICKNESS_SCALES, TOPCON, ColourScale
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.opengl import OpenGLSupport

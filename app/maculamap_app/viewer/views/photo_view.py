@@ -119,8 +119,8 @@ class PhotoView(FlatView):
             macula = examination.estimate.macula
             return {Tool.FOVEA: macula.fovea, Tool.DISC: macula.disc}
         return {
-            Tool.FOVEA: corrections.fovea or examination.survey.fovea,
-            Tool.DISC: corrections.disc or examination.survey.disc,
+            Tool.FOVEA: corrections.fovea or examination.detection.fovea,
+            Tool.DISC: corrections.disc or examination.detection.disc,
         }
 
     def _crop_moved(self, square: Square, final: bool) -> None:

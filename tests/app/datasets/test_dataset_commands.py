@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from driving import choose_file
 from maculamap.datasets.pairs import open_dataset
 from maculamap_app.datasets.cut_window import CutWindow, ask_for_pages
+from maculamap_app.datasets.page_view import Region
 from support import bump, make_pairs, overlay_of, sample_rgb, save
 
 PHOTO, MAP = "40,100,256,256", "400,100,256,256"
@@ -150,13 +151,13 @@ def test_the_rectangles_are_marked_with_mouse_and_keys(qtbot, pages, tmp_path):
         return [number.value() for number in window.editors[name].numbers]
 
     qtbot.mouseClick(view, left, pos=at(100, 200))
-    assert numbers("Photo") == [40, 100, 256, 256]
+    assert numbers(Region.PHOTO) == [40, 100, 256, 256]
     assert not window.cut.isEnabled()
     qtbot.mousePress(view, left, pos=at(646, 355))
     qtbot.mouseRelease(view, left, pos=at(390, 100))
     qtbot.keyClick(view, Qt.Key.Key_Right, Qt.KeyboardModifier.ControlModifier)
     qtbot.keyClick(view, Qt.Key.Key_Down, Qt.KeyboardModifier.ShiftModifier)
-    assert numbers("Map") == pytest.approx([400, 100, 256, 256], abs=1)
+    assert numbers(Region.MAP) == pytest.approx([400, 100, 256, 256], abs=1)
     window.turn_to(2)
     assert "will be skipped" in window.message.toPlainText()
     with qtbot.waitSignal(window.was_cut, timeout=20_000):

@@ -9,6 +9,24 @@ from maculamap_app.doctor import checks
 from maculamap_resources import THICKNESS_MODEL
 
 VERDICT = re.compile(r"^(\S.*?)  +(ok|note|FAILED) +(.*)", re.MULTILINE)
+WITHOUT_LIBGL = """
+import sys
+from maculamap_app.runtime.gl_probe import probe
+
+class Failing:
+    def find_spec(name, *_):
+        raise ImportError("libGL.so.1: cannot open shared object file")
+
+sys.meta_path.insert(0, Failing)
+sys.exit(probe())
+"""
+WITHOUT_A_SERVER = """
+import os, sys
+from maculamap_app.runtime.gl_probe import probe
+
+os.environ["QT_QPA_PLATFORM"] = "absent"
+sys.exit(probe())
+"""
 
 
 def findings(result):
@@ -42,7 +60,8 @@ def test_a_damaged_model_fails_but_having_no_display_does_not(run, tmp_path, mon
     ("driver", "verdict", "words"),
     [
         ("import os; os.kill(os.getpid(), 9)", "note", "without its 3D view"),
-        ("raise ImportError('libGL.so.1: cannot open shared object file')", "FAILED", "libGL.so.1"),
+        (WITHOUT_LIBGL, "FAILED", "libGL.so.1"),
+        (WITHOUT_A_SERVER, "note", "display cannot be reached"),
     ],
 )
 def test_a_probe_that_dies_is_reported(run, monkeypatch, driver, verdict, words):

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 import threading
 from dataclasses import replace
 
@@ -33,7 +31,6 @@ from maculamap.clinic.review import Review
 from maculamap_app.drawing.canvas import to_array
 from maculamap_app.drawing.scenes import CHANGE
 from maculamap_app.presentation.window import PresentationWindow
-from maculamap_app.ui.dialogs import MarkdownDialog
 from maculamap_app.ui.views.camera import PRESET_VIEWS
 from maculamap_app.viewer.patient_dialogs import PatientDialog
 from maculamap_app.viewer.state import opengl
@@ -303,18 +300,6 @@ def test_the_report_prints(viewer, photo_file, tmp_path):
     assert (tmp_path / "printed.pdf").stat().st_size > 50_000
 
 
-def test_help_lists_the_shortcuts_of_which_no_two_clash_and_the_card_opens(viewer):
-    window = viewer()
-    keys = [key.toString() for action in actions(window).values() for key in action.shortcuts()]
-    assert len(keys) == len(set(keys)) > 30
-    for key, expected in (("F1", keys), ("F2", ["must not be used for", "Average eye's"])):
-        press(window, key)
-        reader = dialog(window, MarkdownDialog)
-        assert [part for part in expected if part not in reader.page.toPlainText()] == []
-        reader.close()
-        refocus(window)
-
-
 def test_the_window_is_drawn_whole_again_after_the_stage_covered_it(viewer, photo_file):
     window = viewer(photo_file, with_3d=True)
     before = as_on_screen(window).astype(int)
@@ -333,13 +318,6 @@ def test_the_buttons_menus_set_the_eye_and_the_view(viewer, photo_file):
     (presets,) = window.page.surface.findChildren(QMenu)
     presets.actions()[1].trigger()
     assert window.viewer.camera.value == PRESET_VIEWS["above"][1]
-
-
-def test_the_launch_imports_nothing_that_only_a_menu_needs():
-    code = "import sys, maculamap_app.desktop.launch; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    late = "studies", "grading", "oct", "datasets", "evaluation", "pyvista", "matplotlib"
-    assert [name for name in loaded if set(name.split(".")) & set(late)] == []
 
 
 def test_random_clicks_keys_drops_and_bad_files_break_nothing(viewer, tmp_path):

@@ -26,9 +26,9 @@ from driving import (
     wait_until,
 )
 from maculamap import Eye
-from maculamap.clinic.playlists import Slide
 from maculamap.datasets.fingerprints import fingerprint
 from maculamap.thickness.colours import TOPCON
+from maculamap_app.presentation.playlists import Slide
 from maculamap_app.presentation.slides import load_slide
 from maculamap_app.presentation.window import PresentationWindow
 from maculamap_app.viewer.oct import attacher
@@ -190,7 +190,7 @@ def test_a_dropped_picture_is_attached_if_it_is_a_map_and_opened_if_it_is_a_phot
     ):
         attach(window, save(tmp_path / "map.png", picture))
         assert window.session.review.oct.description.startswith(name)
-        assert np.nanmean(abs(window.session.review.oct.thickness_um - TRUTH_UM)) < 5
+        assert np.nanmean(abs(window.session.review.oct.oct_map.thickness_um - TRUTH_UM)) < 5
     drop(window, other := save(tmp_path / "other.png", rgb[:, ::-1]))
     wait_until(lambda: window.session.path == other)
 
@@ -203,16 +203,16 @@ def test_a_map_that_could_be_read_in_two_ways_asks_how(viewer, photo_file, tmp_p
     choose_file(window, jet, then_focus=False)
     asking = dialog(window, FormDialog)
     assert "scale" in asking.message.text()
-    asking.way.setCurrentText(MapContent.LISTED)
+    asking.choose(MapContent.LISTED)
     asking.stops.setPlainText("black")
     asking.accept()
     assert asking.message.text().startswith("Write each stop")
-    asking.way.setCurrentText(MapContent.NAMED)
+    asking.choose(MapContent.NAMED)
     asking.scale.setCurrentText("jet")
     asking.high.setValue(600)
     asking.accept()
     wait_until(lambda: window.session.review.oct)
-    assert np.nanmean(abs(window.session.review.oct.thickness_um - TRUTH_UM)) < 2
+    assert np.nanmean(abs(window.session.review.oct.oct_map.thickness_um - TRUTH_UM)) < 2
 
 
 def test_a_datasets_photo_offers_its_map_and_says_if_the_model_learned_from_it(
@@ -257,7 +257,7 @@ def test_a_datasets_settings_say_how_its_map_is_read(viewer, tmp_path):
     window = viewer(photo)
     press(window, "B")
     attached = window.session.review.oct
-    assert attached.thickness_um == pytest.approx(TRUTH_UM[:, ::-1], abs=0.01)
+    assert attached.oct_map.thickness_um == pytest.approx(TRUTH_UM[:, ::-1], abs=0.01)
     assert (attached.field_mm, attached.is_confirmed) == (6, False)
 
 

@@ -30,3 +30,10 @@ def test_a_fresh_launch_shows_a_photo_before_it_loads_3d(photo_file, pytestconfi
     )
     assert (outcome.stdout, outcome.returncode) == ("OS\n", 0), outcome.stderr
     assert "Traceback" not in outcome.stderr
+
+
+def test_the_launch_imports_nothing_that_only_a_menu_needs():
+    code = "import sys, maculamap_app.desktop.launch; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    late = "studies", "grading", "oct", "datasets", "evaluation", "pyvista", "matplotlib"
+    assert [name for name in loaded if set(name.split(".")) & set(late)] == []

@@ -1,7 +1,5 @@
 import pytest
-from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLabel
 
 from driving import (
     actions,
@@ -16,32 +14,11 @@ from driving import (
     wait_until,
 )
 from maculamap import Eye
-from maculamap.clinic.patterns import NamePattern
-from maculamap.clinic.playlists import Playlist, Slide
 from maculamap.clinic.review import Review
 from maculamap.photos.details import Patient
-from maculamap.thickness.illustrations import NOTICE
-from maculamap_app.presentation import player
-from maculamap_app.presentation.playlist_dialog import PlaylistDialog
-from maculamap_app.presentation.window import PresentationWindow
+from maculamap.photos.patterns import NamePattern
 from maculamap_app.viewer.patient_dialogs import PatternDialog
-from support import save, save_dicom
-
-
-@pytest.fixture
-def clinic(tmp_path, rgb):
-    for name, patient, day, side in (
-        ("1", "B", "20260304", "L"),
-        ("2", "A", "20250101", "L"),
-        ("sub/3", "A", "20260304", "L"),
-        ("sub/4", "A", "20260304", "R"),
-    ):
-        pixels = rgb if side == "L" else rgb[:, ::-1]
-        tags = {"PatientID": f"Zebra-{patient}", "StudyDate": day, "ImageLaterality": side}
-        save_dicom(tmp_path / "clinic" / name, pixels, **tags)
-    save(tmp_path / "clinic/77_OS.jpg", rgb)
-    (tmp_path / "clinic/empty.jpg").touch()
-    return tmp_path / "clinic"
+from support import save_dicom
 
 
 def names(window):
@@ -140,58 +117,6 @@ def test_both_eyes_have_od_on_the_left_mirrored_links_and_one_report(window, tmp
     press(window, "Ctrl+R")
     choose_file(window, tmp_path / "both.pdf")
     wait_until((tmp_path / "both.pdf").exists)
-
-
-def texts(stage):
-    return " ".join([stage.windowTitle(), *(label.text() for label in stage.findChildren(QLabel))])
-
-
-def test_the_stage_rises_walks_the_stages_names_no_one_and_loops(viewer, clinic, monkeypatch):
-    window = viewer(clinic / "1", with_3d=True)
-    press(window, "F5")
-    stage = window.findChild(PresentationWindow)
-    wait_until(lambda: stage.player.content)
-    flat, height = stage.player.content.opening(0)
-    assert (height, flat.scale, stage.player.content.opening(1)[1]) == (0, None, 1)
-    titles = []
-    for _ in range(4):
-        QTest.keyClick(stage, Qt.Key.Key_PageDown)
-        titles.append(stage.title.text())
-    assert titles == ["Enhanced input", "Network stage 1", "Network stage 2", "Network stage 3"]
-    assert (stage.isFullScreen(), "Zebra" in texts(stage), "height ×8" in texts(stage)) == (
-        True,
-        False,
-        True,
-    )
-    assert stage.caveat.text() == window.viewer.model.caveat
-    azimuth = stage.camera.value.azimuth_degrees
-    wait_until(lambda: stage.camera.value.azimuth_degrees != azimuth)
-
-    monkeypatch.setattr(player, "OPENING_MS", 0)
-    slides = (
-        Slide("illustration", "Oedema"),
-        Slide("photo", "gone"),
-        Slide("illustration", "Macular hole"),
-    )
-    stage.present(Playlist(slides, loop=True, seconds_per_step=1))
-    for title in ("Oedema", "Macular hole", "Oedema"):
-        wait_until(lambda title=title: stage.title.text() == f"Illustration: {title}")
-    assert stage.caveat.text() == NOTICE
-    QTest.keyClick(stage, Qt.Key.Key_Escape)
-    assert not stage.isVisible()
-
-
-def test_a_playlist_is_saved_as_it_is_edited(window):
-    choose(window, "2")
-    press(window, "F7")
-    editor = dialog(window, PlaylistDialog)
-    editor.name.setCurrentText("Open day")
-    editor.add_photos.click()
-    editor.add([Slide("illustration", "Healthy pit")])
-    editor.loop.click()
-    editor.close()
-    slides = Slide("photo", str(window.session.path)), Slide("illustration", "Healthy pit")
-    assert window.viewer.store.playlists() == {"Open day": Playlist(slides, loop=True)}
 
 
 def test_every_3d_view_reaches_the_screen_in_and_after_a_comparison(viewer, clinic):

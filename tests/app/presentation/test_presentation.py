@@ -56,7 +56,7 @@ def test_a_slide_rises_walks_the_stages_names_no_one_and_loops(viewer, clinic, m
 def test_a_playlist_is_saved_as_it_is_edited(viewer, clinic):
     window = viewer(clinic)
     wait_until(lambda: window.session.estimate)
-    choose(window, "2")
+    window.viewer.photos.choose(clinic / "2")
     press(window, "F7")
     editor = dialog(window, PlaylistDialog)
     editor.name.setCurrentText("Open day")

@@ -31,9 +31,9 @@ from maculamap.clinic.review import Review
 from maculamap_app.drawing.canvas import to_array
 from maculamap_app.drawing.scenes import CHANGE
 from maculamap_app.presentation.window import PresentationWindow
+from maculamap_app.ui import opengl
 from maculamap_app.ui.views.camera import PRESET_VIEWS
 from maculamap_app.viewer.patient_dialogs import PatientDialog
-from maculamap_app.viewer.state import opengl
 from maculamap_app.viewer.state.options import Tool
 from maculamap_resources import SAMPLE_PHOTO
 from monkey import Monkey, make_files

@@ -35,5 +35,5 @@ def test_a_fresh_launch_shows_a_photo_before_it_loads_3d(photo_file, pytestconfi
 def test_the_launch_imports_nothing_that_only_a_menu_needs():
     code = "import sys, maculamap_app.desktop.launch; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    late = "studies", "grading", "oct", "datasets", "evaluation", "pyvista", "matplotlib"
+    late = "studies", "grading", "attacher", "cut_window", "evaluation", "pyvista", "matplotlib"
     assert [name for name in loaded if set(name.split(".")) & set(late)] == []

@@ -75,8 +75,8 @@ def test_a_bump_at_the_upper_left_is_at_the_upper_left_in_2d_and_in_3d(
     surface = window.page.surface.host.view
     across, down = red_spot(to_array(window.page.map.view.grab().toImage()))
     assert (across < 0.35, down < 0.4) == (True, True)
-    for preset in ("Oblique", "From above"):
-        window.viewer.camera.set(PRESET_VIEWS[preset])
+    for preset in ("oblique", "above"):
+        window.viewer.camera.set(PRESET_VIEWS[preset][1])
         across, down = red_spot(as_on_screen(surface))
         assert (across < 0.42, down < 0.42) == (True, True)
     assert surface.place_under(

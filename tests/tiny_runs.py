@@ -1,5 +1,8 @@
 """Recipes small enough for a test, and the command line to run them with."""
 
+import zipfile
+from pathlib import Path
+
 from click.testing import CliRunner
 
 from maculamap_app.cli import main
@@ -45,6 +48,13 @@ generator.later.widths = [4, 4]
 
 def run(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def unpack_format_1(folder):
+    """The tiny models `um`, `rgb` and `landmarks` that version 0.2 trained, and its results."""
+    with zipfile.ZipFile(Path(__file__).with_name("format_1.zip")) as archive:
+        archive.extractall(folder)
+    return folder
 
 
 def recipe_file(folder, text, name="recipe"):

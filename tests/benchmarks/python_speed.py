@@ -12,7 +12,7 @@ from maculamap import Estimator
 from maculamap.clinic.examination import examine
 from maculamap.clinic.review import Review
 from maculamap.estimate.estimator import estimate_macula
-from maculamap.quiet import without_native_chatter
+from maculamap.quiet import silenced_stderr
 from maculamap_app.exports.canvas import ensure_application
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.exports.handout import handout_of
@@ -21,15 +21,17 @@ from maculamap_resources import SAMPLE_PHOTO
 
 def paper_generator():
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    with without_native_chatter():
+    with silenced_stderr():
         import tensorflow as tf
 
-    from maculamap.training.networks.generators import build_generator
-    from maculamap.training.recipes import load_recipe
+    from maculamap.training.paper.heightmaps import PictureGenerator
+    from maculamap.training.recipes.loading import load_recipe
 
-    compiled = tf.function(build_generator(load_recipe("paper")).shipped())
+    compiled = tf.function(PictureGenerator(load_recipe("paper")).network)
     crop = np.zeros((1, 128, 128, 3), np.float32)
-    return Figure("The paper's generator", median_ms(lambda: compiled(crop).numpy(), 20))
+    return Figure(
+        "The paper's generator", median_ms(lambda: compiled({"image": crop})["stage_3"].numpy(), 20)
+    )
 
 
 def measure(inputs):

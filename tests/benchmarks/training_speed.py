@@ -16,55 +16,55 @@ import tensorflow as tf
 from maculamap.datasets.cache import cache_dataset
 from maculamap.datasets.pairs import open_dataset
 from maculamap.evaluation.tables import table
-from maculamap.training.data.samplers import TrainingSet, main_curriculum
-from maculamap.training.data.training_data import prepare
+from maculamap.training.data.samplers import main_sampler
+from maculamap.training.data.training_data import TrainingData
 from maculamap.training.engine.cluster import find_cluster
 from maculamap.training.engine.logger import TensorBoardLogger
 from maculamap.training.engine.loop import Loop
-from maculamap.training.recipes import load_recipe, resized
+from maculamap.training.recipes.loading import load_recipe, resized
 from maculamap.training.thickness_trainer import Trainer
 
 WARM_UP, STEPS, EAGER_STEPS = 3, 90, 9
 
 
-def timed(stint, batches, steps):
+def timed(phase, batches, steps):
     """Milliseconds for each step, and of those, for its input."""
     for number in range(WARM_UP):
-        stint.step(number, next(batches))
+        phase.step(number, next(batches))
     start, waited = time.perf_counter(), 0
     for number in range(steps):
         asked = time.perf_counter()
         batch = next(batches)
         waited += time.perf_counter() - asked
-        stint.step(number, batch)
+        phase.step(number, batch)
     return 1000 * (time.perf_counter() - start) / steps, 1000 * waited / steps
 
 
-def rows_of(label, recipe, phases, material, scratch):
+def rows_of(label, recipe, phases, data, scratch):
     trainer = Trainer(recipe, find_cluster(), None)
-    chosen = np.arange(len(material.sides))
-    lessons = TrainingSet(material, chosen, recipe, trainer.generator.map_px)
+    chosen = np.arange(len(data.dataset.pairs))
+    samples = trainer.task.training_set(data, chosen, recipe)
     loop = Loop(find_cluster(), recipe.batch_size, 0, scratch, TensorBoardLogger(scratch, "speed"))
     for name, plan in ((name, trainer.plans[index]) for name, index in phases.items()):
-        stint = replace(trainer.stint(plan, main_curriculum(lessons, recipe), None), steps=1000)
-        with closing(loop.batches(stint, 0)) as batches:
-            step_ms, wait_ms = timed(stint, batches, STEPS)
+        phase = replace(trainer.phase_run(plan, main_sampler(samples), None), steps=1000)
+        with closing(loop.batches(phase, 0)) as batches:
+            step_ms, wait_ms = timed(phase, batches, STEPS)
         rng, places = np.random.default_rng(0), range(recipe.batch_size)
-        in_turn = (find_cluster().dealt({0: stint.draw(places, rng)}) for _ in range(1000))
+        in_turn = (find_cluster().dealt({0: phase.draw(places, rng)}) for _ in range(1000))
         tf.config.run_functions_eagerly(True)
-        eager_ms, _ = timed(stint, in_turn, EAGER_STEPS)
+        eager_ms, _ = timed(phase, in_turn, EAGER_STEPS)
         tf.config.run_functions_eagerly(False)
         figures = f"{step_ms:.0f}", f"{eager_ms:.0f}", f"{eager_ms / step_ms:.1f}"
         yield f"{label}, {name}", *figures, f"{100 * wait_ms / step_ms:.1f}%"
 
 
 def main(pairs):
-    material = prepare(cache_dataset(open_dataset(pairs).pairs()))
+    data = TrainingData(cache_dataset(open_dataset(pairs).pairs()))
     slim, paper = load_recipe("slim"), resized(load_recipe("paper"), width=1 / 8)
     with tempfile.TemporaryDirectory() as scratch:
         rows = [
-            *rows_of("`slim`", slim, {"one U-Net": 0, "GAN": -1}, material, Path(scratch)),
-            *rows_of("`paper` at 1/8 width", paper, {"GAN": -1}, material, Path(scratch)),
+            *rows_of("`slim`", slim, {"one U-Net": 0, "GAN": -1}, data, Path(scratch)),
+            *rows_of("`paper` at 1/8 width", paper, {"GAN": -1}, data, Path(scratch)),
         ]
     print(table([("Step", "ms", "Eager loop, ms", "Times faster", "Waiting for input"), *rows]))
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from maculamap.errors import RecipeError
-from maculamap.training.recipes import ThicknessRecipe, load_recipe, resized
+from maculamap.training.recipes.loading import load_recipe, resized
+from maculamap.training.recipes.thickness import ThicknessRecipe
 from maculamap_app.cli.options import FOLDER, NEW_FOLDER
 from maculamap_app.cli.training_options import (
     ON_THE_CHIEF,

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from maculamap.errors import RecipeError
 from maculamap.estimate.model import load_model
 from maculamap.files import printable
-from maculamap.training.recipes import LandmarkRecipe, load_recipe, resized
+from maculamap.training.recipes.landmarks import LandmarkRecipe
+from maculamap.training.recipes.loading import load_recipe, resized
 from maculamap_app.cli.options import FOLDER, NEW_FOLDER
 from maculamap_app.cli.training_options import (
     ON_THE_CHIEF,

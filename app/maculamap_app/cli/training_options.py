@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from maculamap.quiet import without_native_chatter
+from maculamap.quiet import silenced_stderr
 from maculamap.training.engine.workspace import LOGS, check_is_free
-from maculamap.training.recipes import shipped_recipes
+from maculamap.training.recipes.loading import shipped_recipes
 from maculamap_app.cli.options import FOLDER
 
 if TYPE_CHECKING:
@@ -38,12 +38,12 @@ unlabelled_option = click.option(
 
 
 def start_tensorflow(out: Path) -> "Cluster":
-    """That takes seconds, so a folder that is taken is refused first."""
+    """Start TensorFlow. That takes seconds, so a folder that is taken is refused first."""
     if not os.environ.get("TF_CONFIG"):
         check_is_free(out)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
-    with without_native_chatter():
+    with silenced_stderr():
         from maculamap.training.engine.cluster import find_cluster
 
         cluster = find_cluster()

@@ -8,25 +8,23 @@ from typing import Generic, TypeVar
 import msgspec
 
 from maculamap.arrays import Array, unpack_arrays
-from maculamap.bundles.manifest import (
-    FORMAT_VERSION,
-    MANIFEST_FILE,
-    LandmarkManifest,
-    Manifest,
-    ThicknessManifest,
-)
+from maculamap.bundles import format_1
+from maculamap.bundles.manifest import FORMAT_VERSION, HELD_OUT_FILE, MANIFEST_FILE, Manifest
 from maculamap.errors import BundleError
 
 Kind = TypeVar("Kind", bound=Manifest, covariant=True)
 Wanted = TypeVar("Wanted", bound=Manifest)
 
 
-class _Version(msgspec.Struct):
+class _Header(msgspec.Struct):
     format_version: int
+    kind: str = ""
 
 
 @dataclass(frozen=True)
 class Bundle(Generic[Kind]):
+    """A model's folder, with its manifest read."""
+
     folder: Path
     manifest: Kind
 
@@ -40,7 +38,9 @@ class Bundle(Generic[Kind]):
         return content
 
     def arrays(self, name: str) -> dict[str, Array]:
-        return unpack_arrays(self.read(name))
+        arrays = unpack_arrays(self.read(name))
+        is_stacked = name == HELD_OUT_FILE and self.manifest.format_version == 1
+        return format_1.named_held_out(arrays) if is_stacked else arrays
 
 
 def checksum(content: bytes) -> str:
@@ -48,16 +48,20 @@ def checksum(content: bytes) -> str:
 
 
 def open_bundle(folder: Path, kind: type[Wanted]) -> Bundle[Wanted]:
+    """Raises BundleError unless the folder holds a model of this kind, in a known format."""
     try:
-        content = (folder / MANIFEST_FILE).read_bytes()
-        if msgspec.json.decode(content, type=_Version).format_version > FORMAT_VERSION:
+        fields = msgspec.json.decode((folder / MANIFEST_FILE).read_bytes())
+        header, wanted = msgspec.convert(fields, _Header), kind.__struct_config__.tag
+        if header.format_version > FORMAT_VERSION:
             raise BundleError(f"The model in {folder} needs a newer version of MaculaMap.")
-        manifest = msgspec.json.decode(content, type=ThicknessManifest | LandmarkManifest)
+        if header.kind and header.kind != wanted:
+            raise BundleError(
+                f"{folder} holds a {header.kind} model, where a {wanted} model is needed."
+            )
+        if header.format_version == 1:
+            fields = format_1.with_declarations(fields)
+        return Bundle(folder, msgspec.convert(fields, kind))
     except OSError as error:
         raise BundleError(f"{folder} is not a model: it has no {MANIFEST_FILE}.") from error
     except msgspec.DecodeError as error:
         raise BundleError(f"{folder} is not a MaculaMap model, or is damaged: {error}.") from error
-    if not isinstance(manifest, kind):
-        found, wanted = manifest.__struct_config__.tag, kind.__struct_config__.tag
-        raise BundleError(f"{folder} holds a {found} model, where a {wanted} model is needed.")
-    return Bundle(folder, manifest)

@@ -28,6 +28,10 @@ class ErrorSummary(msgspec.Struct, frozen=True):
     def beats_average_eye(self) -> bool:
         return self.has_enough_patients and self.gain_percent.low > 0
 
+    @property
+    def lost_to_average_eye(self) -> bool:
+        return self.gain_percent.value <= 0
+
 
 class Coverage(msgspec.Struct, frozen=True):
     """How often the 90% interval held the truth, and how wide it was."""

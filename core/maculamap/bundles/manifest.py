@@ -6,11 +6,11 @@ import msgspec
 
 from maculamap.bundles.figures import BlurFigures, LandmarkFigures, Start, ThicknessFigures
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_FILE = "model.json"
 KERAS_FILE = "network.keras"
 LITERT_FILE = "network.tflite"
-EYES_FILE = "eyes.npz"
+TEMPLATES_FILE = "eyes.npz"
 HELD_OUT_FILE = "held_out.npz"
 DISCRIMINATOR_FILE = "discriminator.tflite"
 CARD_FILE = "card.md"
@@ -22,6 +22,19 @@ Fingerprint = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
 RINGS = frozenset({"centre", "inner", "outer", "grid"})
 
 
+def stage_names(stages: int) -> list[str]:
+    """The names of a generator's outputs that hold its U-Nets' results, in order."""
+    return [f"stage_{number + 1}" for number in range(stages)]
+
+
+class TensorSpec(msgspec.Struct, frozen=True):
+    """The shape and the unit of one of a network's inputs or outputs."""
+
+    shape: tuple[int, ...]
+    """Rows, columns and channels, without any axis of length one."""
+    unit: str
+
+
 class Method(msgspec.Struct, frozen=True):
     """What a generator is given, and how its output is to be read."""
 
@@ -30,19 +43,26 @@ class Method(msgspec.Struct, frozen=True):
     target: Target = "um"
 
     @property
+    def paints(self) -> bool:
+        """Whether its stages are heightmap pictures, and not differences from the typical eye."""
+        return self.target == "rgb"
+
+    @property
     def map_is_mean(self) -> bool:
-        """Otherwise it is the last stage. Pictures are combined before they are read as µm."""
-        return self.combine == "mean" and self.target == "um"
+        """Whether the map is the stages' mean, or the last. Pictures are combined beforehand."""
+        return self.combine == "mean" and not self.paints
 
 
 class Factors(msgspec.Struct, frozen=True):
-    """What a raw reach below and above the estimate is multiplied by to make a 90% interval."""
+    """What the raw offsets below and above an estimate are multiplied by, for a 90% interval."""
 
     below: float
     above: float
 
 
 class Calibration(msgspec.Struct, frozen=True):
+    """What turns a generator's raw interval offsets into 90% intervals."""
+
     stretch: float
     stretch_from_um: float
     pixel: Factors
@@ -55,14 +75,25 @@ class Calibration(msgspec.Struct, frozen=True):
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
+    """What every model declares. A kind of model is a subclass with a `tag`, in any module."""
+
     format_version: int = FORMAT_VERSION
     name: str
-    input_px: int
+    inputs: dict[str, TensorSpec]
+    outputs: dict[str, TensorSpec]
     credits: tuple[str, ...]
     recipe: dict[str, Any]
     fingerprints: tuple[Fingerprint, ...]
     """One for each photo that the model learned from or was calibrated on, save those below."""
     checksums: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        if "image" not in self.inputs or len(self.inputs["image"].shape) != 3:
+            raise ValueError("it declares no input named image, with rows, columns and channels")
+
+    @property
+    def input_px(self) -> int:
+        return self.inputs["image"].shape[0]
 
 
 class LandmarkManifest(Manifest, frozen=True, kw_only=True, tag="landmarks"):
@@ -89,7 +120,13 @@ class ThicknessManifest(Manifest, frozen=True, kw_only=True, tag="thickness"):
     """Of the photos that it learned from without an OCT. No fold left these out."""
     blur_curve: tuple[BlurFigures, ...]
     familiar: dict[str, tuple[float, float]]
-    """The range of each measure of a crop's look among the training photos."""
+    """The range of each measure of a crop's image quality among the training photos."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        others = () if self.method.paints else ("below", "above", "right_eye")
+        if not self.stages or set(self.outputs) != {*stage_names(self.stages), *others}:
+            raise ValueError("its outputs are not those of its stages")
 
     @property
     def method(self) -> Method:

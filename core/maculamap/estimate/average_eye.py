@@ -7,6 +7,6 @@ from maculamap.estimate.maps import Maps, smooth_template
 
 
 def smooth_average_eye(maps: Maps) -> Array:
-    """Without the speckle of a median, which no photo contributed and no model's map has."""
+    """The average eye without the speckle of a median, which no model's map has."""
     known = np.isfinite(maps.average_eye_um)
     return np.where(known, smooth_template(fill_blanks(maps.average_eye_um, known)), np.nan)

@@ -1,36 +1,3 @@
-"""What the generator sees: a crop with the camera's colour cast taken out, then CLAHE."""
-
-import cv2
-import numpy as np
-
-from maculamap.arrays import Array, fill_blanks
-from maculamap.bundles.manifest import Preprocessing
-from maculamap.photos.photo import Patch
+"""The side of a crop, until every user has a grid of its own."""
 
 CROP_PX = 128
-REFERENCE_RGB = np.array([170.0, 85.0, 50.0])
-"""Each channel is scaled to this mean, which undoes any exposure and white balance."""
-DARKEST_MEAN = 12.0
-"""A channel darker than this holds mostly noise, and is lifted instead of amplified further."""
-CLAHE_CLIP = 2.0
-CLAHE_TILES = (8, 8)
-
-
-def enhance(crop: Patch, preprocessing: Preprocessing = "balance+clahe") -> Array:
-    """The 8-bit RGB input of the generator, with blank corners filled."""
-    rgb = fill_blanks(crop.rgb, crop.inside)
-    if preprocessing == "none":
-        return rgb
-    return _equalised(rgb if preprocessing == "clahe" else _balanced(rgb))
-
-
-def _balanced(rgb: Array) -> Array:
-    means = np.array(cv2.mean(rgb)[:3])
-    gains = REFERENCE_RGB / np.maximum(means, DARKEST_MEAN)
-    return cv2.transform(rgb, np.column_stack([np.diag(gains), REFERENCE_RGB - gains * means]))
-
-
-def _equalised(rgb: Array) -> Array:
-    lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB)
-    lab[..., 0] = cv2.createCLAHE(CLAHE_CLIP, CLAHE_TILES).apply(lab[..., 0])
-    return cv2.cvtColor(lab, cv2.COLOR_LAB2RGB)

@@ -1,25 +1,21 @@
 """From a photo to an Estimate: the one path that the viewer, the command line and Python share."""
 
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from maculamap.arrays import Array
-from maculamap.bundles.bundle import open_bundle
-from maculamap.bundles.manifest import LandmarkManifest
-from maculamap.bundles.runners import Device, Network, load_network
+from maculamap.bundles.runners import Device
 from maculamap.estimate.maps import Maps, compose_maps
 from maculamap.estimate.model import BUNDLED, Model, load_model
 from maculamap.estimate.readings import GRID, Reading, calibrated_readings, region_name
 from maculamap.geometry.laterality import Eye
-from maculamap.macula.detection import Detection, detect_landmarks
-from maculamap.macula.placement import Corrections, Macula, place_macula
-from maculamap.macula.quality import judge_photo
-from maculamap.photos.photo import Photo
+from maculamap.macula.findings import Finding, FindingId
+from maculamap.macula.locate import detect, find_macula
+from maculamap.macula.placement import Corrections, Macula
 from maculamap.photos.reading import PhotoSource, load_photo
-from maculamap_resources import LANDMARK_MODEL
 
-UNFAMILIAR = "The photo is unlike those that the model learned from."
+UNFAMILIAR = Finding(FindingId.UNFAMILIAR, "The photo is unlike those that the model learned from.")
 
 
 @dataclass(frozen=True)
@@ -30,10 +26,15 @@ class Estimate(Maps):
     """The picture that the generator saw."""
     macula: Macula
     model: Model
-    warnings: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The sentence of each finding."""
+        return tuple(finding.message for finding in self.findings)
 
     def readings(self) -> dict[str, Reading]:
-        """By `Sector`, and under GRID for all nine.
+        """The reading of each `Sector`, and under GRID of all nine.
 
         Sectors that are too blank are left out, and a misplaced crop has none at all.
         """
@@ -66,33 +67,28 @@ class Estimate(Maps):
         return all(name in measured and measured[name].error.beats_average_eye for name in names)
 
 
-@cache
-def bundled_finder() -> Network:
-    return load_network(open_bundle(LANDMARK_MODEL, LandmarkManifest), Device.CPU)
-
-
 def estimate_macula(macula: Macula, model: Model) -> Estimate:
-    enhanced, output = model.run(macula.patch)
-    calibration = model.manifest.calibration
-    maps = compose_maps(output, model.eyes, calibration, macula.patch.inside, macula.pictured_eye)
-    unfamiliar = () if model.is_familiar_with(macula.look) else (UNFAMILIAR,)
+    enhanced, output = model.generator.run(macula.patch_at(model.manifest.input_px))
+    maps = compose_maps(
+        output,
+        model.templates,
+        model.manifest.calibration,
+        macula.patch_at(model.grid.size_px).inside,
+        macula.pictured_eye,
+        macula.field_mm,
+    )
+    unfamiliar = () if model.is_familiar_with(macula.quality) else (UNFAMILIAR,)
     return Estimate(
         **vars(maps),
         enhanced=enhanced,
         macula=macula,
         model=model,
-        warnings=(*macula.warnings, *unfamiliar),
+        findings=(*macula.findings, *unfamiliar),
     )
 
 
-def survey(photo: Photo, corrections: Corrections | None = None) -> Detection:
-    if corrections and corrections.whole and not photo.has_aperture:
-        return Detection(None, None, judge_photo(photo))
-    return detect_landmarks(photo, bundled_finder())
-
-
-def find_macula(photo: Photo, corrections: Corrections | None = None) -> Macula:
-    return place_macula(photo, survey(photo, corrections), corrections or Corrections())
+survey = detect
+__all__ = ["Estimate", "Estimator", "estimate_macula", "find_macula", "survey"]
 
 
 class Estimator:
@@ -102,5 +98,5 @@ class Estimator:
         self.model = load_model(model, device)
 
     def estimate(self, source: PhotoSource, corrections: Corrections | None = None) -> Estimate:
-        """Raises PhotoError for an unreadable file, and RefusalError for an unusable photo."""
+        """Estimate one photo. Raises PhotoError if it is unreadable, RefusalError if unusable."""
         return estimate_macula(find_macula(load_photo(source), corrections), self.model)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, blur
+from maculamap.arrays import Array, blur, resize_square
 from maculamap.bundles.manifest import Calibration
-from maculamap.estimate.enhancement import CROP_PX
 from maculamap.estimate.outputs import Output
+from maculamap.geometry.grid import FIELD_MM, Grid
 from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 
@@ -18,7 +18,7 @@ PIT_RADIUS_SHARE = 0.13
 
 @dataclass(frozen=True)
 class Templates:
-    """What a model's training maps look like, before any photo is seen."""
+    """The average and the typical eye of a model's training maps, which no photo changes."""
 
     average_um: Array
     """The per-pixel median: the baseline that every error is compared with."""
@@ -35,8 +35,9 @@ class Templates:
 
 @dataclass(frozen=True)
 class Maps:
-    """128 by 128, oriented as the photo, in µm, and NaN where the photo has no retina."""
+    """Thickness maps in µm, oriented as the photo, and NaN where the photo has no retina."""
 
+    grid: Grid
     stages_um: Array
     thickness_um: Array
     low_um: Array
@@ -47,7 +48,7 @@ class Maps:
 
 
 def smooth_template(median_um: Array) -> Array:
-    """A median of few maps is speckled. Only its pit is steep enough to need a light touch."""
+    """A median map without its speckle. Only its pit is steep enough to need a light touch."""
     steps = np.linspace(-0.5, 0.5, len(median_um), dtype=np.float32)
     pit = np.exp(-((np.hypot(steps[:, None], steps) / PIT_RADIUS_SHARE) ** 4))
     fine, broad = blur(median_um, PIT_SIGMA_PX), blur(median_um, ELSEWHERE_SIGMA_PX)
@@ -57,40 +58,47 @@ def smooth_template(median_um: Array) -> Array:
 
 def compose_maps(
     output: Output,
-    eyes: Templates,
+    templates: Templates,
     calibration: Calibration,
     inside: Array,
     pictured_eye: Eye | None,
+    field_mm: float = FIELD_MM,
 ) -> Maps:
-    """`pictured_eye` is what the disc's place in the photo says; without it, the network judges."""
+    """The maps of an output, on the templates' grid, and blank wherever it is not `inside`.
+
+    `pictured_eye` is what the disc's place in the photo says; without it, the network judges.
+    """
+    grid = Grid(len(templates.average_um), field_mm)
     chance = output.right_eye_chance if pictured_eye is None else float(pictured_eye is Eye.OD)
     blank = np.where(inside, np.float32(0), np.float32("nan"))
-    typical = eyes.typical_um(chance) + blank
-    base = typical if output.method.target == "um" else 0 * typical
-    stages = _on_scale(np.stack([base + _enlarged(stage) for stage in output.stages_um]))
+    typical = templates.typical_um(chance) + blank
+    base = 0 * typical if output.method.paints else typical
+    stages = _on_scale(np.stack([base + _enlarged(stage, grid) for stage in output.stages_um]))
     thickness = stages.mean(axis=0) if output.method.map_is_mean else stages[-1]
-    below, above = raw_reaches(output, calibration.stretch, calibration.stretch_from_um)
+    below, above = interval_offsets(output, calibration, grid)
     return Maps(
+        grid=grid,
         stages_um=stages,
         thickness_um=thickness,
         low_um=_on_scale(thickness - calibration.pixel.below * below),
         high_um=_on_scale(thickness + calibration.pixel.above * above),
-        average_eye_um=eyes.average_um + blank,
+        average_eye_um=templates.average_um + blank,
         typical_eye_um=typical,
     )
 
 
-def raw_reaches(output: Output, stretch: float, stretch_from_um: float) -> tuple[Array, Array]:
-    """How far below and above the map the truth may lie, before calibration."""
-    above = output.above_um * np.maximum(output.above_um / stretch_from_um, 1) ** stretch
-    return np.maximum(_enlarged(output.below_um), 1), np.maximum(_enlarged(above), 1)
+def interval_offsets(output: Output, calibration: Calibration, grid: Grid) -> tuple[Array, Array]:
+    """How far below and above the map the truth may lie, before the calibration's factors."""
+    stretch = np.maximum(output.above_um / calibration.stretch_from_um, 1) ** calibration.stretch
+    below, above = (_enlarged(one, grid) for one in (output.below_um, output.above_um * stretch))
+    return np.maximum(below, 1), np.maximum(above, 1)
 
 
-def _enlarged(values: Array) -> Array:
-    """The network works at a coarser grid, because the data supports no finer detail."""
-    linear = cv2.resize(values, (CROP_PX, CROP_PX), interpolation=cv2.INTER_LINEAR)
-    cell_px = CROP_PX // len(values)
-    return cv2.blur(linear, (cell_px | 1, cell_px | 1), borderType=cv2.BORDER_REFLECT)
+def _enlarged(values: Array, grid: Grid) -> Array:
+    """A network's map on this grid. Its own is coarser, because the data supports no more."""
+    cell_px = grid.size_px // len(values) | 1
+    linear = resize_square(values, grid.size_px)
+    return cv2.blur(linear, (cell_px, cell_px), borderType=cv2.BORDER_REFLECT)
 
 
 def _on_scale(values_um: Array) -> Array:

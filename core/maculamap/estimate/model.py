@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from maculamap.arrays import Array
 from maculamap.bundles.bundle import Bundle, open_bundle
 from maculamap.bundles.figures import ThicknessFigures
-from maculamap.bundles.manifest import CARD_FILE, EYES_FILE, ThicknessManifest
-from maculamap.bundles.runners import Device, Network, load_network
+from maculamap.bundles.manifest import CARD_FILE, TEMPLATES_FILE, ThicknessManifest
+from maculamap.bundles.runners import Device, load_network
+from maculamap.estimate.generator import Generator
 from maculamap.estimate.maps import Templates
-from maculamap.estimate.outputs import Output, run_generator
+from maculamap.geometry.grid import Grid
 from maculamap.macula.measures import ImageQuality
-from maculamap.photos.photo import Patch
 from maculamap_resources import THICKNESS_MODEL
 
 BUNDLED = "bundled"
@@ -21,22 +20,34 @@ LOST = "lost to the average eye"
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A thickness model's bundle, with its generator loaded."""
+
     bundle: Bundle[ThicknessManifest]
-    network: Network
-    eyes: Templates
+    generator: Generator
+    templates: Templates
 
     @property
     def manifest(self) -> ThicknessManifest:
         return self.bundle.manifest
 
     @property
+    def grid(self) -> Grid:
+        """The grid of its maps."""
+        return Grid(len(self.templates.average_um), self.manifest.field_mm)
+
+    @property
     def map_is_mean(self) -> bool:
-        """Of the stages. Otherwise the map is the last of them."""
+        """Whether the map is the mean of the stages, or the last of them."""
         return self.manifest.method.map_is_mean
 
-    def run(self, crop: Patch) -> tuple[Array, Output]:
-        """The enhanced crop, and what the generator made of it."""
-        return run_generator(self.network, crop, self.manifest.method)
+    @property
+    def eyes(self) -> Templates:
+        return self.templates
+
+    @property
+    def lost_to_average_eye(self) -> bool:
+        """Whether its error in testing was no lower than that of ignoring the photo."""
+        return self.manifest.figures.error.lost_to_average_eye
 
     @property
     def card(self) -> str:
@@ -61,9 +72,9 @@ class Model:
             f"OCT device: {self.manifest.oct_device}."
         )
 
-    def is_familiar_with(self, look: ImageQuality) -> bool:
+    def is_familiar_with(self, quality: ImageQuality) -> bool:
         ranges = self.manifest.familiar
-        return all(low <= getattr(look, name) <= high for name, (low, high) in ranges.items())
+        return all(low <= getattr(quality, name) <= high for name, (low, high) in ranges.items())
 
 
 def caveat(figures: ThicknessFigures) -> str:
@@ -74,7 +85,7 @@ def caveat(figures: ThicknessFigures) -> str:
         if figures.thickened_maculae
         else "It was never tested on a thickened macula."
     )
-    lost = "" if figures.error.gain_percent.value > 0 else f" This model {LOST}."
+    lost = f" This model {LOST}." if figures.error.lost_to_average_eye else ""
     return f"{AN_ESTIMATE} {tested}{lost}"
 
 
@@ -84,6 +95,6 @@ def model_folder(model: str | Path) -> Path:
 
 def load_model(model: str | Path = BUNDLED, device: str = Device.AUTO) -> Model:
     bundle = open_bundle(model_folder(model), ThicknessManifest)
-    return Model(
-        bundle, load_network(bundle, Device(device)), Templates(**bundle.arrays(EYES_FILE))
-    )
+    network, manifest = load_network(bundle, Device(device)), bundle.manifest
+    generator = Generator(network, manifest.method, manifest.stages, manifest.input_px)
+    return Model(bundle, generator, Templates(**bundle.arrays(TEMPLATES_FILE)))

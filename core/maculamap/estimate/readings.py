@@ -21,6 +21,8 @@ def format_um(value_um: float) -> str:
 
 @dataclass(frozen=True)
 class Reading:
+    """A thickness with its 90% interval."""
+
     value_um: float
     low_um: float
     high_um: float
@@ -59,7 +61,7 @@ def reading_at(maps: Maps, across: float, down: float) -> Reading | None:
     """The pixel at these fractions of the map's side; None off the map or where it is blank."""
     if not (0 <= across < 1 and 0 <= down < 1):
         return None
-    size_px = len(maps.thickness_um)
+    size_px = maps.grid.size_px
     pixel = int(down * size_px), int(across * size_px)
     values = (float(m[pixel]) for m in (maps.thickness_um, maps.low_um, maps.high_um))
     value, low, high = values
@@ -95,6 +97,6 @@ def region_name(region: str, eye: Eye | None) -> str:
 def calibrated_readings(
     maps: Maps, grid: EtdrsGrid, rings: dict[str, Factors]
 ) -> dict[str, Reading]:
-    """A mean errs less than its pixels do, so each ring's interval has factors of its own."""
+    """Each region's reading. A mean errs less than its pixels, so each ring has its own factors."""
     pooled = pooled_readings(maps, grid)
     return {region: reading.widened(rings[ring_of(region)]) for region, reading in pooled.items()}

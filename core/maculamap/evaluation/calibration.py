@@ -1,17 +1,17 @@
 """Set the width of the 90% intervals from errors on patients that the network never saw."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
 
-import msgspec
 import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.bundles.manifest import Calibration, Factors
-from maculamap.estimate.maps import raw_reaches
-from maculamap.estimate.readings import GRID, ring_of
-from maculamap.evaluation.cases import Case
+from maculamap.estimate.maps import interval_offsets
+from maculamap.estimate.readings import GRID, region_means, ring_of
+from maculamap.evaluation.cases import CENTRED_GRID, Case
 from maculamap.stats.bootstrap import student_quantile
+from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.thickness.etdrs import Sector
 
 TAIL = 0.05
@@ -22,30 +22,34 @@ UNCALIBRATED = Calibration(stretch=0, stretch_from_um=1, pixel=Factors(1, 1), ri
 
 def calibrate(cases: Sequence[Case], stretch: float) -> Calibration:
     """Factors that leave the truth below the interval in 5% of these cases, and above it in 5%."""
-    usual_reach_um = float(np.median([case.output.above_um for case in cases]))
+    usual_offset_um = float(np.median([case.output.above_um for case in cases]))
+    stretched = Calibration(stretch, usual_offset_um, Factors(1, 1), RINGS)
     patients = len({case.pair.patient for case in cases})
-    pixels = []
+    layers = []
     for case in cases:
-        errors = case.pair.truth_um - case.maps().thickness_um
-        layers = np.stack([errors, *raw_reaches(case.output, stretch, usual_reach_um)], axis=-1)
-        pixels.append(layers[case.scored][::7])
-    by_pixel = Calibration(
-        stretch, usual_reach_um, _factors(np.concatenate(pixels), patients), RINGS
-    )
+        maps = case.maps()
+        offsets = interval_offsets(case.output, stretched, maps.grid)
+        truth_um = np.minimum(case.pair.truth_um, MAX_THICKNESS_UM)
+        layers.append((truth_um - maps.thickness_um, *offsets, maps.thickness_um))
+    pixels = [np.stack(own[:3], axis=-1)[np.isfinite(own[0])][::7] for own in layers]
+    pixel = _factors(np.concatenate(pixels), patients)
 
-    means: dict[str, list[tuple[float, float, float]]] = {ring: [] for ring in RINGS}
-    for case in cases:
-        widened = replace(case, calibration=by_pixel)
-        for region, (mean, truth_um) in widened.regions(widened.maps()).items():
-            error = truth_um - mean.value_um
-            reaches = max(mean.value_um - mean.low_um, 1), max(mean.high_um - mean.value_um, 1)
-            means[ring_of(region)].append((error, *reaches))
-    rings = {ring: _factors(np.array(rows), patients) for ring, rows in means.items() if rows}
-    return msgspec.structs.replace(by_pixel, rings=RINGS | rings)
+    rows: dict[str, list[tuple[float, ...]]] = {ring: [] for ring in RINGS}
+    for errors_um, below_um, above_um, thickness_um in layers:
+        below_um = np.minimum(pixel.below * below_um, thickness_um)
+        above_um = np.minimum(pixel.above * above_um, MAX_THICKNESS_UM - thickness_um)
+        errors, below, above = (
+            region_means(um, CENTRED_GRID) for um in (errors_um, below_um, above_um)
+        )
+        for region, error in errors.items():
+            if not math.isnan(error):
+                rows[ring_of(region)].append((error, max(below[region], 1), max(above[region], 1)))
+    rings = {ring: _factors(np.array(own), patients) for ring, own in rows.items() if own}
+    return Calibration(stretch, usual_offset_um, pixel, RINGS | rings)
 
 
 def _factors(rows: Array, patients: int) -> Factors:
-    """Each row is an error, and the raw reaches below and above. Few rows give wider intervals."""
+    """The factors for rows of an error and its offsets below and above. Few rows widen them."""
     errors, below, above = rows.T
     level = min((1 - TAIL) * (1 + 1 / len(rows)), 1)
 

@@ -22,18 +22,21 @@ from maculamap.evaluation.pictures import (
     likenesses,
     picture_figures,
 )
-from maculamap.evaluation.scoring import mean_error
 from maculamap.evaluation.tables import table, with_interval
-from maculamap.stats.bootstrap import mean_difference, mean_figure
+from maculamap.stats.bootstrap import mean_difference, mean_with_interval
+from maculamap.stats.oct_error import CaseError, error_summary
 
 
 class Measures(NamedTuple):
-    """With a row for each held-out photo."""
+    """What was measured of one recipe, for each held-out photo."""
 
     patients: list[str]
-    errors_um: Array
-    """The model's, and the average eye's."""
+    errors: list[CaseError]
     likenesses: Array
+
+    @property
+    def errors_um(self) -> Array:
+        return np.array([error.model_um for error in self.errors])
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -56,9 +59,9 @@ class Comparison(msgspec.Struct, frozen=True):
 
 
 def measure(cases: Sequence[Case], constants: Sequence[Array]) -> Measures:
-    errors_um = np.array([case.errors_um() for case in cases])
-    patients = [case.pair.patient for case in cases]
-    return Measures(patients, errors_um, np.array(list(map(likenesses, cases, constants))))
+    rows = [(likenesses(case, own), case.error) for case, own in zip(cases, constants, strict=True)]
+    scores, errors = zip(*rows, strict=True)
+    return Measures([case.pair.patient for case in cases], list(errors), np.array(scores))
 
 
 def compared(measures: Mapping[str, Measures]) -> dict[str, Row]:
@@ -118,12 +121,10 @@ def _row(own: Measures, first: Measures) -> Row:
     return Row(
         photos=len(own.patients),
         patients=len(set(own.patients)),
-        error=mean_error(own.errors_um, own.patients),
-        error_um=mean_figure(own.errors_um[:, 0], own.patients),
+        error=error_summary(own.errors, own.patients),
+        error_um=mean_with_interval(own.errors_um, own.patients),
         pictures=picture_figures(own.likenesses, own.patients),
-        error_less_first_um=None
-        if is_first
-        else less_first(own.errors_um[:, 0], first.errors_um[:, 0]),
+        error_less_first_um=None if is_first else less_first(own.errors_um, first.errors_um),
         pictures_less_first=None
         if is_first
         else PictureMetrics(*map(less_first, own.likenesses[:, 0].T, first.likenesses[:, 0].T)),

@@ -4,17 +4,11 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.bundles.figures import THICK_UM, THIN_UM, PixelAuc
+from maculamap.stats.auc import binned_auc
 from maculamap.stats.bootstrap import MAX_BLOCKS, bootstrap
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 
 RANK_BINS = int(MAX_THICKNESS_UM) + 1
-
-
-def area_under_curve(positives: Array, negatives: Array) -> Array:
-    """From counts in bins of rising score, along the last axis. A tie counts half."""
-    below = np.cumsum(negatives, axis=-1) - negatives / 2
-    area: Array = (positives * below).sum(-1) / (positives.sum(-1) * negatives.sum(-1))
-    return area
 
 
 class Ranks:
@@ -36,8 +30,8 @@ class Ranks:
         block = self._block_of_patient.setdefault(patient, len(self._block_of_patient) % MAX_BLOCKS)
         self._counts[block] = self._counts.get(block, 0) + counts
 
-    def detection(self) -> PixelAuc | None:
-        """None where the OCT shows no such retina, or nothing else."""
+    def areas(self) -> PixelAuc | None:
+        """The areas under the curve. None where the OCT shows no such retina, or nothing else."""
         totals = np.array(list(self._counts.values()))
         blocks = list(self._block_of_patient)[:MAX_BLOCKS]
         map_gain = bootstrap(lambda sums: _areas(sums) @ [1, 0, -1], totals, blocks)
@@ -50,4 +44,4 @@ class Ranks:
 
 def _areas(sums: Array) -> Array:
     counts = sums.reshape(len(sums), 3, 2, RANK_BINS)
-    return area_under_curve(counts[:, :, 0], counts[:, :, 1])
+    return binned_auc(counts[:, :, 0], counts[:, :, 1])

@@ -33,7 +33,7 @@ class Evaluation(msgspec.Struct, frozen=True):
     model: str
     caveat: str
     new_photos: int
-    """Of patients that the model never saw; scored with the model itself."""
+    """Photos of patients that the model never saw, which the model itself is scored on."""
     cross_validated_photos: int
     """The model was made with these, so the network that left their patient out is scored."""
     left_out_photos: int
@@ -61,40 +61,40 @@ class Evaluation(msgspec.Struct, frozen=True):
 
 def evaluate(dataset: Dataset, model: Model) -> tuple[Evaluation, dict[str, Case]]:
     """The figures, and the best, the typical and the worst case."""
-    stock = cache_dataset(dataset.pairs())
-    photos = [(label.patient, label.fingerprint) for label in stock.labels]
-    unseen = Unseen(model, stock.guises())
+    cached = cache_dataset(dataset.pairs())
+    photos = [(entry.patient, entry.fingerprint) for entry in cached.index]
+    unseen = Unseen(model, cached.augmented_hashes())
     fair = [index for index, photo in enumerate(photos) if unseen.allows(*photo)]
     if not fair:
         raise DatasetError(
             "The dataset has no usable photo of a patient that the model did not learn from."
         )
-    fold_count = min(CONSTANT_FOLDS, len(set(stock.patients)))
-    folds = patient_folds(stock.patients, fold_count, seed=0)
-    constants = constant_pictures(stock.pairs, folds) if fold_count > 1 else {}
+    fold_count = min(CONSTANT_FOLDS, len(set(cached.patients)))
+    folds = patient_folds(cached.patients, fold_count, seed=0)
+    constants = constant_pictures(cached.pairs, folds) if fold_count > 1 else {}
     errors_um, compared = [], []
 
     def case_at(index: int) -> Case:
-        pair = stock.pairs[index]
-        return Case(pair, *unseen.output(pair.crop, stock.labels[index].fingerprint))
+        pair = cached.pairs[index]
+        return Case(pair, *unseen.output(pair.crop, cached.index[index].fingerprint))
 
     def cases() -> Iterator[Case]:
         for index in progress_bar(fair, len(fair), "Scoring"):
             case = case_at(index)
-            errors_um.append(case.errors_um()[0])
+            errors_um.append(case.error.model_um)
             if constants:
                 compared.append(np.array(likenesses(case, constants[folds[index]])))
             yield case
 
     figures = score(cases())
-    patients = [stock.labels[index].patient for index in fair]
-    known = sum(unseen.is_cross_validated(stock.labels[index].fingerprint) for index in fair)
+    patients = [cached.index[index].patient for index in fair]
+    known = sum(unseen.is_cross_validated(cached.index[index].fingerprint) for index in fair)
     evaluation = Evaluation(
         model=model.manifest.name,
         caveat=model.caveat,
         new_photos=len(fair) - known,
         cross_validated_photos=known,
-        left_out_photos=stock.blank + len(photos) - len(fair),
+        left_out_photos=cached.blank + len(photos) - len(fair),
         notes=dataset.notes,
         figures=figures,
         pictures=picture_figures(np.array(compared), patients) if compared else None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -16,37 +17,63 @@ from maculamap.evaluation.cases import Case
 
 @dataclass(frozen=True)
 class HeldOut:
-    outputs: Array
+    """The arrays of `held_out.npz`. Photos are in the order of the model's fingerprints."""
+
+    stages_um: Array
+    below_um: Array
+    above_um: Array
+    right_eye_log_odds: Array
     folds: Array
-    """Both by photo, in the order of the model's fingerprints."""
+    """These five are by photo."""
     average_um: Array
     typical_right_um: Array
-    """Both by fold."""
+    """These two are by fold."""
     likenesses: Array | None = None
-    """By photo, from a generator of pictures. Those are not kept, since they may show vessels."""
+    """By photo, the scores of painted pictures. Those are not kept, since they may show vessels."""
+
+    @classmethod
+    def of(cls, outputs: Sequence[Output], folds: Array, templates: Sequence[Templates]) -> Self:
+        """The arrays for an output of each photo, and the templates of each fold."""
+        scores = [one.picture_scores for one in outputs if one.picture_scores is not None]
+        return cls(
+            np.array([one.stages_um for one in outputs], np.float16),
+            np.array([one.below_um for one in outputs], np.float16),
+            np.array([one.above_um for one in outputs], np.float16),
+            np.array([one.right_eye_log_odds for one in outputs]),
+            folds,
+            np.stack([one.average_um for one in templates]),
+            np.stack([one.typical_right_um for one in templates]),
+            np.stack(scores) if scores else None,
+        )
 
     @property
     def arrays(self) -> dict[str, Array]:
         return {name: values for name, values in vars(self).items() if values is not None}
 
-    def eyes(self, index: int) -> Templates:
+    def templates(self, index: int) -> Templates:
         fold = self.folds[index]
         return Templates(self.average_um[fold], self.typical_right_um[fold])
 
     def output(self, index: int, method: Method) -> Output:
-        likeness = None if self.likenesses is None else self.likenesses[index]
-        return Output(self.outputs[index].astype(np.float32), method, likeness=likeness)
+        return Output(
+            self.stages_um[index].astype(np.float32),
+            self.below_um[index].astype(np.float32),
+            self.above_um[index].astype(np.float32),
+            float(self.right_eye_log_odds[index]),
+            method,
+            picture_scores=None if self.likenesses is None else self.likenesses[index],
+        )
 
     def uncalibrated_cases(self, pairs: Sequence[Pair], method: Method) -> list[Case]:
         return [
-            Case(pair, self.output(index, method), self.eyes(index), UNCALIBRATED)
+            Case(pair, self.output(index, method), self.templates(index), UNCALIBRATED)
             for index, pair in enumerate(pairs)
         ]
 
     def cross_calibrated(
         self, cases: Sequence[Case], stretch: float
     ) -> tuple[list[Case], list[Calibration]]:
-        """Each fold's intervals are set from the other folds' errors, so coverage is measured."""
+        """The cases with intervals from the other folds' errors, and each fold's calibration."""
         folded = list(zip(cases, self.folds, strict=True))
         calibrations = [
             calibrate([case for case, own in folded if own != fold], stretch)

@@ -1,6 +1,7 @@
 """The paper's four metrics, which compare heightmap pictures and not micrometres."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -12,10 +13,10 @@ from maculamap.arrays import Array, filled
 from maculamap.bundles.figures import ValueWithInterval
 from maculamap.bundles.runners import LiteRtNetwork, Network
 from maculamap.datasets.pairs import Pair
-from maculamap.estimate.enhancement import enhance
-from maculamap.estimate.outputs import TO_UNIT
+from maculamap.estimate.outputs import Output
 from maculamap.evaluation.cases import Case
-from maculamap.stats.bootstrap import mean_figure
+from maculamap.photos.enhancement import TO_UNIT, enhance
+from maculamap.stats.bootstrap import mean_with_interval
 from maculamap.thickness.heightmaps import draw_heightmap, grey_under, heightmap_of
 from maculamap_resources import DISCRIMINATOR
 
@@ -23,7 +24,7 @@ SMALLEST_MSE = 1e-10
 
 
 class Likeness(NamedTuple):
-    """Of one picture to the true one, with levels from 0 to 1."""
+    """The paper's metrics of one picture against the true one, with levels from 0 to 1."""
 
     ssim: float
     psnr_db: float
@@ -58,19 +59,26 @@ def constant_pictures(pairs: Iterable[Pair], groups: Array) -> dict[int, Array]:
 
 
 def likenesses(case: Case, constant: Array) -> list[Likeness]:
-    """In the order of `PictureFigures`. A map in µm is drawn over the constant's grey."""
+    """A case's metrics, in the order of `PictureFigures`. Maps are drawn on the constant's grey."""
     output, likeness, grey = case.output, likeness_to(case.pair), grey_under(constant)
-    if output.likeness is not None:
-        own = Likeness(*output.likeness.tolist())
+    if output.picture_scores is not None:
+        own = Likeness(*output.picture_scores.tolist())
     elif output.picture is not None:
         own = likeness(output.picture)
     else:
         own = likeness(draw_heightmap(filled(case.maps().thickness_um), grey))
-    return [own, likeness(constant), likeness(draw_heightmap(case.eyes.average_um, grey))]
+    return [own, likeness(constant), likeness(draw_heightmap(case.templates.average_um, grey))]
+
+
+def with_scores_for_picture(output: Output, pair: Pair) -> Output:
+    """The output with any picture replaced by its scores, since a picture may show vessels."""
+    if output.picture is None:
+        return output
+    return replace(output, picture=None, picture_scores=np.array(likeness_to(pair)(output.picture)))
 
 
 def likeness_to(pair: Pair) -> Callable[[Array], Likeness]:
-    """Measures a heightmap, with levels from 0 to 255, against this pair's."""
+    """A function that measures a heightmap, with levels from 0 to 255, against this pair's."""
     photo = enhance(pair.crop, "clahe") * TO_UNIT
     truth = heightmap_of(pair.truth_um, pair.overlay) * TO_UNIT
     true_features = _features(photo, truth)
@@ -93,20 +101,21 @@ def likeness_to(pair: Pair) -> Callable[[Array], Likeness]:
 
 
 def picture_figures(by_photo: Array, patients: Sequence[str]) -> PictureFigures:
-    """From the `likenesses` of each photo."""
+    """The means of the `likenesses` of each photo."""
     return PictureFigures(
         *(
-            PictureMetrics(*(mean_figure(values, patients) for values in by_metric))
+            PictureMetrics(*(mean_with_interval(values, patients) for values in by_metric))
             for by_metric in np.moveaxis(by_photo, 0, -1)
         )
     )
 
 
 def _features(photo: Array, heightmap: Array) -> Array:
-    return _discriminator()(np.dstack([photo, heightmap]))
+    (features,) = _discriminator()({"image": np.dstack([photo, heightmap])}).values()
+    return features
 
 
 @cache
 def _discriminator() -> Network:
-    """The same for every model, or their distances could not be compared."""
+    """The one discriminator for every model, whose distances could otherwise not be compared."""
     return LiteRtNetwork(DISCRIMINATOR.read_bytes())

@@ -12,24 +12,26 @@ from maculamap.photos.photo import Patch
 
 
 class Unseen:
+    """Tells which photos a model may be scored on, and gives its outputs for them."""
+
     def __init__(self, model: Model, photos: Iterable[tuple[str, bytes]]) -> None:
-        """`photos` holds the patient and the guises of every photo at hand."""
+        """`photos` holds the patient and the augmented hashes of every photo at hand."""
         self._model = model
         self._held_out = HeldOut(**model.bundle.arrays(HELD_OUT_FILE))
         self._paired = KnownPhotos(model.manifest.fingerprints)
         known, folds = KnownPhotos(model.manifest.all_fingerprints), self._held_out.folds
         self._folds_of_patient: dict[str, set[int | None]] = {}
-        for patient, guises in photos:
-            if (index := known.recognise(guises)) is not None:
+        for patient, hashes in photos:
+            if (index := known.recognise(hashes)) is not None:
                 fold = int(folds[index]) if index < len(folds) else None
                 self._folds_of_patient.setdefault(patient, set()).add(fold)
 
     def is_cross_validated(self, fingerprint: str) -> bool:
-        """The model learned from this photo, and kept the output of the fold that did not."""
+        """Whether the model learned from this photo, and kept the output of a fold that did not."""
         return self._paired.find(fingerprint) is not None
 
     def allows(self, patient: str, fingerprint: str) -> bool:
-        """A new patient; or a held-out photo, if the same fit held out all of that patient."""
+        """Whether the patient is new, or one fit held out this photo and all of that patient."""
         if patient not in self._folds_of_patient:
             return True
         index = self._paired.find(fingerprint)
@@ -38,10 +40,10 @@ class Unseen:
         }
 
     def output(self, crop: Patch, fingerprint: str) -> tuple[Output, Templates, Calibration]:
-        """For a photo that `allows`: the output, and the rest of what makes it a map."""
+        """The output for a photo that it `allows`, and the rest of what makes that a map."""
         model, index = self._model, self._paired.find(fingerprint)
         if index is None:
-            return model.run(crop)[1], model.eyes, model.manifest.calibration
+            return model.generator.run(crop)[1], model.templates, model.manifest.calibration
         held_out = self._held_out
         calibration = model.manifest.fold_calibrations[held_out.folds[index]]
-        return held_out.output(index, model.manifest.method), held_out.eyes(index), calibration
+        return held_out.output(index, model.manifest.method), held_out.templates(index), calibration

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.runners import Network, run_both
+from maculamap.bundles.runners import Network, Tensors, mirror, run_both
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.anatomy import Landmarks
 from maculamap.photos.photo import Patch, Photo
@@ -102,7 +102,7 @@ def _home_in(photo: Photo, view: Square, network: Network) -> LandmarkPrediction
 def _look(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
     seen = network_input(photo.patch(view, VIEW_PX))
     # Averaging with the mirror image makes a mirrored photo give mirrored landmarks.
-    return _sighting(np.add(*run_both(network, seen, cv2.flip(seen, 1))) / 2, view)
+    return _sighting(_mean(*run_both(network, {"image": seen}, mirror({"image": seen}))), view)
 
 
 def _glance(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
@@ -111,17 +111,23 @@ def _glance(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
     seen = network_input(photo.patch(view, VIEW_PX, finest=photo.overview_reduction))
     # The brighter side goes to the right, so that a mirrored photo gets the same first answer.
     brightness = np.square(np.maximum(seen[..., 1], 0)).sum(axis=0)
-    step = 1 if brightness @ np.linspace(-1, 1, VIEW_PX) > 0 else -1
-    logits = network(seen[:, ::step])[:, ::step]
+    first, second = (
+        (dict, mirror) if brightness @ np.linspace(-1, 1, VIEW_PX) > 0 else (mirror, dict)
+    )
+    logits = first(network(first({"image": seen})))
     sighting = _sighting(logits, view)
     if sighting.chance >= BEYOND_DOUBT:
         return sighting
-    return _sighting((logits + network(seen[:, ::-step])[:, ::-step]) / 2, view)
+    return _sighting(_mean(logits, second(network(second({"image": seen})))), view)
 
 
-def _sighting(logits: Array, view: Square) -> LandmarkPrediction:
-    fovea, fovea_chance = _peak(logits[..., 0], view)
-    disc, disc_chance = _peak(logits[..., 1], view)
+def _mean(one: Tensors, other: Tensors) -> Tensors:
+    return {name: (one[name] + other[name]) / 2 for name in one}
+
+
+def _sighting(logits: Tensors, view: Square) -> LandmarkPrediction:
+    fovea, fovea_chance = _peak(logits["fovea"], view)
+    disc, disc_chance = _peak(logits["disc"], view)
     return LandmarkPrediction(Landmarks(fovea, disc), fovea_chance, disc_chance)
 
 

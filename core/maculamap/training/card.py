@@ -12,7 +12,8 @@ from maculamap.evaluation.tables import (
     thickness_report,
 )
 from maculamap.training.data.splitting import Split
-from maculamap.training.recipes import ThicknessRecipe
+from maculamap.training.recipes.thickness import ThicknessRecipe
+from maculamap.training.thickness_trainer import TASKS
 
 INPUTS = {
     "balance+clahe": "The crop is colour-balanced and enhanced with CLAHE.",
@@ -29,12 +30,12 @@ def thickness_summary(manifest: ThicknessManifest, notes: Sequence[str]) -> str:
 def thickness_card(
     manifest: ThicknessManifest, recipe: ThicknessRecipe, split: Split, notes: Sequence[str]
 ) -> str:
-    return f"""# {_plain(manifest.name)}
+    return f"""# {plain(manifest.name)}
 
 **{caveat(manifest.figures)}**
 
 From a colour photo of the {manifest.field_mm:g} mm around the fovea, this model estimates the \
-retinal thickness that this OCT device would measure: {_plain(manifest.oct_device)}. Devices \
+retinal thickness that this OCT device would measure: {plain(manifest.oct_device)}. Devices \
 differ by 30 µm and more on one eye.
 
 ## What it must not be used for
@@ -64,11 +65,11 @@ A pixel is {1000 * manifest.field_mm / manifest.input_px:.0f} µm.
 
 {_method(manifest, recipe)} `model.json` holds the whole recipe.
 
-{_credits(manifest)}"""
+{credits_section(manifest)}"""
 
 
 def landmark_card(manifest: LandmarkManifest) -> str:
-    return f"""# {_plain(manifest.name)}
+    return f"""# {plain(manifest.name)}
 
 Finds the fovea and the optic disc in a colour fundus photo. It must not be used to find disease.
 
@@ -78,7 +79,7 @@ On photos that were left out of training. A photo in which the finder was unsure
 
 {landmark_report(manifest.figures)}
 
-{_credits(manifest)}"""
+{credits_section(manifest)}"""
 
 
 def _measuring(split: Split) -> str:
@@ -99,18 +100,9 @@ def _method(manifest: ThicknessManifest, recipe: ThicknessRecipe) -> str:
     gan, combined = recipe.finish, "their mean" if manifest.combine == "mean" else "the last"
     unets = f"{manifest.stages} stacked U-Nets" if manifest.stages > 1 else "one U-Net"
     sentences = [INPUTS[manifest.preprocessing], f"The generator has {unets}."]
-    if manifest.target == "rgb":
-        sentences.append(
-            f"Each paints a heightmap, and {combined} is read coarsely as µm. Its interval is "
-            "equally wide for every photo, and a mirrored photo may not give the mirrored map."
-        )
-    else:
-        sentences.append(
-            "Each estimates how the macula differs from the typical right or left eye, "
-            f"and the map is {combined}."
-        )
+    sentences.append(TASKS[recipe.target].description.format(combined))
     if manifest.start:
-        sentences.append(f"It was fine-tuned from {_plain(manifest.start.name)}.")
+        sentences.append(f"It was fine-tuned from {plain(manifest.start.name)}.")
     if recipe.teacher:
         sentences.append(
             f"It learned from a teacher: small heads on the features of `{recipe.teacher.model}`, "
@@ -124,11 +116,11 @@ def _method(manifest: ThicknessManifest, recipe: ThicknessRecipe) -> str:
     return " ".join(sentences)
 
 
-def _credits(manifest: Manifest) -> str:
+def credits_section(manifest: Manifest) -> str:
     credits = manifest.credits or ("No source was named for the data.",)
-    return "## Data and terms\n\n" + "".join(f"- {_plain(credit)}\n" for credit in credits)
+    return "## Data and terms\n\n" + "".join(f"- {plain(credit)}\n" for credit in credits)
 
 
-def _plain(text: str) -> str:
-    """A user's words, which Markdown must not take for its own."""
+def plain(text: str) -> str:
+    """A user's words, escaped so that Markdown does not take them for its own."""
     return re.sub(r"([\\`*_<>\[\]#|~&])", r"\\\1", " ".join(text.split()))

@@ -9,21 +9,20 @@ import numpy as np
 
 from maculamap.arrays import FLIPS, Array
 from maculamap.errors import RecipeError
-from maculamap.estimate.enhancement import enhance
 from maculamap.files import replacing
 from maculamap.installation import command_to_add
+from maculamap.photos.enhancement import enhance
 from maculamap.photos.photo import Patch
-from maculamap.training.recipes import Teacher
+from maculamap.training.recipes.thickness import CELLS, Teacher
 
 INPUT_PX = 224
-CELLS = 16
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
-SIDE_CELLS = 4
+EYE_CELLS = 4
 
 
 class PatchFeatures:
-    """For a crop, features that flip as the crop does, and features that tell its side.
+    """Gives a crop's features that flip as it does, and features that tell which eye it is.
 
     The first are (16, 16, channels), averaged over the four flips. The second are coarser,
     and are what mirroring changes, so they change sign between a right and a left eye.
@@ -53,7 +52,7 @@ def _even_and_odd(enhanced: Array, transformer: "_Transformer") -> tuple[Array, 
     features = transformer(np.stack([np.flip(large, axes) for axes in FLIPS]))
     even = np.mean([np.flip(f, axes) for f, axes in zip(features, FLIPS, strict=True)], axis=0)
     odd = features[0] - features[1] + features[2] - features[3]
-    pooled = odd.reshape(SIDE_CELLS, CELLS // SIDE_CELLS, SIDE_CELLS, CELLS // SIDE_CELLS, -1)
+    pooled = odd.reshape(EYE_CELLS, CELLS // EYE_CELLS, EYE_CELLS, CELLS // EYE_CELLS, -1)
     return even.astype(np.float16), pooled.mean(axis=(1, 3)).ravel().astype(np.float16)
 
 

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from maculamap.arrays import Array
 from maculamap.bundles.figures import Start
 from maculamap.bundles.manifest import KERAS_FILE, ThicknessManifest
 from maculamap.datasets.cache import CachedDataset
@@ -13,12 +14,12 @@ from maculamap.datasets.fingerprints import KnownPhotos
 from maculamap.errors import BundleError, RecipeError
 from maculamap.estimate.model import Model
 from maculamap.evaluation.cases import Case
-from maculamap.evaluation.scoring import gain_percent
-from maculamap.training.recipes import ThicknessRecipe
+from maculamap.stats.oct_error import gain_percent, signed_error_um
+from maculamap.training.recipes.thickness import ThicknessRecipe
 
 
 def recipe_for(start: Model, recipe: ThicknessRecipe) -> ThicknessRecipe:
-    """With whatever the start's weights depend on."""
+    """The recipe, with whatever the start's weights depend on taken from the start."""
     if recipe.teacher:
         raise RecipeError("A recipe with a teacher trains from the beginning, so it has no --from.")
     start.bundle.read(KERAS_FILE)  # Damage shows now, and not after the dataset has been read.
@@ -35,15 +36,19 @@ def recipe_for(start: Model, recipe: ThicknessRecipe) -> ThicknessRecipe:
     )
 
 
-def patients_known_to(start: Model, stock: CachedDataset) -> set[str]:
+def patients_known_to(start: Model, dataset: CachedDataset) -> set[str]:
     known = KnownPhotos(start.manifest.all_fingerprints)
-    return {patient for patient, guises in stock.guises() if known.recognise(guises) is not None}
+    return {
+        patient
+        for patient, hashes in dataset.augmented_hashes()
+        if known.recognise(hashes) is not None
+    }
 
 
 def with_ancestry(
     manifest: ThicknessManifest, start: Model, cases: Sequence[Case]
 ) -> ThicknessManifest:
-    """With the start's error on the same held-out cases, its credits, and the photos it knows."""
+    """The manifest with the start's error on the same cases, its credits and its photos."""
     before = start.manifest
     errors_um = np.array([_errors_um(case, start) for case in cases])
     gain = gain_percent(errors_um, [case.pair.patient for case in cases])
@@ -56,11 +61,10 @@ def with_ancestry(
     )
 
 
-def _errors_um(case: Case, start: Model) -> Sequence[float]:
-    """Of the fine-tuned model and of the start, over the pixels that both estimate."""
-    before = Case(case.pair, start.run(case.pair.crop)[1], start.eyes, start.manifest.calibration)
+def _errors_um(case: Case, start: Model) -> Array:
+    """The errors of the fine-tuned model and of the start, over the pixels that both estimate."""
+    output = start.generator.run(case.pair.crop)[1]
+    before = Case(case.pair, output, start.templates, start.manifest.calibration)
     maps_um = np.stack([one.maps().thickness_um for one in (case, before)])
-    errors: list[float] = (
-        np.abs(maps_um - case.pair.truth_um)[:, case.scored & before.scored].mean(axis=1).tolist()
-    )
-    return errors
+    errors_um = np.abs(signed_error_um(maps_um, case.pair.truth_um))
+    return np.asarray(errors_um[:, case.scored & before.scored].mean(axis=1))

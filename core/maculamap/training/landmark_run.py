@@ -15,12 +15,14 @@ from maculamap.evaluation.tables import landmark_report
 from maculamap.macula.finder import VIEW_PX
 from maculamap.training.card import landmark_card
 from maculamap.training.engine.cluster import find_cluster
-from maculamap.training.engine.export import to_litert, write_bundle
+from maculamap.training.engine.export import declared, to_litert, write_bundle
 from maculamap.training.engine.logger import TensorBoardLogger
 from maculamap.training.engine.loop import Loop
 from maculamap.training.engine.workspace import own_folder, workspace_for
 from maculamap.training.landmark_trainer import fit_landmarks
-from maculamap.training.recipes import LandmarkRecipe
+from maculamap.training.recipes.landmarks import LandmarkRecipe
+
+UNITS = {"image": "standard deviations", "fovea": "log odds", "disc": "log odds"}
 
 
 def train_landmarks(dataset: Path, out: Path, recipe: LandmarkRecipe) -> str:
@@ -40,7 +42,8 @@ def train_landmarks(dataset: Path, out: Path, recipe: LandmarkRecipe) -> str:
         litert = to_litert(network)
         manifest = LandmarkManifest(
             name=recipe.name,
-            input_px=VIEW_PX,
+            inputs=declared(network.input, UNITS),
+            outputs=declared(network.output, UNITS),
             credits=recipe.credits,
             recipe=msgspec.to_builtins(recipe),
             fingerprints=fingerprints,

@@ -15,15 +15,17 @@ from maculamap.training.data.landmark_views import training_view
 from maculamap.training.engine.loop import Loop, PhaseRun, Terms
 from maculamap.training.engine.optimizer import Optimizer, rate_factor
 from maculamap.training.networks.blocks import Tensor, head, u_net
-from maculamap.training.recipes import LandmarkRecipe, UNetShape
+from maculamap.training.recipes.common import UNetShape
+from maculamap.training.recipes.landmarks import LandmarkRecipe
 
 STEPS_PER_EPOCH = 50
 
 
 def landmark_network(shape: UNetShape) -> keras.Model:
     """From a view of a photo to two maps of logits: where the fovea is, and where the disc is."""
-    view = keras.Input((VIEW_PX, VIEW_PX, 3))
-    return keras.Model(view, head(u_net(view, shape), shape, 2, bias=-5.0), name="landmarks")
+    view = keras.Input((VIEW_PX, VIEW_PX, 3), name="image")
+    fovea, disc = ops.split(head(u_net(view, shape), shape, 2, bias=-5.0), 2, axis=-1)
+    return keras.Model({"image": view}, {"fovea": fovea, "disc": disc}, name="landmarks")
 
 
 def fit_landmarks(examples: Sequence[Example], recipe: LandmarkRecipe, loop: Loop) -> keras.Model:
@@ -31,7 +33,7 @@ def fit_landmarks(examples: Sequence[Example], recipe: LandmarkRecipe, loop: Loo
     with loop.cluster.strategy.scope():
         network = landmark_network(recipe.network)
         descent = Optimizer(network.trainable_variables, "cosine")
-    cells = network.output_shape[1]
+    cells = network.output["fovea"].shape[1]
     steps = recipe.steps or recipe.epochs * STEPS_PER_EPOCH
 
     def draw(places: range, rng: np.random.Generator) -> tuple[Array, ...]:
@@ -43,7 +45,9 @@ def fit_landmarks(examples: Sequence[Example], recipe: LandmarkRecipe, loop: Loo
     def train(batch: tuple[Tensor, Tensor]) -> Terms:
         views, targets = batch
         with tf.GradientTape() as tape:
-            logits = ops.reshape(network(views, training=True), (-1, cells * cells, 2))
+            outputs = network({"image": views}, training=True)
+            logits = ops.concatenate([outputs["fovea"], outputs["disc"]], axis=-1)
+            logits = ops.reshape(logits, (-1, cells * cells, 2))
             with_absent = ops.pad(logits, [(0, 0), (0, 1), (0, 0)])
             likelihood = ops.sum(targets * ops.log_softmax(with_absent, axis=1), axis=1)
             terms = {"places": -ops.mean(likelihood)}

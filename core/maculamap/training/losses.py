@@ -13,18 +13,23 @@ HALF_SCALE_UM = MAX_THICKNESS_UM / 2
 """The losses see a map on a scale from -1 to 1."""
 TRUSTED_DIFFERENCE_UM = 60.0
 """Beyond this, an error is as likely a segmentation streak as a swelling, and counts less."""
-REACH_SCALE_UM = 25.0
+OFFSET_SCALE_UM = 25.0
 TAIL = 0.05
 
 
-def pixel_loss(errors: Tensor, kind: str) -> Tensor:
+def masked_mean(losses: Tensor, mask: Tensor) -> Tensor:
+    """The mean of the losses where the mask, which is broadcast to them, is 1. With none, 0."""
+    weights = mask * ops.ones_like(losses)
+    return ops.sum(losses * weights) / ops.maximum(ops.sum(weights), 1)
+
+
+def pixel_loss(errors: Tensor, mask: Tensor, kind: str) -> Tensor:
+    """The L1, L2 or Huber loss of the known pixels."""
     size = ops.abs(errors)
-    if kind == "l1":
-        return PIXEL_WEIGHT * ops.mean(size)
-    if kind == "l2":
-        return PIXEL_WEIGHT * ops.mean(ops.square(errors))
-    trusted = ops.minimum(size, TRUSTED_DIFFERENCE_UM / HALF_SCALE_UM)
-    return PIXEL_WEIGHT * ops.mean(trusted * (2 * size - trusted))
+    trusted = ops.minimum(size, TRUSTED_DIFFERENCE_UM / HALF_SCALE_UM) if kind == "huber" else size
+    return PIXEL_WEIGHT * masked_mean(
+        size if kind == "l1" else trusted * (2 * size - trusted), mask
+    )
 
 
 def adversarial_loss(log_odds: Tensor, kind: str, *, as_real: bool) -> Tensor:
@@ -54,30 +59,21 @@ def style_loss(real: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor:
     return content_loss([gram(a) for a in real], [gram(b) for b in fake])
 
 
-def pinball(errors: Tensor, quantiles: Tensor) -> Tensor:
-    """Least where this share of the errors, truth less estimate, is negative."""
-    return ops.mean(ops.maximum(quantiles * errors, (quantiles - 1) * errors))
+def pinball(errors: Tensor, mask: Tensor, quantiles: Tensor) -> Tensor:
+    """The quantile loss: least where this share of the errors, truth less estimate, is negative."""
+    return masked_mean(ops.maximum(quantiles * errors, (quantiles - 1) * errors), mask)
 
 
-def tail_loss(reaches_um: Tensor, errors_um: Tensor) -> Tensor:
-    """Least where 5% of truths lie beyond each reach."""
+def tail_loss(below_um: Tensor, above_um: Tensor, errors_um: Tensor, mask: Tensor) -> Tensor:
+    """The loss of an interval's offsets: least where 5% of truths lie beyond each."""
     errors_um = ops.stop_gradient(errors_um)
-    beyond_um = ops.concatenate([-errors_um, errors_um], axis=-1) - reaches_um
-    return pinball(beyond_um / REACH_SCALE_UM, 1 - TAIL)
+    beyond_um = ops.concatenate([-errors_um - below_um, errors_um - above_um], axis=-1)
+    return pinball(beyond_um / OFFSET_SCALE_UM, mask, 1 - TAIL)
 
 
-def reach_loss(reaches_um: Tensor, target_um: Tensor) -> Tensor:
-    """In µm and not in proportion, so that the wide reaches, where thickening hides, count most."""
-    return ops.mean(ops.square((reaches_um - target_um) / REACH_SCALE_UM))
-
-
-def side_loss(log_odds: Tensor, sides: Tensor) -> Tensor:
-    """Cross-entropy of the whole map's vote, and of each place's own."""
-    agreement = log_odds * sides[:, None, None, None]
+def eye_loss(log_odds: Tensor, is_right: Tensor, mask: Tensor) -> Tensor:
+    """The cross-entropy of a whole map's vote for a right eye, and of each place's own."""
+    agreement = log_odds * (2 * is_right - 1)[:, None, None, None]
     vote = ops.mean(agreement, axis=(1, 2, 3))
-    smoothing = 0.002 * ops.mean(vote**2)
-    return ops.mean(ops.softplus(-vote)) + 0.3 * ops.mean(ops.softplus(-agreement)) + smoothing
-
-
-def hint_loss(hints: Tensor, target: Tensor) -> Tensor:
-    return ops.mean(ops.square(hints - target))
+    by_place = ops.mean(ops.softplus(-agreement), axis=(1, 2, 3))
+    return masked_mean(ops.softplus(-vote) + 0.3 * by_place + 0.002 * vote**2, mask)

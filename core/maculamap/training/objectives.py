@@ -5,72 +5,76 @@ from dataclasses import dataclass
 import keras
 from keras import ops
 
-from maculamap.estimate.enhancement import CROP_PX
 from maculamap.training import losses
-from maculamap.training.data.samples import OCT, REACHES, TARGET, TYPICAL, Batch
+from maculamap.training.data.samples import Batch, mask_of
 from maculamap.training.engine.loop import Terms
 from maculamap.training.networks.blocks import Tensor
-from maculamap.training.recipes import ThicknessRecipe
+from maculamap.training.recipes.thickness import ThicknessRecipe
 
-PRETRAINING_SIDE_WEIGHT = 0.5
+PRETRAINING_EYE_WEIGHT = 0.5
 HINT_WEIGHT = 0.1
 STYLE_CONTRAST = 5.0
 """Brings a dark heightmap to about the unit spread that the style network expects."""
 
-Said = dict[str, Tensor]
+Outputs = dict[str, Tensor]
 
 
-def pretraining(said: Said, batch: Batch) -> Terms:
-    """On crops without an OCT: the teacher's features, and which eye it is."""
+def pretraining(outputs: Outputs, batch: Batch) -> Terms:
+    """The terms for crops without an OCT: the teacher's features, and which eye it is."""
     return {
-        "hints": losses.hint_loss(said["hints"], batch.hints),
-        "side": PRETRAINING_SIDE_WEIGHT * losses.side_loss(said["side"], batch.sides),
+        "hints": _squared_error(outputs, batch, "hints"),
+        "eye": PRETRAINING_EYE_WEIGHT * _eye_loss(outputs, batch),
     }
 
 
 @dataclass(frozen=True)
 class Objectives:
+    """The objectives of a generator of µm and of its discriminator."""
+
     recipe: ThicknessRecipe
     critic: keras.Model
-    stylist: keras.Model | None
+    style_network: keras.Model | None
 
-    def supervised(self, said: Said, batch: Batch) -> Terms:
-        kind = self.recipe.pixel_loss
-        if self.recipe.target == "rgb":
-            return {"pixel": losses.pixel_loss(said["result"] - batch.targets, kind)}
+    def supervised(self, outputs: Outputs, batch: Batch) -> Terms:
+        """The generator's terms that need no discriminator."""
+        recipe, known = self.recipe, batch[mask_of("target")]
         # The result and each stage, so that each is a map in its own right.
-        errors_um = [batch.targets[TARGET] - said[name] for name in ("result", "stages_um")]
-        terms = {
-            "pixel": sum(losses.pixel_loss(e / losses.HALF_SCALE_UM, kind) for e in errors_um) / 2,
-            "side": self.recipe.side_weight * losses.side_loss(said["side"], batch.sides),
-        }
-        if self.recipe.teacher is None:
-            return terms | {"reaches": losses.tail_loss(said["reaches_um"], errors_um[0])}
+        errors_um = [batch["target"] - outputs[name] for name in ("result", "stages")]
+        pixel = [
+            losses.pixel_loss(errors / losses.HALF_SCALE_UM, known, recipe.pixel_loss)
+            for errors in errors_um
+        ]
+        terms = {"pixel": sum(pixel) / 2, "eye": recipe.side_weight * _eye_loss(outputs, batch)}
+        if recipe.teacher is None:
+            tails = losses.tail_loss(outputs["below"], outputs["above"], errors_um[0], known)
+            return terms | {"interval": tails}
+        # In µm and not in proportion, so that wide intervals, where thickening hides, count most.
+        offsets = sum(_squared_error(outputs, batch, name) for name in ("below", "above")) / 2
         return terms | {
-            "reaches": losses.reach_loss(said["reaches_um"], batch.targets[REACHES]),
-            "hints": HINT_WEIGHT * losses.hint_loss(said["hints"], batch.hints),
+            "interval": offsets / losses.OFFSET_SCALE_UM**2,
+            "hints": HINT_WEIGHT * _squared_error(outputs, batch, "hints"),
         }
 
-    def generator(self, said: Said, batch: Batch) -> Terms:
-        gan, terms = self.recipe.finish, self.supervised(said, batch)
-        real, fake = self._pairs(said["result"], batch)
-        on_fake, *fake_features = self.critic(fake, training=True)
+    def generator(self, outputs: Outputs, batch: Batch) -> Terms:
+        gan, terms = self.recipe.finish, self.supervised(outputs, batch)
+        image, real, fake = self.judged(outputs["result"], batch)
+        on_fake, *fake_features = self._verdict(image, fake)
         fooling = losses.adversarial_loss(on_fake, gan.adversarial_loss, as_real=True)
         terms["adversarial"] = gan.adversarial_weight * fooling
         if gan.perceptual_weight:
-            _, *real_features = self.critic(real, training=True)
+            _, *real_features = self._verdict(image, real)
             distance = losses.perceptual_loss(real_features, fake_features)
             terms["perceptual"] = gan.perceptual_weight * distance
-        if self.stylist:
-            features = [self.stylist(_as_three_channels(pair[..., 3:])) for pair in (real, fake)]
+        if self.style_network:
+            features = [self.style_network(_as_three_channels(maps)) for maps in (real, fake)]
             terms["style"] = gan.style_weight * losses.style_loss(*features)
             terms["content"] = gan.content_weight * losses.content_loss(*features)
         return terms
 
     def discriminator(self, result: Tensor, batch: Batch) -> Terms:
-        gan, (real, fake) = self.recipe.finish, self._pairs(result, batch)
-        on_real, *real_features = self.critic(real, training=True)
-        on_fake, *fake_features = self.critic(fake, training=True)
+        gan, (image, real, fake) = self.recipe.finish, self.judged(result, batch)
+        on_real, *real_features = self._verdict(image, real)
+        on_fake, *fake_features = self._verdict(image, fake)
         terms = {
             "on real": losses.adversarial_loss(on_real, gan.adversarial_loss, as_real=True),
             "on fake": losses.adversarial_loss(on_fake, gan.adversarial_loss, as_real=False),
@@ -79,22 +83,25 @@ class Objectives:
             terms["own perceptual"] = losses.perceptual_loss(real_features, fake_features)
         return terms
 
-    def _pairs(self, result: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        """What the discriminator sees: each crop that has an OCT with that, and with the result."""
-        if self.recipe.target == "rgb":
-            return _side_by_side(batch.inputs, batch.targets), _side_by_side(batch.inputs, result)
-        paired = slice(None, None, 2 if self.recipe.teacher else 1)
+    def judged(self, result: Tensor, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        """What the discriminator sees: the image, and the OCT and the result where both exist."""
 
-        def pair(difference_um: Tensor) -> Tensor:
-            scaled = (difference_um + batch.targets[TYPICAL])[paired] / losses.HALF_SCALE_UM - 1
-            enlarged = ops.image.resize(scaled, (CROP_PX, CROP_PX))
-            return _side_by_side(batch.inputs[paired] * 2 - 1, enlarged)
+        def seen(difference_um: Tensor) -> Tensor:
+            scaled = (difference_um + batch["typical"]) / losses.HALF_SCALE_UM - 1
+            return ops.image.resize(scaled * batch[mask_of("oct")], batch["image"].shape[1:3])
 
-        return pair(batch.targets[OCT]), pair(result)
+        return batch["image"] * 2 - 1, seen(batch["oct"]), seen(result)
+
+    def _verdict(self, image: Tensor, maps: Tensor) -> list[Tensor]:
+        return list(self.critic(ops.concatenate([image, maps], axis=-1), training=True))
 
 
-def _side_by_side(crops: Tensor, maps: Tensor) -> Tensor:
-    return ops.concatenate([crops, maps], axis=-1)
+def _squared_error(outputs: Outputs, batch: Batch, name: str) -> Tensor:
+    return losses.masked_mean(ops.square(outputs[name] - batch[name]), batch[mask_of(name)])
+
+
+def _eye_loss(outputs: Outputs, batch: Batch) -> Tensor:
+    return losses.eye_loss(outputs["right_eye"], batch["right_eye"], batch[mask_of("right_eye")])
 
 
 def _as_three_channels(maps: Tensor) -> Tensor:

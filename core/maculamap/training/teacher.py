@@ -1,50 +1,49 @@
 """The teacher: small heads that read thickness, and its spread, from a transformer's features.
 
-Every map here is a difference in µm from the typical eye. A guide is three such maps stacked:
-the estimate, and how far the truth may lie below and above it.
+Every map here is a difference in µm from the typical eye, and NaN where it is not known.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import keras
 import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
-from maculamap.arrays import FLIPS, Array, blur, resize_square
-from maculamap.geometry.grid import FIELD_MM
-from maculamap.shelf import Shelf
+from maculamap.arrays import FLIPS, Array, blur
+from maculamap.disk_list import DiskList
+from maculamap.geometry.grid import Grid
+from maculamap.training.data.templates import resize_known
 from maculamap.training.engine.optimizer import Optimizer, rate_factor
-from maculamap.training.features import CELLS
 from maculamap.training.losses import pinball
 from maculamap.training.networks.blocks import UNIT_UM, Tensor
-from maculamap.training.recipes import Teacher
+from maculamap.training.recipes.thickness import CELLS, Teacher
 
 QUANTILES = np.array([0.05, 0.5, 0.96], np.float32)
 HEAD_WIDTH = 48
 BATCH_SIZE = 16
 CHUNK = 128
 LEARNING_RATE = 0.003
-MIN_REACH_UM = 5.0
+MIN_OFFSET_UM = 5.0
 
 Head = Callable[[Array], Array]
 
 
 def teach(
-    features: Shelf[Array],
-    difference_um: Callable[[int], Array],
+    features: DiskList[Array],
+    differences_um: Sequence[Array],
     pairs: Array,
     weights: Array,
     unlabelled: Array,
     teacher: Teacher,
-) -> dict[int, Array]:
-    """Fit the heads on the pairs; return their quantiles for these and for the unlabelled crops.
+) -> dict[int, dict[str, Array]]:
+    """Fit the heads on the pairs; give their maps for these and for the unlabelled crops.
 
     Each set is centred on its own mean, so that a camera's look does not read as thickness.
     """
     pair_mean = _mean(features, pairs, weights)
     unlabelled_mean = _mean(features, unlabelled, np.full(len(unlabelled), 1 / len(unlabelled)))
-    targets = np.stack([resize_square(difference_um(index), CELLS) for index in pairs])
+    targets = np.stack([resize_known(one, CELLS) for one in differences_um])
 
     def centred(indices: Array, mean: Array) -> Array:
         return np.stack([features[index] - mean for index in indices])
@@ -53,34 +52,34 @@ def teach(
         _fit(lambda own: centred(pairs[own], pair_mean), targets, weights, teacher, seed)
         for seed in range(teacher.heads)
     ]
-    quantiles: dict[int, Array] = {}
+    maps: dict[int, dict[str, Array]] = {}
     for indices, mean in ((pairs, pair_mean), (unlabelled, unlabelled_mean)):
         for chunk in np.array_split(indices, len(indices) // CHUNK + 1):
-            said = np.mean([head(centred(chunk, mean)) for head in heads], axis=0)
-            quantiles.update(zip(chunk.tolist(), said, strict=True))
-    return quantiles
+            batch = centred(chunk, mean)
+            quantiles = np.mean([head(batch) for head in heads], axis=0)
+            maps.update(zip(chunk.tolist(), map(_named, quantiles), strict=True))
+    return maps
 
 
-def guide_from(quantiles: Array, size_px: int) -> Array:
-    low, median, high = np.moveaxis(resize_square(blur(quantiles, 0.6), size_px), -1, 0)
-    reaches = np.maximum([median - low, high - median], MIN_REACH_UM)
-    return np.stack([median, *reaches], axis=-1)
+def _named(quantiles: Array) -> dict[str, Array]:
+    low, median, high = np.moveaxis(blur(quantiles, 0.6), -1, 0)
+    below, above = np.maximum([median - low, high - median], MIN_OFFSET_UM)
+    return {"target": median, "below": below, "above": above}
 
 
-def _mean(features: Shelf[Array], indices: Array, weights: Array) -> Array:
+def _mean(features: DiskList[Array], indices: Array, weights: Array) -> Array:
     weighted = (features[i] * weight for i, weight in zip(indices, weights, strict=True))
     return np.asarray(sum(weighted), np.float32)
 
 
 def _places() -> Array:
-    steps_mm = ((np.arange(CELLS) + 0.5) / CELLS - 0.5) * FIELD_MM
-    x, y = np.meshgrid(np.abs(steps_mm), np.abs(steps_mm))
+    x, y = np.meshgrid(*[np.abs(Grid(CELLS).steps_mm)] * 2)
     near_fovea = [np.exp(-(x**2 + y**2) / (2 * sigma_mm**2)) for sigma_mm in (0.5, 1, 2)]
     return np.stack([*near_fovea, x / x.max(), y / y.max()], axis=-1).astype(np.float32)
 
 
 def _head(components: int, place_channels: int) -> keras.Model:
-    """From a transformer's patch features, and where each patch is, to quantiles in µm."""
+    """A network from a transformer's patch features, and each patch's place, to quantiles."""
     features = keras.Input((CELLS, CELLS, components))
     places = keras.Input((CELLS, CELLS, place_channels))
 
@@ -105,9 +104,9 @@ def _fit(
     teacher: Teacher,
     seed: int,
 ) -> Head:
-    places, start = _places(), np.quantile(targets, QUANTILES).astype(np.float32)
+    places, start = _places(), np.nanquantile(targets, QUANTILES).astype(np.float32)
     head = _head(teacher.components, places.shape[-1])
-    descent = Optimizer(head.trainable_variables, "cosine")
+    optimizer = Optimizer(head.trainable_variables, "cosine")
 
     def predict(batch: Tensor, *, training: bool = False) -> Tensor:
         batch_places = ops.broadcast_to(places, (len(batch), *places.shape))
@@ -115,16 +114,21 @@ def _fit(
 
     def step(batch: Tensor, wanted: Tensor) -> None:
         with tf.GradientTape() as tape:
-            loss = pinball(wanted[..., None] - predict(batch, training=True), QUANTILES)
-        descent.step(tape, {"pinball": loss}, head)
+            known = ops.cast(ops.isfinite(wanted), "float32")[..., None]
+            errors = ops.nan_to_num(wanted)[..., None] - predict(batch, training=True)
+            loss = pinball(errors, known, QUANTILES)
+        optimizer.step(tape, {"pinball": loss}, head)
 
     compiled = tf.function(step)
     rng = np.random.default_rng(seed)
+    tints = np.concatenate(
+        [features_of(own).mean((1, 2), keepdims=True) for own in np.c_[: len(targets)]]
+    )
     for number in range(teacher.steps):
         own, plus, minus = rng.choice(len(targets), (3, BATCH_SIZE), p=weights)
         # Other photos' overall look, as noise: or a head would learn its few eyes by their tint.
-        tint = (features_of(plus) - features_of(minus)).mean(axis=(1, 2), keepdims=True)
+        tint = tints[plus] - tints[minus]
         axes = tuple(axis + 1 for axis in FLIPS[rng.integers(len(FLIPS))])
-        descent.set_rate(LEARNING_RATE * rate_factor("cosine", number / teacher.steps, 1))
+        optimizer.set_rate(LEARNING_RATE * rate_factor("cosine", number / teacher.steps, 1))
         compiled(np.flip(features_of(own) + tint, axes), np.flip(targets[own], axes))
     return predict

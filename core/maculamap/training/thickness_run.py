@@ -11,17 +11,15 @@ from maculamap.arrays import pack_arrays
 from maculamap.bundles.figures import BlurFigures
 from maculamap.bundles.manifest import (
     CARD_FILE,
-    DISCRIMINATOR_FILE,
-    EYES_FILE,
     HELD_OUT_FILE,
     LITERT_FILE,
+    TEMPLATES_FILE,
     ThicknessManifest,
 )
 from maculamap.datasets.cache import cache_dataset
 from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.pairs import Dataset, open_dataset
 from maculamap.errors import RecipeError
-from maculamap.estimate.enhancement import CROP_PX
 from maculamap.estimate.model import Model
 from maculamap.evaluation.calibration import calibrate
 from maculamap.evaluation.cases import Case
@@ -34,11 +32,10 @@ from maculamap.training.card import thickness_card, thickness_summary
 from maculamap.training.data.splitting import NEVER_HELD_OUT, Split, plan_split
 from maculamap.training.data.training_data import TrainingData, without_an_oct
 from maculamap.training.engine.cluster import find_cluster
-from maculamap.training.engine.export import to_litert, write_bundle
+from maculamap.training.engine.export import declared, to_litert, write_bundle
 from maculamap.training.engine.workspace import own_folder, workspace_for
 from maculamap.training.fitting import Fitter, open_fitter
-from maculamap.training.networks.discriminators import feature_meter
-from maculamap.training.recipes import ThicknessRecipe
+from maculamap.training.recipes.thickness import ThicknessRecipe
 
 BLUR_SIGMAS_PX = (1.0, 2.0, 3.0, 4.0, 6.0)
 FAMILIAR_MEASURES = ("redness", "blueness", "sharpness")
@@ -53,45 +50,41 @@ def train_thickness(
     unlabelled: Sequence[Path] = (),
     start: Model | None = None,
 ) -> str:
-    """Returns a report of the figures. `start` is a model to fine-tune."""
+    """Train a model into `out`, and give a report of its figures. `start` is one to fine-tune."""
     if recipe.split != "patients":
         raise RecipeError("A model is always split by patient; this recipe is only for compare.")
     if start:
         recipe = fine_tuning.recipe_for(start, recipe)
     cluster, dataset = find_cluster(), open_dataset(folder)
     with own_folder(out, is_chief=cluster.is_chief) as own:
-        stock = cache_dataset(dataset.pairs(), near=own)
+        cached = cache_dataset(dataset.pairs(), near=own)
         split = plan_split(
-            stock.patients,
+            cached.patients,
             recipe.folds,
             recipe.seed,
             cross_validate=recipe.cross_validate,
-            already_learned=fine_tuning.patients_known_to(start, stock) if start else (),
+            already_learned=fine_tuning.patients_known_to(start, cached) if start else (),
         )
-        maculae = without_an_oct(unlabelled, stock) if recipe.teacher else []
-        identity = (
-            recipe,
-            stock.labels,
-            [m.crop for m in maculae],
-            start and start.manifest.checksums,
-        )
-        fitter = open_fitter(workspace_for(own, identity), recipe, stock, maculae, start)
+        crops = without_an_oct(unlabelled, cached) if recipe.teacher else []
+        data = TrainingData(cached, start, crops)
+        fitter = open_fitter(workspace_for(own, (recipe, data.identity)), recipe, data)
         held_out, *blurred = fitter.hold_out(split, BLUR_SIGMAS_PX)
-        eyes = held_out.eyes(0)
+        templates = held_out.templates(0)
         if split.is_cross_validation:
-            eyes = fitter.fit(np.arange(len(stock.pairs)), "All patients")
+            templates = fitter.fit(np.arange(len(cached.pairs)), "All patients")
+        trainer = fitter.trainer
+        trainer.snapshot()
         manifest = _measured(fitter, dataset, split, held_out, blurred)
-        notes = *dataset.notes, *stock.notes
+        notes = *dataset.notes, *cached.notes
         card = thickness_card(manifest, recipe, split, notes)
         files = {
-            LITERT_FILE: to_litert(fitter.trainer.network),
-            EYES_FILE: pack_arrays(vars(eyes), compressed=True),
+            LITERT_FILE: to_litert(trainer.shipped.network),
+            TEMPLATES_FILE: pack_arrays(vars(templates), compressed=True),
             HELD_OUT_FILE: pack_arrays(held_out.arrays, compressed=True),
             CARD_FILE: card.encode(),
+            **trainer.task.files(trainer.critic),
         }
-        if recipe.target == "rgb":
-            files[DISCRIMINATOR_FILE] = to_litert(feature_meter(fitter.trainer.critic))
-        write_bundle(own, manifest, fitter.trainer.network, files)
+        write_bundle(own, manifest, trainer.shipped.network, files)
         fitter.workspace.clear()
     cluster.wait_for_all()
     return thickness_summary(manifest, notes)
@@ -100,22 +93,23 @@ def train_thickness(
 def _measured(
     fitter: Fitter, dataset: Dataset, split: Split, held_out: HeldOut, blurred: Sequence[HeldOut]
 ) -> ThicknessManifest:
-    recipe, material = fitter.trainer.recipe, fitter.material
-    stock, start = material.stock, material.start
-    pairs = [stock.pairs[index] for index in split.held_out]
+    recipe, generator, data = fitter.trainer.recipe, fitter.trainer.shipped, fitter.data
+    cached, start = data.dataset, data.start
+    pairs = [cached.pairs[index] for index in split.held_out]
     cases, fold_calibrations = held_out.cross_calibrated(
         held_out.uncalibrated_cases(pairs, recipe.method), recipe.upper_stretch
     )
-    fingerprints = np.array([label.fingerprint for label in stock.labels])
+    fingerprints = np.array([entry.fingerprint for entry in cached.index])
     never_held_out = tuple(fingerprints[split.folds == NEVER_HELD_OUT].tolist())
     manifest = ThicknessManifest(
         name=recipe.name,
-        input_px=CROP_PX,
+        inputs=declared(generator.network.input, generator.units),
+        outputs=declared(generator.network.output, generator.units),
         credits=(*dataset.credits, *recipe.credits),
         recipe=msgspec.to_builtins(recipe),
         fingerprints=tuple(fingerprints[split.held_out].tolist()),
         never_held_out=never_held_out,
-        unlabelled_fingerprints=tuple(fingerprint(macula.patch) for macula in material.maculae),
+        unlabelled_fingerprints=tuple(fingerprint(one.crop) for one in data.unlabelled),
         field_mm=FIELD_MM,
         **msgspec.structs.asdict(recipe.method),
         stages=recipe.generator.stages,
@@ -127,7 +121,7 @@ def _measured(
             _blur_figures(cases, outputs, sigma_px)
             for outputs, sigma_px in zip(blurred, BLUR_SIGMAS_PX, strict=True)
         ),
-        familiar=_familiar(material),
+        familiar=_familiar(data),
     )
     return fine_tuning.with_ancestry(manifest, start, cases) if start else manifest
 
@@ -142,12 +136,12 @@ def _blur_figures(cases: Sequence[Case], blurred: HeldOut, sigma_px: float) -> B
     return BlurFigures(sigma_px, sharpness, figures)
 
 
-def _familiar(material: TrainingData) -> dict[str, tuple[float, float]]:
-    looks = [measure_quality(pair.crop) for pair in material.stock.pairs]
-    looks += [macula.look for macula in material.maculae]
+def _familiar(data: TrainingData) -> dict[str, tuple[float, float]]:
+    """The range of each measure of image quality among the training photos."""
+    qualities = [measure_quality(crop) for crop in data.crops()]
     ranges = {}
     for name in FAMILIAR_MEASURES:
-        low, high = np.percentile([getattr(look, name) for look in looks], [0.5, 99.5]).tolist()
+        low, high = np.percentile([getattr(one, name) for one in qualities], [0.5, 99.5]).tolist()
         margin = FAMILIAR_MARGIN * (high - low)
         ranges[name] = low - margin, high + margin
     return ranges

@@ -3,15 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 
-from maculamap.arrays import Array
-from maculamap.bundles.gpu import load_keras
+from maculamap.bundles.gpu import KerasNetwork, load_keras
+from maculamap.estimate.generator import Generator
 from maculamap.estimate.model import Model
 from maculamap.training import objectives
 from maculamap.training.data.samplers import Sampler
@@ -19,14 +17,19 @@ from maculamap.training.data.samples import Batch
 from maculamap.training.engine.cluster import Cluster
 from maculamap.training.engine.loop import PhaseRun, Terms
 from maculamap.training.engine.optimizer import Optimizer, rate_factor
+from maculamap.training.engine.precision import copy_weights, in_float32, precision
 from maculamap.training.networks.blocks import Tensor
 from maculamap.training.networks.discriminators import discriminator, style_network
-from maculamap.training.networks.generators import build_generator
-from maculamap.training.objectives import Objectives, Said
-from maculamap.training.recipes import Phase, ThicknessRecipe
+from maculamap.training.paper.heightmaps import HEIGHTMAPS
+from maculamap.training.recipes.common import Phase
+from maculamap.training.recipes.thickness import INPUT_PX, ThicknessRecipe
+from maculamap.training.task import MICROMETRES
 
+TASKS = {"um": MICROMETRES, "rgb": HEIGHTMAPS}
 GENERATOR_STEPS_PER_DISCRIMINATOR_STEP = 3
 DISCRIMINATOR_MOMENTUM = {"cosine": 0.5, "steps": 0.9}
+
+Objective = Callable[[objectives.Outputs, Batch], Terms]
 
 
 @dataclass(frozen=True)
@@ -41,31 +44,33 @@ class Plan:
 
 
 class Trainer:
-    """Holds one set of networks, which every fit of a run takes from the same start."""
+    """One set of networks, which every fit of a run takes from the same start."""
 
     def __init__(self, recipe: ThicknessRecipe, cluster: Cluster, start: Model | None) -> None:
-        self.recipe, self._cluster = recipe, cluster
+        self.recipe, self.cluster, self.task = recipe, cluster, TASKS[recipe.target]
         gan, all_stages = recipe.finish, recipe.generator.stages
         keras.utils.set_random_seed(recipe.seed)
         with cluster.strategy.scope():
-            self.generator = build_generator(recipe)
-            self.network = self.generator.shipped()
-            self.critic = discriminator(gan, 3 if recipe.target == "rgb" else 1)
-            stylist = style_network() if gan.style_weight or gan.content_weight else None
-            whole = self.generator.learner(all_stages)
-            self._descent = Optimizer(whole.trainable_variables, recipe.schedule)
-            self._critic_descent = Optimizer(
+            with precision(bfloat16=recipe.bfloat16):
+                self._generator = self.task.generator(recipe)
+            whole = self._generator.learner(all_stages)
+            self.critic = discriminator(gan, whole.output["result"].shape[-1])
+            styles = style_network() if gan.style_weight or gan.content_weight else None
+            self._optimizer = Optimizer(whole.trainable_variables, recipe.schedule)
+            self._critic_optimizer = Optimizer(
                 self.critic.trainable_variables,
                 recipe.schedule,
                 DISCRIMINATOR_MOMENTUM[recipe.schedule],
             )
+        self.shipped = self.task.generator(recipe) if recipe.bfloat16 else self._generator
+        self._network = KerasNetwork(self.shipped.network)
         if start:
-            self.network.set_weights(load_keras(start.bundle).get_weights())
-        self._objectives = Objectives(recipe, self.critic, stylist)
+            copy_weights(load_keras(start.bundle), self._generator.network)
+        self._objectives = self.task.objectives(recipe, self.critic, styles)
         self._critic_step = cluster.compiled(self._train_discriminator)
-        self._kept = [*whole.variables, *self.critic.variables, *self._critic_descent.variables]
+        self.weights = [*whole.variables, *self.critic.variables]
+        self._kept = [*self.weights, *self._critic_optimizer.variables]
         self._beginning = [variable.numpy() for variable in self._kept]
-        self._run = tf.function(partial(self.network, training=False), autograph=False)
         self.pretraining = recipe.teacher and self._plan(
             "pretraining", recipe.teacher.pretraining, 1, objectives.pretraining
         )
@@ -76,29 +81,31 @@ class Trainer:
         for variable, value in zip(self._kept, self._beginning, strict=True):
             variable.assign(value)
 
-    def run_network(self, picture: Array) -> Array:
-        """The generator as it is now, as a `Network`."""
-        return np.array(self._run(picture[None].astype(np.float32))[0])
+    def snapshot(self) -> Generator:
+        """The generator as it would ship now. This also brings `shipped` up to date."""
+        if self.shipped is not self._generator:
+            copy_weights(self._generator.network, self.shipped.network)
+        return Generator(self._network, self.recipe.method, self.recipe.generator.stages, INPUT_PX)
 
-    def stint(self, plan: Plan, curriculum: Sampler, review: Callable[[], object]) -> PhaseRun:
+    def phase_run(self, plan: Plan, sampler: Sampler, review: Callable[[], object]) -> PhaseRun:
         recipe, phase = self.recipe, plan.phase
-        steps = phase.epochs * math.ceil(curriculum.epoch / recipe.batch_size)
+        steps = phase.epochs * math.ceil(sampler.epoch / recipe.batch_size)
         if recipe.steps:
             epochs = sum(one.phase.epochs for one in (self.pretraining, *self.plans) if one)
             steps = max(1, round(recipe.steps * phase.epochs / epochs))
-        self._descent.forget()
+        self._optimizer.reset()
 
         def step(number: int, batch: Any) -> Terms:
             factor = rate_factor(recipe.schedule, number / steps, phase.epochs)
-            self._descent.set_rate(factor * phase.learning_rate)
+            self._optimizer.set_rate(factor * phase.learning_rate)
             terms, result = plan.generator_step(batch)
             if plan.is_adversarial and number % GENERATOR_STEPS_PER_DISCRIMINATOR_STEP == 0:
-                self._critic_descent.set_rate(factor * recipe.finish.discriminator_learning_rate)
+                self._critic_optimizer.set_rate(factor * recipe.finish.discriminator_learning_rate)
                 terms |= self._critic_step(result, batch)
             return terms
 
-        state = [*self._kept, *self._descent.variables]
-        return PhaseRun(plan.name, steps, curriculum.draw, step, state, review)
+        state = [*self._kept, *self._optimizer.variables]
+        return PhaseRun(plan.name, steps, sampler.draw, step, state, review)
 
     def _growth(self) -> list[Plan]:
         growth, all_stages = self.recipe.growth, self.recipe.generator.stages
@@ -108,24 +115,22 @@ class Trainer:
         supervised = self._objectives.supervised
         return [self._plan(f"U-Net {count}", growth, count, supervised) for count in counts]
 
-    def _plan(
-        self, name: str, phase: Phase, stages: int, objective: Callable[[Said, Batch], Terms] | None
-    ) -> Plan:
-        """Without an objective, the phase is adversarial."""
-        with self._cluster.strategy.scope():
-            learner = self.generator.learner(stages)
+    def _plan(self, name: str, phase: Phase, stages: int, objective: Objective | None) -> Plan:
+        """A plan for the first `stages` U-Nets. Without an objective, it is adversarial."""
+        with self.cluster.strategy.scope():
+            learner = self._generator.learner(stages)
 
         def train_generator(batch: Batch) -> tuple[Terms, Tensor]:
             with tf.GradientTape() as tape:
-                said = learner(batch.inputs, training=True)
-                terms = (objective or self._objectives.generator)(said, batch)
-            self._descent.step(tape, terms, learner)
-            return terms, said["result"]
+                outputs = in_float32(learner({n: batch[n] for n in learner.input}, training=True))
+                terms = (objective or self._objectives.generator)(outputs, batch)
+            self._optimizer.step(tape, terms, learner)
+            return terms, outputs["result"]
 
-        return Plan(name, phase, stages, objective is None, self._cluster.compiled(train_generator))
+        return Plan(name, phase, stages, objective is None, self.cluster.compiled(train_generator))
 
     def _train_discriminator(self, result: Tensor, batch: Batch) -> Terms:
         with tf.GradientTape() as tape:
             terms = self._objectives.discriminator(result, batch)
-        self._critic_descent.step(tape, terms, self.critic)
+        self._critic_optimizer.step(tape, terms, self.critic)
         return terms

@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.datasets.splits import patient_folds
 from maculamap.errors import DatasetError
+
+Item = TypeVar("Item")
 
 NEVER_HELD_OUT = -1
 MAX_HELD_OUT = 1000
@@ -16,8 +19,10 @@ MAX_HELD_OUT = 1000
 
 @dataclass(frozen=True)
 class Split:
+    """The folds of a dataset, and the fits that leave them out."""
+
     folds: Array
-    """Of each pair. One fold's intervals are calibrated on the others'."""
+    """Each pair's fold. One fold's intervals are calibrated on the others'."""
     fits: tuple[tuple[int, ...], ...]
     """The folds that each fit leaves out."""
 
@@ -35,6 +40,11 @@ class Split:
         return self.folds if self.is_cross_validation else np.minimum(self.folds, 0)
 
 
+def evenly(items: Sequence[Item], at_most: int) -> Sequence[Item]:
+    """No more than this many of the items, at even steps."""
+    return items[:: -(-len(items) // at_most)]
+
+
 def plan_split(
     patients: Sequence[str],
     folds: int,
@@ -43,7 +53,7 @@ def plan_split(
     cross_validate: bool,
     already_learned: Collection[str] = (),
 ) -> Split:
-    """`already_learned` are patients whom the model being fine-tuned knows: none is scored."""
+    """A split by patient. None who is `already_learned`, by a model to fine-tune, is held out."""
     names = np.array(patients)
     is_new = ~np.isin(names, list(already_learned))
     new_patients = len(set(names[is_new]))

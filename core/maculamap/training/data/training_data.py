@@ -1,102 +1,113 @@
 """Everything that a thickness run prepares once, because no fold's OCT teaches another by it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from maculamap.arrays import Array, filled
 from maculamap.bundles.runners import Device
 from maculamap.datasets.cache import CachedDataset
-from maculamap.datasets.fingerprints import KnownPhotos, augmented_hashes
+from maculamap.datasets.fingerprints import KnownPhotos, augmented_hashes, fingerprint
 from maculamap.datasets.unlabelled import read_maculae
+from maculamap.disk_list import DiskList
 from maculamap.errors import RecipeError
 from maculamap.estimate.model import Model, load_model
-from maculamap.estimate.outputs import side_score
+from maculamap.estimate.outputs import right_eye_score
 from maculamap.geometry.laterality import Eye
-from maculamap.macula.placement import Macula
+from maculamap.photos.photo import Patch
 from maculamap.progress import progress_bar
-from maculamap.shelf import Shelf
+from maculamap.training.data.splitting import evenly
 from maculamap.training.features import PatchFeatures
-from maculamap.training.recipes import Teacher
+from maculamap.training.recipes.thickness import INPUT_PX, Teacher
 
 MIN_UNLABELLED = 50
-MAX_SAMPLE = 1200
-"""Of the unlabelled crops, from which the features' components and the side's rule are found."""
-SIDE_RIDGE = 0.3
+MAX_FOR_COMPONENTS = 1200
+"""So many unlabelled crops give the features' components and the rule for the eye."""
+EYE_RIDGE = 0.3
+
+
+class Unlabelled(NamedTuple):
+    """The crop of a whole photo that has no OCT."""
+
+    crop: Patch
+    eye: Eye
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    stock: CachedDataset
-    sides: Array
-    """Of each pair: 1 for a right eye and -1 for a left."""
+    """The pairs, and then the crops without an OCT. Lists by crop are in that order."""
+
+    dataset: CachedDataset
     start: Model | None = None
     """The model that is being fine-tuned."""
-    maculae: Sequence[Macula] = ()
-    """Crops without an OCT."""
-    features: Shelf[Array] | None = None
-    """The teacher's, (16, 16, components): for each pair, and then for each macula."""
+    unlabelled: Sequence[Unlabelled] = ()
+    features: DiskList[Array] | None = None
+    """The teacher's features of each crop, shaped (16, 16, components)."""
+    right_eye_scores: Sequence[float] | None = None
+    """For each pair's photo, about 1 or -1. Without a teacher, the bundled model gives them."""
+
+    @property
+    def identity(self) -> object:
+        """What a run's checkpoints depend on, besides its recipe."""
+        unlabelled = [fingerprint(one.crop) for one in self.unlabelled]
+        return self.dataset.index, unlabelled, self.start and self.start.manifest.checksums
+
+    def crops(self) -> Iterator[Patch]:
+        yield from (pair.crop for pair in self.dataset.pairs)
+        yield from (one.crop for one in self.unlabelled)
+
+    @cached_property
+    def eyes(self) -> list[Eye]:
+        """The eye that each crop shows. A pair's photo outweighs the asymmetry of its OCT."""
+        scores = self.right_eye_scores
+        if scores is None:
+            run = load_model(device=Device.CPU).generator.run
+            pairs = self.dataset.tracked("Telling right from left")
+            scores = [2 * run(pair.crop)[1].right_eye_chance - 1 for pair in pairs]
+        by_oct = np.array([right_eye_score(filled(pair.truth_um)) for pair in self.dataset.pairs])
+        paired = [Eye.OD if score >= 0 else Eye.OS for score in scores + by_oct / 2]
+        return paired + [one.eye for one in self.unlabelled]
 
 
-def side_of(macula: Macula) -> float:
-    return 1.0 if macula.pictured_eye is Eye.OD else -1.0
-
-
-def prepare(stock: CachedDataset, start: Model | None = None) -> TrainingData:
-    """For a recipe without a teacher. The bundled model tells each crop's side, and no more."""
-    bundled = load_model(device=Device.CPU)
-    outputs = (bundled.run(pair.crop)[1] for pair in stock.tracked("Telling right from left"))
-    photo_scores = [2 * output.right_eye_chance - 1 for output in outputs]
-    return TrainingData(stock, _sides(stock, photo_scores), start)
-
-
-def without_an_oct(folders: Sequence[Path], stock: CachedDataset) -> list[Macula]:
+def without_an_oct(folders: Sequence[Path], dataset: CachedDataset) -> list[Unlabelled]:
     """The maculae in these folders, less those of the pairs, which a fit may have to hold out."""
-    paired = KnownPhotos([label.fingerprint for label in stock.labels])
+    paired = KnownPhotos([entry.fingerprint for entry in dataset.index])
     return [
-        one
-        for one in read_maculae(folders)
-        if paired.recognise(augmented_hashes(one.patch)) is None
+        Unlabelled(macula.patch_at(INPUT_PX), macula.pictured_eye)
+        for macula in read_maculae(folders)
+        if macula.pictured_eye and paired.recognise(augmented_hashes(macula.patch)) is None
     ]
 
 
-def check_enough_unlabelled(maculae: Sequence[Macula]) -> None:
-    if len(maculae) < MIN_UNLABELLED:
+def check_enough_unlabelled(crops: Sequence[Unlabelled]) -> None:
+    if len(crops) < MIN_UNLABELLED:
         raise RecipeError(
             f"This recipe needs at least {MIN_UNLABELLED} usable whole photos from --unlabelled, "
-            f"and got {len(maculae)}."
+            f"and got {len(crops)}."
         )
 
 
-def prepare_for_teacher(
-    stock: CachedDataset, maculae: Sequence[Macula], teacher: Teacher, cache: Path
-) -> TrainingData:
-    features_of = PatchFeatures(teacher, cache)
-    sample = maculae[:: -(-len(maculae) // MAX_SAMPLE)]
-    found = [
-        features_of(m.patch) for m in progress_bar(sample, len(sample), "Teacher's components")
-    ]
+def with_features(data: TrainingData, teacher: Teacher, cache: Path) -> TrainingData:
+    """The data with the teacher's features of every crop, and its verdict on each pair's eye."""
+    features_of, some = PatchFeatures(teacher, cache), evenly(data.unlabelled, MAX_FOR_COMPONENTS)
+    found = [features_of(one.crop) for one in progress_bar(some, len(some), "Teacher's components")]
     even, odd = (np.stack(column) for column in zip(*found, strict=True))
     mean, projection = _principal_components(even, teacher.components)
-    side_rule = _side_rule(odd, np.array([side_of(macula) for macula in sample]))
+    eye_rule = _eye_rule(odd, np.array([one.eye is Eye.OD for one in some]))
 
-    shelf: Shelf[Array] = Shelf(near=cache)
-    photo_scores = []
-    for pair in stock.tracked("Teacher's features"):
+    features: DiskList[Array] = DiskList(near=cache)
+    scores = []
+    for pair in data.dataset.tracked("Teacher's features"):
         own_even, own_odd = features_of(pair.crop)
-        shelf.append((own_even - mean) @ projection)
-        photo_scores.append(float(own_odd @ side_rule))
-    for macula in maculae:
-        shelf.append((features_of(macula.patch)[0] - mean) @ projection)
-    return TrainingData(stock, _sides(stock, photo_scores), None, maculae, shelf)
-
-
-def _sides(stock: CachedDataset, photo_scores: Sequence[float]) -> Array:
-    """The photo's score, about 1 or -1, outweighs the OCT's asymmetry."""
-    oct_scores = np.array([side_score(filled(pair.truth_um)) for pair in stock.pairs])
-    return np.where(photo_scores + oct_scores / 2 >= 0, 1.0, -1.0)
+        features.append((own_even - mean) @ projection)
+        scores.append(float(own_odd @ eye_rule))
+    for one in data.unlabelled:
+        features.append((features_of(one.crop)[0] - mean) @ projection)
+    return replace(data, features=features, right_eye_scores=scores)
 
 
 def _principal_components(features: Array, count: int) -> tuple[Array, Array]:
@@ -110,11 +121,11 @@ def _principal_components(features: Array, count: int) -> tuple[Array, Array]:
     return mean, (axes / spread[:, None] / np.sqrt(variances.mean())).astype(np.float32)
 
 
-def _side_rule(features: Array, sides: Array) -> Array:
+def _eye_rule(features: Array, is_right: Array) -> Array:
     """Ridge regression on crops whose disc was seen, for crops that were cut without it."""
     spread = features.astype(np.float32).std(axis=0) + 1e-6
     known = features / spread
     kernel = known @ known.T
-    ridge = SIDE_RIDGE * kernel.diagonal().mean() * np.eye(len(kernel))
-    rule: Array = known.T @ np.linalg.solve(kernel + ridge, sides) / spread
+    ridge = EYE_RIDGE * kernel.diagonal().mean() * np.eye(len(kernel))
+    rule: Array = known.T @ np.linalg.solve(kernel + ridge, 2.0 * is_right - 1) / spread
     return rule

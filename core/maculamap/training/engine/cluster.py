@@ -14,12 +14,17 @@ import tensorflow as tf
 from maculamap.arrays import Array, unpack_arrays
 from maculamap.errors import RecipeError
 
+SENT_BYTES = 2**24
+"""A file goes to the other machines in parts of this size."""
+
 
 @dataclass(frozen=True)
 class Cluster:
+    """A distribution strategy, and this machine's part in it."""
+
     strategy: tf.distribute.Strategy
     own_replicas: tuple[int, ...]
-    """Those on this machine."""
+    """The replicas on this machine."""
 
     @property
     def replicas(self) -> int:
@@ -27,7 +32,7 @@ class Cluster:
 
     @property
     def is_chief(self) -> bool:
-        """Only the chief keeps checkpoints and writes the model."""
+        """Whether this is the machine that keeps checkpoints and writes the model."""
         return 0 in self.own_replicas
 
     def __str__(self) -> str:
@@ -59,7 +64,7 @@ class Cluster:
         )
 
     def first(self, by_replica: Any) -> Any:
-        """Of a compiled step's results, those of this machine's first replica."""
+        """The results of a compiled step on this machine's first replica."""
         return self.strategy.experimental_local_results(by_replica)[0]
 
     def chiefs(self, values: Array) -> Array:
@@ -72,12 +77,14 @@ class Cluster:
         return np.asarray(total).astype(values.dtype)
 
     def chiefs_arrays(self, path: Path) -> dict[str, Array] | None:
-        """Those in the chief's file, on every machine. None if the chief has no such file."""
+        """The arrays in the chief's file, on every machine. None if it has no such file."""
         if not self.chiefs(np.array(path.exists())):
             return None
         content = np.frombuffer(path.read_bytes() if self.is_chief else b"", np.uint8)
         size = int(self.chiefs(np.array(len(content))))
-        return unpack_arrays(self.chiefs(np.resize(content, size)).tobytes())
+        own = content if self.is_chief else np.zeros(size, np.uint8)
+        parts = [self.chiefs(own[at : at + SENT_BYTES]) for at in range(0, size, SENT_BYTES)]
+        return unpack_arrays(b"".join(part.tobytes() for part in parts))
 
     def check_all_agree(self, digest: str) -> None:
         own = np.frombuffer(digest.encode(), np.uint8)
@@ -85,7 +92,7 @@ class Cluster:
             raise RecipeError("This machine's recipe or dataset differs from the first machine's.")
 
     def wait_for_all(self) -> None:
-        """A machine that ends early would be taken for one that failed."""
+        """Wait for every machine, since one that ends early would be taken for one that failed."""
         self.chiefs(np.array(0))
 
 
@@ -101,7 +108,7 @@ def explaining_failures() -> Iterator[None]:
 
 @cache
 def find_cluster() -> Cluster:
-    """TensorFlow must be told of other machines before it does anything else."""
+    """The cluster that this process is part of. Call it before TensorFlow does anything else."""
     for gpu in tf.config.list_physical_devices("GPU"):
         tf.config.experimental.set_memory_growth(gpu, True)
     if os.environ.get("TF_CONFIG"):

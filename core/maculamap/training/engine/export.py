@@ -1,6 +1,7 @@
 """Write a trained network, and what travels with it, as a bundle."""
 
 import io
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -9,23 +10,38 @@ import msgspec
 import tensorflow as tf
 
 from maculamap.bundles.bundle import checksum
-from maculamap.bundles.manifest import CARD_FILE, KERAS_FILE, MANIFEST_FILE, Manifest
+from maculamap.bundles.manifest import CARD_FILE, KERAS_FILE, MANIFEST_FILE, Manifest, TensorSpec
 from maculamap.files import replacing, write_atomically
-from maculamap.quiet import without_native_chatter
+from maculamap.quiet import silenced_stderr
+from maculamap.training.networks.blocks import Tensor
+
+
+def declared(tensors: Mapping[str, Tensor], units: Mapping[str, str]) -> dict[str, TensorSpec]:
+    """A manifest's `inputs` or `outputs`, from a network's `input` or `output` and their units."""
+    return {
+        name: TensorSpec(tuple(size for size in tensor.shape[1:] if size > 1), units[name])
+        for name, tensor in tensors.items()
+    }
 
 
 def to_litert(network: keras.Model) -> bytes:
-    """For one picture at a time, since LiteRT is a fifth faster when it knows every shape."""
-    picture = keras.Input(batch_shape=(1, *network.input_shape[1:]))
-    single = keras.Model(picture, network(picture))
-    with without_native_chatter(), redirect_stdout(io.StringIO()):
+    """A network whose inputs and outputs are dicts, as a LiteRT file with the same names.
+
+    It takes one case at a time, since LiteRT is a fifth faster when it knows every shape.
+    """
+    inputs = {
+        name: keras.Input(batch_shape=(1, *tensor.shape[1:]), name=name)
+        for name, tensor in network.input.items()
+    }
+    single = keras.Model(list(inputs.values()) if len(inputs) > 1 else inputs["image"], network(inputs))
+    with silenced_stderr(), redirect_stdout(io.StringIO()):
         return bytes(tf.lite.TFLiteConverter.from_keras_model(single).convert())
 
 
 def write_bundle(
     folder: Path, manifest: Manifest, network: keras.Model, files: dict[str, bytes]
 ) -> None:
-    """The manifest goes last, so that a folder which has one is a whole model.
+    """Write a model's folder. The manifest goes last, so a folder that has one is a whole model.
 
     The card has no checksum, because whoever hands a model on may add to it.
     """

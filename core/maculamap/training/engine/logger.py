@@ -9,7 +9,7 @@ from maculamap.arrays import Array
 
 
 class TensorBoardLogger:
-    """Of one fit. Its phases follow each other on one axis of steps."""
+    """The log of one fit, whose phases follow each other on one axis of steps."""
 
     def __init__(self, logs: Path, label: str) -> None:
         self.label = label

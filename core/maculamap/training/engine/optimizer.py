@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from maculamap.training.engine.loop import Terms
-from maculamap.training.recipes import Schedule
+from maculamap.training.recipes.common import Schedule
 
 WARM_UP_SHARE = 0.04
 WEIGHT_DECAY = 0.02
@@ -38,7 +38,7 @@ class Optimizer:
     def variables(self) -> list[keras.Variable]:
         return list(self._optimizer.variables)
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         """Start afresh, as for a new phase."""
         for variable in self.variables:
             variable.assign(tf.zeros(variable.shape, variable.dtype))

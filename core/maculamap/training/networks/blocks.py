@@ -5,11 +5,14 @@ from typing import Any, TypeAlias
 import keras
 from keras import layers
 
-from maculamap.training.recipes import UNetShape
+from maculamap.training.recipes.common import UNetShape
 
 Tensor: TypeAlias = Any
 
 LEAK = 0.2
+UNFUSED_RELU = 1e-9
+"""A leak too small to matter. LiteRT would fuse a plain ReLU into a transposed convolution,
+which its GPU accelerator then cannot run."""
 NORM_MOMENTUM = 0.95
 DROPOUT_LEVELS = 3
 UNIT_UM = 40.0
@@ -29,9 +32,8 @@ def down(x: Tensor, width: int, *, first: bool, strides: int = 2) -> Tensor:
 
 
 def _up(x: Tensor, width: int) -> Tensor:
-    return normalised(
-        layers.Conv2DTranspose(width, 4, strides=2, padding="same", use_bias=False), x
-    )
+    convolution = layers.Conv2DTranspose(width, 4, strides=2, padding="same", use_bias=False)
+    return normalised(convolution, x, UNFUSED_RELU)
 
 
 def _refine(x: Tensor, width: int) -> Tensor:

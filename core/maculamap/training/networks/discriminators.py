@@ -8,9 +8,8 @@ from keras import layers
 from maculamap.bundles.bundle import open_bundle
 from maculamap.bundles.gpu import load_keras
 from maculamap.bundles.manifest import LandmarkManifest
-from maculamap.estimate.enhancement import CROP_PX
 from maculamap.training.networks.blocks import LEAK, Tensor, down
-from maculamap.training.recipes import Adversarial
+from maculamap.training.recipes.thickness import INPUT_PX, Adversarial
 from maculamap_resources import LANDMARK_MODEL
 
 IMAGE_LAYERS = ((1, 1), (2, 2), (2, 1), (4, 2), (4, 1), (8, 2), (8, 1), (8, 2), (0, 2))
@@ -24,23 +23,23 @@ STYLE_LEVELS = 4
 
 
 def discriminator(settings: Adversarial, map_channels: int) -> keras.Model:
-    """Gives the log odds that the map is real, then the perceptual layers."""
-    pair = keras.Input((CROP_PX, CROP_PX, 3 + map_channels))
+    """A network that gives the log odds that a crop's map is real, then its perceptual layers."""
+    pair = keras.Input((INPUT_PX, INPUT_PX, 3 + map_channels), name="image")
     judge = _whole_image if settings.discriminator == "image" else _patches
     return keras.Model(pair, judge(pair, settings.discriminator_width))
 
 
 def feature_meter(critic: keras.Model) -> keras.Model:
-    """One vector, such that the sum of absolute differences of two is their perceptual distance."""
+    """A network whose `features`, by their summed absolute difference, give the perceptual loss."""
     weighted = [
         layers.Flatten()(layers.Rescaling(weight / math.prod(features.shape[1:]))(features))
         for weight, features in zip(PERCEPTUAL_WEIGHTS, critic.outputs[1:], strict=True)
     ]
-    return keras.Model(critic.inputs[0], layers.Concatenate()(weighted))
+    return keras.Model({"image": critic.input}, {"features": layers.Concatenate()(weighted)})
 
 
 def style_network() -> keras.Model:
-    """Stands in for VGG-19: the encoder of the landmark finder, which never saw an OCT."""
+    """The encoder of the landmark finder, which stands in for VGG-19. It never saw an OCT."""
     finder = load_keras(open_bundle(LANDMARK_MODEL, LandmarkManifest))
     levels: dict[int, Tensor] = {}
     for layer in finder.layers:

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.stats import mannwhitneyu, norm
+from scipy.stats import norm
 
 from maculamap.bundles.manifest import Method
 from maculamap.datasets.cache import cache_dataset
@@ -12,24 +12,29 @@ from maculamap.estimate.maps import Templates
 from maculamap.estimate.outputs import Output
 from maculamap.evaluation.calibration import UNCALIBRATED, calibrate
 from maculamap.evaluation.cases import Case
-from maculamap.evaluation.detection import area_under_curve
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.pictures import constant_pictures, likenesses
-from maculamap.evaluation.scoring import mean_error, score
+from maculamap.evaluation.scoring import score
 from maculamap.evaluation.tables import verdict
+from maculamap.oct.maps import OctMap
 from maculamap.photos.photo import Patch
-from maculamap.stats.bootstrap import bootstrap, mean_difference, mean_figure
+from maculamap.stats.bootstrap import bootstrap, mean_difference, mean_with_interval
+from maculamap.stats.oct_error import CaseError, error_summary
 from maculamap.thickness.heightmaps import heightmap_of
 
 FLAT = np.full((128, 128), 250, np.float32)
 CROP = Patch(np.zeros((128, 128, 3), np.uint8), np.ones((128, 128), bool))
 
 
-def case(patient, truth_um, says_um, reach_um=20):
-    output = np.zeros((32, 32, 6), np.float32)
-    output[..., :3], output[..., 3:5] = says_um - 250, reach_um
-    pair = Pair(patient, patient, patient, CROP, np.full_like(FLAT, truth_um))
-    return Case(pair, Output(output), Templates(FLAT, FLAT), UNCALIBRATED)
+def case(patient, truth_um, estimate_um, offset_um=20):
+    stages_um, offsets_um = (
+        np.full((3, 32, 32), estimate_um - 250, "f"),
+        np.full((32, 32), offset_um, "f"),
+    )
+    pair = Pair(patient, patient, patient, CROP, OctMap(np.full_like(FLAT, truth_um)))
+    return Case(
+        pair, Output(stages_um, offsets_um, offsets_um, 0), Templates(FLAT, FLAT), UNCALIBRATED
+    )
 
 
 def test_known_errors_coverage_and_misses():
@@ -50,13 +55,6 @@ def test_what_cannot_be_measured_is_absent_and_a_loss_is_called_one():
     figures = score([case("a", 260, 220), case("b", 240, 290)])
     assert (figures.thick, figures.thin, figures.coverage_where_thick) == (None, None, None)
     assert "lost" in verdict(figures.error)
-
-
-def test_auc_agrees_with_scipy():
-    rng = np.random.default_rng(0)
-    positives, negatives = rng.integers(5, 30, 80), rng.integers(0, 20, 300)
-    counts = (np.bincount(scores, minlength=30) for scores in (positives, negatives))
-    assert area_under_curve(*counts) == pytest.approx(mannwhitneyu(positives, negatives)[0] / 24000)
 
 
 def test_repeat_visits_do_not_narrow_the_bootstrap():
@@ -80,8 +78,9 @@ def test_calibration_holds_90_percent_of_new_cases_and_follows_a_long_upper_tail
 
 def test_a_folds_own_errors_never_set_its_interval():
     cases = [case(str(n), 250 + (100 if n < 20 else 5) * (-1) ** n, 250) for n in range(40)]
-    outputs, flat = np.stack([one.output.channels for one in cases]), np.stack([FLAT, FLAT])
-    held_out = HeldOut(outputs, np.arange(40) // 20, flat, flat)
+    held_out = HeldOut.of(
+        [one.output for one in cases], np.arange(40) // 20, [cases[0].templates] * 2
+    )
     _, calibrations = held_out.cross_calibrated(cases, stretch=0)
     assert [one.pixel.above for one in calibrations] == pytest.approx([5 / 20, 100 / 20])
 
@@ -105,7 +104,7 @@ def test_pixels_that_the_oct_did_not_scan_are_not_scored():
 
 def test_the_last_stage_is_the_map_where_the_model_says_so():
     one = case("a", 260, 250)
-    one.output.channels[..., 2] = 30
+    one.output.stages_um[2] = 30
     last = replace(one, output=replace(one.output, method=Method(combine="last")))
     assert [c.maps().thickness_um.mean() for c in (one, last)] == pytest.approx([260, 280])
 
@@ -133,7 +132,7 @@ def test_a_difference_is_paired_by_patient_and_blocks_keep_an_interval_true():
     values, names = np.random.default_rng(0).normal(0, 1, 4000), list(map(str, range(4000)))
     difference = mean_difference(values + 0.1, names, np.tile(values, 2), names * 2)
     assert (difference.low, difference.high) == pytest.approx((0.1, 0.1))
-    mean = mean_figure(values, names)
+    mean = mean_with_interval(values, names)
     assert mean.high - mean.low == pytest.approx(2 * 1.96 / 4000**0.5, rel=0.1)
 
 
@@ -141,7 +140,15 @@ def test_a_difference_is_paired_by_patient_and_blocks_keep_an_interval_true():
 def test_few_patients_rarely_show_a_gain_that_is_not_there(patients):
     errors = np.random.default_rng(patients).normal(30, 5, (300, patients, 2))
     names = list(map(str, range(patients)))
-    assert np.mean([mean_error(one, names).beats_average_eye for one in errors]) < 0.045
+    assert (
+        np.mean(
+            [
+                error_summary([CaseError(1, *row, 0, 0) for row in one], names).beats_average_eye
+                for one in errors
+            ]
+        )
+        < 0.045
+    )
 
 
 def test_intervals_from_three_patients_still_hold_nine_in_ten():
@@ -153,8 +160,8 @@ def test_intervals_from_three_patients_still_hold_nine_in_ten():
 
 
 def test_a_truth_over_the_top_of_the_scale_is_held_by_an_interval_that_reaches_it():
-    swollen, blank = case("a", 790, 400, reach_um=150), case("b", np.nan, 250)
-    stock = cache_dataset([swollen.pair, blank.pair])
-    figures = score([replace(swollen, pair=stock.pairs[0])])
-    assert (figures.error.model_um, figures.coverage.percent.value) == pytest.approx((100, 100))
-    assert stock.notes == ("Left out, as blank around the fovea: 1.",)
+    swollen, blank = case("a", 790, 400, offset_um=150), case("b", np.nan, 250)
+    cached = cache_dataset([swollen.pair, blank.pair])
+    figures = score([replace(swollen, pair=cached.pairs[0])])
+    assert (figures.error.model_um, figures.coverage.percent.value) == pytest.approx((390, 100))
+    assert cached.notes == ("Left out, as blank around the fovea: 1.",)

@@ -9,18 +9,17 @@ import pytest
 
 from maculamap import Corrections, Estimator
 from maculamap.arrays import FLIPS, fill_blanks
-from maculamap.estimate.enhancement import enhance
+from maculamap.photos.enhancement import enhance
 from maculamap.photos.photo import Patch
 from maculamap.thickness.heightmaps import heightmap_of
 from maculamap.training import losses
-from maculamap.training.data.samplers import TrainingSet, main_curriculum
-from maculamap.training.data.samples import WHOLE_CROP
-from maculamap.training.data.training_data import prepare
+from maculamap.training.data.samplers import main_sampler
+from maculamap.training.data.training_data import TrainingData
 from maculamap.training.engine.cluster import find_cluster
 from maculamap.training.engine.optimizer import rate_factor
 from maculamap.training.networks.discriminators import discriminator, feature_meter
-from maculamap.training.networks.generators import build_generator
-from maculamap.training.recipes import load_recipe, resized, shipped_recipes
+from maculamap.training.paper.heightmaps import HeightmapSet, PictureGenerator
+from maculamap.training.recipes.loading import load_recipe, resized, shipped_recipes
 from maculamap.training.thickness_trainer import Trainer
 from tiny_runs import SHALLOW, recipe_file, run
 
@@ -44,7 +43,7 @@ def test_each_variant_changes_one_thing(name):
 
 
 def test_the_papers_width_gives_its_126_million_weights():
-    slim = build_generator(resized(load_recipe("paper"), width=1 / 8)).shipped()
+    slim = PictureGenerator(resized(load_recipe("paper"), width=1 / 8)).network
     assert slim.count_params() * 64 == pytest.approx(126e6, rel=0.02)
 
 
@@ -55,7 +54,7 @@ def test_the_papers_schedule_falls_by_a_tenth_every_25_epochs():
 
 def test_losses_have_their_known_values():
     errors = np.array([0.1, -0.5], np.float32)
-    kinds = [float(losses.pixel_loss(errors, kind)) for kind in ("l2", "l1", "huber")]
+    kinds = [float(losses.pixel_loss(errors, 1.0, kind)) for kind in ("l2", "l1", "huber")]
     assert kinds == pytest.approx([13, 30, 50 * (0.01 + 0.24 * 0.76)])
     undecided = np.zeros(2, np.float32)
     assert float(losses.adversarial_loss(undecided, "least squares", as_real=True)) == 0.125
@@ -78,20 +77,25 @@ def test_the_feature_distance_is_the_perceptual_loss():
     a, b = np.random.default_rng(0).random((2, 1, 128, 128, 6), np.float32)
     meter = feature_meter(critic)
     expected = float(losses.perceptual_loss(critic(a)[1:], critic(b)[1:]))
-    assert np.abs(meter(a) - meter(b)).sum() == pytest.approx(expected, rel=1e-3)
+    assert np.abs(
+        meter({"image": a})["features"] - meter({"image": b})["features"]
+    ).sum() == pytest.approx(expected, rel=1e-3)
 
 
-def test_an_epoch_has_each_flip_of_each_pair_once(stock):
+def test_an_epoch_has_each_flip_of_each_pair_once(cached):
     recipe, chosen = load_recipe("paper"), np.array([1, 4, 5])
-    curriculum = main_curriculum(TrainingSet(prepare(stock), chosen, recipe, 128), recipe)
-    batch = curriculum.draw(range(12, 24), np.random.default_rng(0))
-    drawn = (np.rint(255 * part).astype(np.uint8) for part in (batch.inputs, batch.targets))
+    sampler = main_sampler(HeightmapSet(TrainingData(cached), chosen, recipe))
+    batch = sampler.draw(range(12, 24), np.random.default_rng(0))
+    drawn = (np.rint(255 * part).astype(np.uint8) for part in (batch["image"], batch["heightmap"]))
     by_target = {target.tobytes(): crop for crop, target in zip(*drawn, strict=True)}
-    for pair in (stock.pairs[index] for index in chosen):
+    for pair in (cached.pairs[index] for index in chosen):
         for axes in FLIPS:
             crop = by_target[np.flip(heightmap_of(pair.truth_um, pair.overlay), axes).tobytes()]
             photo = fill_blanks(pair.crop.rgb, pair.crop.inside)
-            assert (crop == enhance(Patch(np.flip(photo, axes).copy(), WHOLE_CROP), "clahe")).all()
+            assert (
+                crop
+                == enhance(Patch(np.flip(photo, axes).copy(), np.ones((128, 128), bool)), "clahe")
+            ).all()
 
 
 @pytest.mark.parametrize(
@@ -102,13 +106,13 @@ def test_an_epoch_has_each_flip_of_each_pair_once(stock):
         ("medgan", [3], {"perceptual", "style", "content"}),
     ],
 )
-def test_a_recipe_has_its_phases_and_its_terms(name, stages, terms, stock, tmp_path):
+def test_a_recipe_has_its_phases_and_its_terms(name, stages, terms, cached, tmp_path):
     recipe = load_recipe(shallow(name, tmp_path))
     trainer = Trainer(recipe, find_cluster(), None)
     assert [plan.stages for plan in trainer.plans if plan.is_adversarial] == stages
-    curriculum = main_curriculum(TrainingSet(prepare(stock), np.arange(4), recipe, 128), recipe)
-    said, _ = trainer.plans[-1].generator_step(curriculum.draw(range(2), None))
-    assert {name for name, term in said.items() if term > 0} == {"pixel", "adversarial", *terms}
+    sampler = main_sampler(HeightmapSet(TrainingData(cached), np.arange(4), recipe))
+    found, _ = trainer.plans[-1].generator_step(sampler.draw(range(2), None))
+    assert {name for name, term in found.items() if term > 0} == {"pixel", "adversarial", *terms}
 
 
 def test_a_model_that_paints_is_an_ordinary_model_and_says_that_it_lost(dataset, tmp_path):

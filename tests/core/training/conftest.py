@@ -11,5 +11,5 @@ def dataset(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def stock(dataset):
+def cached(dataset):
     return cache_dataset(open_dataset(dataset).pairs())

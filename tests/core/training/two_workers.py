@@ -19,7 +19,7 @@ WORKERS = ["127.0.0.1:23451", "127.0.0.1:23452"]
 
 
 def work(folder, dataset):
-    """Each worker leaves the weights that it ended with, to be compared."""
+    """Train, and leave the final weights to be compared."""
     index, write = json.loads(os.environ["TF_CONFIG"])["task"]["index"], thickness_run.write_bundle
 
     def write_and_tell(out, manifest, network, files):

@@ -3,8 +3,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from maculamap.disk_list import DiskList
 from maculamap.parallel import in_order
-from maculamap.shelf import Shelf
 from maculamap.training.data.splitting import MAX_HELD_OUT, NEVER_HELD_OUT, plan_split
 
 
@@ -22,7 +22,9 @@ def test_no_patient_is_on_both_sides_of_any_fit(photos, cross_validate):
 
 def test_a_shelf_gives_back_what_it_was_given_and_holds_none_of_it_in_memory(tmp_path):
     tracemalloc.start()
-    shelf = Shelf((np.full(25_000, n, np.float32) for n in range(200)), near=tmp_path / "not/yet")
+    shelf = DiskList(
+        (np.full(25_000, n, np.float32) for n in range(200)), near=tmp_path / "not/yet"
+    )
     values = [one[0] for one in in_order(shelf.__getitem__, range(199, -1, -1), threads=2)]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

@@ -1,42 +1,51 @@
 """Real training runs, kept tiny."""
 
 import json
+import math
 import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from ai_edge_litert import schema_py_generated as schema
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from maculamap import Corrections, Estimator
+from maculamap import Corrections, Estimator, Eye
 from maculamap.arrays import resize_square
 from maculamap.bundles.bundle import open_bundle
-from maculamap.bundles.gpu import TensorFlowNetwork
+from maculamap.bundles.format_1 import unstacked
+from maculamap.bundles.gpu import load_on_gpu
 from maculamap.bundles.manifest import LandmarkManifest
 from maculamap.datasets.pairs import open_dataset
-from maculamap.errors import DatasetError
-from maculamap.shelf import Shelf
-from maculamap.training import features, fine_tuning
-from maculamap.training.data.samplers import Sampler, TrainingSet, visit_weights
-from maculamap.training.data.samples import WHOLE_CROP, Sample, batch_of, varied
-from maculamap.training.data.templates import fit_eyes
+from maculamap.disk_list import DiskList
+from maculamap.estimate.model import load_model
+from maculamap.oct.maps import OctMap
+from maculamap.training import features, fine_tuning, fitting
+from maculamap.training.data.samplers import main_sampler
+from maculamap.training.data.training_data import TrainingData, Unlabelled
+from maculamap.training.data.training_set import TrainingSet
 from maculamap.training.engine import loop
 from maculamap.training.engine.cluster import find_cluster
 from maculamap.training.engine.workspace import workspace_for
 from maculamap.training.fitting import open_fitter
-from maculamap.training.recipes import load_recipe
+from maculamap.training.recipes.loading import load_recipe
 from maculamap.training.thickness_trainer import Trainer
 from support import SAMPLE_DISC, SAMPLE_FOVEA, make_pairs, save
-from tiny_runs import SHALLOW, TEACHER, TINY, recipe_file, run
+from tiny_runs import SHALLOW, TEACHER, TINY, recipe_file, run, unpack_format_1
+
+GPU_OPERATIONS = """ADD AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DIV
+EXP LEAKY_RELU LOG MUL RELU RESIZE_BILINEAR SPLIT SUB TRANSPOSE_CONV"""
 
 
 @pytest.fixture(scope="module")
 def model(dataset, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     (folder / "model" / "checkpoints" / "0123456789abcdef").mkdir(parents=True)
-    outcome = run(
-        "train", dataset, "--out", folder / "model", "--recipe", recipe_file(folder, TINY)
-    )
+    recipe = recipe_file(folder, TINY)
+    with pytest.MonkeyPatch.context() as patch:
+        # Pictures are logged at each checkpoint, which must then not depend on the clock.
+        patch.setattr(loop, "CHECKPOINT_EVERY_S", math.inf)
+        outcome = run("train", dataset, "--out", folder / "model", "--recipe", recipe)
     assert (outcome.exit_code, "Average eye's" in outcome.stdout) == (0, True)
     assert "starting anew" in outcome.stderr
     return folder / "model"
@@ -93,14 +102,6 @@ def test_a_damaged_manifest_is_refused(old, new, model, dataset, tmp_path):
     assert "is damaged" in run("evaluate", dataset, "--model", manifest.parent).stderr
 
 
-@pytest.mark.parametrize(("blank", "cause"), [(0, "all the same"), (60, "centred on the fovea")])
-def test_maps_that_can_teach_nothing_are_refused_before_training(blank, cause):
-    truths_um = np.full((4, 128, 128), 250, np.float32)
-    truths_um[..., :blank] = np.nan
-    with pytest.raises(DatasetError, match=cause):
-        fit_eyes(truths_um, np.ones(4), None)
-
-
 def test_fine_tuning_learns_another_device_and_is_scored_on_new_patients_alone(
     model, dataset, tmp_path
 ):
@@ -130,39 +131,65 @@ def test_fine_tuning_learns_another_device_and_is_scored_on_new_patients_alone(
     assert "not learned from, and this dataset has 0" in refusal
 
 
-def test_the_bundled_model_is_the_same_in_litert_in_tensorflow_and_as_a_start(estimator, estimate):
-    model, crop = estimator.model, estimate.macula.patch
+@pytest.mark.parametrize("name", ["bundled", "um", "rgb"])
+def test_a_model_is_the_same_in_litert_in_tensorflow_and_as_a_start(name, estimate, tmp_path):
+    model = load_model(name if name == "bundled" else unpack_format_1(tmp_path) / name)
     recipe = fine_tuning.recipe_for(model, load_recipe("fine-tune"))
-    networks = (
-        TensorFlowNetwork(model.bundle, "/CPU:0"),
-        Trainer(recipe, find_cluster(), model).run_network,
-    )
-    for network in networks:
-        output = replace(model, network=network).run(crop)[1]
-        assert np.abs(model.run(crop)[1].channels - output.channels).max() < 0.05
+    rng = np.random.default_rng(0)
+    inputs = {name: 0.01 * rng.random(one.shape) for name, one in model.manifest.inputs.items()}
+    inputs["image"] = estimate.enhanced / 255
+    expected = model.generator.network(inputs)
+    in_tensorflow = load_on_gpu(model.bundle)(inputs)
+    if model.manifest.format_version == 1:
+        in_tensorflow = unstacked(in_tensorflow, model.manifest.outputs)
+    as_a_start = Trainer(recipe, find_cluster(), model).snapshot().network(inputs)
+    tolerance = 1e-4 if name == "rgb" else 0.05
+    for outputs in (in_tensorflow, as_a_start):
+        assert all(np.abs(outputs[key] - expected[key]).max() < tolerance for key in expected)
 
 
-def test_a_gan_that_is_stopped_resumes_to_the_same_weights(stock, tmp_path, monkeypatch):
+def test_a_model_of_format_1_is_fine_tuned_into_one_of_format_2(tmp_path):
+    start, clinic = unpack_format_1(tmp_path) / "um", make_pairs(tmp_path / "clinic", 2, seed=3)
+    text = 'based_on = "fine-tune"\nfolds = 2\nbatch_size = 2\nbfloat16 = true\nsteps = 2'
+    recipe = recipe_file(tmp_path, text)
+    run("train", clinic, "--from", start, "--out", tmp_path / "m", "--recipe", recipe)
+    manifest = load_model(tmp_path / "m").manifest
+    assert (manifest.format_version, manifest.start.name) == (2, "Tiny")
+    assert manifest.outputs == load_model(start).manifest.outputs
+
+
+def test_a_model_has_only_operations_that_litert_runs_on_a_gpu(model):
+    names = {code: name for name, code in vars(schema.BuiltinOperator).items()}
+    content = schema.ModelT.InitFromPackedBuf((model / "network.tflite").read_bytes())
+    versions = {names[code.builtinCode]: code.version for code in content.operatorCodes}
+    assert set(versions) <= set(GPU_OPERATIONS.split())
+    assert versions["TRANSPOSE_CONV"] <= 3
+
+
+def test_a_gan_that_is_stopped_resumes_to_the_same_weights(cached, tmp_path, monkeypatch):
     """With dropout, two optimisers and a second phase, all of which have state."""
     text = SHALLOW.format("paper-2-unets") + "steps = 12"
     recipe = load_recipe(recipe_file(tmp_path, text))
-    fitter = open_fitter(workspace_for(tmp_path, "whole"), recipe, stock, [], None)
-    drawn, draw = [], Sampler.draw
+    fitter = open_fitter(workspace_for(tmp_path, "whole"), recipe, TrainingData(cached))
+    drawn = []
 
     def weights_after_fit(fitter):
         fitter.fit(np.arange(8), "Test")
-        return np.concatenate([one.ravel() for one in fitter.trainer.network.get_weights()])
+        return np.concatenate([one.ravel() for one in fitter.trainer.shipped.network.get_weights()])
 
-    def stopping(curriculum, places, rng):
-        drawn.append(places.start // 4)
-        if drawn.count(4) == 2 and places.start == 16:
-            raise KeyboardInterrupt
-        return draw(curriculum, places, rng)
+    def stopping_sampler(samples):
+        def draw(places, rng):
+            drawn.append(places.start // 4)
+            if drawn.count(4) == 2 and places.start == 16:
+                raise KeyboardInterrupt
+            return main_sampler(samples).draw(places, rng)
+
+        return replace(main_sampler(samples), draw=draw)
 
     uninterrupted = weights_after_fit(fitter)
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
     monkeypatch.setattr(loop, "CHECKPOINT_SHARE", 1e9)
-    monkeypatch.setattr(Sampler, "draw", stopping)
+    monkeypatch.setattr(fitting, "main_sampler", stopping_sampler)
     stopped = replace(fitter, workspace=workspace_for(tmp_path, "stopped"))
     stopped.workspace.open()
     with pytest.raises(KeyboardInterrupt):
@@ -170,44 +197,33 @@ def test_a_gan_that_is_stopped_resumes_to_the_same_weights(stock, tmp_path, monk
     drawn.clear()
     assert weights_after_fit(stopped) == pytest.approx(uninterrupted, abs=1e-5)
     assert sorted(drawn) == [4, 5]
+    stopped.trainer.reset()
+    assert weights_after_fit(stopped) == pytest.approx(uninterrupted, abs=1e-5)
+    assert len(drawn) == 2
 
 
-def test_a_teacher_learns_from_the_chosen_pairs_alone(stock, estimate, tmp_path, monkeypatch):
+def test_a_teacher_learns_from_the_chosen_pairs_alone(cached, tmp_path, monkeypatch):
     def colours_as_features(pictures):
         return pictures.reshape(-1, 16, 14, 16, 14, 3).mean(axis=(2, 4))
 
     monkeypatch.setattr(features, "_Transformer", lambda teacher: colours_as_features)
-    recipe, pairs = load_recipe(recipe_file(tmp_path, TINY + TEACHER)), list(stock.pairs)
-    maculae = [replace(estimate.macula, patch=pair.crop) for pair in pairs] * 5
-    for pair in pairs[8:]:
-        pair.truth_um[:] = np.nan
-    spoiled = replace(stock, pairs=Shelf(pairs))
-    fitter = open_fitter(workspace_for(tmp_path, ""), recipe, spoiled, maculae, None)
-    lessons = TrainingSet(fitter.material, np.arange(8), recipe, 32)
-    lessons.consult_teacher()
-    taught = lessons[len(pairs)].targets[..., 0]
+    recipe, pairs = load_recipe(recipe_file(tmp_path, TINY + TEACHER)), list(cached.pairs)
+    unlabelled = [Unlabelled(pair.crop, Eye.OD) for pair in pairs] * 5
+    pairs[8:] = [replace(one, oct_map=OctMap(np.zeros_like(one.truth_um))) for one in pairs[8:]]
+    spoiled = replace(cached, pairs=DiskList(pairs))
+    fitter = open_fitter(
+        workspace_for(tmp_path, ""), recipe, TrainingData(spoiled, None, unlabelled)
+    )
+    samples = TrainingSet(fitter.data, np.arange(8), recipe)
+    samples.consult_teacher()
+    taught = samples[len(pairs)].maps["target"]
     truth = pairs[0].truth_um - np.median([pair.truth_um for pair in pairs[:8]], axis=0)
     assert np.corrcoef(taught.ravel(), resize_square(truth, 32).ravel())[0, 1] > 0.3
+    assert abs(taught.mean()) < 20
     fitter.fit(np.arange(8), "Test")
-    assert all(np.isfinite(weights).all() for weights in fitter.trainer.network.get_weights())
-
-
-def test_an_eye_counts_once_however_often_it_was_seen():
-    assert visit_weights(["A/R", "A/R", "B/R"]) == pytest.approx([0.25, 0.25, 0.5])
-
-
-def test_a_warped_lesson_keeps_its_picture_its_map_and_its_side_together(estimate):
-    spot = np.zeros((128, 128), np.float32)
-    spot[30:46, 90:106] = 1
-    rgb = np.dstack([60 + 150 * spot] * 3).astype(np.uint8)
-    crop = replace(estimate.macula.patch, rgb=rgb, inside=WHOLE_CROP)
-    lesson = Sample(crop, 1.0, np.dstack([spot[2::4, 2::4]] * 5), np.zeros((16, 16, 1), np.float32))
-    rng = np.random.default_rng(0)
-    batch = batch_of([varied(lesson, lesson, rng) for _ in range(16)], "balance+clahe")
-    for picture, side, maps in zip(batch.inputs, batch.sides, batch.targets, strict=True):
-        row, column = np.argwhere(maps[..., 0] > 0.9 * maps.max())[0] * 4 + 6
-        assert (column > 64) == (side > 0)
-        assert picture[row, column, 1] > np.median(picture[..., 1]) + 0.05
+    assert all(
+        np.isfinite(weights).all() for weights in fitter.trainer.shipped.network.get_weights()
+    )
 
 
 def test_the_landmark_recipe_trains_and_is_measured_on_other_photos(rgb, tmp_path):

@@ -1,20 +1,17 @@
-import json
-import shutil
-from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
 import cv2
 import numpy as np
 import pytest
+from msgspec import structs
 
-from maculamap import Corrections, Estimator, Eye, Point, RefusalError, Square
-from maculamap.arrays import blur
-from maculamap.bundles import runners
-from maculamap.errors import BundleError, DeviceError
+from maculamap import Corrections, Eye, Point, RefusalError, Square
+from maculamap.arrays import blur, resize_square
+from maculamap.bundles.manifest import TensorSpec
+from maculamap.estimate.estimator import estimate_macula
 from maculamap.estimate.readings import Reading
 from maculamap.evaluation.alterations import CAMERA_CHANGES
-from maculamap_resources import LANDMARK_MODEL, THICKNESS_MODEL
 from support import BY_HAND, SAMPLE_DISC, SAMPLE_FOVEA, SAMPLE_SCALE, save_dicom
 
 
@@ -180,38 +177,44 @@ def test_the_caveat_counts_the_models_own_misses(estimator):
     )
 
 
-def test_a_damaged_or_foreign_model_is_refused(tmp_path):
-    folder = shutil.copytree(THICKNESS_MODEL, tmp_path / "model")
-    with (folder / "network.tflite").open("ab") as stream:
-        stream.write(b"!")
-    for path, cause in (
-        (folder, "damaged"),
-        (tmp_path, "not a model"),
-        (LANDMARK_MODEL, "landmarks"),
-    ):
-        with pytest.raises(BundleError, match=cause):
-            Estimator(path)
-    (folder / "model.json").write_text(json.dumps({"format_version": 99}))
-    with pytest.raises(BundleError, match="newer version"):
-        Estimator(folder)
-
-
-def test_asking_for_a_gpu_that_is_not_there_says_why(monkeypatch):
-    monkeypatch.setattr(runners, "NVIDIA_DRIVER_FILES", ())
-    with pytest.raises(DeviceError, match=r"no NVIDIA GPU|only on Linux"):
-        Estimator(device="gpu")
-
-
-def test_the_bundled_models_stay_under_25_mb():
-    files = [path for path in THICKNESS_MODEL.parent.rglob("*") if path.is_file()]
-    assert sum(path.stat().st_size for path in files) < 25e6
-
-
 @pytest.mark.parametrize("shape", [(16, 16), (16, 9000), (9000, 17), (333, 77)])
 @pytest.mark.parametrize("level", [0, 120, 255])
-def test_odd_pictures_and_crops_end_in_a_map_or_a_sentence(shape, level, estimator):
+def test_odd_pictures_and_crops_get_a_map_only_where_the_user_placed_a_crop_on_something(
+    shape, level, estimator
+):
     pixels = (np.full((*shape, 3), level) * [1, 0.5, 0.3]).astype(np.uint8)
-    crops = Square(Point(8, 8), 8), Square(Point(0, 0), 1e5), Square(Point(-9e4, 9e4), 50)
-    for corrections in (None, Corrections(whole=True), *map(Corrections, crops)):
-        with suppress(RefusalError):
-            assert estimator.estimate(pixels, corrections).warnings
+    with pytest.raises(RefusalError):
+        estimator.estimate(pixels)
+    with pytest.raises(RefusalError):
+        estimator.estimate(pixels, Corrections(Square(Point(-9e4, 9e4), 50)))
+    for corrections in (Corrections(whole=True), Corrections(Square(Point(8, 8), 8))):
+        if level:
+            estimate = estimator.estimate(pixels, corrections)
+            assert estimate.warnings
+            assert np.isfinite(estimate.thickness_um).any()
+        else:
+            with pytest.raises(RefusalError):
+                estimator.estimate(pixels, corrections)
+
+
+def test_maps_know_the_true_scale_of_their_crop(estimator, estimate, rgb):
+    crop = replace(estimate.macula.crop, size_px=estimate.macula.crop.size_px * 1.1)
+    grid = estimator.estimate(rgb, Corrections(crop)).grid
+    assert (grid.size_px, grid.field_mm) == pytest.approx((128, 7.7))
+
+
+def test_a_model_is_given_its_crop_at_the_size_that_it_declares(estimator, estimate):
+    model, shapes = estimator.model, []
+
+    def network(inputs):
+        shapes.append(inputs["image"].shape)
+        return model.generator.network(inputs | {"image": resize_square(inputs["image"], 128)})
+
+    inputs = model.manifest.inputs | {"image": TensorSpec((192, 192, 3), "0 to 1")}
+    bundle = replace(model.bundle, manifest=structs.replace(model.manifest, inputs=inputs))
+    larger = replace(
+        model, bundle=bundle, generator=replace(model.generator, network=network, input_px=192)
+    )
+    maps = estimate_macula(estimate.macula, larger)
+    assert (set(shapes), maps.grid) == ({(192, 192, 3)}, estimate.grid)
+    assert distance_um(maps.thickness_um, estimate.thickness_um) < 3

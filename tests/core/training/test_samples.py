@@ -1,0 +1,98 @@
+"""Samples, their masks, and what is fitted to maps that have gaps."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from maculamap import Eye
+from maculamap.disk_list import DiskList
+from maculamap.errors import DatasetError
+from maculamap.oct.maps import OctMap
+from maculamap.training.data.augmentation import blended, photographed, warped
+from maculamap.training.data.samplers import main_sampler
+from maculamap.training.data.samples import Sample, batch_of
+from maculamap.training.data.templates import fit_templates
+from maculamap.training.data.training_data import TrainingData
+from maculamap.training.data.training_set import TrainingSet, visit_weights
+from maculamap.training.losses import masked_mean
+from maculamap.training.networks.discriminators import discriminator
+from maculamap.training.objectives import Objectives
+from maculamap.training.recipes.loading import load_recipe
+
+IMAGE = np.zeros((8, 8, 3), np.uint8)
+
+
+def test_a_batch_masks_what_a_sample_lacks_and_a_loss_ignores_it():
+    half = np.array([[2, np.nan], [4, np.nan]])
+    samples = (
+        Sample(IMAGE, maps={"map": half}),
+        Sample(IMAGE, Eye.OS, labels={"means": [9, np.nan]}),
+    )
+    batch = batch_of(samples, {"map": (2, 2, 1), "means": (2,), "right_eye": ()})
+    assert float(masked_mean(batch["map"] + 1, batch["map_mask"])) == 4
+    assert batch["means_mask"].tolist() == [[0, 0], [1, 0]]
+    assert (batch["right_eye"].tolist(), batch["right_eye_mask"].tolist()) == ([0, 0], [0, 1])
+    assert float(masked_mean(batch["map"], 0 * batch["map_mask"])) == 0
+
+
+def test_a_blend_knows_only_what_both_samples_know():
+    one = Sample(IMAGE, maps={"a": np.array([0, 0.0]), "b": np.zeros(2)}, labels={"c": 1.0})
+    mixed = blended(one, Sample(IMAGE + 100, maps={"a": np.array([8, np.nan])}), 0.25)
+    assert (mixed.image.max(), list(mixed.maps), np.isnan(mixed.labels["c"])) == (25, ["a"], True)
+    assert mixed.maps["a"] == pytest.approx([2, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize("size_px", [128, 192])
+def test_a_warped_sample_keeps_its_picture_its_map_and_its_eye_together(size_px):
+    spot, cell_px = np.zeros((32, 32), np.float32), size_px // 32
+    spot[7:12, 22:27] = 1
+    rgb = np.dstack([60 + 150 * spot] * 3).astype(np.uint8).repeat(cell_px, 0).repeat(cell_px, 1)
+    rng = np.random.default_rng(0)
+    for mirrored in [False, True] * 8:
+        moved = warped(Sample(rgb, Eye.OD, {"spot": spot}), rng, mirrored=mirrored)
+        green = photographed(moved, rng, "balance+clahe").image[..., 1]
+        row, column = (np.argwhere(moved.maps["spot"] > 0.9).mean(axis=0) + 0.5) * cell_px
+        assert (column > size_px / 2) == (moved.eye is Eye.OD) != mirrored
+        assert green[int(row), int(column)] > np.median(green) + 12
+
+
+def test_an_eye_counts_once_however_often_it_was_seen():
+    assert visit_weights(["A/R", "A/R", "B/R"]) == pytest.approx([0.25, 0.25, 0.5])
+
+
+@pytest.mark.parametrize(("blank", "cause"), [(0, "all the same"), (60, "centred on the fovea")])
+def test_maps_that_can_teach_nothing_are_refused_before_training(blank, cause):
+    truths_um = np.full((4, 128, 128), 250, np.float32)
+    truths_um[..., :blank] = np.nan
+    with pytest.raises(DatasetError, match=cause):
+        fit_templates(truths_um, [Eye.OD] * 4, None)
+
+
+def test_the_templates_ignore_retina_that_a_scan_missed():
+    truths_um = np.array([200, 220, 240, 400, 400], "f")[:, None, None] + np.zeros((128, 128), "f")
+    truths_um[3:, :40] = np.nan
+    templates = fit_templates(truths_um, [Eye.OD] * 5, None)
+    for values in vars(templates).values():
+        assert (values[0, 0], values[-1, 0]) == pytest.approx((220, 240))
+
+
+def test_no_loss_changes_with_what_a_generator_draws_where_nothing_was_scanned(cached):
+    pairs, recipe = list(cached.pairs), load_recipe("slim")
+    for index in range(0, len(pairs), 3):
+        scanned_um = np.pad(pairs[index].truth_um[40:], ((40, 0), (0, 0)), constant_values=np.nan)
+        pairs[index] = replace(pairs[index], oct_map=OctMap(scanned_um))
+    data = TrainingData(replace(cached, pairs=DiskList(pairs)))
+    samples = TrainingSet(data, np.arange(len(pairs)), recipe)
+    assert np.isnan(samples[0].maps["target"]).sum() == 10 * 32
+    batch = main_sampler(samples).draw(range(12), np.random.default_rng(0))
+    objectives = Objectives(recipe, discriminator(recipe.finish, 1), None)
+
+    def terms(drawn_um):
+        outputs = dict.fromkeys(["result", "stages", "below", "above"], drawn_um)
+        outputs["right_eye"] = 0 * drawn_um
+        return {name: float(term) for name, term in objectives.generator(outputs, batch).items()}
+
+    known = batch["oct_mask"]
+    assert 0 < known.mean() < 1
+    assert terms(300 * (1 - known)) == terms(0 * known) != terms(300 * known)

@@ -43,11 +43,11 @@ def _altered(photo: Photo, landmarks: Landmarks, rng: np.random.Generator) -> Ex
 def _score(examples: Sequence[Example], finder: Network) -> LandmarkFigures:
     rows = []
     for photo, truth in examples:
-        sighting = find_landmarks(photo, finder)
-        found = sighting.landmarks
+        prediction = find_landmarks(photo, finder)
+        found = prediction.landmarks
         error_mm = math.dist(found.fovea, truth.fovea) / truth.px_per_mm
         size_error = abs(found.px_per_mm / truth.px_per_mm - 1)
-        rows.append((sighting.is_plausible, error_mm, size_error, found.eye is truth.eye))
+        rows.append((prediction.is_plausible, error_mm, size_error, found.eye is truth.eye))
     sure, errors_mm, size_errors, eye_right = np.array(rows).T
     return LandmarkFigures(
         photos=len(rows),

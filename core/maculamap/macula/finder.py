@@ -1,4 +1,4 @@
-"""Find fovea and disc with a small network: a look at the whole field, then closer ones."""
+"""Find fovea and disc with a small network: in a view of the whole field, then in closer ones."""
 
 from dataclasses import dataclass, replace
 
@@ -25,11 +25,11 @@ BEYOND_DOUBT = 0.99
 SURE = 0.9
 PLAUSIBLE = 0.7
 MAX_TILT_DEGREES = 40
-MAX_CLOSE_LOOKS = 3
+MAX_CLOSE_VIEWS = 3
 WORTH_FOLLOWING = 0.5
-"""A closer look in which neither landmark is this likely is the last."""
+"""A close view in which neither landmark is this likely is the last."""
 SETTLED = 0.08
-"""A closer look that moves the view by less than this share of its side is the last."""
+"""A close view that moves the view by less than this share of its side is the last."""
 
 
 @dataclass(frozen=True)
@@ -53,16 +53,16 @@ class LandmarkPrediction:
 def find_landmarks(photo: Photo, network: Network) -> LandmarkPrediction:
     """The most convincing fovea and disc. Check `is_plausible` before relying on them."""
     field = photo.field_square
-    sightings = []
+    predictions = []
     for zoom in SEARCH_ZOOMS:
-        sightings.append(_home_in(photo, Square(field.centre, field.size_px * zoom), network))
-        if sightings[-1].chance >= SURE:
+        predictions.append(_refine(photo, Square(field.centre, field.size_px * zoom), network))
+        if predictions[-1].chance >= SURE:
             break
-    best = max(sightings, key=lambda s: (s.chance, s.fovea_chance + s.disc_chance))
+    best = max(predictions, key=lambda p: (p.chance, p.fovea_chance + p.disc_chance))
     if not best.is_plausible:
         return best
     # Where lesions hide the fovea, the finest vessels still point at it.
-    fovea = _look(photo, foveal_view(best.landmarks), network).landmarks.fovea
+    fovea = _predict(photo, foveal_view(best.landmarks), network).landmarks.fovea
     return replace(best, landmarks=Landmarks(fovea, best.landmarks.disc))
 
 
@@ -84,29 +84,29 @@ def network_input(patch: Patch) -> Array:
     return cv2.copyTo(cv2.LUT(patch.rgb, table), mask)
 
 
-def _home_in(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
-    sighting = _glance(photo, view, network)
-    for _ in range(MAX_CLOSE_LOOKS):
-        if sighting.landmarks.distance_px < view.size_px / 16:
-            return LandmarkPrediction(sighting.landmarks, 0.0, sighting.disc_chance)
-        view = close_view(sighting.landmarks)
-        sighting = _glance(photo, view, network)
-        next_view = close_view(sighting.landmarks)
+def _refine(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
+    prediction = _predict_quickly(photo, view, network)
+    for _ in range(MAX_CLOSE_VIEWS):
+        if prediction.landmarks.distance_px < view.size_px / 16:
+            return LandmarkPrediction(prediction.landmarks, 0.0, prediction.disc_chance)
+        view = close_view(prediction.landmarks)
+        prediction = _predict_quickly(photo, view, network)
+        next_view = close_view(prediction.landmarks)
         moved_px = np.abs(np.subtract(view.corner, next_view.corner)).max()
-        is_lost = max(sighting.fovea_chance, sighting.disc_chance) < WORTH_FOLLOWING
+        is_lost = max(prediction.fovea_chance, prediction.disc_chance) < WORTH_FOLLOWING
         if is_lost or moved_px < SETTLED * view.size_px:
             break
-    return sighting
+    return prediction
 
 
-def _look(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
+def _predict(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
     seen = network_input(photo.patch(view, VIEW_PX))
     # Averaging with the mirror image makes a mirrored photo give mirrored landmarks.
-    return _sighting(_mean(*run_both(network, {"image": seen}, mirror({"image": seen}))), view)
+    return _decode(_mean(*run_both(network, {"image": seen}, mirror({"image": seen}))), view)
 
 
-def _glance(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
-    """A look at half the cost: the mirror image is asked only if the first answer leaves doubt."""
+def _predict_quickly(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
+    """A prediction at half the cost, which asks the mirror image only if there is doubt."""
     # A search that goes astray asks for tiny views, which are not worth a second decode.
     seen = network_input(photo.patch(view, VIEW_PX, finest=photo.overview_reduction))
     # The brighter side goes to the right, so that a mirrored photo gets the same first answer.
@@ -115,17 +115,17 @@ def _glance(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
         (dict, mirror) if brightness @ np.linspace(-1, 1, VIEW_PX) > 0 else (mirror, dict)
     )
     logits = first(network(first({"image": seen})))
-    sighting = _sighting(logits, view)
-    if sighting.chance >= BEYOND_DOUBT:
-        return sighting
-    return _sighting(_mean(logits, second(network(second({"image": seen})))), view)
+    prediction = _decode(logits, view)
+    if prediction.chance >= BEYOND_DOUBT:
+        return prediction
+    return _decode(_mean(logits, second(network(second({"image": seen})))), view)
 
 
 def _mean(one: Tensors, other: Tensors) -> Tensors:
     return {name: (one[name] + other[name]) / 2 for name in one}
 
 
-def _sighting(logits: Tensors, view: Square) -> LandmarkPrediction:
+def _decode(logits: Tensors, view: Square) -> LandmarkPrediction:
     fovea, fovea_chance = _peak(logits["fovea"], view)
     disc, disc_chance = _peak(logits["disc"], view)
     return LandmarkPrediction(Landmarks(fovea, disc), fovea_chance, disc_chance)

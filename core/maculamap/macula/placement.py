@@ -67,10 +67,6 @@ class Macula:
     findings: tuple[Finding, ...]
 
     @property
-    def look(self) -> ImageQuality:
-        return self.quality
-
-    @property
     def warnings(self) -> tuple[str, ...]:
         """The sentence of each finding."""
         return tuple(finding.message for finding in self.findings)

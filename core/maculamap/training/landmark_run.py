@@ -36,8 +36,8 @@ def train_landmarks(dataset: Path, out: Path, recipe: LandmarkRecipe) -> str:
     with own_folder(out, is_chief=cluster.is_chief) as own:
         workspace = workspace_for(own, (recipe, fingerprints, [marks for _, marks in training]))
         workspace.open()
-        with closing(TensorBoardLogger(workspace.logs, "Landmarks")) as journal:
-            loop = Loop(cluster, recipe.batch_size, recipe.seed, workspace.checkpoints, journal)
+        with closing(TensorBoardLogger(workspace.logs, "Landmarks")) as logger:
+            loop = Loop(cluster, recipe.batch_size, recipe.seed, workspace.checkpoints, logger)
             network = fit_landmarks(training, recipe, loop)
         litert = to_litert(network)
         manifest = LandmarkManifest(

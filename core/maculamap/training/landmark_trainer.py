@@ -32,7 +32,7 @@ def fit_landmarks(examples: Sequence[Example], recipe: LandmarkRecipe, loop: Loo
     keras.utils.set_random_seed(recipe.seed)
     with loop.cluster.strategy.scope():
         network = landmark_network(recipe.network)
-        descent = Optimizer(network.trainable_variables, "cosine")
+        optimizer = Optimizer(network.trainable_variables, "cosine")
     cells = network.output["fovea"].shape[1]
     steps = recipe.steps or recipe.epochs * STEPS_PER_EPOCH
 
@@ -51,13 +51,13 @@ def fit_landmarks(examples: Sequence[Example], recipe: LandmarkRecipe, loop: Loo
             with_absent = ops.pad(logits, [(0, 0), (0, 1), (0, 0)])
             likelihood = ops.sum(targets * ops.log_softmax(with_absent, axis=1), axis=1)
             terms = {"places": -ops.mean(likelihood)}
-        descent.step(tape, terms, network)
+        optimizer.step(tape, terms, network)
         return terms
 
     def step(number: int, batch: Any) -> Terms:
-        descent.set_rate(recipe.learning_rate * rate_factor("cosine", number / steps, 1))
+        optimizer.set_rate(recipe.learning_rate * rate_factor("cosine", number / steps, 1))
         terms: Terms = train(batch)
         return terms
 
-    loop.run(PhaseRun("finder", steps, draw, step, [*network.variables, *descent.variables]))
+    loop.run(PhaseRun("finder", steps, draw, step, [*network.variables, *optimizer.variables]))
     return network

@@ -36,14 +36,14 @@ def training_view(
 
 
 def _framed(photo: Photo, landmarks: Landmarks, rng: Generator) -> tuple[Patch, Array]:
-    """Framed like one of the finder's three looks, give or take the error of the look before."""
-    look = rng.choice(["first", "close", "foveal"], p=[0.3, 0.35, 0.35])
-    aim = foveal_view(landmarks) if look == "foveal" else close_view(landmarks)
-    if look == "first" and rng.random() < 0.6:
+    """Framed like one of the finder's three views, give or take the error of the view before."""
+    framing = rng.choice(["first", "close", "foveal"], p=[0.3, 0.35, 0.35])
+    aim = foveal_view(landmarks) if framing == "foveal" else close_view(landmarks)
+    if framing == "first" and rng.random() < 0.6:
         aim = Square(landmarks.fovea, aim.size_px)
-    zoom = rng.uniform(-0.35, 0.85) if look == "first" else rng.normal(0, 0.14)
+    zoom = rng.uniform(-0.35, 0.85) if framing == "first" else rng.normal(0, 0.14)
     size_px = float(aim.size_px * np.exp(zoom))
-    centre = np.array(aim.centre) + rng.normal(0, 0.14 if look == "first" else 0.07, 2) * size_px
+    centre = np.array(aim.centre) + rng.normal(0, 0.14 if framing == "first" else 0.07, 2) * size_px
     view = Square(Point(*centre), size_px)
     patch = photo.patch(view, VIEW_PX)
     points = np.array([view.fractions_of(landmarks.fovea), view.fractions_of(landmarks.disc)])
@@ -57,7 +57,7 @@ def _framed(photo: Photo, landmarks: Landmarks, rng: Generator) -> tuple[Patch, 
     size = VIEW_PX, VIEW_PX
     rgb = cv2.warpAffine(patch.rgb, matrix, size, borderMode=cv2.BORDER_REFLECT)
     inside = cv2.warpAffine(patch.inside * np.uint8(255), matrix, size) > 127
-    if look == "first" or rng.random() < 0.5:
+    if framing == "first" or rng.random() < 0.5:
         rgb, inside = _widened(rgb, inside, rng)
     return Patch(rgb, inside), ((points - 0.5) @ turn.T + 0.5) * VIEW_PX
 

@@ -3,7 +3,7 @@
 Every map here is a difference in µm from the typical eye, and NaN where it is not known.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import keras
 import numpy as np
@@ -13,7 +13,6 @@ from keras import layers, ops
 from maculamap.arrays import FLIPS, Array, blur
 from maculamap.disk_list import DiskList
 from maculamap.geometry.grid import Grid
-from maculamap.training.data.templates import resize_known
 from maculamap.training.engine.optimizer import Optimizer, rate_factor
 from maculamap.training.losses import pinball
 from maculamap.training.networks.blocks import UNIT_UM, Tensor
@@ -31,7 +30,7 @@ Head = Callable[[Array], Array]
 
 def teach(
     features: DiskList[Array],
-    differences_um: Sequence[Array],
+    targets: Array,
     pairs: Array,
     weights: Array,
     unlabelled: Array,
@@ -39,11 +38,11 @@ def teach(
 ) -> dict[int, dict[str, Array]]:
     """Fit the heads on the pairs; give their maps for these and for the unlabelled crops.
 
+    `targets` holds each pair's OCT, on the features' cells.
     Each set is centred on its own mean, so that a camera's look does not read as thickness.
     """
     pair_mean = _mean(features, pairs, weights)
     unlabelled_mean = _mean(features, unlabelled, np.full(len(unlabelled), 1 / len(unlabelled)))
-    targets = np.stack([resize_known(one, CELLS) for one in differences_um])
 
     def centred(indices: Array, mean: Array) -> Array:
         return np.stack([features[index] - mean for index in indices])

@@ -71,9 +71,10 @@ class Trainer:
         self.weights = [*whole.variables, *self.critic.variables]
         self._kept = [*self.weights, *self._critic_optimizer.variables]
         self._beginning = [variable.numpy() for variable in self._kept]
-        self.pretraining = recipe.teacher and self._plan(
-            "pretraining", recipe.teacher.pretraining, 1, objectives.pretraining
-        )
+        self.pretraining: Plan | None = None
+        if recipe.teacher:
+            phase = recipe.teacher.pretraining
+            self.pretraining = self._plan("pretraining", phase, 1, objectives.pretraining)
         self.plans = [*self._growth(), self._plan("GAN", gan, all_stages, None)]
 
     def reset(self) -> None:

@@ -71,7 +71,8 @@ class TrainingSet:
             self._data.dataset.pairs,
         )
         if teacher and features:
-            targets = [self._difference_um(pairs[i], self._data.eyes[i]) for i in self.pairs]
+            maps = (self._difference_um(pairs[i], self._data.eyes[i]) for i in self.pairs)
+            targets = np.stack([resize_known(one, CELLS) for one in maps])
             self._taught = teach(
                 features, targets, self.pairs, self.weights, self.unlabelled, teacher
             )

@@ -33,7 +33,9 @@ def to_litert(network: keras.Model) -> bytes:
         name: keras.Input(batch_shape=(1, *tensor.shape[1:]), name=name)
         for name, tensor in network.input.items()
     }
-    single = keras.Model(list(inputs.values()) if len(inputs) > 1 else inputs["image"], network(inputs))
+    # The converter passes a lone input as a tensor, and several as a list.
+    image, *others = inputs.values()
+    single = keras.Model([image, *others] if others else image, network(inputs))
     with silenced_stderr(), redirect_stdout(io.StringIO()):
         return bytes(tf.lite.TFLiteConverter.from_keras_model(single).convert())
 

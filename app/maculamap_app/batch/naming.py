@@ -56,7 +56,7 @@ def plan_results(inputs: Sequence[Path], out: Path, *, anonymous: bool) -> dict[
 def _photos(
     inputs: Sequence[Path], is_in_out: Callable[[Path], bool], earlier_stems: set[str]
 ) -> list[Path]:
-    """Where the results go inside an input folder, they are not inputs of the next run."""
+    """The input files, less the results of an earlier run into an input folder."""
     own = {stem + suffix for stem in earlier_stems for suffix in SUFFIXES} | {RESULTS_FILE}
     named = set(inputs)
     return [
@@ -96,5 +96,5 @@ def _safe_stem(path: Path) -> str:
 
 
 def _folded(name: str) -> str:
-    """Names that some file systems take for one."""
+    """A name as file systems that ignore case and Unicode form see it."""
     return unicodedata.normalize("NFC", name).casefold()

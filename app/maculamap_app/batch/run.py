@@ -43,13 +43,14 @@ class Batch:
     anonymous: bool
 
     def run(self, inputs: Sequence[Path]) -> tuple[int, int]:
-        """Returns how many inputs there were, and how many were refused."""
+        """Estimate and export; return how many inputs there were, and how many were refused."""
         self.out.mkdir(parents=True, exist_ok=True)
         stems = plan_results(inputs, self.out, anonymous=self.anonymous)
         if any(FORMATS[name].draws for name in self.formats):
             _prepare_to_draw(on_several_threads=len(stems) > 1)
         rows = []
-        pool = _pool_for(len(stems))
+        cv2.setNumThreads(1)  # A photo to a core is quickest.
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_WORKERS), initializer=work_alone)
         try:
             finished = zip(stems, pool.map(self._estimate, stems, stems.values()), strict=True)
             with tqdm(finished, total=len(stems), unit="photo", disable=len(stems) == 1) as bar:
@@ -84,13 +85,3 @@ def _prepare_to_draw(*, on_several_threads: bool) -> None:
     ensure_application()
     if on_several_threads:
         build_all_classes(QtCore, QtGui)
-
-
-def _pool_for(photos: int) -> ThreadPoolExecutor:
-    """A photo to a core is quickest. Only where cores are left over is a photo's work shared."""
-    cores = os.cpu_count() or 1
-    workers = min(cores, MAX_WORKERS, photos)
-    if cores >= 2 * workers:
-        return ThreadPoolExecutor(workers)
-    cv2.setNumThreads(1)
-    return ThreadPoolExecutor(workers, initializer=work_alone)

@@ -13,7 +13,7 @@ COMMANDS = ("view", "predict", "dataset", "train", "evaluate", "compare", "study
 
 
 class _Commands(click.Group):
-    """Anything that does not start with a command's name is for the viewer."""
+    """The command group. Anything that does not start with a command's name is for the viewer."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         prepare_process()

@@ -3,6 +3,8 @@
 import click
 
 from maculamap_app.cli.options import model_option
+from maculamap_app.doctor.checks import check_everything, versions
+from maculamap_app.doctor.findings import Verdict
 from maculamap_app.runtime.faults import log_path
 
 SUBJECT_WIDTH, VERDICT_WIDTH = 24, 8
@@ -22,8 +24,6 @@ def doctor(model: str, draw_surface: bool) -> None:
         if problem := why_no_surface():
             raise click.ClickException(problem)
         return
-    from maculamap_app.doctor.checks import check_everything, versions
-    from maculamap_app.doctor.findings import Verdict
 
     for name, version in versions().items():
         _show(name, version)

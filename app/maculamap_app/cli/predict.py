@@ -10,6 +10,7 @@ from maculamap.estimate.model import load_model
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import MIN_CROP_PX, Corrections
+from maculamap_app.batch.run import Batch
 from maculamap_app.cli.options import NEW_FOLDER, device_option, model_option
 from maculamap_app.exports.formats import FORMATS
 
@@ -74,7 +75,6 @@ def predict(
 
     Exits with 0 if no photo was refused, and otherwise with 1.
     """
-    from maculamap_app.batch.run import Batch
 
     corrections = replace(crop, eye=Eye(eye) if eye else None)
     batch = Batch(load_model(model, device), corrections, out, export, anonymous)

@@ -19,7 +19,12 @@ from maculamap.studies.design import (
     Protocol,
     Wording,
 )
+from maculamap.studies.pack import open_pack
+from maculamap.studies.ratings import read_ratings
+from maculamap.studies.statistics import analyse
+from maculamap.studies.study import open_study
 from maculamap_app.cli.options import FOLDER, NEW_FOLDER, require_display
+from maculamap_app.exports.study_tables import results_text, tidy_csv
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QWidget
@@ -103,7 +108,6 @@ def create(
 @click.option("--grader", help="Your name. A copy that was made for one grader needs none.")
 def grade(folder: Path, grader: str | None) -> None:
     """Open the grading window, at the first case without an answer."""
-    from maculamap.studies.pack import open_pack
 
     pack = open_pack(folder)
     if grader is None and len(pack.brief.graders) > 1:
@@ -119,7 +123,6 @@ def grade(folder: Path, grader: str | None) -> None:
 @study_argument
 def coordinate(folder: Path) -> None:
     """Open the coordinator's window: progress, results, wording and adjudication."""
-    from maculamap.studies.study import open_study
 
     opened = open_study(folder)
     require_display()
@@ -134,7 +137,6 @@ def coordinate(folder: Path) -> None:
 @click.option("--out", required=True, type=NEW_FOLDER)
 def copy(folder: Path, grader: str, out: Path) -> None:
     """Make a copy for one grader to take away."""
-    from maculamap.studies.pack import open_pack
 
     pack = open_pack(folder)
     pack.copy_for(pack.grader_named(grader), out)
@@ -146,7 +148,6 @@ def copy(folder: Path, grader: str, out: Path) -> None:
 @click.argument("copies", nargs=-1, required=True, type=FOLDER)
 def merge(folder: Path, copies: tuple[Path, ...]) -> None:
     """Take in the answers from graders' copies. Doing it twice does no harm."""
-    from maculamap.studies.pack import open_pack
 
     pack = open_pack(folder)
     for path in copies:
@@ -160,10 +161,6 @@ def merge(folder: Path, copies: tuple[Path, ...]) -> None:
 @click.option("--csv", type=NEW_FILE, help="Also write every score, one to a row.")
 def report(source: Path, as_json: bool, pdf: Path | None, csv: Path | None) -> None:
     """Report a study, or a CSV file of grader,case,score."""
-    from maculamap.studies.ratings import read_ratings
-    from maculamap.studies.statistics import analyse
-    from maculamap.studies.study import open_study
-    from maculamap_app.exports.study_tables import results_text, tidy_csv
 
     if any(path and path.exists() and path.samefile(source) for path in (pdf, csv)):
         raise StudyError(f"{source} is the source of this report; choose another name to write to.")

@@ -66,7 +66,7 @@ def check_dataset(folder: Path, out: Path) -> DatasetCheck:
 
 
 def _prepare(out: Path, dataset: Path) -> None:
-    """An earlier check may be written over, but no other arrays."""
+    """Make the output folder ready. An earlier check may be written over, but no other arrays."""
     if any(out.resolve().is_relative_to((dataset / name).resolve()) for name in (PHOTOS, MAPS)):
         raise DatasetError(f"{out} is part of the dataset; choose another folder.")
     if not (out / PROBLEMS_FILE).exists() and any(out.glob("*.npz")):
@@ -78,7 +78,7 @@ def _prepare(out: Path, dataset: Path) -> None:
 
 
 def _write_maps(dataset: Dataset, out: Path) -> tuple[dict[Path, _WrittenMap], list[Problem]]:
-    """Maps without a usable photo too."""
+    """Write every map as npz, even one without a usable photo."""
     maps = Folder(dataset.folder / MAPS)
     stems = {pair.oct_map: pair.stem for pair in dataset.listed}
     for file in maps.files:
@@ -104,7 +104,7 @@ def _write_maps(dataset: Dataset, out: Path) -> tuple[dict[Path, _WrittenMap], l
 def _repeated_maps(
     dataset: Dataset, pairs: Sequence[PlacedPair], written: dict[Path, _WrittenMap]
 ) -> list[Problem]:
-    """One map for two different photos. A pair that is there twice has been named already."""
+    """Find maps that two different photos share. A pair that is there twice is named elsewhere."""
     copies = {problem.file for problem in dataset.problems if problem.fault == Fault.DUPLICATE}
     firsts: dict[bytes, Path] = {}
     problems = []

@@ -37,7 +37,7 @@ LEGEND = (
 
 
 def write_contact_sheets(dataset: Dataset, pairs: Sequence[PlacedPair], out: Path) -> int:
-    """Returns how many pairs they show: all, or an even sample of a large dataset."""
+    """Write the sheets, and return how many pairs they show: all, or an even sample."""
     ensure_application()
     per_sheet = COLUMNS * ROWS
     count = min(len(pairs), per_sheet * MAX_SHEETS)

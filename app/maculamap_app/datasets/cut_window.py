@@ -1,6 +1,5 @@
 """Mark the photo and the map on one report page, and cut them out of all."""
 
-from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from maculamap.datasets.pages import Box, Layout, Page, read_page
-from maculamap.errors import MaculaMapError, PageError, describe
+from maculamap.errors import PageError
 from maculamap.files import printable
 from maculamap.photos.patterns import NamePattern
 from maculamap_app.datasets.box_editor import BoxEditor
@@ -34,7 +33,7 @@ HELP = (
 
 
 class CutWindow(QWidget):
-    """The rectangles belong to the page on which they were last changed."""
+    """The window for marking pages. Rectangles belong to the page on which they last changed."""
 
     was_cut = Signal(int, list)
     """How many pairs, and a line for each page that was skipped."""
@@ -158,10 +157,9 @@ class CutWindow(QWidget):
 
     def _start(self) -> None:
         out = typed_path(self.out)
-        self._controls.setEnabled(False)
-        self.view.setEnabled(False)
+        self._set_idle(False, "")
         job = partial(self._run, self.pattern.text(), self.keep_names.isChecked(), out)
-        self._worker.run(job, self._ended)
+        self._worker.attempt(job, self._was_cut, partial(self._set_idle, True))
 
     def _run(self, pattern: str, keep_names: bool, out: Path | None) -> tuple[int, list[str], Path]:
         if not out:
@@ -169,20 +167,19 @@ class CutWindow(QWidget):
         cutting = PageCutter(self._folder, self._layout(), NamePattern(pattern), keep_names)
         return *cutting.run(out, self._progress.track), out
 
-    def _ended(self, future: Future[tuple[int, list[str], Path]]) -> None:
-        self._controls.setEnabled(True)
-        self.view.setEnabled(True)
-        try:
-            count, skipped, out = future.result()
-        except (MaculaMapError, OSError) as error:
-            self.message.setPlainText(describe(error))
-        else:
-            self.message.setPlainText("\n".join([cut_summary(count, skipped, out), *skipped]))
-            self.was_cut.emit(count, skipped)
+    def _was_cut(self, result: tuple[int, list[str], Path]) -> None:
+        count, skipped, out = result
+        self._set_idle(True, "\n".join([cut_summary(count, skipped, out), *skipped]))
+        self.was_cut.emit(count, skipped)
+
+    def _set_idle(self, is_idle: bool, message: str) -> None:
+        self._controls.setEnabled(is_idle)
+        self.view.setEnabled(is_idle)
+        self.message.setPlainText(message)
 
 
 def ask_for_pages(parent: QWidget) -> None:
-    """For a menu."""
+    """Ask for a folder of pages, and open a `CutWindow` on it."""
 
     def open_window(folder: Path) -> None:
         try:

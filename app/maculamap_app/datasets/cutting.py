@@ -19,7 +19,7 @@ from maculamap_app.exports.tables import csv_text
 
 @dataclass(frozen=True)
 class PageCutter:
-    """Pairs and patients are numbered, because a page's file name often names its patient."""
+    """Cuts pages into pairs. These are numbered, since a page's name often names its patient."""
 
     folder: Path
     layout: Layout

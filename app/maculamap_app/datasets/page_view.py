@@ -34,7 +34,7 @@ class Region(Enum):
 
 
 class PageView(QWidget):
-    """It holds no state of its own: it shows what it is given, and says what the user did."""
+    """Shows a page and its rectangles, and signals what the user does to them."""
 
     drawn = Signal(Box)
     """While a drag goes on."""
@@ -62,7 +62,7 @@ class PageView(QWidget):
 
     @property
     def to_view(self) -> QTransform:
-        """From the page's pixels."""
+        """The transform from the page's pixels to the widget's."""
         width, height = max(self._image.width(), 1), max(self._image.height(), 1)
         scale = min((self.width() - 16) / width, (self.height() - 16) / height)
         left, top = (self.width() - scale * width) / 2, (self.height() - scale * height) / 2

@@ -24,7 +24,7 @@ FIRST_PAINT_MS, LONGEST_WAIT_MS = 30, 500
 def open_window(
     paths: Sequence[Path], model: Model | None, folder: Path, device: str = Device.AUTO
 ) -> Window:
-    """`folder` holds the user's reviews and settings. With no model, it is the one last chosen."""
+    """Open the viewer, by default with the model last chosen. `folder` holds the user's data."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
     model, problem = (model, "") if model else last_chosen_model(settings, device)
@@ -56,7 +56,7 @@ def run_viewer(paths: Sequence[Path], model: Model | None, device: str) -> None:
 
 
 def _start_3d_after_2d(window: Window) -> None:
-    """Loading VTK holds Python's lock for long spells, which the first photo would wait through."""
+    """Load VTK once the first photo shows, since that holds Python's lock for long spells."""
     timer = QTimer(window, singleShot=True)
     timer.timeout.connect(window.viewer.opengl.start)
     timer.start(LONGEST_WAIT_MS)

@@ -21,8 +21,8 @@ class MenuBar(QObject):
         self._window = window
         self._entries = {name: self._entry(action) for name, action in ACTIONS.items()}
         self._buttons: list[tuple[QToolButton, menus.Buttons]] = []
-        for menu in menus.MENUS:
-            self._fill(window.menuBar().addMenu(menu.title), menu)
+        for title, groups in menus.MENUS.items():
+            self._fill(window.menuBar().addMenu(title), groups)
         self._add_buttons(window.welcome.buttons, menus.WELCOME_BUTTONS)
         self._add_buttons(window.page.top_bar, menus.EYE_BUTTONS)
         window.comparison_built.connect(self._add_comparison_buttons)
@@ -36,13 +36,14 @@ class MenuBar(QObject):
         entry.triggered.connect(self._refresh)
         return entry
 
-    def _fill(self, widget: QMenu, menu: menus.Menu) -> None:
-        for group in menu.groups:
+    def _fill(self, widget: QMenu, groups: menus.Groups) -> None:
+        for group in groups:
             if widget.actions():
                 widget.addSeparator()
             for item in group:
-                if isinstance(item, menus.Menu):
-                    self._fill(widget.addMenu(item.title), item)
+                if item in menus.SUBMENUS:
+                    title, inner = menus.SUBMENUS[item]
+                    self._fill(widget.addMenu(title), inner)
                 elif item == menus.RECENT_MODELS:
                     ModelChoices(self._window.viewer.models, widget)
                 else:

@@ -1,77 +1,56 @@
 """The menus, buttons and keys of the viewer, as lists of action IDs. Help lists the keys."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.ui.views.camera import PRESET_VIEWS
 from maculamap_app.viewer.actions import oct_maps
-from maculamap_app.viewer.state.options import Tab
+from maculamap_app.viewer.state.options import Tab, Tool
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 
 RECENT_MODELS = "model.recent"
 """Stands for an entry for each model that can be chosen."""
+TOOLS = [f"tool.{tool}" for tool in Tool]
 TABS = [f"tab.{tab}" for tab in Tab]
 CAMERAS = [f"camera.{name}" for name in PRESET_VIEWS]
 EXPORTS = [f"export.{name}" for name in FORMATS]
 
+Groups = list[list[str]]
+"""A menu's entries, with a line between groups. Each is an action's ID or a submenu's."""
 
-@dataclass(frozen=True)
-class Menu:
-    """A title over groups of entries, with a line between groups."""
-
-    title: str
-    groups: Sequence[Sequence["str | Menu"]]
-
-
-EXPORT = Menu("&Export", [EXPORTS, ["export.map_view", "export.surface_view", "export.turntable"]])
-SCALES = Menu("Colour scale", [["scale.topcon", "scale.colour_blind_safe"]])
-MENUS = [
-    Menu(
-        "&File",
-        [
-            ["file.open_photos", "file.open_folder", "file.open_sample", "file.pattern"],
-            ["file.next", "file.previous", "file.search"],
-            [EXPORT, "export.print", "export.anonymous"],
-            ["file.quit"],
-        ],
-    ),
-    Menu(
-        "&Edit",
-        [
-            ["edit.undo", "edit.redo"],
-            [
-                *("tool.crop", "tool.fovea", "tool.disc", "tool.ruler"),
-                *("crop.automatic", "crop.whole", "crop.anyway"),
-            ],
-            ["eye.right", "eye.left", "edit.patient", "edit.delete_review"],
-        ],
-    ),
-    Menu(
-        "&View",
-        [
-            ["view.compare"],
-            [*TABS, "strip.next", "strip.previous"],
-            [
-                *("view.overlay", "view.grid", "view.draped", "view.red_free"),
-                *(SCALES, Menu("3D view", [CAMERAS])),
-            ],
-            ["focus.map", "focus.surface"],
-        ],
-    ),
-    Menu(
-        "&OCT",
-        [
-            ["oct.show"],
-            ["oct.attach", "oct.attach_with_form", "oct.attach_partner", "oct.remove"],
-            ["dataset.cut"],
-        ],
-    ),
-    Menu("&Model", [[RECENT_MODELS, "model.open", "model.card"]]),
-    Menu("&Present", [["present.photos", "present.illustrations", "present.playlists"]]),
-    Menu("&Studies", [["study.new", "study.grade", "study.coordinate"]]),
-    Menu("&Help", [["help.shortcuts"]]),
-]
+SUBMENUS: dict[str, tuple[str, Groups]] = {
+    "exports": ("&Export", [EXPORTS, ["export.map", "export.surface", "export.turntable"]]),
+    "scales": ("Colour scale", [["scale.topcon", "scale.colour_blind_safe"]]),
+    "cameras": ("3D view", [CAMERAS]),
+}
+MENUS: dict[str, Groups] = {
+    "&File": [
+        ["file.open_photos", "file.open_folder", "file.open_sample", "file.pattern"],
+        ["file.next", "file.previous", "file.search"],
+        ["exports", "export.print", "export.anonymous"],
+        ["file.quit"],
+    ],
+    "&Edit": [
+        ["edit.undo", "edit.redo"],
+        [*TOOLS, "crop.automatic", "crop.whole", "crop.anyway"],
+        ["eye.right", "eye.left", "edit.patient", "edit.delete_review"],
+    ],
+    "&View": [
+        ["view.compare"],
+        [*TABS, "strip.next", "strip.previous"],
+        ["view.overlay", "view.grid", "view.draped", "view.red_free", "scales", "cameras"],
+        ["focus.map", "focus.surface"],
+    ],
+    "&OCT": [
+        ["oct.show"],
+        ["oct.attach", "oct.attach_with_form", "oct.attach_partner", "oct.remove"],
+        ["dataset.cut"],
+    ],
+    "&Model": [[RECENT_MODELS, "model.open", "model.card"]],
+    "&Present": [["present.photos", "present.illustrations", "present.playlists"]],
+    "&Studies": [["study.new", "study.grade", "study.coordinate"]],
+    "&Help": [["help.shortcuts"]],
+}
 
 Buttons = dict[str, str | Callable[[ViewerModel], str]]
 """Captions by action ID."""

@@ -13,7 +13,7 @@ NAME_PX, FOLDER_PX = 280, 380
 
 
 class ModelChoices(QActionGroup):
-    """They go at the top of the menu. The tick is on the model in use, not on one that loads."""
+    """A menu entry for each model. The tick is on the one in use, not on one that loads."""
 
     def __init__(self, models: Models, menu: QMenu) -> None:
         super().__init__(menu)

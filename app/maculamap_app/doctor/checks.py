@@ -33,7 +33,7 @@ INDIRECT_LIBRARIES = ("vtk",)
 
 
 def versions() -> dict[str, str]:
-    """Read from the packages' records, so that none has to load."""
+    """The installed versions, read from the packages' records so that none has to load."""
     names = {re.split(r"[^\w-]", line)[0] for line in metadata.requires("maculamap") or ()}
     installed = {
         "MaculaMap": metadata.version("maculamap") + " (desktop bundle)" * IS_DESKTOP_BUNDLE,
@@ -123,7 +123,7 @@ def _check_surface() -> Finding:
 
 
 def _predict(model: str, out: Path, device: str, formats: str) -> str | None:
-    """What went wrong, if anything did."""
+    """Run `predict` on the sample, and return what went wrong, if anything did."""
     options = f"--out={out}", f"--model={model}", f"--device={device}", f"--export={formats}"
     child = run_maculamap("predict", str(SAMPLE_PHOTO), *options)
     if child.returncode == 1 and (out / RESULTS_FILE).exists():

@@ -33,8 +33,9 @@ TOP_LEFT = Align.AlignLeft | Align.AlignTop
 
 @cache
 def ensure_application() -> QCoreApplication:
-    """Fonts need an application object, and without a display Qt aborts unless it is offscreen.
+    """Start Qt for drawing without a window.
 
+    Fonts need an application object, and without a display Qt aborts unless it is offscreen.
     Windows and macOS always have one, and their own platform knows their fonts.
     """
     os.environ.setdefault("QT_LOGGING_RULES", "qt.qpa.fonts=false;qt.text.font.db=false")
@@ -43,7 +44,7 @@ def ensure_application() -> QCoreApplication:
 
 
 def to_qimage(pixels: Array) -> QImage:
-    """From 8-bit RGB or premultiplied RGBA. The image owns its pixels."""
+    """A QImage that owns a copy of 8-bit RGB or premultiplied RGBA pixels."""
     pixels = np.ascontiguousarray(pixels)
     rows, columns, channels = pixels.shape
     formats = {3: QImage.Format.Format_RGB888, 4: QImage.Format.Format_RGBA8888_Premultiplied}
@@ -51,7 +52,7 @@ def to_qimage(pixels: Array) -> QImage:
 
 
 def to_array(image: QImage) -> Array:
-    """To 8-bit RGB."""
+    """An image's pixels as 8-bit RGB."""
     rgba = image.convertToFormat(QImage.Format.Format_RGBX8888)
     pixels = np.frombuffer(rgba.constBits(), np.uint8).reshape(rgba.height(), rgba.width(), 4)
     return cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
@@ -63,7 +64,7 @@ def png_bytes(rgb: Array) -> bytes:
 
 
 def pdf_bytes(title: str, draw: Callable[[QPdfWriter], None]) -> bytes:
-    """On A4, at 300 dots an inch and without margins, unless `draw` sets others."""
+    """A PDF on A4, at 300 dots an inch and without margins unless `draw` sets others."""
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
@@ -113,7 +114,7 @@ class Canvas:
         *,
         bold: bool = False,
     ) -> None:
-        """Wrapped to the box. What is too long is set smaller, and then ends in an ellipsis."""
+        """Draw text wrapped to a box. What is too long is set smaller, and then cut short."""
         flags = int(align) | int(Qt.TextFlag.TextWordWrap)
         smallest = max(7, size * 2 // 3)
         while not self._fits(box, text, flags, size, bold=bold) and len(text) > 1:
@@ -127,7 +128,7 @@ class Canvas:
     def label(
         self, at: QPointF, text: str, size: int, colour: str = "", *, bold: bool = False
     ) -> None:
-        """One short line, centred on a point."""
+        """Draw one short line, centred on a point."""
         box = QRectF(at.x() - 15 * size, at.y() - size, 30 * size, 2 * size)
         self.text(box, text, size, colour, Align.AlignCenter, bold=bold)
 

@@ -34,7 +34,7 @@ def draw_caution(canvas: Canvas, box: QRectF, text: str, size: int = 14) -> None
 def draw_relief(
     canvas: Canvas, box: QRectF, relief: Relief, heights_um: Array, colours: Array, eye: Eye | None
 ) -> None:
-    """`relief` has the shape of `box`, at any resolution."""
+    """Draw a labelled surface. `relief` has the shape of `box`, at any resolution."""
     canvas.picture(box, relief.render(heights_um, colours))
     size = int(np.clip(box.width() / 36, 10, 16))
     places = relief.label_pixels() * box.width() / relief.width_px

@@ -1,4 +1,4 @@
-"""An estimate and an OCT map as scenes and words, for the viewer and the stage. It names no one."""
+"""An estimate and an OCT map as scenes and words. It names no one."""
 
 from dataclasses import dataclass, replace
 
@@ -43,7 +43,7 @@ class OctComparison:
     title: str = "The estimate beside the OCT"
 
     def anonymous(self) -> "OctComparison":
-        """An overlay or a file of numbers may still hold a written name once it is read."""
+        """A copy that is smoothed, since an OCT map may still hold a written name once read."""
         difference = self.difference and _without_writing(self.difference)
         return replace(self, measured=_without_writing(self.measured), difference=difference)
 
@@ -108,7 +108,7 @@ def signed(value_um: float) -> str:
 
 
 def measured_text(value_um: float) -> str:
-    """A picture's colours end at the top of the scale, but a file of numbers may go on."""
+    """An OCT value as text. A file of numbers may go past the top of the colour scale."""
     return str(round(value_um)) if round(value_um) > MAX_THICKNESS_UM else format_um(value_um)
 
 
@@ -125,7 +125,7 @@ def _without_writing(scene: Scene) -> Scene:
 
 
 def _row(name: str, sector: SectorError) -> tuple[str, ...]:
-    """Where a sector is shown as its range alone, so is its error, which would give it away."""
+    """A sector's table row. A range-only sector gets a range for its error, too."""
     reading, oct_um = sector.estimate, round(sector.oct_um)
     return (
         name.replace("_", " ").capitalize(),

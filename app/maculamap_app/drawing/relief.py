@@ -35,7 +35,7 @@ class Relief:
     elevation_degrees: float = 38
 
     def project(self, points_mm: Array) -> Array:
-        """To pixels across and down, and nearness to the viewer."""
+        """Project points to pixels across and down, and nearness to the viewer."""
         px_per_mm = min(self.width_px, self.height_px * 1.17) / (WIDTH_IN_FIELDS * self.field_mm)
         centred = points_mm - middle_point(self.exaggeration)
         pixels: Array = centred @ self._axes().T * [px_per_mm, -px_per_mm, 1]
@@ -47,7 +47,7 @@ class Relief:
         return self.project(label_points(self.field_mm, self.exaggeration, self._axes()[2]))[:, :2]
 
     def render(self, thickness_um: Array, colours: Array) -> Array:
-        """Premultiplied RGBA. `colours` is a picture of the same square as the map.
+        """The surface as premultiplied RGBA. `colours` is a picture of the map's square.
 
         The map is laid flat on the base, as the viewer sees that, and then each pixel is lifted.
         """
@@ -80,7 +80,7 @@ class Relief:
 
 
 def _outward_normals(known: Array) -> Array:
-    """Near a map's rim, the way that its wall faces."""
+    """The normals of the wall, near a map's rim."""
     down, across = np.gradient(blur(np.pad(known, MARGIN_PX).astype(np.float32), 1.5))
     normals = np.dstack([-across, down, 0 * down])[MARGIN_PX:-MARGIN_PX, MARGIN_PX:-MARGIN_PX]
     unit: Array = normals / (np.hypot(normals[..., :1], normals[..., 1:2]) + 1e-9)
@@ -88,7 +88,7 @@ def _outward_normals(known: Array) -> Array:
 
 
 def _lifted(rgba: Array, lifts_px: Array, solid: Array, height_px: int) -> Array:
-    """Each solid pixel is a pillar of its colour, and a lower row hides the rows behind it."""
+    """Lift each solid pixel into a pillar of its colour. A lower row hides those behind it."""
     width_px = rgba.shape[1]
     feet = np.flatnonzero(solid).astype(np.int32)
     heads = np.maximum(feet - lifts_px.take(feet).astype(np.int32) * width_px, feet % width_px)

@@ -1,4 +1,4 @@
-"""The ways to look at an estimate. The strip, the 2D and 3D views and the stage all show these."""
+"""The ways to look at an estimate. The strip, the 2D and 3D views and slides all show these."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -44,7 +44,7 @@ class Scene:
         return self.scale.paint(self.values) if self.scale else self.values
 
     def value_at(self, place: Place) -> float:
-        """For a scene with a scale."""
+        """The value at a place, in a scene that has a scale."""
         across, down = (int(part * len(self.values)) for part in place)
         return float(self.values[down, across])
 
@@ -61,7 +61,7 @@ def is_an_average(model: Model) -> bool:
 
 
 def scenes_of(estimate: Estimate, scale: ColourScale) -> dict[str, Scene]:
-    """In the order of the strip, which has a tile for each."""
+    """An estimate's scenes by ID, in the order of the strip, which has a tile for each."""
     model, macula, thickness_um = estimate.model, estimate.macula, estimate.thickness_um
     outcome = "their average" if is_an_average(model) else "the estimate"
     whole = Scene(

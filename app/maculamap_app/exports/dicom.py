@@ -36,7 +36,7 @@ MAX_TEXT_BYTES, MAX_NOTE_BYTES = 64, 1024
 
 
 def dicom_files(eyes: Sequence[ExportData]) -> dict[str, bytes]:
-    """By suffix: one report, and a picture of each eye."""
+    """One report and a picture of each eye as DICOM files, by suffix."""
     study = _study(eyes[0])
     files = {".report.dcm": _report(eyes, study)}
     for number, data in enumerate(eyes, start=1):
@@ -57,7 +57,7 @@ def _study(data: ExportData) -> dict[str, str]:
 
 
 def _one_value(text: str) -> str:
-    """Of at most 64 bytes; a backslash would start a second."""
+    """Text as one DICOM value: at most 64 bytes, and no backslash, which would start another."""
     return shortened(" ".join(text.replace("\\", " ").split()), MAX_TEXT_BYTES)
 
 

@@ -1,4 +1,4 @@
-"""What an export may say and show about an examination. Anonymity is decided here."""
+"""The data of an export: what it may say and show. Anonymity is decided here."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -48,7 +48,7 @@ class ExportData:
 
     @property
     def statement(self) -> str:
-        """What a file says of itself, where it has room for only one text."""
+        """The caveat, the model's name and the warnings, for a file with room for one text."""
         model = self.estimate.model
         return " ".join([model.caveat, f"{model.label}.", *self.estimate.warnings])
 

@@ -37,7 +37,7 @@ def printable_stl(data: ExportData) -> bytes:
 
 
 def _stl_header(model: Model) -> bytes:
-    """The format has room for 80 letters, so the weightiest come first."""
+    """The 80 bytes of an STL header, with the most important words first."""
     limit = LOST.capitalize() if LOST in model.caveat else "Research use"
     text = f"Estimate, not a measurement. {limit}. mm, height x{DEFAULT_EXAGGERATION}. "
     header = (text + model.manifest.name).encode("ascii", errors="replace")

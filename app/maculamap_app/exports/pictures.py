@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage
 
 from maculamap.arrays import Array
-from maculamap_app.drawing.canvas import Align, Canvas, blank_image, canvas_on, to_array
+from maculamap_app.drawing.canvas import Align, Canvas, blank_image, canvas_on, png_bytes, to_array
 from maculamap_app.drawing.figures import draw_caution, draw_colour_bar, draw_relief
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.relief import Relief
@@ -38,6 +38,10 @@ def summary_picture(data: ExportData) -> Array:
             draw(canvas, QRectF(GAP + index * (PANEL + GAP), 64, PANEL, height), data)
         draw_caution(canvas, QRectF(GAP, 514, width, 46), data.statement, 16)
     return to_array(image)
+
+
+def summary_png(data: ExportData) -> bytes:
+    return png_bytes(summary_picture(data))
 
 
 def captioned(view: QImage, scene: Scene, caption: str) -> Array:

@@ -1,6 +1,6 @@
 """The one-page report, for one eye or both. The same routine draws for PDF and for a printer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import date
 
 from PySide6.QtCore import QRectF
@@ -18,6 +18,12 @@ MARGIN, GUTTER = 56, 32
 BODY_WIDTH = PAGE_WIDTH - 2 * MARGIN
 COLUMN = (BODY_WIDTH - GUTTER) / 2
 EYES_TOP, NOTES_TOP, FOOTER_TOP = 188, 1204, 1312
+PANELS = (
+    ("Photo with the estimate", panels.draw_photo),
+    ("Estimated thickness", panels.draw_map),
+    ("ETDRS sectors, µm", panels.draw_sectors),
+    ("3D view", panels.draw_surface),
+)
 
 
 def report_pdf(eyes: Sequence[ExportData]) -> bytes:
@@ -25,14 +31,17 @@ def report_pdf(eyes: Sequence[ExportData]) -> bytes:
 
 
 def draw_report(device: QPaintDevice, eyes: Sequence[ExportData]) -> None:
-    """Two eyes are one patient's eyes, the right eye first."""
+    """Draw the report of one eye, or of one patient's two with the right eye first."""
     with canvas_on(device, PAGE_WIDTH, PAGE_HEIGHT, PAPER) as canvas:
         _draw_header(canvas, eyes[0])
         width = BODY_WIDTH if len(eyes) == 1 else COLUMN
         for index, data in enumerate(eyes):
             left = MARGIN + index * (COLUMN + GUTTER)
             _draw_eye_title(canvas, QRectF(left, EYES_TOP, width, 62), data)
-            (_draw_one_eye if len(eyes) == 1 else _draw_column)(canvas, left, data)
+            boxes = _panel_boxes(left, is_alone=len(eyes) == 1)
+            for box, (title, draw) in zip(boxes, PANELS, strict=True):
+                _heading(canvas, box.left(), box.top(), box.width(), title)
+                draw(canvas, box.translated(0, 26), data)
             _heading(canvas, left, NOTES_TOP, width, "Notes")
             canvas.text(QRectF(left, NOTES_TOP + 26, width, 76), data.notes, 13)
         _draw_footer(canvas, eyes[0])
@@ -58,41 +67,15 @@ def _draw_eye_title(canvas: Canvas, box: QRectF, data: ExportData) -> None:
         draw_caution(canvas, box.adjusted(0, 28, 0, 0), " ".join(warnings), 12)
 
 
-def _draw_one_eye(canvas: Canvas, left: float, data: ExportData) -> None:
-    right, top, side = left + COLUMN + GUTTER, EYES_TOP + 66, COLUMN
-    _panel(
-        canvas, QRectF(left, top, side, side), "Photo with the estimate", panels.draw_photo, data
-    )
-    _panel(canvas, QRectF(right, top, side, side), "Estimated thickness", panels.draw_map, data)
-    lower = QRectF(left, top + side + 68, side, 420)
-    _panel(canvas, lower, "ETDRS sectors, µm", panels.draw_sectors, data)
-    _panel(canvas, lower.translated(right - left, 0), "3D view", panels.draw_surface, data)
-
-
-def _draw_column(canvas: Canvas, left: float, data: ExportData) -> None:
-    top, side = EYES_TOP + 66, (COLUMN - 12) / 2
+def _panel_boxes(left: float, *, is_alone: bool) -> list[QRectF]:
+    """Where PANELS go: over the whole page for one eye, and in a column for each of two."""
+    top, side = EYES_TOP + 66, COLUMN if is_alone else (COLUMN - 12) / 2
     photo = QRectF(left, top, side, side)
-    _panel(canvas, photo, "Photo with the estimate", panels.draw_photo, data)
-    _panel(canvas, photo.translated(side + 12, 0), "Estimated thickness", panels.draw_map, data)
-    _panel(
-        canvas,
-        QRectF(left, top + 272, COLUMN, 384),
-        "ETDRS sectors, µm",
-        panels.draw_sectors,
-        data,
-    )
-    _panel(canvas, QRectF(left, top + 690, COLUMN, 226), "3D view", panels.draw_surface, data)
-
-
-def _panel(
-    canvas: Canvas,
-    box: QRectF,
-    title: str,
-    draw: Callable[[Canvas, QRectF, ExportData], None],
-    data: ExportData,
-) -> None:
-    _heading(canvas, box.left(), box.top(), box.width(), title)
-    draw(canvas, box.translated(0, 26), data)
+    if is_alone:
+        lower, step = QRectF(left, top + side + 68, side, 420), COLUMN + GUTTER
+        return [photo, photo.translated(step, 0), lower, lower.translated(step, 0)]
+    sectors, surface = QRectF(left, top + 272, COLUMN, 384), QRectF(left, top + 690, COLUMN, 226)
+    return [photo, photo.translated(side + 12, 0), sectors, surface]
 
 
 def _heading(canvas: Canvas, left: float, top: float, width: float, title: str) -> None:

@@ -14,7 +14,7 @@ SECTOR_COLUMNS = (
 
 
 def sectors_csv(data: ExportData) -> bytes:
-    """For clinicians, so a sector where the model does not beat the average eye has no estimate."""
+    """The sectors as CSV. One where the model does not beat the average eye has no estimate."""
     estimate, patient = data.estimate, data.patient or Patient()
     who = patient.id, patient.name, data.file_name, estimate.macula.eye
     about = " ".join(estimate.warnings), estimate.model.manifest.name, estimate.model.caveat

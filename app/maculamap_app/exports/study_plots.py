@@ -27,10 +27,10 @@ Value = TypeVar("Value")
 
 def plot_images(plot: Plot, results: Results, palette: Palette) -> Iterator[QImage]:
     """The plot as pictures, none too tall for a page."""
-    if plot is Plot.SCORES:
+    if plot == "scores":
         counts = [(f"{grader} · {arm}", one.counts) for grader, arm, one in summaries(results)]
         return _images(counts, _stacked_shares, palette)
-    if plot is Plot.DIFFERENCES:
+    if plot == "differences":
         overall = (d for d in results.differences if d.grader is None)
         means = [(" − ".join(d.arms), (d.mean, d.interval)) for d in overall]
         return _images(means, partial(_forest, 3), palette)

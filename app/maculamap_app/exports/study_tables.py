@@ -1,7 +1,7 @@
 """A study's results as tables of plain text, for the terminal, the window and the PDF alike."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from typing import Literal
 
 from maculamap.evaluation.tables import table
 from maculamap.studies.ratings import Ratings
@@ -10,14 +10,8 @@ from maculamap_app.exports.tables import csv_text
 
 UNDEFINED = "undefined"
 CONSENSUS = "Consensus"
-
-
-class Plot(Enum):
-    """A plot that goes under a table."""
-
-    SCORES = auto()
-    DIFFERENCES = auto()
-    KAPPAS = auto()
+Plot = Literal["scores", "differences", "kappas"]
+"""The ID of a plot that goes under a table."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +63,7 @@ def sections(results: Results) -> list[Section]:
             "Scores",
             "First showings only. Ungradable cases are counted, not scored.",
             scored,
-            Plot.SCORES,
+            "scores",
         ),
         Section(
             "Positive cases",
@@ -80,9 +74,9 @@ def sections(results: Results) -> list[Section]:
             "Differences between arms",
             "In score, paired by grader and case.",
             [("Arms", "Grader", "Pairs", "Mean difference"), *differences],
-            Plot.DIFFERENCES,
+            "differences",
         ),
-        _agreement("Agreement between graders", results.agreement, Plot.KAPPAS),
+        _agreement("Agreement between graders", results.agreement, "kappas"),
         _agreement("Agreement within each grader, on hidden repeats", results.repeatability),
     ]
     if (consensus := results.consensus) and (consensus.adjudicated or not consensus.disagreements):
@@ -102,7 +96,7 @@ def results_text(results: Results) -> str:
 
 
 def tidy_csv(ratings: Ratings) -> bytes:
-    """A row for each showing. `maculamap study report` reads it back."""
+    """The scores as CSV, a row for each showing. `maculamap study report` reads it back."""
 
     def score(is_given: bool, value: int | None) -> int | str | None:
         return "ungradable" if is_given and value is None else value

@@ -10,7 +10,7 @@ Cell = str | int | float | None
 
 
 def as_text(cell: Cell) -> Cell:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    """Escape a cell with an apostrophe, if a spreadsheet would run it as a formula."""
     could_run = isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS)
     return f"'{cell}" if could_run else cell
 

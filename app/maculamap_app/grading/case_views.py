@@ -51,7 +51,7 @@ class CaseViews(QWidget):
         grid.setRowStretch(2, 1)
 
     def show_item(self, item: Item) -> None:
-        """Raises StudyError for a picture that is not as it was frozen, and then shows nothing."""
+        """Show a case. For a picture that is not as it was frozen, show none and raise StudyError."""
         for view in self.flats.values():
             view.picture.clear()
             view.fit()

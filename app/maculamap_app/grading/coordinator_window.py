@@ -1,7 +1,6 @@
 """The coordinator's window: progress and results as they stand, and what can be done about them."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +8,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QTextBrowser, QWidget
 
-from maculamap.errors import MaculaMapError, describe
 from maculamap.files import write_atomically
 from maculamap.studies.pack import PACK_FOLDER, open_pack
 from maculamap.studies.ratings import Rating
@@ -72,7 +70,7 @@ class CoordinatorWindow(QMainWindow):
             ratings = self.study.ratings()
             return analyse(ratings), self.study.disagreements(ratings)
 
-        self._worker.run(standing, self._show)
+        self._worker.attempt(standing, self._show, self._refused)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         for child in self.findChildren(GradingWindow):
@@ -80,10 +78,8 @@ class CoordinatorWindow(QMainWindow):
         stop_background_work(self, finishing=self._worker)
         super().closeEvent(event)
 
-    def _show(self, future: Future[ResultsSoFar]) -> None:
-        if self._failed(future.exception()):
-            return
-        results, self._disagreements = future.result()
+    def _show(self, found: ResultsSoFar) -> None:
+        results, self._disagreements = found
         fill_document(self.report.document(), results, SCREEN)
         self.report.verticalScrollBar().setValue(0)
         settled = results.consensus.adjudicated if results.consensus else 0
@@ -91,19 +87,16 @@ class CoordinatorWindow(QMainWindow):
         self.adjudicate.setEnabled(bool(self._disagreements))
 
     def _do(self, job: Callable[[], str]) -> None:
-        def done(future: Future[str]) -> None:
-            self.status.setText("" if self._failed(future.exception()) else future.result())
+        def done(message: str) -> None:
+            self.status.setText(message)
             self.refresh()
 
         self.status.setText("Working…")
-        self._worker.run(job, done)
+        self._worker.attempt(job, done, self._refused)
 
-    def _failed(self, error: BaseException | None) -> bool:
-        if isinstance(error, MaculaMapError | OSError):
-            show_message(self, describe(error))
-        elif error:
-            raise error
-        return error is not None
+    def _refused(self, sentence: str) -> None:
+        self.status.clear()
+        show_message(self, sentence)
 
     def _edit_wording(self) -> None:
         dialog = Dialog("Instructions and scores", self)

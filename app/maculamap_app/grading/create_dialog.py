@@ -1,7 +1,6 @@
 """Set up a study."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from maculamap.errors import MaculaMapError, StudyError, describe
+from maculamap.errors import StudyError
 from maculamap.estimate.model import BUNDLED, load_model
 from maculamap.photos.patterns import NamePattern
 from maculamap.studies.creation import create_study
@@ -30,7 +29,7 @@ from maculamap.studies.design import (
 )
 from maculamap.studies.study import Study
 from maculamap_app.grading.wording_editor import WordingEditor
-from maculamap_app.ui.dialogs import Buttons, Dialog, ask_for_folder, typed_path
+from maculamap_app.ui.dialogs import Dialog, ask_for_folder, typed_path
 from maculamap_app.ui.progress import Progress
 from maculamap_app.ui.widgets import button, label, row
 from maculamap_app.ui.worker import Worker
@@ -80,7 +79,7 @@ class CreateDialog(Dialog):
         self._progress.advanced.connect(self.message.setText)
         self.finished.connect(self._stop)
         self.finish()
-        self.buttons.button(Buttons.Ok).setText("Create")
+        self.ok.setText("Create")
 
     def accept(self) -> None:
         design = Design(
@@ -94,10 +93,9 @@ class CreateDialog(Dialog):
             seed=self.seed.value(),
         )
         source, out = typed_path(self.source), typed_path(self.out)
-        self.buttons.button(Buttons.Ok).setEnabled(False)
-        self._worker.run(
-            partial(self._create, source, out, _names(self.models), design), self._ended
-        )
+        self.ok.setEnabled(False)
+        job = partial(self._create, source, out, _names(self.models), design)
+        self._worker.attempt(job, self._created, self._refused)
 
     def _create(
         self, source: Path | None, out: Path | None, models: tuple[str, ...], design: Design
@@ -107,15 +105,13 @@ class CreateDialog(Dialog):
         loaded = [load_model(model) for model in models]
         return create_study(source, out, loaded, design, self._pattern, self._progress.track)
 
-    def _ended(self, future: Future[Study]) -> None:
-        self.buttons.button(Buttons.Ok).setEnabled(True)
-        try:
-            study = future.result()
-        except (MaculaMapError, OSError) as error:
-            self.message.setText(describe(error))
-        else:
-            super().accept()
-            self.created.emit(study)
+    def _created(self, study: Study) -> None:
+        super().accept()
+        self.created.emit(study)
+
+    def _refused(self, sentence: str) -> None:
+        self.ok.setEnabled(True)
+        self.message.setText(sentence)
 
     def _stop(self) -> None:
         self._progress.cancel()

@@ -13,7 +13,7 @@ from maculamap.studies.study import open_study
 from maculamap_app.grading.coordinator_window import CoordinatorWindow
 from maculamap_app.grading.create_dialog import CreateDialog
 from maculamap_app.grading.grading_window import GradingWindow
-from maculamap_app.ui.dialogs import Buttons, Dialog, ask_for_folder
+from maculamap_app.ui.dialogs import Dialog, ask_for_folder
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.widgets import show_message
 
@@ -28,7 +28,7 @@ def grading_window(
 
 
 class GraderDialog(Dialog):
-    """No name is chosen beforehand, so that no one grades as someone else by pressing Enter."""
+    """Asks for the grader. None is preselected, so that Enter cannot choose someone else."""
 
     def __init__(self, pack: Pack, then: Callable[[str], object], parent: QWidget) -> None:
         super().__init__("Who is grading?", parent)
@@ -37,10 +37,8 @@ class GraderDialog(Dialog):
         self.form.addRow("Grader", self.names)
         self.accepted.connect(lambda: then(self.names.currentText()))
         self.finish()
-        self.buttons.button(Buttons.Ok).setEnabled(False)
-        self.names.currentIndexChanged.connect(
-            lambda: self.buttons.button(Buttons.Ok).setEnabled(True)
-        )
+        self.ok.setEnabled(False)
+        self.names.currentIndexChanged.connect(lambda: self.ok.setEnabled(True))
 
 
 def ask_to_create(model: str, pattern: NamePattern, opengl: OpenGLSupport, parent: QWidget) -> None:

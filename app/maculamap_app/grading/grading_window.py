@@ -106,7 +106,7 @@ class GradingWindow(QMainWindow):
             self._saving(move)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """A key that is held down must not score cases unseen.
+        """Score by key, but not by one that is held down, which would score cases unseen.
 
         X11 repeats a key as a release and a press at one instant, which Qt misses when it is busy.
         """

@@ -6,7 +6,7 @@ from maculamap.studies.design import SCORES, Wording
 
 
 class WordingEditor:
-    """Adds its fields to a form."""
+    """The fields for a study's wording, added to a form."""
 
     def __init__(self, form: QFormLayout, wording: Wording) -> None:
         self.instructions = QPlainTextEdit(tabChangesFocus=True)

@@ -1,4 +1,4 @@
-"""Where a presentation is: which slide, and which of its scenes."""
+"""Play a playlist: load its slides, and step through their scenes."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -58,7 +58,7 @@ class Player(QObject):
         self.content, self.is_loading = None, False
 
     def advance(self, steps: int = 1) -> None:
-        """To the next or the previous scene; past either end of the playlist, it starts over."""
+        """Go to the next or the previous scene. Past either end, the playlist starts over."""
         if (
             self.content
             and 0 <= self.step + steps < len(self.content.steps)

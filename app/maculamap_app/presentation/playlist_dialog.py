@@ -29,7 +29,7 @@ SLIDE = Qt.ItemDataRole.UserRole
 
 
 class PlaylistDialog(QDialog):
-    """Every change is saved at once. Typing another name starts a playlist of that name."""
+    """The playlist editor. Changes are saved at once, and a new name starts a new playlist."""
 
     start = Signal(object)
 

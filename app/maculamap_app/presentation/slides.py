@@ -1,4 +1,4 @@
-"""What the stage shows of one slide. An act holds pixels of the retina, and nothing that names."""
+"""What a presentation shows of one slide: pixels of the retina, and nothing that names."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -53,7 +53,7 @@ class SlideContent:
 
 
 def load_slide(slide: Slide, store: Store, model: Model, scale: ColourScale) -> SlideContent | None:
-    """None for a photo that is gone or has no estimate."""
+    """A slide's scenes, or None for a photo that is gone or has no estimate."""
     if slide.kind == "illustration":
         is_known = slide.source in illustrations()
         return SlideContent(illustration_scene(slide.source, scale)) if is_known else None

@@ -5,12 +5,15 @@ kind of each exception, and the modules, functions and lines that it passed thro
 """
 
 import os
+import platform
 import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
+from traceback import walk_tb
 
 from maculamap.errors import MaculaMapError, describe
 
@@ -72,10 +75,7 @@ def reporting_faults(report_sentence: Callable[[str], object]) -> Iterator[None]
 
 
 def _entry(error: BaseException) -> str:
-    import platform
-    from datetime import UTC, datetime
     from importlib.metadata import version
-    from traceback import walk_tb
 
     lines = [
         f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC, MaculaMap {version('maculamap')}, "
@@ -95,7 +95,7 @@ def _entry(error: BaseException) -> str:
 
 
 def _append_to_log(entry: str) -> None:
-    """The oldest entries make room."""
+    """Add an entry to the log, dropping the oldest to make room."""
     from maculamap.files import write_atomically
 
     path = log_path()

@@ -1,6 +1,6 @@
 """Try OpenGL. Run as a child process, so that a bad driver crashes that and not the viewer.
 
-Qt is imported late, so that the child can be started before its parent has loaded Qt.
+Qt is imported late, so that `doctor` runs where Qt cannot load.
 """
 
 import os
@@ -15,14 +15,14 @@ GL_RENDERER, GL_VERSION = 0x1F01, 0x1F02
 
 
 def probe_command() -> list[str]:
-    """It prints the driver's name, and exits with 0 if that can draw the 3D view."""
+    """The probe's command. It prints the driver's name, and exits with 0 if that can draw 3D."""
     from maculamap.installation import IS_DESKTOP_BUNDLE
 
     return [sys.executable, *([BUNDLE_OPTION] if IS_DESKTOP_BUNDLE else ["-P", __file__])]
 
 
 def request_desktop_opengl() -> None:
-    """What VTK needs. It must be set before the first window is made."""
+    """Ask Qt for the OpenGL that VTK needs. This must come before the first window."""
     from PySide6.QtGui import QSurfaceFormat
 
     surface_format = QSurfaceFormat()

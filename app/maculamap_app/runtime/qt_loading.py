@@ -8,7 +8,7 @@ from types import ModuleType
 
 
 def build_all_classes(*modules: ModuleType) -> None:
-    """Call it before a second thread uses any of these modules."""
+    """Build every class of these modules. Call it before a second thread uses any."""
     for module in modules:
         for name in dir(module):
             getattr(module, name)

@@ -1,4 +1,4 @@
-"""What makes the program start and end quickly. It loads nothing heavy, since it comes first."""
+"""Process settings for a quick start and end. It loads nothing heavy, since it comes first."""
 
 import atexit
 import gc

@@ -1,4 +1,4 @@
-"""The viewer's small dialogs. None blocks the event loop."""
+"""The dialogs that every window shares. None blocks the event loop."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from maculamap_app.drawing.palette import SCREEN
 
 Buttons = QDialogButtonBox.StandardButton
+Mode = QFileDialog.FileMode
 PATTERN_HELP = (
     "Say how the camera names its files, with {id}, {name}, {date} and {eye}. "
     "* stands for any text, and / steps into a folder. For example: {id}_{date}_{eye}* or {name}/*"
@@ -36,13 +37,14 @@ class Dialog(QDialog):
 
     def finish(self, buttons: Buttons = Buttons.Ok | Buttons.Cancel) -> None:
         self.buttons.setStandardButtons(buttons)
+        self.ok = self.buttons.button(Buttons.Ok)
         self.form.addRow(self.buttons)
         self.open()
 
 
 class _TextOnly(QTextBrowser):
     def loadResource(self, kind: int, name: object) -> None:
-        """A model's card comes with the model, and may not pull in other files."""
+        """Load nothing: a model's card comes with the model, and may not pull in other files."""
 
 
 class MarkdownDialog(Dialog):
@@ -62,7 +64,7 @@ class MarkdownDialog(Dialog):
 
 
 def _loosen(document: QTextDocument) -> None:
-    """Qt sets Markdown without any room in tables, or above headings."""
+    """Add room in tables and above headings, which Qt's Markdown lacks."""
     for frame in document.rootFrame().childFrames():
         if isinstance(frame, QTextTable):
             table_format = frame.format()
@@ -79,43 +81,37 @@ def _loosen(document: QTextDocument) -> None:
 
 
 def typed_path(field: QLineEdit) -> Path | None:
-    """Windows puts quotes around a path that is copied."""
+    """The path in a field, less the quotes that Windows puts around a copied one."""
     text = field.text().strip().strip('"')
     return Path(text).expanduser() if text else None
 
 
 def ask_for_files(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -> None:
-    _ask_to_open(parent, title, QFileDialog.FileMode.ExistingFiles, then)
+    _file_dialog(parent, title, Mode.ExistingFiles, then).open()
 
 
 def ask_for_file(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
-    _ask_to_open(parent, title, QFileDialog.FileMode.ExistingFile, lambda paths: then(paths[0]))
+    _file_dialog(parent, title, Mode.ExistingFile, lambda paths: then(paths[0])).open()
 
 
 def ask_for_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
-    _ask_to_open(parent, title, QFileDialog.FileMode.Directory, lambda paths: then(paths[0]))
+    _file_dialog(parent, title, Mode.Directory, lambda paths: then(paths[0])).open()
 
 
 def ask_where_to_save(
     parent: QWidget, title: str, name: str, then: Callable[[Path], object]
 ) -> None:
-    dialog = _file_dialog(parent, title, lambda paths: then(paths[0]))
+    dialog = _file_dialog(parent, title, Mode.AnyFile, lambda paths: then(paths[0]))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(Path(name).suffix[1:])
     dialog.selectFile(name)
     dialog.open()
 
 
-def _ask_to_open(
-    parent: QWidget, title: str, mode: QFileDialog.FileMode, then: Callable[[list[Path]], object]
-) -> None:
-    dialog = _file_dialog(parent, title, then)
-    dialog.setFileMode(mode)
-    dialog.open()
-
-
-def _file_dialog(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -> QFileDialog:
-    dialog = QFileDialog(parent, title)
+def _file_dialog(
+    parent: QWidget, title: str, mode: Mode, then: Callable[[list[Path]], object]
+) -> QFileDialog:
+    dialog = QFileDialog(parent, title, fileMode=mode)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.accepted.connect(lambda: then([Path(name) for name in dialog.selectedFiles()]))
     return dialog

@@ -19,7 +19,7 @@ class _FaultReporter(QObject):
         self.arrived.connect(self._show, Qt.ConnectionType.QueuedConnection)
 
     def _show(self, sentence: str) -> None:
-        """Over the window in use, which may be the stage or a study; and once, however often."""
+        """Show the sentence once, however often it comes, over whichever window is in use."""
         boxes = [one for one in QApplication.topLevelWidgets() if isinstance(one, QMessageBox)]
         if not any(box.isVisible() and box.text() == sentence for box in boxes):
             box = message_box(QApplication.activeWindow() or self._window, sentence)

@@ -17,7 +17,7 @@ MAX_RECENT = 8
 
 
 class Models(QObject):
-    """A model's source is its folder's absolute path, or BUNDLED."""
+    """The model in use and the recent ones. A source is a folder's absolute path, or BUNDLED."""
 
     changed = Signal()
     progressed = Signal(str)
@@ -50,7 +50,7 @@ class Models(QObject):
             return {}
 
     def choose(self, source: str | Path) -> None:
-        """The model in use stays so until this one has loaded, and for good if it is refused."""
+        """Load a model in the background. The old one stays till then, or if this is refused."""
         self._wanted = wanted = str(source)
         self.progressed.emit("Opening the model…")
         job = partial(_tried_model, wanted, self._device)
@@ -78,7 +78,7 @@ class Models(QObject):
 
 
 def last_chosen_model(settings: QSettings, device: str) -> tuple[Model, str]:
-    """If that no longer opens: the bundled model, and a message that says why."""
+    """The model last chosen; if that no longer opens, the bundled one and a message on why."""
     source, problem = str(settings.value("model", BUNDLED)), ""
     if source != BUNDLED:
         try:
@@ -89,7 +89,7 @@ def last_chosen_model(settings: QSettings, device: str) -> tuple[Model, str]:
 
 
 def _tried_model(source: str, device: str) -> Model:
-    """A folder can match its own checksums and still not work, so it must estimate the sample."""
+    """Load a model and try it on the sample, since it can match its checksums and not work."""
     try:
         estimator = Estimator(source, device)
         has_numbers = bool(estimator.estimate(SAMPLE_PHOTO).readings())

@@ -1,9 +1,7 @@
 """A calm dark theme."""
 
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
-from PySide6.QtWidgets import (
-    QApplication,
-)
+from PySide6.QtWidgets import QApplication
 
 from maculamap_app.drawing.palette import FONT_FAMILIES, RAISED, SCREEN, SELECTED, VIEW_GROUND
 from maculamap_resources import ICON

@@ -29,7 +29,7 @@ ARROWS: dict[int, tuple[int, int]] = {
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
-    """Always plain text, whatever a name or a note contains."""
+    """A label that shows plain text, whatever a name or a note contains."""
     widget = QLabel()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
@@ -135,7 +135,7 @@ def slider(name: str, low: int, high: int, value: int, act: Callable[[int], obje
 
 
 def row(*parts: QWidget | QLayout | None, spacing: int = 6, grow: object = None) -> QBoxLayout:
-    """None is a spring, and `grow` is the part that takes up the spare room."""
+    """A horizontal layout. None is a spring, and `grow` is the part that takes the spare room."""
     return _box(QBoxLayout.Direction.LeftToRight, parts, spacing, grow)
 
 
@@ -170,7 +170,7 @@ def page_of(layout: QLayout, margin: int = 0) -> QWidget:
 
 
 def message_box(parent: QWidget, text: str) -> QMessageBox:
-    """Shown without blocking the event loop."""
+    """A message box of plain text, which deletes itself once closed."""
     box = QMessageBox(parent)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setWindowTitle("MaculaMap")

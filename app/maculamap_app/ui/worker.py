@@ -6,11 +6,13 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from maculamap.errors import MaculaMapError, describe
+
 Result = TypeVar("Result")
 
 
 class Worker(QObject):
-    """One thread. `then` gets the finished future, and is never called after `close`."""
+    """A background thread. `then` gets the finished future, and is never called after `close`."""
 
     _finished = Signal(object, object)
 
@@ -32,6 +34,22 @@ class Worker(QObject):
             self._latest = future = self.submit(job)
             self.when_done(future, then)
 
+    def attempt(
+        self,
+        job: Callable[[], Result],
+        done: Callable[[Result], object],
+        refused: Callable[[str], object],
+    ) -> None:
+        """Run a job, and pass on its result, or else the sentence that refuses its input."""
+
+        def ended(future: Future[Result]) -> None:
+            if isinstance(error := future.exception(), MaculaMapError | OSError):
+                refused(describe(error))
+            else:
+                done(future.result())
+
+        self.run(job, ended)
+
     def run_instead(
         self, job: Callable[[], Result], then: Callable[[Future[Result]], object]
     ) -> None:
@@ -52,7 +70,7 @@ class Worker(QObject):
 
 
 def stop_background_work(owner: QObject, finishing: Worker | None = None) -> None:
-    """For a closing window. Only `finishing` still does the jobs that wait for it."""
+    """Stop a closing window's timers and workers. Only `finishing` does its waiting jobs."""
     for timer in owner.findChildren(QTimer):
         timer.stop()
     for worker in owner.findChildren(Worker):

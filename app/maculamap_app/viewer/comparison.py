@@ -78,7 +78,7 @@ class Comparison(QWidget):
         self._columns.setDirection(ways.RightToLeft if is_swapped else ways.LeftToRight)
 
     def _mirrored(self, across: float) -> float:
-        """The same place in a fellow eye is on the other side of its picture."""
+        """The same place in the other photo: in a fellow eye, that is on the other side."""
         pairing = self._viewer.pairing
         return 1 - across if pairing and pairing.are_both_eyes else across
 

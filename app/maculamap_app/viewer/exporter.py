@@ -1,7 +1,6 @@
 """Save and print what the window shows, in the background."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QWidget
 
 from maculamap.clinic.examination import Examination
-from maculamap.errors import MaculaMapError, describe
+from maculamap.errors import MaculaMapError
 from maculamap_app.drawing.canvas import png_bytes
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.exports.export_data import ExportData, export_data_of
@@ -44,40 +43,24 @@ class Exporter(QObject):
 
     def export(self, export: ExportFormat, examinations: Sequence[Examination]) -> None:
         stem = ANONYMOUS_STEM if self.anonymous else f"{examinations[0].path.stem} estimate"
-        self._save(
-            export.label,
-            stem,
-            export.suffixes[0],
-            partial(export.render, self._export_data(examinations)),
-        )
+        render = partial(export.render, self._export_data(examinations))
+        self._save(export.label, stem, export.suffixes[0], render)
 
     def save_view(self, view: QImage, scene: Scene, caption: str) -> None:
-        self._save(
-            "This view as PNG",
-            ANONYMOUS_STEM,
-            ".png",
-            lambda: {".png": png_bytes(captioned(view, _signed(scene), caption))},
-        )
+        draw = partial(captioned, view, _signed(scene), caption)
+        self._save("This view as PNG", ANONYMOUS_STEM, ".png", lambda: {".png": png_bytes(draw())})
 
     def save_turntable(self, scene: Scene) -> None:
-        times = self._options.value.exaggeration
-        self._save(
-            "Turntable as GIF",
-            ANONYMOUS_STEM,
-            ".gif",
-            lambda: {".gif": turntable_gif(_signed(scene), times)},
-        )
+        draw = partial(turntable_gif, _signed(scene), self._options.value.exaggeration)
+        self._save("Turntable as GIF", ANONYMOUS_STEM, ".gif", lambda: {".gif": draw()})
 
     def print_report(self, examinations: Sequence[Examination]) -> None:
 
-        printer, eyes = (
-            QPrinter(QPrinter.PrinterMode.HighResolution),
-            self._export_data(examinations),
-        )
+        printer = QPrinter(QPrinter.PrinterMode.HighResolution)
         printer.setDocName(TITLE)
         dialog = QPrintDialog(printer, self._window)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        job = partial(draw_report, printer, eyes)
+        job = partial(draw_report, printer, self._export_data(examinations))
         dialog.accepted.connect(lambda: self._run(job, "Printing…", "Sent to the printer."))
         dialog.setModal(True)
         dialog.show()
@@ -95,23 +78,20 @@ class Exporter(QObject):
 
     def _run(self, job: Callable[[], None], during: str, after: str) -> None:
         self.started.emit(during)
-        self.worker.run(job, partial(self._finished, after))
+        self.worker.attempt(job, lambda _: self.ended.emit(after), self._refused)
 
-    def _finished(self, message: str, future: Future[None]) -> None:
-        self.ended.emit("" if future.exception() else message)
-        try:
-            future.result()
-        except (MaculaMapError, OSError) as error:
-            show_message(self._window, describe(error))
+    def _refused(self, sentence: str) -> None:
+        self.ended.emit("")
+        show_message(self._window, sentence)
 
 
 def _signed(scene: Scene) -> Scene:
-    """A picture travels without the window, which is what names the model on screen."""
+    """The scene with its model's name added, since a picture travels without the window."""
     return replace(scene, cautions=(*scene.cautions, scene.model_label))
 
 
 def _write(chosen: Path, suffix: str, render: Callable[[], Files], sources: Sequence[Path]) -> None:
-    """The user agreed to replace the file that they chose, and no other."""
+    """Write an export's files, replacing none but the one that the user chose."""
     files = render()
     stem = chosen.name.removesuffix(suffix).removesuffix(Path(suffix).suffix)
     for target in (chosen.parent / f"{stem}{ending}" for ending in files):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from maculamap.errors import PatternError
 from maculamap.photos.details import Details, Patient
 from maculamap.photos.patterns import NamePattern
-from maculamap_app.ui.dialogs import PATTERN_HELP, Buttons, Dialog
+from maculamap_app.ui.dialogs import PATTERN_HELP, Dialog
 from maculamap_app.ui.widgets import label
 
 
@@ -58,10 +58,10 @@ class PatternDialog(Dialog):
         try:
             pattern = NamePattern(self.text.text())
         except PatternError as error:
-            self.buttons.button(Buttons.Ok).setEnabled(False)
+            self.ok.setEnabled(False)
             self.preview.setText(str(error))
             return
-        self.buttons.button(Buttons.Ok).setEnabled(True)
+        self.ok.setEnabled(True)
         if self._example:
             found = pattern.apply(self._example, Details())
             parts = [found.patient and found.patient.label, found.taken, found.eye]

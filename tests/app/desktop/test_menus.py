@@ -30,14 +30,10 @@ def test_help_lists_the_shortcuts_of_which_no_two_clash_and_the_card_opens(viewe
         refocus(window)
 
 
-def listed(menu):
-    for item in chain(*menu.groups):
-        yield from listed(item) if isinstance(item, menus.Menu) else [item]
-
-
 def test_every_action_is_in_one_menu_and_every_key_and_button_has_an_action():
-    names = [name for menu in menus.MENUS for name in listed(menu)]
-    assert sorted(names) == sorted([*ACTIONS, menus.RECENT_MODELS])
+    submenus = [groups for _, groups in menus.SUBMENUS.values()]
+    names = chain(*chain(*menus.MENUS.values(), *submenus))
+    assert sorted(names) == sorted([*ACTIONS, *menus.SUBMENUS, menus.RECENT_MODELS])
     buttons = menus.WELCOME_BUTTONS | menus.EYE_BUTTONS | menus.COMPARISON_BUTTONS
     assert {*menus.KEYS, *buttons} <= set(ACTIONS)
 

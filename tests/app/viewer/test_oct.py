@@ -283,7 +283,7 @@ def test_both_maps_reach_the_screen_in_2d_and_3d_in_the_viewer_and_on_the_stage(
     window.photo_list.show()
     assert window.minimumSizeHint().width() <= 1366
     assert window.minimumSizeHint().height() <= 700
-    actions(window)["export.surface_view"].trigger()
+    actions(window)["export.surface"].trigger()
     choose_file(window, tmp_path / "both.png")
     wait_until((tmp_path / "both.png").exists)
     assert Image.open(tmp_path / "both.png").width >= window.page.oct.width()

@@ -276,7 +276,7 @@ def test_a_late_result_never_appears_beside_another_photo(viewer, photo_file, rg
 def test_saving_pictures_and_never_over_a_source(viewer, rgb, tmp_path):
     source = save(tmp_path / "eye.png", rgb)
     window, before = viewer(source), source.read_bytes()
-    for action, name in (("export.png", "sheet.png"), ("export.map_view", "view.png")):
+    for action, name in (("export.png", "sheet.png"), ("export.map", "view.png")):
         actions(window)[action].trigger()
         choose_file(window, tmp_path / name)
         wait_until((tmp_path / name).exists)

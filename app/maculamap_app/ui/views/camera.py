@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Camera:
-    """At an azimuth of 0 the view is from the inferior edge, so superior is up."""
+    """An orbiting camera. At azimuth 0 it looks from the inferior edge, so superior is up."""
 
     azimuth_degrees: float = -20
     elevation_degrees: float = 42

@@ -58,7 +58,7 @@ def mark(symbol: str, size_px: int, pen: Any, brush: Any = None) -> Any:
 
 
 class FlatView(pg.GraphicsView):  # type: ignore[misc]
-    """y runs down, as in the photo. The crop is the unit square, unless a subclass says not."""
+    """A 2D view, with y down. The crop is the unit square, unless a subclass says otherwise."""
 
     moved = Signal()
     """The user zoomed or panned."""
@@ -89,11 +89,11 @@ class FlatView(pg.GraphicsView):  # type: ignore[misc]
         return UNIT_SQUARE
 
     def nudge(self, across: float, down: float) -> None:
-        """An arrow key, in shares of the crop."""
+        """Handle an arrow key, given in shares of the crop."""
         self._place.set(nudged(self._place.value or (0.5, 0.5), across, down))
 
     def grow(self, steps: int) -> None:
-        """A plus or minus key."""
+        """Handle a plus or minus key."""
         self.zoom(ZOOM_STEP**steps)
 
     def add(self, item: QGraphicsItem, z: float = 0) -> Any:
@@ -124,7 +124,7 @@ class FlatView(pg.GraphicsView):  # type: ignore[misc]
         self.box.setRange(rect, padding=0)
 
     def show_grid(self, macula: Macula | None) -> None:
-        """Even where the crop is too misplaced to have sector numbers."""
+        """Draw the ETDRS grid, even where the crop is too misplaced to have sector numbers."""
         self.draw_grid(EtdrsGrid(macula.field_mm, *macula.fovea_place) if macula else None)
 
     def draw_grid(self, grid: EtdrsGrid | None) -> None:

@@ -1,4 +1,4 @@
-"""Estimate, OCT and their difference in three columns. The viewer and the stage both show this."""
+"""Estimate, OCT and their difference in three columns. For the viewer and for presentations."""
 
 from functools import partial
 

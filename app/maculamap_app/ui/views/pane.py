@@ -10,7 +10,7 @@ BAR_HEIGHT, FOOT_HEIGHT = 26, 32
 
 
 class Pane(QWidget):
-    """Bars of fixed height keep the views of neighbouring panes in line."""
+    """A view between bars, whose fixed height keeps neighbouring panes in line."""
 
     def arrange(
         self, top: Sequence[QWidget | None], view: QWidget, foot: Sequence[QWidget | None]

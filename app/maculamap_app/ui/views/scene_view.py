@@ -12,7 +12,7 @@ EDGE_MIDDLES = ((0.5, 0), (0, 0.5), (0.5, 1), (1, 0.5))
 
 
 class SceneView(FlatView):
-    """In fractions of the map's side."""
+    """A scene's 2D view, in fractions of the map's side."""
 
     def __init__(self, cursor: State[Place | None], name: str) -> None:
         super().__init__(cursor, name, (0, 0, 0, 170))

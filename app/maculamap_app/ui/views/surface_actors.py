@@ -110,6 +110,6 @@ def _fill(data: pv.PolyData, mesh: Mesh) -> None:
 
 
 def _opaque(colours: Array) -> Array:
-    """Transparent pixels are black, and would bleed into the rim."""
+    """RGB with blanks filled in: transparent pixels are black, and would bleed into the rim."""
     rgb = np.ascontiguousarray(colours[..., :3])
     return fill_blanks(rgb, colours[..., 3] > 0) if colours.shape[2] == 4 else rgb

@@ -57,7 +57,7 @@ class SurfaceRenderer:
             self._plotter.close()
 
     def _distance_mm(self, camera: Camera, size: QSize) -> float:
-        """From where the whole surface and its labels fit, however it is turned."""
+        """The camera's distance at which the surface and its labels fit, however turned."""
         half_height_in_fields = max(0.74, 0.86 * size.height() / size.width())
         return float(self.actors.field_mm * half_height_in_fields / camera.zoom / HALF_VIEW)
 

@@ -60,7 +60,7 @@ class SurfaceView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._frame is None:
-            # Anti-aliasing slows software OpenGL, so it waits for a pause, except on the stage.
+            # Anti-aliasing slows software OpenGL, so it waits for a pause, except when presenting.
             smooth = self._is_always_smooth or not self._rest.isActive()
             camera, ratio = self._camera_state.value, self.devicePixelRatioF()
             self._frame = self._renderer.render(camera, self.size(), ratio, smooth=smooth)

@@ -24,6 +24,10 @@ def _reset_crop(viewer: ViewerModel, *, whole: bool = False) -> None:
     viewer.active.correct(crop=None, fovea=None, disc=None, whole=whole)
 
 
+def _estimate_anyway(viewer: ViewerModel) -> None:
+    viewer.active.estimate_anyway()
+
+
 def _set_eye(eye: Eye, viewer: ViewerModel) -> None:
     viewer.active.correct(eye=eye)
 
@@ -59,12 +63,7 @@ ACTIONS: list[AnyAction] = [
     Action(
         "crop.whole", "The whole picture is the crop", partial(_reset_crop, whole=True), has_photo
     ),
-    Action(
-        "crop.anyway",
-        "Estimate a refused photo anyway",
-        lambda viewer: viewer.active.estimate_anyway(),
-        has_photo,
-    ),
+    Action("crop.anyway", "Estimate a refused photo anyway", _estimate_anyway, has_photo),
     Action("eye.right", Eye.OD.label, partial(_set_eye, Eye.OD), has_photo),
     Action("eye.left", Eye.OS.label, partial(_set_eye, Eye.OS), has_photo),
     WindowAction("edit.patient", "Patient…", _edit_patient, has_photo),

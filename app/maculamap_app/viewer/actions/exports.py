@@ -80,8 +80,8 @@ ACTIONS: list[AnyAction] = [
         WindowAction(f"export.{name}", f"{export.label}…", partial(_export, export), has_estimate)
         for name, export in FORMATS.items()
     ),
-    WindowAction("export.map_view", "2D view as PNG…", _save_map, has_estimate),
-    WindowAction("export.surface_view", "3D view as PNG…", _save_surface, has_estimate),
+    WindowAction("export.map", "2D view as PNG…", _save_map, has_estimate),
+    WindowAction("export.surface", "3D view as PNG…", _save_surface, has_estimate),
     WindowAction("export.turntable", "Turntable as GIF…", _save_turntable, has_estimate),
     WindowAction("export.print", "Print the report…", _print_report, has_estimate),
     Action(

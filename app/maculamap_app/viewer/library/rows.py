@@ -1,17 +1,8 @@
 """How a row of the photo list is drawn."""
 
-from PySide6.QtCore import (
-    QPoint,
-    QRect,
-    QSize,
-    Qt,
-)
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import (
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-)
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from maculamap.clinic.examination import NOT_IDENTIFIED
 from maculamap_app.drawing.palette import RAISED, SCREEN, SELECTED

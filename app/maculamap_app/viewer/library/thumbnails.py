@@ -39,7 +39,7 @@ class Thumbnails(QObject):
         self._worker = Worker(self)
 
     def get(self, entry: Entry) -> Thumbnail | None:
-        """None until it is ready. Requests for rows that were scrolled past are dropped."""
+        """A thumbnail, or None until it is ready. Requests for rows scrolled past are dropped."""
         key = entry.path, entry.stamp
         if key in self._kept:
             self._kept.move_to_end(key)

@@ -1,4 +1,4 @@
-"""Where the user states an OCT map's eye, scale and centre."""
+"""The form in which the user states an OCT map's eye, scale and centre."""
 
 from dataclasses import replace
 from typing import Any
@@ -17,7 +17,7 @@ HELP = (
 
 
 class Confirmation(QWidget):
-    """No eye is chosen beforehand, so that it cannot be confirmed without a look."""
+    """The form. No eye is preselected, so that a map cannot be confirmed without a look."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -55,14 +55,14 @@ class Confirmation(QWidget):
         self._refresh()
 
     def state(self, *, is_confirmed: bool = False, **changes: Any) -> None:
-        """Any change takes a confirmation back."""
+        """Save a change to the map's details, which takes a confirmation back."""
         review = self._session.review
         if review.oct and not self._is_refreshing:
             stated = replace(review.oct, is_confirmed=is_confirmed, **changes)
             self._session.edit(replace(review, oct=stated))
 
     def _hand_in(self) -> None:
-        """A click on a tool button, or a key for the next photo, leaves a number merely typed."""
+        """Commit numbers that are merely typed, as a button or a key for the next photo leaves."""
         for number in (self.field, self.across, self.down):
             number.interpretText()
 
@@ -92,6 +92,6 @@ class Confirmation(QWidget):
 
 
 def _show(box: QDoubleSpinBox, value: float) -> None:
-    """Setting even the same value would wipe out what is being typed."""
+    """Set a box's value if it differs: even the same value would wipe out what is being typed."""
     if box.value() != round(value, box.decimals()):
         box.setValue(value)

@@ -1,16 +1,10 @@
 """Ask how to read an OCT map whose file does not make that plain."""
 
 from collections.abc import Callable
-from enum import Enum, auto
+from enum import Enum
 from pathlib import Path
 
-from PySide6.QtWidgets import (
-    QComboBox,
-    QDoubleSpinBox,
-    QPlainTextEdit,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QPlainTextEdit, QSpinBox, QWidget
 
 from maculamap.errors import MaculaMapError, MapError, UnknownUnitError
 from maculamap.oct.form import MapForm, MapKind
@@ -23,22 +17,13 @@ STOPS_EXAMPLE = "One stop on each line, such as\n0 black\n250 #00ff00\n500 white
 
 
 class MapContent(Enum):
-    """What an OCT map's file holds."""
+    """What an OCT map's file holds. The values are only shown."""
 
-    NAMED = auto()
-    BAR = auto()
-    LISTED = auto()
-    OVERLAY = auto()
-    NUMBERS = auto()
-
-
-CONTENT_TITLES = {
-    MapContent.NAMED: "Colours of a named scale",
-    MapContent.BAR: "Colours of a colour bar that I have a picture of",
-    MapContent.LISTED: "Colours that I list",
-    MapContent.OVERLAY: "A Topcon overlay",
-    MapContent.NUMBERS: "Numbers or grey levels",
-}
+    NAMED = "Colours of a named scale"
+    BAR = "Colours of a colour bar that I have a picture of"
+    LISTED = "Colours that I list"
+    OVERLAY = "A Topcon overlay"
+    NUMBERS = "Numbers or grey levels"
 
 
 class FormDialog(Dialog):
@@ -50,8 +35,8 @@ class FormDialog(Dialog):
         self._bar_file: Path | None = None
         self.message = label(str(doubt or ""), "caution", wrap=True)
         self.content, self.scale = QComboBox(), QComboBox()
-        for content, title in CONTENT_TITLES.items():
-            self.content.addItem(title, content)
+        for content in MapContent:
+            self.content.addItem(content.value, content)
         self.choose(MapContent.NUMBERS if isinstance(doubt, UnknownUnitError) else MapContent.NAMED)
         self.scale.addItems(list(SCALE_NAMES))
         self.low, self.high = (QSpinBox(maximum=2500, suffix=" µm") for _ in range(2))
@@ -90,7 +75,7 @@ class FormDialog(Dialog):
             self._then(form)
 
     def refuse(self, problem: str) -> None:
-        """The dialog stays open, with what was typed, until a map has been read."""
+        """Show a problem. The dialog stays open, with what was typed, until a map is read."""
         self.message.setText(problem)
         self.message.show()
 

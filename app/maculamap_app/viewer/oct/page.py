@@ -1,4 +1,4 @@
-"""The board as the viewer shows it: with readouts, and with the form that confirms the OCT."""
+"""The viewer's OCT page: the comparison, its readouts, and the form that confirms the OCT."""
 
 import math
 from typing import Any
@@ -41,7 +41,7 @@ class OctPage(OctBoard):
         self._refresh()
 
     def picture(self, *, anonymous: bool) -> QImage:
-        """Without the controls."""
+        """A picture of the page, without its controls."""
         if anonymous and self.comparison:
             self.show_comparison(
                 self.comparison.anonymous(), self._session.options.value.exaggeration

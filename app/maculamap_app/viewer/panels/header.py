@@ -1,4 +1,4 @@
-"""Whose eye is on screen, and whatever the user must know about its estimate."""
+"""The patient's header, and the banner of refusals and warnings."""
 
 from functools import partial
 

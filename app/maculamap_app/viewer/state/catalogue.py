@@ -24,7 +24,7 @@ BATCH_SECONDS = 0.4
 
 
 class Catalogue(QObject):
-    """Files are listed by name at once; what their headers say arrives in batches."""
+    """The open files. They are listed by name at once; their headers arrive in batches."""
 
     changed = Signal()
     rewritten = Signal(object)

@@ -31,7 +31,7 @@ class Loader(QObject):
         self._futures: dict[tuple[Path, Stamp, str, Model], Future[Examination]] = {}
 
     def request(self, path: Path, next_up: Sequence[Path] = ()) -> Future[Examination]:
-        """Only these are kept, so memory stays flat; work on any others is dropped."""
+        """Start on a photo and the next ones. Work on others is dropped, so memory stays flat."""
         pattern, model = self._pattern.value, self.models.current
         wanted = [(one, stamp_of(one), pattern.text, model) for one in (path, *next_up)]
         for key, future in list(self._futures.items()):

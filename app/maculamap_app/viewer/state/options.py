@@ -1,4 +1,4 @@
-"""How things are shown. Nothing here touches an estimate."""
+"""Display options. Nothing here touches an estimate."""
 
 from dataclasses import dataclass
 from enum import StrEnum

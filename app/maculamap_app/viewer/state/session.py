@@ -92,7 +92,7 @@ class Session(QObject):
             self._revise(review)
 
     def move_grid(self, place: Place, *, final: bool = True) -> None:
-        """The grid sits on the fovea's mark, so this moves the mark and holds the crop still."""
+        """Move the grid, and with it the fovea's mark, while the crop stays still."""
         if self.estimate:
             crop = self.estimate.macula.crop
             self.correct(final=final, crop=crop, fovea=crop.point_at(*place))
@@ -196,7 +196,7 @@ class Session(QObject):
             self._show(future.result())
 
     def _follow_model(self) -> None:
-        """The old model's map goes at once, since the window already names the new model."""
+        """Estimate again. The old map goes at once, since the window names the new model."""
         if self._awaited:
             self.open(self.path, self._next_up)
         elif self.examination:

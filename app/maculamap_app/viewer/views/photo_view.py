@@ -21,7 +21,7 @@ RESIZE_STEP = 1.02
 
 
 class PhotoView(FlatView):
-    """In the photo's full-size pixels."""
+    """The photo's 2D view, in its full-size pixels."""
 
     def __init__(self, session: Session, adjustment: State[Adjustment]) -> None:
         super().__init__(session.cursor, "Photo", (255, 255, 255, 170))
@@ -131,7 +131,7 @@ class PhotoView(FlatView):
         self._crop_moved(square, final=True)
 
     def _set_mark(self, tool: Tool, point: Point) -> None:
-        """The crop goes back to 7 mm around the fovea, by the new marks."""
+        """Mark the fovea or the disc. The crop goes back to 7 mm around the fovea."""
         marks: dict[str, Any] = {"fovea" if tool is Tool.FOVEA else "disc": point}
         self.session.correct(**marks, crop=None, whole=False)
 

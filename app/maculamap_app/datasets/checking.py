@@ -32,6 +32,7 @@ class DatasetCheck:
 class _WrittenMap:
     description: str
     digest: bytes
+    file: Path
 
 
 def check_dataset(folder: Path, out: Path) -> DatasetCheck:
@@ -50,7 +51,7 @@ def check_dataset(folder: Path, out: Path) -> DatasetCheck:
     rows = [_group_row(dataset, pair, written[pair.listed.oct_map]) for pair in by_patient]
     _write_table(out / GROUPS_FILE, [GROUP_COLUMNS, *rows])
     _write_problems(out, problems)
-    shown = write_contact_sheets(dataset, by_patient, out)
+    shown = write_contact_sheets([(p, written[p.listed.oct_map].file) for p in by_patient], out)
 
     whole = sum(pair.is_whole_photo for pair in usable)
     forms = Counter(written[pair.listed.oct_map].description for pair in usable)
@@ -94,7 +95,7 @@ def _write_maps(dataset: Dataset, out: Path) -> tuple[dict[Path, _WrittenMap], l
         thickness_um = oct_map.on(PAIR_GRID)
         write_atomically(target, pack_arrays({"thickness_um": thickness_um}))
         digest = hashlib.sha256(thickness_um.tobytes()).digest()
-        return _WrittenMap(oct_map.description, digest)
+        return _WrittenMap(oct_map.description, digest, target)
 
     results = list(progress_bar(on_all_cores(write, stems), len(stems), "Reading maps"))
     written = {f: r for f, r in zip(stems, results, strict=True) if isinstance(r, _WrittenMap)}

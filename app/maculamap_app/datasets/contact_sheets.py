@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
-from maculamap.datasets.pairs import PAIR_GRID, Dataset, Pair, PlacedPair
+from maculamap.arrays import Array, unpack_arrays
+from maculamap.datasets.pairs import PAIR_GRID, PlacedPair
 from maculamap.files import write_atomically
 from maculamap.parallel import on_all_cores
+from maculamap.photos.reading import load_photo
 from maculamap.progress import progress_bar
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.drawing.canvas import (
@@ -36,7 +38,11 @@ LEGEND = (
 )
 
 
-def write_contact_sheets(dataset: Dataset, pairs: Sequence[PlacedPair], out: Path) -> int:
+Shown = tuple[PlacedPair, Path]
+"""A pair, and the npz file that its map was decoded to."""
+
+
+def write_contact_sheets(pairs: Sequence[Shown], out: Path) -> int:
     """Write the sheets, and return how many pairs they show: all, or an even sample."""
     ensure_application()
     per_sheet = COLUMNS * ROWS
@@ -44,36 +50,39 @@ def write_contact_sheets(dataset: Dataset, pairs: Sequence[PlacedPair], out: Pat
     shown = [pairs[index] for index in np.linspace(0, len(pairs) - 1, count).round().astype(int)]
     sheets = math.ceil(count / per_sheet)
     for sheet in progress_bar(range(sheets), sheets, "Drawing contact sheets"):
-        read = on_all_cores(dataset.read, shown[sheet * per_sheet :][:per_sheet])
         title = f"Contact sheet {sheet + 1} of {sheets}"
-        content = _sheet(title, [pair for pair in read if isinstance(pair, Pair)])
+        content = _sheet(title, shown[sheet * per_sheet :][:per_sheet])
         write_atomically(out / SHEET_PATTERN.format(f"{sheet + 1:02}"), content)
     return count
 
 
-def _sheet(title: str, pairs: Sequence[Pair]) -> bytes:
+def _sheet(title: str, pairs: Sequence[Shown]) -> bytes:
     height = HEADER + math.ceil(len(pairs) / COLUMNS) * CELL_HEIGHT
     image = blank_image(WIDTH, height, SCREEN)
     with canvas_on(image, WIDTH, height, SCREEN) as canvas:
         canvas.text(QRectF(MARGIN, 12, 900, 26), title, 18, bold=True)
         canvas.text(QRectF(MARGIN, 40, 1100, 20), LEGEND, 13, SCREEN.quiet)
         draw_colour_bar(canvas, QRectF(WIDTH - 440, 22, 430, 34), TOPCON)
-        for index, pair in enumerate(pairs):
+        for index, pictures in enumerate(on_all_cores(_pictures, pairs)):
             row, column = divmod(index, COLUMNS)
-            _draw_pair(canvas, MARGIN + column * CELL_WIDTH, HEADER + row * CELL_HEIGHT, pair)
+            left, top = MARGIN + column * CELL_WIDTH, HEADER + row * CELL_HEIGHT
+            _draw_pair(canvas, left, top, pairs[index][0], pictures)
     return png_bytes(to_array(image))
 
 
-def _draw_pair(canvas: Canvas, left: int, top: int, pair: Pair) -> None:
-    pictures = pair.crop.retina, TOPCON.paint(pair.truth_um)
-    for place, (pixels, align) in enumerate(
-        zip(pictures, (Align.AlignLeft, Align.AlignRight), strict=True)
-    ):
+def _pictures(shown: Shown) -> list[Array]:
+    pair, map_file = shown
+    crop = load_photo(pair.listed.photo).patch(pair.square, TILE_PX)
+    return [crop.retina, TOPCON.paint(unpack_arrays(map_file.read_bytes())["thickness_um"])]
+
+
+def _draw_pair(canvas: Canvas, left: int, top: int, pair: PlacedPair, both: list[Array]) -> None:
+    for place, pixels in enumerate(both):
         box = QRectF(left + place * (TILE_PX + 2), top, TILE_PX, TILE_PX)
         canvas.fill(box, SCREEN.rule)
         canvas.picture(box, pixels)
         ring = grid_path(QPointF(box.center()), TILE_PX / PAIR_GRID.field_mm, radii=[0.5])
         canvas.stroke(ring, ("#b0ffffff", "#90000000")[place])
         caption = QRectF(box.left(), box.bottom() + 3, TILE_PX, 16)
-        text, colour = (pair.patient, SCREEN.quiet) if place else (pair.stem, SCREEN.text)
-        canvas.text(caption, text, 12, colour, align)
+        text, colour = (pair.patient, SCREEN.quiet) if place else (pair.listed.stem, SCREEN.text)
+        canvas.text(caption, text, 12, colour, Align.AlignRight if place else Align.AlignLeft)

@@ -52,9 +52,9 @@ def examples_png(evaluation: Evaluation, examples: Mapping[str, Case]) -> bytes:
 
 def _draw_case(canvas: Canvas, top: float, title: str, case: Case) -> None:
     maps, truth_um = case.maps(), case.pair.truth_um
-    model_um, average_eye_um = case.errors_um()
+    error = case.error
     canvas.text(QRectF(MARGIN, top, LEGEND - GAP, 26), title, 18, bold=True)
-    legend = f"Error: {model_um:.0f} µm\nAverage eye's: {average_eye_um:.0f} µm"
+    legend = f"Error: {error.model_um:.0f} µm\nAverage eye's: {error.average_eye_um:.0f} µm"
     canvas.text(QRectF(MARGIN, top + 30, LEGEND - GAP, 60), legend, 15)
     tiles: list[Array] = [
         case.pair.crop.retina,

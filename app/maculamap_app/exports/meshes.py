@@ -9,7 +9,7 @@ from trimesh.visual import TextureVisuals
 from trimesh.visual.material import PBRMaterial
 
 from maculamap.arrays import Array
-from maculamap.estimate.model import LOST, Model
+from maculamap.estimate.model import Model
 from maculamap.thickness.surface import solid_mesh, surface_mesh, texture_coordinates
 from maculamap_app.drawing.canvas import blank_image, canvas_on, to_array
 from maculamap_app.drawing.figures import draw_caution, draw_colour_bar
@@ -38,7 +38,7 @@ def printable_stl(data: ExportData) -> bytes:
 
 def _stl_header(model: Model) -> bytes:
     """The 80 bytes of an STL header, with the most important words first."""
-    limit = LOST.capitalize() if LOST in model.caveat else "Research use"
+    limit = "Lost to the average eye" if model.lost_to_average_eye else "Research use"
     text = f"Estimate, not a measurement. {limit}. mm, height x{DEFAULT_EXAGGERATION}. "
     header = (text + model.manifest.name).encode("ascii", errors="replace")
     return header[:STL_HEADER_BYTES].ljust(STL_HEADER_BYTES)

@@ -51,7 +51,7 @@ class CaseViews(QWidget):
         grid.setRowStretch(2, 1)
 
     def show_item(self, item: Item) -> None:
-        """Show a case. For a picture that is not as it was frozen, show none and raise StudyError."""
+        """Show a case, or raise StudyError and show nothing if a frozen picture has changed."""
         for view in self.flats.values():
             view.picture.clear()
             view.fit()

@@ -87,12 +87,9 @@ class CoordinatorWindow(QMainWindow):
         self.adjudicate.setEnabled(bool(self._disagreements))
 
     def _do(self, job: Callable[[], str]) -> None:
-        def done(message: str) -> None:
-            self.status.setText(message)
-            self.refresh()
-
         self.status.setText("Working…")
-        self._worker.attempt(job, done, self._refused)
+        self._worker.attempt(job, self.status.setText, self._refused)
+        self.refresh()
 
     def _refused(self, sentence: str) -> None:
         self.status.clear()

@@ -4,6 +4,8 @@ import atexit
 import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 def prepare_process() -> None:
@@ -13,3 +15,18 @@ def prepare_process() -> None:
     sys.setswitchinterval(0.0005)
     # Searching every module for garbage is wasted on a process that is ending.
     atexit.register(gc.freeze)
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Pause the garbage collector for a large import, whose objects it would keep searching."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            # The pair moves what was made to the oldest generation, without searching it.
+            gc.freeze()
+            gc.unfreeze()
+            gc.enable()

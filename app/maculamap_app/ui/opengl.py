@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from PySide6.QtCore import QObject, Signal
 
 from maculamap_app.runtime import gl_probe
+from maculamap_app.runtime.startup import loading
 from maculamap_app.ui.worker import Worker
 
 NO_OPENGL = (
@@ -37,7 +38,8 @@ def _prepare() -> bool:
     command = gl_probe.probe_command()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as probe:
         try:
-            importlib.import_module("maculamap_app.ui.views.surface_view")
+            with loading():
+                importlib.import_module("maculamap_app.ui.views.surface_view")
             return probe.wait(gl_probe.PROBE_TIMEOUT_S) == 0
         except (ImportError, subprocess.TimeoutExpired):
             probe.kill()

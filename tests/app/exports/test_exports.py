@@ -16,6 +16,7 @@ from driving import red_spot
 from maculamap import Corrections
 from maculamap.clinic.examination import examine
 from maculamap.clinic.review import Review
+from maculamap.macula.findings import Finding, FindingId
 from maculamap.macula.quality import BLANK, BRIGHTNESS, RESOLUTION, SHADOW, SHARPNESS
 from maculamap.photos.details import Patient
 from maculamap.thickness.colours import TOPCON
@@ -189,8 +190,9 @@ def test_every_export_names_its_model_and_says_that_it_lost(name, stages, examin
     manifest = change(model.manifest, name="Ward 7", figures=change(figures, error=error))
     loser = replace(model, bundle=replace(model.bundle, manifest=manifest))
     stages_um = np.stack([estimate.thickness_um] * stages)
-    warnings = tuple(limit.refusal for limit in (BLANK, RESOLUTION, BRIGHTNESS, SHADOW, SHARPNESS))
-    estimate = replace(estimate, model=loser, stages_um=stages_um, warnings=warnings)
+    limits = (BLANK, RESOLUTION, BRIGHTNESS, SHADOW, SHARPNESS)
+    findings = tuple(Finding(FindingId.DARK, limit.refusal) for limit in limits)
+    estimate = replace(estimate, model=loser, stages_um=stages_um, findings=findings)
     shown = shown_text(monkeypatch)
     files = render(name, replace(examination, estimate=estimate))
     assert tuple(files) == FORMATS[name].suffixes

@@ -1,3 +1,5 @@
+import shutil
+
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
@@ -7,6 +9,7 @@ from driving import (
     press,
     wait_until,
 )
+from maculamap.clinic.store import Store
 from maculamap.thickness.illustrations import NOTICE
 from maculamap_app.presentation import player
 from maculamap_app.presentation.playlist_dialog import PlaylistDialog
@@ -14,30 +17,36 @@ from maculamap_app.presentation.playlists import Playlist, Slide
 from maculamap_app.presentation.window import PresentationWindow
 
 
-def texts(stage):
-    return " ".join([stage.windowTitle(), *(label.text() for label in stage.findChildren(QLabel))])
+def texts(presentation):
+    return " ".join(
+        [presentation.windowTitle(), *(label.text() for label in presentation.findChildren(QLabel))]
+    )
 
 
 def test_a_slide_rises_walks_the_stages_names_no_one_and_loops(viewer, clinic, monkeypatch):
     window = viewer(clinic / "1", with_3d=True)
     press(window, "F5")
-    stage = window.findChild(PresentationWindow)
-    wait_until(lambda: stage.player.content)
-    flat, height = stage.player.content.opening(0)
-    assert (height, flat.scale, stage.player.content.opening(1)[1]) == (0, None, 1)
+    presentation = window.findChild(PresentationWindow)
+    wait_until(lambda: presentation.player.content)
+    flat, height = presentation.player.content.opening(0)
+    assert (height, flat.scale, presentation.player.content.opening(1)[1]) == (0, None, 1)
     titles = []
     for _ in range(4):
-        QTest.keyClick(stage, Qt.Key.Key_PageDown)
-        titles.append(stage.title.text())
+        QTest.keyClick(presentation, Qt.Key.Key_PageDown)
+        titles.append(presentation.title.text())
     assert titles == ["Enhanced input", "Network stage 1", "Network stage 2", "Network stage 3"]
-    assert (stage.isFullScreen(), "Zebra" in texts(stage), "height ×8" in texts(stage)) == (
+    assert (
+        presentation.isFullScreen(),
+        "Zebra" in texts(presentation),
+        "height ×8" in texts(presentation),
+    ) == (
         True,
         False,
         True,
     )
-    assert stage.caveat.text() == window.viewer.model.caveat
-    azimuth = stage.camera.value.azimuth_degrees
-    wait_until(lambda: stage.camera.value.azimuth_degrees != azimuth)
+    assert presentation.caveat.text() == window.viewer.model.caveat
+    azimuth = presentation.camera.value.azimuth_degrees
+    wait_until(lambda: presentation.camera.value.azimuth_degrees != azimuth)
 
     monkeypatch.setattr(player, "OPENING_MS", 0)
     slides = (
@@ -45,12 +54,12 @@ def test_a_slide_rises_walks_the_stages_names_no_one_and_loops(viewer, clinic, m
         Slide("photo", "gone"),
         Slide("illustration", "Macular hole"),
     )
-    stage.present(Playlist(slides, loop=True, seconds_per_step=1))
+    presentation.present(Playlist(slides, loop=True, seconds_per_step=1))
     for title in ("Oedema", "Macular hole", "Oedema"):
-        wait_until(lambda title=title: stage.title.text() == f"Illustration: {title}")
-    assert stage.caveat.text() == NOTICE
-    QTest.keyClick(stage, Qt.Key.Key_Escape)
-    assert not stage.isVisible()
+        wait_until(lambda title=title: presentation.title.text() == f"Illustration: {title}")
+    assert presentation.caveat.text() == NOTICE
+    QTest.keyClick(presentation, Qt.Key.Key_Escape)
+    assert not presentation.isVisible()
 
 
 def test_a_playlist_is_saved_as_it_is_edited(viewer, clinic):
@@ -66,3 +75,9 @@ def test_a_playlist_is_saved_as_it_is_edited(viewer, clinic):
     editor.close()
     slides = Slide("photo", str(window.session.path)), Slide("illustration", "Healthy pit")
     assert window.viewer.store.playlists(Playlist) == {"Open day": Playlist(slides, loop=True)}
+
+
+def test_a_playlist_that_version_0_2_stored_opens_whole(pytestconfig, tmp_path):
+    shutil.unpack_archive(pytestconfig.rootpath / "tests/core/clinic/store_0_2.zip", tmp_path)
+    slides = Slide("photo", "/photos/eye.jpg"), Slide("illustration", "Oedema")
+    assert Store(tmp_path).playlists(Playlist) == {"Talk": Playlist(slides, True, 9, "HDMI-1")}

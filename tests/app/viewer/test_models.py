@@ -201,15 +201,17 @@ def test_the_whole_caveat_of_a_model_that_lost_shows_in_the_smallest_window(view
     assert caveat.visibleRegion().boundingRect().height() >= caveat.heightForWidth(caveat.width())
 
 
-def test_the_stage_names_the_model_and_follows_a_switch(viewer, photo_file, other):
+def test_a_presentation_names_the_model_and_follows_a_switch(viewer, photo_file, other):
     window = viewer(photo_file, with_3d=True)
     press(window, "F5")
-    stage = window.findChild(PresentationWindow)
-    wait_until(lambda: stage.model_name.text() == f"Model: {window.viewer.model.manifest.name}")
+    presentation = window.findChild(PresentationWindow)
+    wait_until(
+        lambda: presentation.model_name.text() == f"Model: {window.viewer.model.manifest.name}"
+    )
     window.viewer.models.choose(other)
-    wait_until(lambda: stage.model_name.text() == f"Model: {NAME}")
-    assert stage.caveat.text() == window.viewer.model.caveat
-    assert str(other) not in " ".join(label.text() for label in stage.findChildren(QLabel))
+    wait_until(lambda: presentation.model_name.text() == f"Model: {NAME}")
+    assert presentation.caveat.text() == window.viewer.model.caveat
+    assert str(other) not in " ".join(label.text() for label in presentation.findChildren(QLabel))
 
 
 @pytest.mark.parametrize("stages", [1, 12])

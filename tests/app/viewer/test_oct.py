@@ -26,7 +26,10 @@ from driving import (
     wait_until,
 )
 from maculamap import Eye
+from maculamap.clinic.attachment import Attachment
+from maculamap.clinic.review import Review
 from maculamap.datasets.fingerprints import fingerprint
+from maculamap.oct.maps import OctMap
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.presentation.playlists import Slide
 from maculamap_app.presentation.slides import load_slide
@@ -236,7 +239,9 @@ def test_a_datasets_photo_offers_its_map_and_says_if_the_model_learned_from_it(
     assert "learned from this very photo" in visible_text(taught.page.oct)
 
 
-def test_writing_that_was_read_as_thickness_does_not_reach_the_stage(viewer, photo_file, tmp_path):
+def test_writing_that_was_read_as_thickness_does_not_reach_a_presentation(
+    viewer, photo_file, tmp_path
+):
     ink = np.zeros((128, 128), np.uint8)
     for row, column in ((np.s_[8:16], np.s_[4:60:5]), (8, np.s_[4:60])):
         ink[row, column] = 100
@@ -269,7 +274,7 @@ def test_a_file_that_is_no_map_gets_its_sentence(viewer, photo_file, tmp_path):
     assert window.session.path == photo_file
 
 
-def test_both_maps_reach_the_screen_in_2d_and_3d_in_the_viewer_and_on_the_stage(
+def test_both_maps_reach_the_screen_in_2d_and_3d_in_the_viewer_and_on_a_presentation(
     viewer, photo_file, map_file, tmp_path
 ):
     def check(board):
@@ -289,12 +294,25 @@ def test_both_maps_reach_the_screen_in_2d_and_3d_in_the_viewer_and_on_the_stage(
     assert Image.open(tmp_path / "both.png").width >= window.page.oct.width()
     refocus(window)
     press(window, "F5")
-    stage = window.findChild(PresentationWindow)
-    wait_until(lambda: stage.player.content)
-    QTest.keyClicks(stage, "t ")
-    check(stage.board.content)
-    assert rows(stage.board.content) == rows(window.page.oct.content)
-    assert "Zebra" not in visible_text(stage)
-    assert stage.caveat.text() == window.viewer.model.caveat
-    QTest.keyClick(stage, Qt.Key.Key_Space)
-    assert "OCT" not in visible_text(stage)
+    presentation = window.findChild(PresentationWindow)
+    wait_until(lambda: presentation.player.content)
+    QTest.keyClicks(presentation, "t ")
+    check(presentation.board.content)
+    assert rows(presentation.board.content) == rows(window.page.oct.content)
+    assert "Zebra" not in visible_text(presentation)
+    assert presentation.caveat.text() == window.viewer.model.caveat
+    QTest.keyClick(presentation, Qt.Key.Key_Space)
+    assert "OCT" not in visible_text(presentation)
+
+
+@pytest.mark.parametrize("size_px", [49, 256])
+def test_a_map_of_any_size_is_shown_as_it_is_and_loses_its_writing(viewer, photo_file, size_px):
+    window, thickness_um = viewer(photo_file), np.full((size_px, size_px), 250, np.float32)
+    thickness_um[100:104] = 450  # In the finer map, a stroke that is a tenth of a millimetre wide.
+    window.session.edit(Review(oct=Attachment.from_map(OctMap(thickness_um))))
+    window.viewer.options.update(beside_oct=True)
+    settle(window)
+    comparison = window.oct_page.comparison
+    assert comparison.measured.colours.shape[:2] == (size_px, size_px)
+    assert comparison.measured.value_at((0.99, 0.99)) == 250
+    assert comparison.anonymous().measured.values == pytest.approx(250, abs=0.01)

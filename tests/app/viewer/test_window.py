@@ -300,7 +300,7 @@ def test_the_report_prints(viewer, photo_file, tmp_path):
     assert (tmp_path / "printed.pdf").stat().st_size > 50_000
 
 
-def test_the_window_is_drawn_whole_again_after_the_stage_covered_it(viewer, photo_file):
+def test_the_window_is_drawn_whole_again_after_a_presentation_covered_it(viewer, photo_file):
     window = viewer(photo_file, with_3d=True)
     before = as_on_screen(window).astype(int)
     press(window, "F6")

@@ -58,7 +58,7 @@ class OctAttacher(QObject):
             self._run(job, lambda partner: self._attach(target, *partner), self._tell)
 
     def take_drop(self, path: Path, otherwise: Callable[[], object] | None) -> None:
-        """Attach a dropped file. `otherwise` is called for one that may be a photo and is no map."""
+        """Attach a dropped file. `otherwise` takes one that may be a photo and is no map."""
         if target := self._session.examination:
             if otherwise is None or path.suffix.lower() in NEVER_PHOTOS:
                 self._read(target, path)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from maculamap.errors import describe
-from maculamap.estimate.model import BUNDLED, LOST
+from maculamap.estimate.model import BUNDLED
 from maculamap_app.ui.dialogs import MarkdownDialog
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.theme import ALARM
@@ -52,7 +52,7 @@ class Footer(QWidget):
             name = f"{name} ({model.bundle.folder.name})"
         self.caveat.setText(model.caveat)
         # The caveat is always there, so a new sentence at its end would go unread.
-        self.caveat.setStyleSheet(ALARM if LOST in model.caveat else "")
+        self.caveat.setStyleSheet(ALARM if model.lost_to_average_eye else "")
         self.card.setText(
             f"{as_caption(name, self.card, NAME_PX)}: "
             f"error {error.model_um:.0f} µm, average eye {error.average_eye_um:.0f}"

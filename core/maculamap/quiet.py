@@ -25,6 +25,3 @@ def silenced_stderr() -> Iterator[None]:
         finally:
             os.dup2(saved, STDERR)
             os.close(saved)
-
-
-without_native_chatter = silenced_stderr  # OLD

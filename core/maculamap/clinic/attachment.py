@@ -5,13 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from maculamap.arrays import Array
 from maculamap.errors import RefusalError
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import MIDDLE, Place
 from maculamap.oct.maps import OctMap
-from maculamap.thickness.etdrs import EtdrsGrid
 
 SCAN_LIMITS_MM = (2.0, 24.0)
 STORED_TYPE = np.dtype("<f4")
@@ -55,16 +53,3 @@ class Attachment:
                 "confirmed."
             )
         return self.oct_map
-
-    # OLD
-    @classmethod
-    def of(cls, thickness_um: Array, description: str) -> "Attachment":
-        return cls.from_map(OctMap(thickness_um, description))
-
-    @property
-    def thickness_um(self) -> Array:
-        return self.oct_map.thickness_um
-
-    @property
-    def grid(self) -> EtdrsGrid:
-        return self.oct_map.etdrs_grid

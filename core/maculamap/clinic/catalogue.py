@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from maculamap.clinic.review import PhotoKey, photo_key
-from maculamap.datasets.layout import dataset_around as dataset_around  # OLD
 from maculamap.errors import PhotoError
 from maculamap.photos.details import Details, Patient
 from maculamap.photos.folders import photo_paths

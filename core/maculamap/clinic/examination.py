@@ -35,10 +35,6 @@ class Examination:
     """The review's key in the store; None where it is not a stored one."""
 
     @property
-    def survey(self) -> Detection:  # OLD
-        return self.detection
-
-    @property
     def patient(self) -> Patient | None:
         return self.review.patient or self.photo.details.patient
 

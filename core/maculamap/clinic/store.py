@@ -11,7 +11,6 @@ from typing import TypeVar
 import msgspec
 from platformdirs import user_data_path
 
-from maculamap.clinic.playlists import Playlist as OldPlaylist  # OLD
 from maculamap.clinic.review import PhotoKey, Review
 from maculamap.errors import StoreError
 from maculamap.photos.details import Patient
@@ -69,7 +68,7 @@ class Store:
                 if (patient := msgspec.json.decode(value, type=Patient | None))
             }
 
-    def playlists(self, kind: type[Playlist] = OldPlaylist) -> dict[str, Playlist]:  # type: ignore[assignment]
+    def playlists(self, kind: type[Playlist]) -> dict[str, Playlist]:
         """The saved playlists by name, as the dataclass that their presenter defines."""
         with self._connected() as database:
             rows = database.execute("SELECT name, content FROM playlists ORDER BY name")

@@ -13,7 +13,6 @@ from maculamap.datasets.pairs import Pair
 from maculamap.disk_list import DiskList
 from maculamap.progress import progress_bar
 
-MIDDLE = np.s_[40:88, 40:88]  # OLD
 CENTRE_MM = 2.6
 """The side of the central square, over half of which must have both retina and an OCT value."""
 
@@ -45,14 +44,6 @@ class CachedDataset:
         """Each pair's patient, with the fingerprints of its photo flipped and shifted."""
         pairs = self.tracked("Looking for known photos")
         return ((pair.patient, augmented_hashes(pair.crop)) for pair in pairs)
-
-    # OLD
-    def guises(self) -> Iterator[tuple[str, bytes]]:
-        return self.augmented_hashes()
-
-    @property
-    def labels(self) -> list[PairIndex]:
-        return self.index
 
     def tracked(self, title: str) -> Iterable[Pair]:
         return progress_bar(self.pairs, len(self.pairs), title)

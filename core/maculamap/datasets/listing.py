@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from maculamap.datasets.layout import MAPS as MAPS
-from maculamap.datasets.layout import PHOTOS as PHOTOS
-from maculamap.datasets.layout import TABLE as TABLE
+from maculamap.datasets.layout import MAPS, PHOTOS, TABLE
 from maculamap.datasets.names import Folder, plain_label
 from maculamap.datasets.problems import Fault, Problem
 from maculamap.datasets.tables import Row, read_table

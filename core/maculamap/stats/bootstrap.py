@@ -47,9 +47,6 @@ def mean_with_interval(values: Array, patients: Patients) -> ValueWithInterval:
     return defined(bootstrap(lambda sums: sums[:, 0] / sums[:, 1], totals, patients))
 
 
-mean_figure = mean_with_interval
-
-
 def mean_difference(
     values: Array, patients: Sequence[str], others: Array, their_patients: Sequence[str]
 ) -> ValueWithInterval:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.geometry.shapes import Place as Place  # OLD
+from maculamap.geometry.shapes import Place
 
 SAMPLES = 200
 

@@ -69,7 +69,7 @@ def test_each_arm_shows_its_own_map_to_within_the_disguise(masked, dataset, esti
         item, pair = masked.pack.items[item_id], pairs[masked.key.cases[case].file[:3]]
         assert masked.pack.frozen(item.photo)["truth_um"] == pytest.approx(pair.truth_um, abs=0.2)
         shown = masked.pack.frozen(item.map)["map_um"]
-        distances[arm].append(np.abs(shown - estimator.model.eyes.average_um).mean())
+        distances[arm].append(np.abs(shown - estimator.model.templates.average_um).mean())
     first, second, average = (np.mean(distances[arm]) for arm in masked.key.arms)
     assert average < 2 < min(first, second)
 
@@ -118,7 +118,7 @@ def test_a_model_is_never_graded_on_a_patient_that_it_learned_from(dataset, esti
     kept = model.bundle.arrays("held_out.npz")
     fold_mean = (
         kept["typical_right_um"][kept["folds"][0]].mean()
-        + kept["outputs"][0, ..., :3].astype(float).mean()
+        + kept["stages_um"][0].astype(float).mean()
     )
     assert shown.astype(float).mean() == pytest.approx(fold_mean, abs=0.1)
 

@@ -1,2 +1,0 @@
-# OLD
-from maculamap.photos.patterns import NamePattern as NamePattern

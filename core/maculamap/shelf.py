@@ -1,4 +1,0 @@
-# OLD
-from maculamap.disk_list import DiskList
-
-Shelf = DiskList

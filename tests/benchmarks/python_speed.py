@@ -13,9 +13,9 @@ from maculamap.clinic.examination import examine
 from maculamap.clinic.review import Review
 from maculamap.estimate.estimator import estimate_macula
 from maculamap.quiet import silenced_stderr
-from maculamap_app.exports.canvas import ensure_application
+from maculamap_app.drawing.canvas import ensure_application
+from maculamap_app.exports.export_data import export_data_of
 from maculamap_app.exports.formats import FORMATS
-from maculamap_app.exports.handout import handout_of
 from maculamap_resources import SAMPLE_PHOTO
 
 
@@ -49,6 +49,6 @@ def measure(inputs):
             baseline=Figure("`cv2.imread`", median_ms(partial(cv2.imread, path), 10)),
         )
     ensure_application()
-    handouts = [handout_of(examine(large, Review(), estimator.model))]
+    data = [export_data_of(examine(large, Review(), estimator.model))]
     for name, export in FORMATS.items():
-        yield Figure(f"An estimate to {name}", median_ms(partial(export.render, handouts), 5))
+        yield Figure(f"An estimate to {name}", median_ms(partial(export.render, data), 5))

@@ -48,7 +48,7 @@ def checksum(content: bytes) -> str:
 
 
 def open_bundle(folder: Path, kind: type[Wanted]) -> Bundle[Wanted]:
-    """Raises BundleError unless the folder holds a model of this kind, in a known format."""
+    """The model in this folder. Raises BundleError unless it is of this kind and a known format."""
     try:
         fields = msgspec.json.decode((folder / MANIFEST_FILE).read_bytes())
         header, wanted = msgspec.convert(fields, _Header), kind.__struct_config__.tag
@@ -63,5 +63,5 @@ def open_bundle(folder: Path, kind: type[Wanted]) -> Bundle[Wanted]:
         return Bundle(folder, msgspec.convert(fields, kind))
     except OSError as error:
         raise BundleError(f"{folder} is not a model: it has no {MANIFEST_FILE}.") from error
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, KeyError, TypeError) as error:
         raise BundleError(f"{folder} is not a MaculaMap model, or is damaged: {error}.") from error

@@ -22,7 +22,7 @@ class ErrorSummary(msgspec.Struct, frozen=True):
     average_eye_um: float
     gain_percent: ValueWithInterval
     has_enough_patients: bool = True
-    """For its interval to mean anything."""
+    """Whether there were enough for its interval to mean anything."""
 
     @property
     def beats_average_eye(self) -> bool:
@@ -57,6 +57,8 @@ class PixelAuc(msgspec.Struct, frozen=True):
 
 
 class ThicknessFigures(msgspec.Struct, frozen=True, kw_only=True):
+    """The errors of a thickness model, and how well its intervals held."""
+
     photos: int
     patients: int
     error: ErrorSummary
@@ -65,7 +67,7 @@ class ThicknessFigures(msgspec.Struct, frozen=True, kw_only=True):
     thick: PixelAuc | None
     thin: PixelAuc | None
     sectors: dict[str, RegionFigures]
-    """By name in the eye that the network took the photo for; `grid` is all nine together."""
+    """Each sector's figures, by its name in the eye that the network saw; `grid` is all nine."""
     by_width: tuple[RegionFigures, ...] = ()
     """Thirds of the photos, from the narrowest intervals to the widest: does width mean error?"""
     thickened_maculae: int

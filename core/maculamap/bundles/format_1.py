@@ -7,50 +7,27 @@ import msgspec
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.manifest import Target, TensorSpec, stage_names
+from maculamap.bundles.manifest import TensorSpec, stage_names
 
 STACKED = "output_0"
 """What LiteRT calls an output that was given no name."""
 
 
-class _Shape(msgspec.Struct):
-    output_level: int = 0
-
-
-class _Generator(msgspec.Struct):
-    first: _Shape
-
-
-class _Recipe(msgspec.Struct):
-    generator: _Generator = msgspec.field(default_factory=lambda: _Generator(_Shape()))
-    network: _Shape | None = None
-
-
-class _Manifest(msgspec.Struct):
-    """The fields that say what the channels were."""
-
-    kind: str
-    input_px: int
-    recipe: _Recipe
-    stages: int = 0
-    target: Target = "um"
-
-
 def with_declarations(manifest: dict[str, Any]) -> dict[str, Any]:
     """The manifest with its inputs and outputs declared, the latter in their channels' order."""
-    old = msgspec.convert(manifest, _Manifest)
-    size_px = old.input_px >> (old.recipe.network or old.recipe.generator.first).output_level
-    cells, stages = (size_px, size_px), stage_names(old.stages)
+    kind, recipe, input_px = manifest["kind"], manifest["recipe"], manifest["input_px"]
+    unet = recipe["network"] if kind == "landmarks" else recipe["generator"]["first"]
+    cells, stages = (input_px >> unet["output_level"],) * 2, stage_names(manifest.get("stages", 0))
     image_unit = "0 to 1"
-    if old.kind == "landmarks":
+    if kind == "landmarks":
         image_unit = "standard deviations"
         outputs = dict.fromkeys(("fovea", "disc"), TensorSpec(cells, "log odds"))
-    elif old.target == "rgb":
+    elif manifest.get("target") == "rgb":
         outputs = dict.fromkeys(stages, TensorSpec((*cells, 3), "0 to 1"))
     else:
         outputs = dict.fromkeys((*stages, "below", "above"), TensorSpec(cells, "µm"))
         outputs["right_eye"] = TensorSpec(cells, "log odds")
-    inputs = {"image": TensorSpec((old.input_px, old.input_px, 3), image_unit)}
+    inputs = {"image": TensorSpec((input_px, input_px, 3), image_unit)}
     return {**manifest, **msgspec.to_builtins({"inputs": inputs, "outputs": outputs})}
 
 

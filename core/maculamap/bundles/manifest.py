@@ -67,7 +67,7 @@ class Calibration(msgspec.Struct, frozen=True):
     stretch_from_um: float
     pixel: Factors
     rings: dict[str, Factors]
-    """For sector means, by ring; `grid` is for the mean of all nine."""
+    """The factors of each ring's sector means; `grid` is for the mean of all nine."""
 
     def __post_init__(self) -> None:
         if set(self.rings) != RINGS:
@@ -84,7 +84,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     credits: tuple[str, ...]
     recipe: dict[str, Any]
     fingerprints: tuple[Fingerprint, ...]
-    """One for each photo that the model learned from or was calibrated on, save those below."""
+    """A fingerprint of each photo that the model learned from or was calibrated on."""
     checksums: dict[str, str] = {}
 
     def __post_init__(self) -> None:
@@ -102,6 +102,8 @@ class LandmarkManifest(Manifest, frozen=True, kw_only=True, tag="landmarks"):
 
 
 class ThicknessManifest(Manifest, frozen=True, kw_only=True, tag="thickness"):
+    """The manifest of a generator. Its `fingerprints` are those of the held-out pairs."""
+
     field_mm: float
     preprocessing: Preprocessing = "balance+clahe"
     stages: int
@@ -111,13 +113,13 @@ class ThicknessManifest(Manifest, frozen=True, kw_only=True, tag="thickness"):
     calibration: Calibration
     fold_calibrations: tuple[Calibration, ...]
     figures: ThicknessFigures
-    """On patients who were held out of training."""
+    """What was measured on patients who were held out of training."""
     start: Start | None = None
-    """For a fine-tuned model."""
+    """The model that this one was fine-tuned from, if any."""
     never_held_out: tuple[Fingerprint, ...] = ()
     """Fingerprints of the pairs that every fold learned from, or the model that it started from."""
     unlabelled_fingerprints: tuple[Fingerprint, ...] = ()
-    """Of the photos that it learned from without an OCT. No fold left these out."""
+    """Fingerprints of the photos that it learned from without an OCT. No fold left these out."""
     blur_curve: tuple[BlurFigures, ...]
     familiar: dict[str, tuple[float, float]]
     """The range of each measure of a crop's image quality among the training photos."""

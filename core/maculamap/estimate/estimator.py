@@ -11,7 +11,7 @@ from maculamap.estimate.model import BUNDLED, Model, load_model
 from maculamap.estimate.readings import GRID, Reading, calibrated_readings, region_name
 from maculamap.geometry.laterality import Eye
 from maculamap.macula.findings import Finding, FindingId
-from maculamap.macula.locate import detect, find_macula
+from maculamap.macula.locate import find_macula
 from maculamap.macula.placement import Corrections, Macula
 from maculamap.photos.reading import PhotoSource, load_photo
 
@@ -85,10 +85,6 @@ def estimate_macula(macula: Macula, model: Model) -> Estimate:
         model=model,
         findings=(*macula.findings, *unfamiliar),
     )
-
-
-survey = detect
-__all__ = ["Estimate", "Estimator", "estimate_macula", "find_macula", "survey"]
 
 
 class Estimator:

@@ -23,7 +23,7 @@ class Output:
     picture: Array | None = None
     """The 8-bit heightmap, from a generator that paints one."""
     picture_scores: Array | None = None
-    """Where a run did not keep that picture: the paper's metrics of it."""
+    """The paper's metrics of that picture, where a run did not keep it."""
 
     @property
     def right_eye_chance(self) -> float:

@@ -45,7 +45,7 @@ class Reading:
 
     @property
     def volume_text(self) -> str:
-        """For the mean over the whole grid: the volume that it amounts to."""
+        """The volume that this amounts to, if it is the mean over the whole grid."""
         span = f"{volume_mm3(self.low_um):.1f}–{volume_mm3(self.high_um):.1f}"
         return f"{span} mm³" if self.range_only else f"{volume_mm3(self.value_um):.1f} mm³ ({span})"
 

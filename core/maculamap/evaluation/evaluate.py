@@ -26,10 +26,12 @@ from maculamap.progress import progress_bar
 
 CONSTANT_FOLDS = 5
 EXAMPLES = {"Best": 0.0, "Typical": 0.5, "Worst": 1.0}
-"""Each one's rank by error."""
+"""The cases that are drawn, with their ranks by error."""
 
 
 class Evaluation(msgspec.Struct, frozen=True):
+    """The result of `evaluate`."""
+
     model: str
     caveat: str
     new_photos: int
@@ -41,7 +43,7 @@ class Evaluation(msgspec.Struct, frozen=True):
     notes: tuple[str, ...]
     figures: ThicknessFigures
     pictures: PictureFigures | None
-    """None for a single patient, who leaves no one to make the constant picture from."""
+    """The paper's metrics. A single patient leaves no one to make the constant picture from."""
 
     @property
     def report(self) -> str:

@@ -24,12 +24,11 @@ class HeldOut:
     above_um: Array
     right_eye_log_odds: Array
     folds: Array
-    """These five are by photo."""
     average_um: Array
     typical_right_um: Array
-    """These two are by fold."""
+    """The templates are by fold, and every other array is by photo."""
     likenesses: Array | None = None
-    """By photo, the scores of painted pictures. Those are not kept, since they may show vessels."""
+    """The scores of painted pictures. Those are not kept, since they may show vessels."""
 
     @classmethod
     def of(cls, outputs: Sequence[Output], folds: Array, templates: Sequence[Templates]) -> Self:

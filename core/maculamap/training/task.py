@@ -19,7 +19,7 @@ class Task:
     training_set: type[TrainingSet]
     objectives: type[Objectives]
     description: str
-    """For the model card. `{}` stands for how the stages are combined."""
+    """The model card's sentence about it. `{}` stands for how the stages are combined."""
     files: Callable[[keras.Model], dict[str, bytes]] = lambda _discriminator: {}
     """What else goes into the bundle."""
 

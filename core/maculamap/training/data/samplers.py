@@ -42,7 +42,7 @@ def _evenly_weighted(indices: Array) -> tuple[Array, Array]:
 
 
 def _variations(samples: TrainingSet, pools: list[tuple[Array, Array]], epoch: int) -> Sampler:
-    """Each pool holds indices and their chances, and is as likely as any other."""
+    """A stream of varied samples. Each pool holds indices and their chances, and is as likely."""
 
     def variation(rng: Generator) -> Sample:
         indices, chances = pools[rng.integers(len(pools))]

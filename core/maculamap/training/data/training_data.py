@@ -26,7 +26,7 @@ from maculamap.training.recipes.thickness import INPUT_PX, Teacher
 
 MIN_UNLABELLED = 50
 MAX_FOR_COMPONENTS = 1200
-"""So many unlabelled crops give the features' components and the rule for the eye."""
+"""The most unlabelled crops that the features' components and the eye's rule are fitted on."""
 EYE_RIDGE = 0.3
 
 
@@ -48,7 +48,7 @@ class TrainingData:
     features: DiskList[Array] | None = None
     """The teacher's features of each crop, shaped (16, 16, components)."""
     right_eye_scores: Sequence[float] | None = None
-    """For each pair's photo, about 1 or -1. Without a teacher, the bundled model gives them."""
+    """The teacher's verdict on each pair's photo, about 1 or -1. Or else the bundled model's."""
 
     @property
     def identity(self) -> object:

@@ -29,7 +29,7 @@ class Workspace:
         self.checkpoints.mkdir(parents=True, exist_ok=True)
 
     def clear(self) -> None:
-        """Once the model is written. Earlier attempts go too: they hold what patients taught."""
+        """Delete the checkpoints, and those of earlier attempts: they hold what patients taught."""
         for attempt in filter(Path.is_dir, self.checkpoints.parent.glob(ATTEMPT)):
             shutil.rmtree(attempt)
         if not any(self.checkpoints.parent.iterdir()):

@@ -15,10 +15,10 @@ from maculamap_resources import LANDMARK_MODEL
 IMAGE_LAYERS = ((1, 1), (2, 2), (2, 1), (4, 2), (4, 1), (8, 2), (8, 1), (8, 2), (0, 2))
 """Each layer's multiple of the width, and its stride. The last always has 8 channels."""
 PERCEPTUAL_LAYERS = (1, 4, 6, 8)
-"""Those that the perceptual loss compares, counted from 1."""
+"""The layers that the perceptual loss compares, counted from 1."""
 PERCEPTUAL_WEIGHTS = (5.0, 1.0, 5.0, 5.0)
 PATCH_LAYERS = ((1, 2), (2, 2), (4, 2), (8, 1))
-"""pix2pix's, each of whose verdicts sees 70 by 70 pixels. The perceptual loss compares all four."""
+"""The layers of pix2pix's PatchGAN, which sees 70 by 70 pixels. All four are perceptual layers."""
 STYLE_LEVELS = 4
 
 

@@ -26,6 +26,8 @@ CELLS = 16
 
 
 class GeneratorShape(Settings, frozen=True):
+    """The stack of U-Nets: the first, and each later one."""
+
     first: UNetShape
     later: UNetShape
     stages: Count = 3
@@ -83,8 +85,10 @@ class Teacher(Settings, frozen=True):
 
 
 class ThicknessRecipe(Common, frozen=True, kw_only=True, tag="thickness"):
+    """How to train a generator, and how to measure it."""
+
     oct_device: str = ""
-    """For a dataset that does not name its own."""
+    """The OCT device, for a dataset that does not name its own."""
     generator: GeneratorShape
     growth: Growth
     finish: Adversarial

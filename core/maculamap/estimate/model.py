@@ -15,7 +15,6 @@ from maculamap_resources import THICKNESS_MODEL
 
 BUNDLED = "bundled"
 AN_ESTIMATE = "Estimate from a photo, not a measurement. Research use only."
-LOST = "lost to the average eye"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +38,6 @@ class Model:
     def map_is_mean(self) -> bool:
         """Whether the map is the mean of the stages, or the last of them."""
         return self.manifest.method.map_is_mean
-
-    @property
-    def eyes(self) -> Templates:
-        return self.templates
 
     @property
     def lost_to_average_eye(self) -> bool:
@@ -85,7 +80,7 @@ def caveat(figures: ThicknessFigures) -> str:
         if figures.thickened_maculae
         else "It was never tested on a thickened macula."
     )
-    lost = f" This model {LOST}." if figures.error.lost_to_average_eye else ""
+    lost = " This model lost to the average eye." if figures.error.lost_to_average_eye else ""
     return f"{AN_ESTIMATE} {tested}{lost}"
 
 

@@ -52,9 +52,6 @@ class Case:
     def error(self) -> CaseError:
         return case_error(*self.layers)
 
-    def errors_um(self) -> tuple[float, float]:
-        return self.error.model_um, self.error.average_eye_um
-
 
 @lru_cache(maxsize=1)
 def _latest_maps(case: Case) -> Maps:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from driving import actions
 from maculamap import Eye
 from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.review import Review
@@ -28,7 +27,7 @@ from maculamap_resources import SAMPLE_PHOTO
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from driving import pause, settle, wait_until
+from driving import actions, pause, settle, wait_until
 from support import save_dicom
 
 

@@ -150,7 +150,7 @@ def measure(inputs):
             "Switching models",
             lambda: window.viewer.models.choose(BUNDLED),
         ),
-        ("Comparing two photos, the first time", window.compare),
+        ("Comparing two photos, the first time", window.viewer.toggle_comparing),
     ):
         yield Figure(work, timed_ms(lambda job=job: (job(), settle(window))))
     window.close()

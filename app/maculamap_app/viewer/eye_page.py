@@ -46,10 +46,10 @@ class EyePage(QWidget):
         self.views.setSizes([1000, 1000, 1000])
 
         self.strip = Strip(session)
-        self.sectors = LazyWidget(partial(SectorTable, session))
-        self.section = LazyWidget(partial(CrossSection, session, viewer.section))
-        self.notes = LazyWidget(partial(Notes, session))
-        self.adjustments = LazyWidget(partial(AdjustmentPanel, viewer.adjustment))
+        self.sectors = SectorTable(session)
+        self.section = CrossSection(session, viewer.section)
+        self.notes = Notes(session)
+        self.adjustments = AdjustmentPanel(viewer.adjustment)
         self._panels: dict[Tab, QWidget] = {
             Tab.STAGES: self.strip,
             Tab.SECTORS: self.sectors,
@@ -75,16 +75,15 @@ class EyePage(QWidget):
         self.setLayout(column(self.top_bar, self.banner, body, spacing=4, grow=body))
         session.changed.connect(self._flag_notes)
         session.changed.connect(self._choose_body)
-        self._flag_notes()
 
     def open_tab(self, tab: Tab) -> None:
         """Show a tab, with the keyboard's focus on what it lets the user change."""
         self.session.options.update(beside_oct=False)
         self.tabs.setCurrentIndex(list(Tab).index(tab))
         if tab is Tab.NOTES:
-            self.notes.content.setFocus()
+            self.notes.setFocus()
         elif tab is Tab.ADJUSTMENTS:
-            self.adjustments.content.brightness.setFocus()
+            self.adjustments.brightness.setFocus()
         else:
             self.map.view.setFocus()
 

@@ -58,10 +58,7 @@ def test_a_dropped_photo_gives_the_numbers_that_predict_gives(viewer, estimator,
     wait_until(lambda: window.session.estimate)
     expected = estimator.estimate(photo_file)
     assert np.array_equal(window.session.estimate.thickness_um, expected.thickness_um)
-    assert (
-        window.page.sectors.content.cells["outer_left"].text()
-        == expected.sectors()["outer_nasal"].text
-    )
+    assert window.page.sectors.cells["outer_left"].text() == expected.sectors()["outer_nasal"].text
 
 
 def test_a_bump_at_the_upper_left_is_at_the_upper_left_in_2d_and_in_3d(
@@ -113,7 +110,7 @@ def test_the_map_follows_the_crop_while_it_is_dragged_and_one_undo_brings_it_bac
     drag(window.page.photo.view, (x, y), (x + 80, y), midway=is_live)
     settle(window)
     assert "off the fovea" in window.page.banner.message.text()
-    assert not window.page.sectors.content.cells["centre"].text()
+    assert not window.page.sectors.cells["centre"].text()
     press(window, "Ctrl+Z")
     assert np.array_equal(session.estimate.thickness_um, first.thickness_um)
     assert window.page.photo.view.crop_box.square.centre == pytest.approx(first.macula.crop.centre)
@@ -152,7 +149,7 @@ def test_a_refused_photo_can_be_seen_at_full_size_adjusted_and_estimated_anyway(
     press(window, "E")
     assert "too dark" in window.page.banner.message.text()
     before, dim = window.session.estimate, to_array(view.grab().toImage())
-    window.page.adjustments.content.brightness.setValue(100)
+    window.page.adjustments.brightness.setValue(100)
     press(window, "X", "C", *["Ctrl++"] * 5)
     wait_until(lambda: view.picture.pixmap().width() == 2816)
     shown = to_array(view.picture.pixmap().toImage())
@@ -192,17 +189,17 @@ def test_grid_section_and_ruler(viewer, photo_file):
     window = viewer(photo_file)
     page, first = window.page, window.session.estimate
     press(window, "Ctrl+2")
-    before = page.sectors.content.cells["centre"].text()
+    before = page.sectors.cells["centre"].text()
     drag(page.map.view, (0.5, 0.5), (0.5, 0.57))
     settle(window)
-    assert page.sectors.content.cells["centre"].text() not in (before, "")
+    assert page.sectors.cells["centre"].text() not in (before, "")
     assert window.session.estimate.macula.crop == first.macula.crop
     press(window, "Ctrl+Z", "Ctrl+3", *["+"] * 18)
-    assert page.section.content.middle.yData[100] == pytest.approx(
+    assert page.section.middle.yData[100] == pytest.approx(
         first.thickness_um[63:65, 63:65].mean(), abs=2
     )
-    assert "from inferior to superior" in page.section.content.caption.text
-    assert (page.section.content.low.yData < page.section.content.high.yData).all()
+    assert "from inferior to superior" in page.section.caption.text
+    assert (page.section.low.yData < page.section.high.yData).all()
     press(window, "R")
     assert page.photo.view.ruler_text.toPlainText() == "≈ 3.5 mm, approximate"
 
@@ -215,7 +212,7 @@ def test_a_review_follows_a_renamed_photo_and_can_be_deleted(viewer, photo_file,
     typed.accept()
     refocus(window)
     press(window, "Ctrl+4")
-    QTest.keyClicks(window.page.notes.content, "Record a few words")
+    QTest.keyClicks(window.page.notes, "Record a few words")
     window.close()
 
     again = viewer(photo_file.rename(tmp_path / "renamed"))
@@ -228,7 +225,7 @@ def test_a_review_follows_a_renamed_photo_and_can_be_deleted(viewer, photo_file,
     box = dialog(again, QMessageBox)
     next(button for button in box.buttons() if button.text() == "Delete").click()
     settle(again)
-    assert (again.page.notes.content.toPlainText(), again.session.review.corrections) == (
+    assert (again.page.notes.toPlainText(), again.session.review.corrections) == (
         "",
         Corrections(),
     )
@@ -239,13 +236,13 @@ def test_notes_typed_just_before_moving_on_stay_with_their_photo(viewer, photo_f
     save(photo_file.with_name("other.jpg"), rgb[:, ::-1])
     window = viewer(photo_file.parent)
     press(window, "Ctrl+4")
-    QTest.keyClicks(window.page.notes.content, "First")
+    QTest.keyClicks(window.page.notes, "First")
     window.viewer.photos.step(1)
     pause(0.6)
-    assert (window.page.notes.content.toPlainText(), window.session.review.notes) == ("", "")
+    assert (window.page.notes.toPlainText(), window.session.review.notes) == ("", "")
     window.viewer.photos.step(-1)
     settle(window)
-    assert window.page.notes.content.toPlainText() == "First"
+    assert window.page.notes.toPlainText() == "First"
 
 
 def test_a_late_result_never_appears_beside_another_photo(viewer, photo_file, rgb, monkeypatch):

@@ -6,6 +6,7 @@ _FOLDER = Path(__file__).parent
 
 THICKNESS_MODEL = _FOLDER / "models" / "thickness"
 LANDMARK_MODEL = _FOLDER / "models" / "landmarks"
+SIGNS_MODEL = _FOLDER / "models" / "signs"
 DISCRIMINATOR = _FOLDER / "models" / "discriminator.tflite"
 """The fixed discriminator whose features `evaluate` compares."""
 RECIPES = _FOLDER / "recipes"

@@ -10,6 +10,8 @@ from maculamap.estimate.model import load_model
 from maculamap.files import printable
 from maculamap.training.recipes.landmarks import LandmarkRecipe
 from maculamap.training.recipes.loading import load_recipe, resized
+from maculamap.training.recipes.signs import SignsRecipe
+from maculamap.training.recipes.thickness import ThicknessRecipe
 from maculamap_app.cli.options import FOLDER, NEW_FOLDER
 from maculamap_app.cli.training_options import (
     ON_THE_CHIEF,
@@ -22,7 +24,7 @@ from maculamap_app.cli.training_options import (
 
 
 @click.command(epilog=RECIPE_HELP)
-@click.argument("dataset", type=FOLDER)
+@click.argument("datasets", metavar="DATASET...", type=FOLDER, nargs=-1, required=True)
 @click.option("--out", required=True, type=NEW_FOLDER, help="A new folder for the model.")
 @click.option(
     "--recipe",
@@ -39,7 +41,7 @@ from maculamap_app.cli.training_options import (
 @width_option
 @unlabelled_option
 def train(
-    dataset: Path,
+    datasets: tuple[Path, ...],
     out: Path,
     recipe_name: str | None,
     start: str | None,
@@ -51,23 +53,29 @@ def train(
 ) -> None:
     """Train a model, and measure it on patients that it never saw.
 
+    The signs recipe takes several graded datasets, and every other recipe one dataset.
     A run that was stopped resumes when the same command is given again.
     """
     recipe = load_recipe(recipe_name or ("fine-tune" if start else "slim"))
     recipe = resized(recipe, epochs=epochs, steps=steps, width=width)
     recipe = replace(recipe, name=printable(name or recipe.name or out.resolve().name))
-    if unlabelled and (isinstance(recipe, LandmarkRecipe) or not recipe.teacher):
+    if len(datasets) > 1 and not isinstance(recipe, SignsRecipe):
+        raise RecipeError("Only a signs recipe learns from several datasets; give one.")
+    if unlabelled and not (isinstance(recipe, ThicknessRecipe) and recipe.teacher):
         raise RecipeError("Only a recipe with a teacher, such as bundled, can use --unlabelled.")
-    if start and (isinstance(recipe, LandmarkRecipe) or width != 1):
+    if start and (not isinstance(recipe, ThicknessRecipe) or width != 1):
         raise RecipeError("--from fine-tunes a thickness model, at the width that it has.")
     model = load_model(start, "cpu") if start else None
     cluster = start_tensorflow(out)
 
     from maculamap.training.landmark_run import train_landmarks
+    from maculamap.training.signs.run import train_signs
     from maculamap.training.thickness_run import train_thickness
 
     if isinstance(recipe, LandmarkRecipe):
-        report = train_landmarks(dataset, out, recipe)
+        report = train_landmarks(datasets[0], out, recipe)
+    elif isinstance(recipe, SignsRecipe):
+        report = train_signs(datasets, out, recipe)
     else:
-        report = train_thickness(dataset, out, recipe, unlabelled, model)
+        report = train_thickness(datasets[0], out, recipe, unlabelled, model)
     click.echo(f"{report}\n\nThe model is in {out}." if cluster.is_chief else ON_THE_CHIEF)

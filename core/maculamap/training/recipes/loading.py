@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from maculamap.errors import RecipeError
 from maculamap.training.recipes.landmarks import LandmarkRecipe
+from maculamap.training.recipes.signs import SignsRecipe
 from maculamap.training.recipes.thickness import ThicknessRecipe
 from maculamap_resources import RECIPES
 
-Recipe = ThicknessRecipe | LandmarkRecipe
+Recipe = ThicknessRecipe | LandmarkRecipe | SignsRecipe
 
 
 def shipped_recipes() -> dict[str, Path]:

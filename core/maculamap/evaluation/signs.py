@@ -1,0 +1,142 @@
+"""Set a signs network's thresholds, and score it within each source."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from maculamap.arrays import Array
+from maculamap.bundles.runners import Network, Tensors
+from maculamap.datasets.fingerprints import KnownPhotos, augmented_hashes
+from maculamap.datasets.graded import GradedData, GradedPhoto
+from maculamap.errors import DatasetError
+from maculamap.evaluation.tables import table, with_interval
+from maculamap.progress import progress_bar
+from maculamap.signs.labels import LabelRules
+from maculamap.signs.manifest import HEALTHY, GroupFigures, SourceFigures, Thresholds
+from maculamap.signs.model import SignsModel, run_signs_network
+from maculamap.signs.names import CENTRAL_MM, SWELLING, Lesion, Sign, map_output
+from maculamap.signs.signs import read_signs
+from maculamap.stats.auc import auc
+from maculamap.stats.bootstrap import mean_with_interval
+
+MIN_GROUP = 5
+"""A finding with fewer photos gets no row."""
+FALSE_SPECKS = 0.1
+"""The share of healthy maculae with a peak that would be marked, if they had the vascular sign."""
+SCORED = (SWELLING, *Sign)
+
+
+class _Result(NamedTuple):
+    photo: GradedPhoto
+    log_odds: dict[str, float]
+    signs: tuple[Sign, ...]
+    has_central_exudate: bool
+
+
+def set_thresholds(healthy: Iterable[Tensors], false_alarms: float) -> Thresholds:
+    """The lowest thresholds, one rank for all signs, that flag at most this share of maculae."""
+    names = (*Sign, *map(map_output, Lesion))
+    peaks = np.array([[outputs[name].max() for name in names] for outputs in healthy])
+    log_odds, specks = np.split(peaks, [len(Sign)], axis=1)
+    levels = next(
+        row for row in np.sort(log_odds, axis=0) if (log_odds > row).any(1).mean() <= false_alarms
+    )
+    faint = np.minimum(np.quantile(specks, 1 - FALSE_SPECKS, axis=0), 0)
+    return Thresholds(
+        dict(zip(Sign, levels.tolist(), strict=True)),
+        dict(zip(Lesion, faint.tolist(), strict=True)),
+    )
+
+
+def score_signs(
+    data: GradedData, chosen: Array, network: Network, thresholds: Thresholds, rules: LabelRules
+) -> dict[str, SourceFigures]:
+    """The figures of the chosen photos, by source."""
+    by_source: dict[str, list[_Result]] = {}
+    for index in progress_bar(chosen, len(chosen), "Scoring"):
+        photo, crop = data.photos[index], data.crops[index].crop
+        outputs = run_signs_network(network, crop)
+        signs = read_signs(outputs, thresholds, crop.inside)
+        is_central = signs.exudate_mm is not None and signs.exudate_mm <= CENTRAL_MM
+        log_odds = {name: float(outputs[name]) for name in SCORED}
+        result = _Result(photo, log_odds, tuple(signs), is_central)
+        by_source.setdefault(photo.source, []).append(result)
+    return {source: _source_figures(results, rules) for source, results in by_source.items()}
+
+
+def evaluate_signs(
+    data: GradedData, model: SignsModel, rules: LabelRules
+) -> dict[str, SourceFigures]:
+    """Score a model on the patients of whom it learned no photo."""
+    known = KnownPhotos(model.manifest.fingerprints)
+    learned = {
+        photo.patient
+        for photo, graded in zip(data.photos, data.crops, strict=True)
+        if known.recognise(augmented_hashes(graded.crop)) is not None
+    }
+    unseen = np.flatnonzero(~np.isin(data.patients, list(learned)))
+    if not unseen.size:
+        raise DatasetError("The model learned from every patient of this dataset.")
+    return score_signs(data, unseen, model.network, model.manifest.thresholds, rules)
+
+
+def signs_report(figures: Mapping[str, SourceFigures]) -> str:
+    """The figures as Markdown tables."""
+    areas = [("AUC", *map(str.capitalize, SCORED))]
+    shares = [
+        (
+            "Source",
+            "Finding",
+            "Photos",
+            "Any sign, %",
+            *map(str.capitalize, Sign),
+            "Central exudate",
+        )
+    ]
+    for source, own in figures.items():
+        cells = (with_interval(own.auc[name], ".2f") if name in own.auc else "" for name in SCORED)
+        areas.append((source, *cells))
+        for finding, group in own.groups.items():
+            found = group.any_sign
+            percent = f"{100 * found.value:.0f} ({100 * found.low:.0f} to {100 * found.high:.0f})"
+            rest = (
+                f"{100 * share:.0f}" for share in (*group.by_sign.values(), group.central_exudate)
+            )
+            shares.append((source, finding, str(group.photos), percent, *rest))
+    note = "Brackets hold 95% bootstrap intervals over patients. A photo may have several findings."
+    return "\n\n".join([note, table(areas), table(shares)])
+
+
+def _source_figures(results: Sequence[_Result], rules: LabelRules) -> SourceFigures:
+    labels, areas = [rules.labels_of(one.photo.findings) for one in results], {}
+    for name in SCORED:
+        rows = [
+            (one.log_odds[name], own[name], one.photo.patient)
+            for one, own in zip(results, labels, strict=True)
+            if name in own
+        ]
+        if len({label for _, label, _ in rows}) == 2:
+            scores, truths, patients = zip(*rows, strict=True)
+            if area := auc(np.array(scores), np.array(truths), patients):
+                areas[str(name)] = area
+    counts = Counter(finding for one in results for finding in one.photo.findings)
+    groups = {HEALTHY: [one for one in results if rules.is_healthy(one.photo.findings)]} | {
+        finding: [one for one in results if finding in one.photo.findings]
+        for finding in sorted(counts)
+        if not rules.is_healthy([finding])
+    }
+    return SourceFigures(
+        areas, {name: _group_figures(own) for name, own in groups.items() if len(own) >= MIN_GROUP}
+    )
+
+
+def _group_figures(results: Sequence[_Result]) -> GroupFigures:
+    patients = [one.photo.patient for one in results]
+    return GroupFigures(
+        photos=len(results),
+        any_sign=mean_with_interval(np.array([bool(one.signs) for one in results]), patients),
+        by_sign={sign: float(np.mean([sign in one.signs for one in results])) for sign in Sign},
+        central_exudate=float(np.mean([one.has_central_exudate for one in results])),
+    )

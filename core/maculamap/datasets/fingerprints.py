@@ -53,16 +53,10 @@ def _bits(green: Array) -> bytes:
 
 class KnownPhotos:
     def __init__(self, fingerprints: Sequence[str] = ()) -> None:
-        self._count = 0
-        self._words = np.zeros((WORDS, max(len(fingerprints), 1)), np.uint64)
-        for known in fingerprints:
-            self.add(known)
+        self._words = _words(bytes.fromhex("".join(fingerprints)))
 
     def add(self, fingerprint: str) -> None:
-        if self._count == self._words.shape[1]:
-            self._words = np.hstack([self._words, self._words])
-        self._words[:, self._count] = np.frombuffer(bytes.fromhex(fingerprint), np.uint64)
-        self._count += 1
+        self._words = np.hstack([self._words, _words(bytes.fromhex(fingerprint))])
 
     def find(self, wanted: str) -> int | None:
         """The index of the known photo that this fingerprint's is a copy of, the same way up."""
@@ -73,15 +67,14 @@ class KnownPhotos:
         return self._nearest(hashes, MAX_DIFFERING_BITS_AUGMENTED)
 
     def _nearest(self, fingerprints: bytes, max_bits: int) -> int | None:
-        if not self._count:
-            return None
-        wanted = np.frombuffer(fingerprints, np.uint64).reshape(-1, WORDS)
-        distances = np.zeros((len(wanted), self._count), np.uint16)
-        for words, known in zip(wanted.T, self._words[:, : self._count], strict=True):
-            distances += np.bitwise_count(known ^ words[:, None])
-        closest = distances.min(axis=0)
-        nearest = int(closest.argmin())
-        return nearest if closest[nearest] <= max_bits else None
+        differing = np.bitwise_count(self._words[:, None] ^ _words(fingerprints)[..., None])
+        closest = differing.sum(axis=0, dtype=np.uint16).min(axis=0)
+        return int(closest.argmin()) if (closest <= max_bits).any() else None
+
+
+def _words(fingerprints: bytes) -> Array:
+    """Fingerprints as columns of 64-bit words."""
+    return np.ascontiguousarray(np.frombuffer(fingerprints, np.uint64).reshape(-1, WORDS).T)
 
 
 def flipped(fingerprint: str, axes: tuple[int, ...]) -> str:

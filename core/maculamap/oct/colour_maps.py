@@ -1,10 +1,10 @@
 """Read a picture that was painted with a colour scale, around whatever was drawn on top of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from maculamap.arrays import Array, brightest, darkest, fill_blanks, pack_rgb, unpack_rgb
 from maculamap.oct.gaps import broad_parts, grown, ringed_by
@@ -12,7 +12,6 @@ from maculamap.oct.strokes import drawn_strokes
 from maculamap.thickness.colours import ColourScale
 
 STEPS = 501
-CHUNK = 8192
 BLACK_LEVEL, WHITE_LEVEL = 24, 232
 GREY_SPREAD = 24
 MAX_DISTANCE = 40.0
@@ -23,14 +22,6 @@ SMALL_STEP, LARGE_STEP = 0.08, 0.25
 """Steps between neighbouring pixels, as shares of the scale's range."""
 STROKE_SHARE = 0.016
 """Half the width of the boldest line or letter, as a share of the picture's side."""
-
-
-@dataclass(frozen=True)
-class Match:
-    """For each pixel, the scale's nearest colour."""
-
-    values_um: Array
-    distances: Array
 
 
 def is_black(rgb: Array) -> Array:
@@ -49,19 +40,12 @@ def stroke_px(rgb: Array) -> int:
     return max(2, round(STROKE_SHARE * len(rgb)))
 
 
-def match_scale(rgb: Array, scale: ColourScale) -> Match:
+def match_scale(rgb: Array, scale: ColourScale) -> tuple[Array, Array]:
+    """Each pixel's nearest colour of the scale: its thickness, and its distance in RGB."""
     values_um, colours = _steps(scale)
     packed, colour_of_pixel = np.unique(pack_rgb(rgb), return_inverse=True)
-    seen = unpack_rgb(packed).astype(np.float32)
-    half_squares = (colours**2).sum(axis=1) / 2
-    nearest = np.concatenate(
-        [
-            (half_squares - seen[start : start + CHUNK] @ colours.T).argmin(axis=1)
-            for start in range(0, len(seen), CHUNK)
-        ]
-    )
-    distances = np.linalg.norm(seen - colours[nearest], axis=1)
-    return Match(values_um[nearest][colour_of_pixel], distances[colour_of_pixel])
+    distances, nearest = KDTree(colours).query(unpack_rgb(packed))
+    return values_um[nearest][colour_of_pixel], distances[colour_of_pixel]
 
 
 def fitting_share(rgb: Array, scale: ColourScale) -> float:
@@ -84,13 +68,14 @@ def _judged_distances(rgb: Array, scale: ColourScale) -> Array:
     is_grey_scale = np.ptp(scale.colours, axis=1).max() <= GREY_SPREAD
     judged = ~(is_black(rgb) | is_white(rgb)) if is_grey_scale else is_coloured(rgb)
     sample = rgb[::step, ::step][~grown(~judged, 2)[::step, ::step]]
-    return match_scale(sample, scale).distances if len(sample) else np.array([np.inf])
+    return match_scale(sample, scale)[1] if len(sample) else np.array([np.inf])
 
 
 def read_colours(rgb: Array, scale: ColourScale) -> Array:
     """Thickness at the square picture's size. Strokes are filled in, and surroundings are NaN."""
-    match, (low, high), stroke = match_scale(rgb, scale), scale.limits_um, stroke_px(rgb)
-    shares, fits = (match.values_um - low) / (high - low), match.distances <= MAX_DISTANCE
+    values_um, distances = match_scale(rgb, scale)
+    (low, high), stroke = scale.limits_um, stroke_px(rgb)
+    shares, fits = (values_um - low) / (high - low), distances <= MAX_DISTANCE
     by_a_stroke = grown(~fits, stroke)
     known = _without_ink(rgb, shares, fits, by_a_stroke)
     blank = broad_parts(~known, stroke + 1)
@@ -104,7 +89,7 @@ def read_colours(rgb: Array, scale: ColourScale) -> Array:
     jumps = cv2.absdiff(levels, cv2.medianBlur(levels, 2 * (stroke // 2) + 3)) / 255
     known &= jumps <= np.where(by_a_stroke, SMALL_STEP, LARGE_STEP)
     known &= ~drawn_strokes(shares, ~fits & is_coloured(rgb), stroke)
-    return np.where(blank, np.nan, fill_blanks(match.values_um, known))
+    return np.where(blank, np.nan, fill_blanks(values_um, known))
 
 
 def _without_ink(rgb: Array, shares: Array, fits: Array, by_a_stroke: Array) -> Array:

@@ -22,20 +22,6 @@ PALETTES = {
     "parula": cv2.COLORMAP_PARULA,
 }
 SCALE_NAMES = ("topcon", *PALETTES)
-MATPLOTLIB_JET = {
-    0: (0, 0, 128),
-    0.11: (0, 0, 255),
-    0.125: (0, 0, 255),
-    0.34: (0, 219, 255),
-    0.35: (0, 230, 247),
-    0.375: (21, 255, 226),
-    0.64: (239, 255, 8),
-    0.65: (247, 246, 0),
-    0.66: (255, 236, 0),
-    0.89: (255, 19, 0),
-    0.91: (232, 0, 0),
-    1: (128, 0, 0),
-}
 SAME_COLOUR = 12.0
 """The RGB distance within which two colours cannot be told apart in a JPEG."""
 MAX_AMBIGUOUS_SHARE = 0.25
@@ -60,8 +46,10 @@ def versions_of(scale: ColourScale) -> tuple[ColourScale, ...]:
     """The variants of a scale. Matplotlib's jet is about 1% off that of MATLAB and OpenCV."""
     if scale.name != "jet":
         return (scale,)
-    stops = np.interp(list(MATPLOTLIB_JET), (0, 1), scale.limits_um)
-    return scale, ColourScale(scale.name, tuple(stops.tolist()), tuple(MATPLOTLIB_JET.values()))
+    from matplotlib import colormaps
+
+    colours = colormaps["jet"](np.arange(256), bytes=True)[:, :3]
+    return scale, even_scale(scale.name, colours, scale.limits_um)
 
 
 def custom_scale(stops_um: Sequence[float], colours: Sequence[str]) -> ColourScale:

@@ -29,7 +29,7 @@ from maculamap_app.batch.results import (
 from maculamap_app.exports.export_data import export_data_of
 from maculamap_app.exports.formats import FORMATS, write_files
 from maculamap_app.exports.tables import csv_text
-from maculamap_app.runtime.qt_loading import build_all_classes
+from maculamap_app.runtime.startup import build_all_classes
 
 MAX_WORKERS = 4
 

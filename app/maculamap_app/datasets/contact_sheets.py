@@ -17,12 +17,10 @@ from maculamap.thickness.colours import TOPCON
 from maculamap_app.drawing.canvas import (
     Align,
     Canvas,
-    blank_image,
-    canvas_on,
     ensure_application,
     grid_path,
+    new_picture,
     png_bytes,
-    to_array,
 )
 from maculamap_app.drawing.figures import draw_colour_bar
 from maculamap_app.drawing.palette import SCREEN
@@ -58,8 +56,7 @@ def write_contact_sheets(pairs: Sequence[Shown], out: Path) -> int:
 
 def _sheet(title: str, pairs: Sequence[Shown]) -> bytes:
     height = HEADER + math.ceil(len(pairs) / COLUMNS) * CELL_HEIGHT
-    image = blank_image(WIDTH, height, SCREEN)
-    with canvas_on(image, WIDTH, height, SCREEN) as canvas:
+    with new_picture(WIDTH, height, SCREEN) as canvas:
         canvas.text(QRectF(MARGIN, 12, 900, 26), title, 18, bold=True)
         canvas.text(QRectF(MARGIN, 40, 1100, 20), LEGEND, 13, SCREEN.quiet)
         draw_colour_bar(canvas, QRectF(WIDTH - 440, 22, 430, 34), TOPCON)
@@ -67,7 +64,7 @@ def _sheet(title: str, pairs: Sequence[Shown]) -> bytes:
             row, column = divmod(index, COLUMNS)
             left, top = MARGIN + column * CELL_WIDTH, HEADER + row * CELL_HEIGHT
             _draw_pair(canvas, left, top, pairs[index][0], pictures)
-    return png_bytes(to_array(image))
+        return png_bytes(canvas.pixels())
 
 
 def _pictures(shown: Shown) -> list[Array]:

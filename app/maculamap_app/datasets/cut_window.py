@@ -22,9 +22,8 @@ from maculamap_app.datasets.box_editor import BoxEditor
 from maculamap_app.datasets.cutting import PageCutter, cut_summary, pages_in
 from maculamap_app.datasets.page_view import PageView, Region
 from maculamap_app.ui.dialogs import PATTERN_HELP, ask_for_folder, typed_path
-from maculamap_app.ui.progress import Progress
 from maculamap_app.ui.widgets import ElidedLabel, button, column, label, page_of, row, show_message
-from maculamap_app.ui.worker import Worker
+from maculamap_app.ui.worker import Progress, Worker
 
 HELP = (
     "Click a picture, or drag a rectangle over it. Take the map's whole square, without its "

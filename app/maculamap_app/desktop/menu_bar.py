@@ -1,16 +1,21 @@
 """Turn the lists of action IDs into a window's menus, buttons and shortcuts."""
 
+from functools import partial
+
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QBoxLayout, QMenu, QToolButton
 
+from maculamap.estimate.model import BUNDLED
 from maculamap_app.desktop import menus
 from maculamap_app.desktop.actions import ACTIONS
-from maculamap_app.desktop.model_menu import ModelChoices
-from maculamap_app.ui.widgets import button
+from maculamap_app.ui.models import Models
+from maculamap_app.ui.widgets import as_caption, button
 from maculamap_app.viewer.actions.action import AnyAction
 from maculamap_app.viewer.comparison import Comparison
 from maculamap_app.viewer.window import Window
+
+NAME_PX, FOLDER_PX = 280, 380
 
 
 class MenuBar(QObject):
@@ -73,3 +78,36 @@ class MenuBar(QObject):
             caption = captions[widget.objectName()]
             widget.setText(caption if isinstance(caption, str) else caption(viewer))
             widget.setEnabled(self._entries[widget.objectName()].isEnabled())
+
+
+class ModelChoices(QActionGroup):
+    """A menu entry for each model. The tick is on the one in use, not on one that loads."""
+
+    def __init__(self, models: Models, menu: QMenu) -> None:
+        super().__init__(menu)
+        self._models, self._menu = models, menu
+        self._end = menu.addSeparator()
+        menu.aboutToShow.connect(self._refresh)
+        models.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        for action in self.actions():
+            self.removeAction(action)
+            self._menu.removeAction(action)
+            action.deleteLater()
+        self._add(BUNDLED, "The bundled model")
+        for source, name in self._models.recent.items():
+            folder = as_caption(source, self._menu, FOLDER_PX)
+            self._add(source, f"{as_caption(name, self._menu, NAME_PX)}  ·  {folder}")
+
+    def _add(self, source: str, text: str) -> None:
+        action = self.addAction(text)
+        action.setCheckable(True)
+        action.setChecked(source == self._models.source)
+        action.triggered.connect(partial(self._choose, source))
+        self._menu.insertAction(self._end, action)
+
+    def _choose(self, source: str, _is_checked: bool = False) -> None:
+        self._models.choose(source)
+        self._refresh()

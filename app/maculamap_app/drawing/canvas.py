@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from typing import cast
 
 import cv2
 import numpy as np
@@ -143,6 +144,10 @@ class Canvas:
     def stroke(self, path: QPainterPath, colour: str, width: float = 1.0) -> None:
         self.painter.strokePath(path, QPen(QColor(colour), width))
 
+    def pixels(self) -> Array:
+        """What has been drawn on a `new_picture`, as 8-bit RGB."""
+        return to_array(cast(QImage, self.painter.device()))
+
     def _fits(self, box: QRectF, text: str, flags: int, size: int, *, bold: bool) -> bool:
         self.painter.setFont(font_of(size, bold=bold))
         needed = self.painter.boundingRect(box, flags, text)
@@ -165,7 +170,10 @@ def canvas_on(
         yield Canvas(painter, palette)
 
 
-def blank_image(width_px: int, height_px: int, palette: Palette) -> QImage:
-    image = QImage(width_px, height_px, QImage.Format.Format_RGB32)
+@contextmanager
+def new_picture(width: int, height: float, palette: Palette, scale: float = 1) -> Iterator[Canvas]:
+    """A canvas on a blank picture with `scale` pixels to the unit. Take its `pixels` at the end."""
+    image = QImage(round(width * scale), round(height * scale), QImage.Format.Format_RGB32)
     image.fill(QColor(palette.ground))
-    return image
+    with canvas_on(image, width, height, palette) as canvas:
+        yield canvas

@@ -8,14 +8,7 @@ from maculamap.arrays import Array
 from maculamap.evaluation.cases import Case
 from maculamap.evaluation.evaluate import Evaluation
 from maculamap.thickness.colours import TOPCON, diverging
-from maculamap_app.drawing.canvas import (
-    Canvas,
-    blank_image,
-    canvas_on,
-    ensure_application,
-    png_bytes,
-    to_array,
-)
+from maculamap_app.drawing.canvas import Canvas, ensure_application, new_picture, png_bytes
 from maculamap_app.drawing.figures import BAR_HEIGHT, draw_caution, draw_colour_bar
 from maculamap_app.drawing.palette import PAPER
 
@@ -29,8 +22,7 @@ WIDTH = 2 * MARGIN + LEGEND + len(TITLES) * (TILE + GAP) - GAP
 def examples_png(evaluation: Evaluation, examples: Mapping[str, Case]) -> bytes:
     ensure_application()
     bottom = TOP + len(examples) * (TILE + GAP)
-    image = blank_image(WIDTH, bottom + 110, PAPER)
-    with canvas_on(image, image.width(), image.height(), PAPER) as canvas:
+    with new_picture(WIDTH, bottom + 110, PAPER) as canvas:
         figures, across = evaluation.figures, WIDTH - 2 * MARGIN
         canvas.text(QRectF(MARGIN, 18, across, 32), evaluation.model, 22, bold=True)
         summary = (
@@ -47,7 +39,7 @@ def examples_png(evaluation: Evaluation, examples: Mapping[str, Case]) -> bytes:
         draw_colour_bar(canvas, bars[0].united(bars[1]), TOPCON)
         draw_colour_bar(canvas, _tile(4, bottom, BAR_HEIGHT), ERROR)
         draw_caution(canvas, QRectF(MARGIN, bottom + 48, across, 42), evaluation.caveat, 15)
-    return png_bytes(to_array(image))
+        return png_bytes(canvas.pixels())
 
 
 def _draw_case(canvas: Canvas, top: float, title: str, case: Case) -> None:

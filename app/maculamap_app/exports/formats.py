@@ -49,8 +49,8 @@ FORMATS = {
         "dicom:dicom_files",
         takes_both_eyes=True,
     ),
-    "csv": ExportFormat("Sectors as CSV", (".csv",), "sectors:sectors_csv", draws=False),
-    "npz": ExportFormat("Maps as NumPy arrays", (".npz",), "arrays:maps_npz", draws=False),
+    "csv": ExportFormat("Sectors as CSV", (".csv",), "numbers:sectors_csv", draws=False),
+    "npz": ExportFormat("Maps as NumPy arrays", (".npz",), "numbers:maps_npz", draws=False),
     "stl": ExportFormat("Solid for 3D printing as STL", (".stl",), "meshes:printable_stl"),
     "glb": ExportFormat("Textured surface as glTF", (".glb",), "meshes:textured_glb"),
 }

@@ -11,7 +11,7 @@ from trimesh.visual.material import PBRMaterial
 from maculamap.arrays import Array
 from maculamap.estimate.model import Model
 from maculamap.thickness.surface import solid_mesh, surface_mesh, texture_coordinates
-from maculamap_app.drawing.canvas import blank_image, canvas_on, to_array
+from maculamap_app.drawing.canvas import new_picture
 from maculamap_app.drawing.figures import draw_caution, draw_colour_bar
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.relief import DEFAULT_EXAGGERATION
@@ -70,11 +70,10 @@ def textured_glb(data: ExportData) -> bytes:
 
 def _plaque(data: ExportData, statement: str) -> Image.Image:
     width, height = PLAQUE_PX
-    image = blank_image(width, height, SCREEN)
-    with canvas_on(image, width, height, SCREEN) as canvas:
+    with new_picture(width, height, SCREEN) as canvas:
         draw_colour_bar(canvas, QRectF(20, 14, width - 40, 56), data.scale)
         draw_caution(canvas, QRectF(0, 84, width, height - 84), statement, 32)
-    return Image.fromarray(to_array(image))
+        return Image.fromarray(canvas.pixels())
 
 
 def _textured(

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage
 
 from maculamap.arrays import Array
-from maculamap_app.drawing.canvas import Align, Canvas, blank_image, canvas_on, png_bytes, to_array
+from maculamap_app.drawing.canvas import Align, Canvas, new_picture, png_bytes
 from maculamap_app.drawing.figures import draw_caution, draw_colour_bar, draw_relief
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.relief import Relief
@@ -25,9 +25,8 @@ FRAME_MS = 90
 
 def summary_picture(data: ExportData) -> Array:
     """Photo, map, sectors and surface in a row, as RGB."""
-    image = blank_image(SHEET_WIDTH, SHEET_HEIGHT, SCREEN)
     width = SHEET_WIDTH - 2 * GAP
-    with canvas_on(image, SHEET_WIDTH, SHEET_HEIGHT, SCREEN) as canvas:
+    with new_picture(SHEET_WIDTH, SHEET_HEIGHT, SCREEN) as canvas:
         title = f"{data.patient_label} · {data.eye_label}"
         canvas.text(QRectF(GAP, 18, width * 0.6, 32), title, 22, bold=True)
         source = QRectF(GAP + width * 0.6, 24, width * 0.4, 22)
@@ -37,7 +36,7 @@ def summary_picture(data: ExportData) -> Array:
             height = PANEL if index < 2 else PANEL + 36
             draw(canvas, QRectF(GAP + index * (PANEL + GAP), 64, PANEL, height), data)
         draw_caution(canvas, QRectF(GAP, 514, width, 46), data.statement, 16)
-    return to_array(image)
+        return canvas.pixels()
 
 
 def summary_png(data: ExportData) -> bytes:
@@ -48,14 +47,12 @@ def captioned(view: QImage, scene: Scene, caption: str) -> Array:
     """A picture of a view, with its title, its scale and its cautions."""
     scale = max(view.width() / FRAME_WIDTH, 1)
     height = view.height() / scale
-    width_px, height_px = round(FRAME_WIDTH * scale), round((height + 136) * scale)
-    image = blank_image(width_px, height_px, SCREEN)
-    with canvas_on(image, FRAME_WIDTH, height + 136, SCREEN) as canvas:
+    with new_picture(FRAME_WIDTH, height + 136, SCREEN, scale) as canvas:
         width = view.width() / scale
         canvas.painter.drawImage(QRectF((FRAME_WIDTH - width) / 2, 58, width, height), view)
         canvas.label(QPointF(FRAME_WIDTH / 2, height + 74), caption, 14, SCREEN.quiet)
         _draw_frame(canvas, scene, height + 136)
-    return to_array(image)
+        return canvas.pixels()
 
 
 def turntable_gif(scene: Scene, exaggeration: float) -> bytes:
@@ -76,13 +73,12 @@ def turntable_gif(scene: Scene, exaggeration: float) -> bytes:
 
 
 def _turntable_frame(scene: Scene, exaggeration: float, azimuth_degrees: float) -> Array:
-    image = blank_image(FRAME_WIDTH, FRAME_HEIGHT, SCREEN)
-    with canvas_on(image, FRAME_WIDTH, FRAME_HEIGHT, SCREEN) as canvas:
+    with new_picture(FRAME_WIDTH, FRAME_HEIGHT, SCREEN) as canvas:
         box = QRectF(0, 30, FRAME_WIDTH, 520)
         relief = Relief(scene.field_mm, FRAME_WIDTH, 520, exaggeration, azimuth_degrees - 20)
         draw_relief(canvas, box, relief, scene.heights_um, scene.colours, scene.eye)
         _draw_frame(canvas, scene, FRAME_HEIGHT)
-    return to_array(image)
+        return canvas.pixels()
 
 
 def _draw_frame(canvas: Canvas, scene: Scene, height: float) -> None:

@@ -30,9 +30,8 @@ from maculamap.studies.design import (
 from maculamap.studies.study import Study
 from maculamap_app.grading.wording_editor import WordingEditor
 from maculamap_app.ui.dialogs import Dialog, ask_for_folder, typed_path
-from maculamap_app.ui.progress import Progress
 from maculamap_app.ui.widgets import button, label, row
-from maculamap_app.ui.worker import Worker
+from maculamap_app.ui.worker import Progress, Worker
 
 PROTOCOL_NAMES = {
     Protocol.PAPER: "The paper's: does the reconstruction add information?",

@@ -1,4 +1,4 @@
-"""Process settings for a quick start and end. It loads nothing heavy, since it comes first."""
+"""Prepare the process for a quick, safe start. This loads nothing heavy, since it comes first."""
 
 import atexit
 import gc
@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import ModuleType
 
 
 def prepare_process() -> None:
@@ -30,3 +31,13 @@ def loading() -> Iterator[None]:
             gc.freeze()
             gc.unfreeze()
             gc.enable()
+
+
+def build_all_classes(*modules: ModuleType) -> None:
+    """Build every class of these modules. Call it before a second thread uses any.
+
+    PySide6 builds a class on first use, and crashes if two threads reach an unbuilt one together.
+    """
+    for module in modules:
+        for name in dir(module):
+            getattr(module, name)

@@ -1,18 +1,20 @@
-"""Start Qt for any of the program's windows, and run it until they close."""
+"""Start Qt for any of the program's windows, run it, and show uncaught errors in a dialog."""
 
 import os
 import signal
 import sys
+from contextlib import AbstractContextManager
 
 from PySide6 import QtCore, QtGui, QtWidgets
-from PySide6.QtCore import QtMsgType, qInstallMessageHandler
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtCore import QObject, Qt, QtMsgType, Signal, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from maculamap_app.runtime.display import WITHOUT_A_WINDOW
+from maculamap_app.runtime.faults import reporting_faults
 from maculamap_app.runtime.gl_probe import request_desktop_opengl
-from maculamap_app.runtime.qt_loading import build_all_classes
-from maculamap_app.ui.fault_dialog import showing_faults
+from maculamap_app.runtime.startup import build_all_classes
 from maculamap_app.ui.theme import apply_theme
+from maculamap_app.ui.widgets import message_box
 
 UNREACHABLE = f"The viewer cannot reach a display (maculamap doctor says why); {WITHOUT_A_WINDOW}"
 
@@ -37,3 +39,25 @@ def _exit_instead_of_aborting(kind: QtMsgType, _context: object, _message: str) 
     if kind == QtMsgType.QtFatalMsg:
         print(f"Error: {UNREACHABLE}", file=sys.stderr)
         os._exit(1)
+
+
+class _FaultReporter(QObject):
+    arrived = Signal(str)
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        # Queued, since a dialog can open neither on another thread nor in the middle of a paint.
+        self.arrived.connect(self._show, Qt.ConnectionType.QueuedConnection)
+
+    def _show(self, sentence: str) -> None:
+        """Show the sentence once, however often it comes, over whichever window is in use."""
+        boxes = [one for one in QApplication.topLevelWidgets() if isinstance(one, QMessageBox)]
+        if not any(box.isVisible() and box.text() == sentence for box in boxes):
+            box = message_box(QApplication.activeWindow() or self._window, sentence)
+            box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            box.open()
+
+
+def showing_faults(window: QWidget) -> AbstractContextManager[None]:
+    return reporting_faults(_FaultReporter(window).arrived.emit)

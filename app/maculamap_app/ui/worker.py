@@ -1,12 +1,14 @@
 """Run slow work off the window's thread, and bring each result back to it."""
 
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from maculamap.errors import MaculaMapError, describe
+from maculamap.progress import Thing
 
 Result = TypeVar("Result")
 
@@ -75,3 +77,24 @@ def stop_background_work(owner: QObject, finishing: Worker | None = None) -> Non
         timer.stop()
     for worker in owner.findChildren(Worker):
         worker.close(finish=worker is finishing)
+
+
+class Progress(QObject):
+    """A long job's progress as text, for a window that may close before the job ends."""
+
+    advanced = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._cancelled = threading.Event()
+
+    def track(self, things: Iterable[Thing], total: int, title: str) -> Iterator[Thing]:
+        """A `Track`, for the job's thread. It ends the job once that is cancelled."""
+        for number, thing in enumerate(things, start=1):
+            if self._cancelled.is_set():
+                raise CancelledError
+            self.advanced.emit(f"{title}: {number} of {total}")
+            yield thing
+
+    def cancel(self) -> None:
+        self._cancelled.set()

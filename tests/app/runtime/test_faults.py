@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 from maculamap_app.cli import failures, windowed
 from maculamap_app.desktop.launch import open_window
 from maculamap_app.runtime import faults
-from maculamap_app.ui.fault_dialog import showing_faults
+from maculamap_app.ui.application import showing_faults
 from maculamap_app.ui.worker import Worker
 
 PATIENT = "Haddad"

@@ -27,7 +27,7 @@ from maculamap.clinic.review import Review
 from maculamap.estimate.model import load_model
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.desktop import launch
-from maculamap_app.desktop.model_menu import ModelChoices
+from maculamap_app.desktop.menu_bar import ModelChoices
 from maculamap_app.drawing.scenes import ESTIMATE, scenes_of
 from maculamap_app.grading.create_dialog import CreateDialog
 from maculamap_app.presentation.window import PresentationWindow

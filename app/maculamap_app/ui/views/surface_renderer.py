@@ -4,21 +4,132 @@ An OpenGL widget inside a window makes Qt composite that whole window with OpenG
 speed of the 2D views on a software driver, and makes the window vanish and reopen as it is added.
 """
 
+from typing import Any
+
 import numpy as np
+import pyvista as pv
 from PySide6.QtCore import QCoreApplication, QPointF, QSize
 from PySide6.QtGui import QImage, QResizeEvent
 from pyvistaqt import QtInteractor
 from shiboken6 import isValid
 
+from maculamap.arrays import Array, fill_blanks, resize_square
+from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.shapes import Place
-from maculamap.thickness.surface import first_hit, middle_point, view_axes
-from maculamap_app.drawing.palette import VIEW_GROUND
+from maculamap.thickness.etdrs import direction_names
+from maculamap.thickness.surface import (
+    Mesh,
+    first_hit,
+    label_points,
+    middle_point,
+    surface_mesh,
+    surface_normals,
+    texture_coordinates,
+    view_axes,
+    wall_mesh,
+)
+from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
+from maculamap_app.drawing.relief import WALL_RGB
+from maculamap_app.drawing.scenes import Scene
 from maculamap_app.ui.views.camera import Camera
-from maculamap_app.ui.views.surface_actors import SurfaceActors
 
+MESH_PX = 64
+"""An estimate holds no detail that is finer than this; its colours are a texture at full size."""
+LAMPS = (((-0.7, 0.8, 0.7), 0.72), ((0.9, 0.1, 0.6), 0.22))
+"""Directions as seen from the camera, and strengths."""
 VIEW_ANGLE_DEGREES = 20
 HALF_VIEW = np.tan(np.radians(VIEW_ANGLE_DEGREES / 2))
 POINTS_PER_INCH = 72
+
+
+class SurfaceActors:
+    """What the 3D view holds: the surface on its base, the lamps, the labels and the cursor."""
+
+    def __init__(self, renderer: Any, *, large: bool) -> None:
+        self.scene: Scene | None = None
+        self.exaggeration = 1.0
+        self._mesh_px = MESH_PX * (2 if large else 1)
+        self._top, self._walls = pv.PolyData(), pv.PolyData()
+        self._texture = pv.Texture(np.zeros((2, 2, 3), np.uint8))
+        self._texture.interpolate = True
+        self._texture.wrap = pv.Texture.WrapType.CLAMP_TO_EDGE
+        surface = _actor(self._top, "white", ambient=0.2)
+        surface.texture = self._texture
+        surface.prop.interpolation = "phong"
+        surface.prop.specular, surface.prop.specular_power = 0.14, 30
+        self._cursor = _actor(
+            pv.Sphere(radius=0.08, theta_resolution=12, phi_resolution=8), "white", 0.6
+        )
+        self._labels = [_label(22 if large else 12) for _ in direction_names(None)]
+        self._parts = [surface, _actor(self._walls, WALL_RGB, ambient=0.3), *self._labels]
+        for part in (*self._parts, self._cursor):
+            part.visibility = False
+            renderer.AddViewProp(part)
+        for position, strength in LAMPS:
+            renderer.add_light(
+                pv.Light(position=position, light_type="camera light", intensity=strength)
+            )
+
+    @property
+    def field_mm(self) -> float:
+        return self.scene.field_mm if self.scene else FIELD_MM
+
+    def show(self, scene: Scene | None, exaggeration: float) -> None:
+        self.scene, self.exaggeration = scene, exaggeration
+        for part in self._parts:
+            part.visibility = scene is not None
+        if scene is None:
+            return
+        heights_um = resize_square(scene.heights_um, self._mesh_px)
+        mesh = surface_mesh(heights_um, scene.field_mm, exaggeration)
+        _fill(self._top, mesh)
+        _fill(self._walls, wall_mesh(mesh))
+        self._top.point_data.active_normals = surface_normals(mesh.points_mm)
+        self._top.active_texture_coordinates = texture_coordinates(self._mesh_px)
+        self._texture.SetInputDataObject(pv.Texture(_opaque(scene.colours)).to_image())
+        for label, name in zip(self._labels, direction_names(scene.eye), strict=True):
+            label.input = name
+
+    def face(self, towards_camera: Array) -> None:
+        points = label_points(self.field_mm, self.exaggeration, towards_camera)
+        for label, point in zip(self._labels, points.tolist(), strict=True):
+            label.position = point
+
+    def show_cursor(self, place: Place | None) -> None:
+        height_um = np.nan
+        if self.scene and place:
+            across, down = place
+            size_px = len(self.scene.heights_um)
+            height_um = self.scene.heights_um[int(down * size_px), int(across * size_px)]
+            x, y = (across - 0.5) * self.field_mm, (0.5 - down) * self.field_mm
+            self._cursor.position = x, y, np.nan_to_num(height_um) * self.exaggeration / 1000
+        self._cursor.visibility = bool(np.isfinite(height_um))
+
+
+def _actor(data: pv.PolyData, colour: Any, ambient: float) -> Any:
+    mapper = pv.DataSetMapper()
+    mapper.SetInputData(data)
+    mapper.scalar_visibility = False
+    actor = pv.Actor(mapper)
+    actor.prop.color, actor.prop.ambient, actor.prop.diffuse = colour, ambient, 0.9
+    return actor
+
+
+def _label(size: int) -> Any:
+    label = pv.Label("", size=size)
+    label.prop.color = SCREEN.text
+    label.prop.justification_horizontal = label.prop.justification_vertical = "center"
+    return label
+
+
+def _fill(data: pv.PolyData, mesh: Mesh) -> None:
+    data.shallow_copy(pv.PolyData.from_regular_faces(mesh.points_mm, mesh.triangles))
+
+
+def _opaque(colours: Array) -> Array:
+    """RGB with blanks filled in: transparent pixels are black, and would bleed into the rim."""
+    rgb = np.ascontiguousarray(colours[..., :3])
+    return fill_blanks(rgb, colours[..., 3] > 0) if colours.shape[2] == 4 else rgb
 
 
 class SurfaceRenderer:

@@ -1,5 +1,9 @@
-"""The sectors and the volume, for a spreadsheet."""
+"""The exports that are numbers alone: sectors for a spreadsheet, and maps for programs."""
 
+import io
+import zipfile
+
+from maculamap.arrays import pack_arrays
 from maculamap.estimate.readings import GRID, Reading
 from maculamap.photos.details import Patient
 from maculamap.thickness.etdrs import volume_mm3
@@ -11,6 +15,7 @@ SECTOR_COLUMNS = (
     *("region", "estimate", "low_90", "high_90", "unit"),
     *("warnings", "model", "caveat"),
 )
+MAPS = "thickness_um", "stages_um", "low_um", "high_um"
 
 
 def sectors_csv(data: ExportData) -> bytes:
@@ -32,3 +37,11 @@ def sectors_csv(data: ExportData) -> bytes:
     body = [[*who, *row, *about] for row in rows or [[None] * 5]]
     # The byte-order mark is how Excel knows that a name is in UTF-8.
     return csv_text((SECTOR_COLUMNS, *body)).encode("utf-8-sig")
+
+
+def maps_npz(data: ExportData) -> bytes:
+    """The maps as npz. The caveat is the archive's comment, so that every entry is numeric."""
+    buffer = io.BytesIO(pack_arrays({name: getattr(data.estimate, name) for name in MAPS}))
+    with zipfile.ZipFile(buffer, "a") as archive:
+        archive.comment = data.statement.encode()
+    return buffer.getvalue()

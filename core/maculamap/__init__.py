@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from maculamap.geometry.laterality import Eye
     from maculamap.geometry.shapes import Point, Square
     from maculamap.macula.placement import Corrections
+    from maculamap.macula.turns import Turn
 
 __all__ = [
     "Corrections",
@@ -27,6 +28,7 @@ __all__ = [
     "Point",
     "RefusalError",
     "Square",
+    "Turn",
 ]
 
 _MODULES = {
@@ -36,6 +38,7 @@ _MODULES = {
     "Eye": "geometry.laterality",
     "Point": "geometry.shapes",
     "Square": "geometry.shapes",
+    "Turn": "macula.turns",
 }
 
 

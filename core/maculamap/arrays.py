@@ -83,9 +83,3 @@ def _fill(values: Array, known: Array) -> Array:
     if not share.all():
         coarse = _fill(coarse, share > 0)
     return cv2.copyTo(values, mask, resize_square(coarse, len(values)))
-
-
-def quantile(values: Array, share: float) -> float:
-    """The value that this share lies below. `np.quantile` is slow to load and to run."""
-    rank = round(share * (values.size - 1))
-    return float(np.partition(values, rank, axis=None)[rank])

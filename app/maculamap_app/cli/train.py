@@ -61,11 +61,12 @@ def train(
     recipe = replace(recipe, name=printable(name or recipe.name or out.resolve().name))
     if len(datasets) > 1 and not isinstance(recipe, SignsRecipe):
         raise RecipeError("Only a signs recipe learns from several datasets; give one.")
-    if unlabelled and not (isinstance(recipe, ThicknessRecipe) and recipe.teacher):
-        raise RecipeError("Only a recipe with a teacher, such as bundled, can use --unlabelled.")
-    if start and (not isinstance(recipe, ThicknessRecipe) or width != 1):
-        raise RecipeError("--from fine-tunes a thickness model, at the width that it has.")
-    model = load_model(start, "cpu") if start else None
+    has_teacher = isinstance(recipe, ThicknessRecipe) and recipe.teacher
+    if unlabelled and not (has_teacher or isinstance(recipe, LandmarkRecipe)):
+        raise RecipeError("Only a finder, or a recipe with a teacher, can use --unlabelled.")
+    if start and (isinstance(recipe, SignsRecipe) or width != 1):
+        raise RecipeError("--from continues a thickness model or a finder, at its own width.")
+    model = load_model(start, "cpu") if start and isinstance(recipe, ThicknessRecipe) else None
     cluster = start_tensorflow(out)
 
     from maculamap.training.landmark_run import train_landmarks
@@ -73,7 +74,7 @@ def train(
     from maculamap.training.thickness_run import train_thickness
 
     if isinstance(recipe, LandmarkRecipe):
-        report = train_landmarks(datasets[0], out, recipe)
+        report = train_landmarks(datasets[0], out, recipe, unlabelled, start)
     elif isinstance(recipe, SignsRecipe):
         report = train_signs(datasets, out, recipe)
     else:

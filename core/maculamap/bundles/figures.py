@@ -101,3 +101,6 @@ class LandmarkFigures(msgspec.Struct, frozen=True):
     fovea_within_limit_percent: float
     crop_size_within_limit_percent: float
     eye_right_percent: float
+    approximate: int = 0
+    upside_down: int = 0
+    """How many photos it called so. A finder of format 1 does neither."""

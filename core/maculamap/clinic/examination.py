@@ -13,7 +13,7 @@ from maculamap.geometry.shapes import Square
 from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.detection import Detection, guessed_crop
 from maculamap.macula.locate import detect
-from maculamap.macula.placement import place_macula
+from maculamap.macula.placement import Corrections, place_macula
 from maculamap.photos.details import Patient
 from maculamap.photos.patterns import NamePattern
 from maculamap.photos.photo import Photo
@@ -25,7 +25,8 @@ NOT_IDENTIFIED = "Patient not identified"
 @dataclass(frozen=True, eq=False)
 class Examination:
     path: Path
-    photo: Photo
+    source: Photo
+    """The photo as its file holds it."""
     detection: Detection
     review: Review
     estimate: Estimate | None = None
@@ -33,6 +34,11 @@ class Examination:
     """Why there is no estimate."""
     key: PhotoKey | None = None
     """The review's key in the store; None where it is not a stored one."""
+
+    @property
+    def photo(self) -> Photo:
+        """The photo after the review's turn, in whose pixels the crop and the marks lie."""
+        return self.detection.photo
 
     @property
     def patient(self) -> Patient | None:
@@ -84,11 +90,16 @@ class Examination:
 
     def revised(self, review: Review, model: Model) -> "Examination":
         """This photo with another review, and the estimate or the refusal that follows from it."""
+        if (turn := review.corrections.turn) is not self.detection.turn:
+            detection = detect(self.source, Corrections(turn=turn))
+            return replace(self, detection=detection, estimate=None, refusal="").revised(
+                review, model
+            )
         is_up_to_date = self.estimate.model is model if self.estimate else bool(self.refusal)
         if is_up_to_date and review.corrections == self.review.corrections:
             return replace(self, review=review)
         try:
-            macula = place_macula(self.photo, self.detection, review.corrections)
+            macula = place_macula(self.detection, review.corrections)
         except RefusalError as error:
             return replace(self, review=review, estimate=None, refusal=str(error))
         return replace(self, review=review, estimate=estimate_macula(macula, model), refusal="")
@@ -113,4 +124,5 @@ def examine_stored(path: Path, store: Store, pattern: NamePattern, model: Model)
         raise PhotoError("The file was removed while it was being read.") from error
     except StoreError:
         review = Review()
-    return Examination(path, photo, detect(photo), review, key=key).revised(review, model)
+    detection = detect(photo, Corrections(turn=review.corrections.turn))
+    return Examination(path, photo, detection, review, key=key).revised(review, model)

@@ -35,7 +35,7 @@ def find_crop(photo: Photo, settings: Settings, given: Corrections | None) -> tu
     if could_be_crop and not found.fault and _shows_only_the_macula(photo, found):
         return own, False
     try:
-        return place_macula(photo, found, given or Corrections()).crop, True
+        return place_macula(found, given or Corrections()).crop, True
     except RefusalError as error:
         if found.fovea or found.fault or given:
             raise

@@ -1,5 +1,6 @@
 """A dataset of whole photos: `photos/`, and `landmarks.csv` with the fovea and the disc of each."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from maculamap.datasets.names import Folder
@@ -12,7 +13,15 @@ from maculamap.photos.reading import load_photo
 
 COLUMNS = ("file", "fovea_x", "fovea_y", "disc_x", "disc_y")
 
-Example = tuple[Photo, Landmarks]
+
+@dataclass(frozen=True)
+class Example:
+    """A photo with its landmarks."""
+
+    photo: Photo
+    landmarks: Landmarks
+    error_mm: float = 0.0
+    """How far off the landmarks may be, where a model could only guess them."""
 
 
 def read_landmarks(dataset: Path) -> tuple[list[Example], list[str]]:
@@ -23,7 +32,7 @@ def read_landmarks(dataset: Path) -> tuple[list[Example], list[str]]:
     for row in rows:
         fovea_x, fovea_y, disc_x, disc_y = (row.number(column) for column in COLUMNS[1:])
         landmarks = Landmarks(Point(fovea_x, fovea_y), Point(disc_x, disc_y))
-        examples.append((_load(photos.find(row)), landmarks))
+        examples.append(Example(_load(photos.find(row)), landmarks))
     return examples, [row.cells.get("patient") or photos.find(row).name for row in rows]
 
 

@@ -54,7 +54,7 @@ class Estimate(Maps):
     def sectors(self) -> dict[str, Reading]:
         """The ETDRS sectors by their clinical names, such as `inner_nasal`."""
         return {
-            region_name(region, self.macula.eye): reading
+            region_name(region, self.macula.directions_eye): reading
             for region, reading in self.readings().items()
             if region != GRID
         }

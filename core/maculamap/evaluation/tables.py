@@ -9,7 +9,6 @@ from maculamap.bundles.figures import (
     BlurFigures,
     Coverage,
     ErrorSummary,
-    LandmarkFigures,
     PixelAuc,
     RegionFigures,
     Start,
@@ -81,23 +80,6 @@ def start_verdict(start: Start, error: ErrorSummary) -> str:
 def blur_report(curve: Sequence[BlurFigures]) -> str:
     rows = [(f"{p.sigma_px:g}", f"{p.sharpness:.2f}", *_region(p.figures)) for p in curve]
     return table([("Added blur, px", "Sharpness", *REGION_COLUMNS), *rows])
-
-
-def landmark_report(figures: dict[str, LandmarkFigures]) -> str:
-    header = "Photos", "Count", "Unsure", "Fovea, median", "Within 0.75 mm", "Crop within 5%", "Eye"
-    rows = [
-        (
-            name.capitalize(),
-            str(f.photos),
-            str(f.unsure),
-            f"{f.fovea_median_mm:.3f} mm",
-            f"{f.fovea_within_limit_percent:.1f}%",
-            f"{f.crop_size_within_limit_percent:.1f}%",
-            f"{f.eye_right_percent:.1f}%",
-        )
-        for name, f in figures.items()
-    ]
-    return table([header, *rows])
 
 
 def with_interval(figure: ValueWithInterval, spec: str = ".1f") -> str:

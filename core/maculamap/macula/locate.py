@@ -19,11 +19,12 @@ def bundled_finder() -> Network:
 
 def detect(photo: Photo, corrections: Corrections | None = None) -> Detection:
     """The slow half of `find_macula`, which need not be repeated while the user moves the crop."""
-    if corrections and corrections.whole and not photo.has_aperture:
-        return Detection(None, None, judge_photo(photo))
-    return detect_landmarks(photo, bundled_finder())
+    turn = (corrections := corrections or Corrections()).turn
+    if corrections.whole and not photo.has_aperture:
+        return Detection(turn.apply(photo), turn, fault=judge_photo(photo))
+    return detect_landmarks(photo, bundled_finder(), turn)
 
 
 def find_macula(photo: Photo, corrections: Corrections | None = None) -> Macula:
     """Raises RefusalError for a photo that cannot be estimated."""
-    return place_macula(photo, detect(photo, corrections), corrections or Corrections())
+    return place_macula(detect(photo, corrections), corrections or Corrections())

@@ -1,22 +1,28 @@
 """Join what was found in a photo with what its file and its user say, into one Macula."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TypeVar
 
+from maculamap.errors import MaculaMapError
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Point, Square
-from maculamap.macula.anatomy import DISC_FOVEA_MM, Landmarks
-from maculamap.macula.detection import Detection
-from maculamap.macula.findings import Finding, FindingId, refusal
+from maculamap.macula.anatomy import Landmarks
+from maculamap.macula.detection import APPROXIMATE_FOVEA, NO_MACULA, Detection
+from maculamap.macula.findings import Finding, FindingId, first_refusal, refusal
 from maculamap.macula.measures import QUALITY_PX, ImageQuality, measure_quality
 from maculamap.macula.quality import judge_crop
+from maculamap.macula.turns import Turn
 from maculamap.photos.photo import Patch, Photo
 from maculamap.thickness.etdrs import EtdrsGrid
 
+Choice = TypeVar("Choice", bound=StrEnum)
+
 FIELD_LIMITS_MM = (6.0, 8.0)
 MAX_OFF_CENTRE_MM = 0.75
-DISC_FOVEA_TOLERANCE_MM = 3 * 0.34
 WHOLE_FUNDUS_MM = 9.0
 MIN_CROP_PX = 8
 OUTSIDE = "The crop lies outside the photographed area."
@@ -28,6 +34,10 @@ NO_DISC = refusal(
 )
 NO_SCALE = Finding(
     FindingId.NO_SCALE, "Without both landmarks, the crop is taken to be 7 mm around the fovea."
+)
+TURNED_OVER = Finding(
+    FindingId.TURNED_OVER,
+    "The photo was turned over. A half turn and a flip give opposite eyes, so confirm the eye.",
 )
 
 
@@ -41,10 +51,21 @@ class Corrections:
     eye: Eye | None = None
     whole: bool = False
     """The picture is a 7 mm macula already."""
+    turn: Turn = Turn.NONE
+    """Applied first: the crop and the marks are in the turned photo's pixels."""
+
+    def __post_init__(self) -> None:
+        if self.eye is not None:
+            object.__setattr__(self, "eye", _choice(Eye, self.eye))
+        object.__setattr__(self, "turn", _choice(Turn, self.turn or Turn.NONE))
 
     @property
     def places_the_crop(self) -> bool:
         return self.whole or self.crop is not None or self.fovea is not None
+
+    def with_turn(self, turn: Turn) -> "Corrections":
+        """These corrections with another turn, less the crop and marks that it would displace."""
+        return self if turn is self.turn else Corrections(eye=self.eye, whole=self.whole, turn=turn)
 
 
 @dataclass(frozen=True)
@@ -52,6 +73,7 @@ class Macula:
     """The square of a photo that is estimated, with its landmarks, eye, scale and quality."""
 
     photo: Photo = field(repr=False)
+    """After its turn."""
     crop: Square
     patch: Patch
     """The crop at `QUALITY_PX`."""
@@ -59,65 +81,82 @@ class Macula:
     fovea: Point | None
     disc: Point | None
     eye: Eye | None
+    """The eye to file the photo under: the user's, then the file's, then the picture's."""
     pictured_eye: Eye | None
     """The eye by the disc's side alone, which no label overrides."""
     field_mm: float
     grid: EtdrsGrid | None
     """None for a crop that is too far from 7 mm around the fovea to get sector numbers."""
     findings: tuple[Finding, ...]
+    """The grave ones come first."""
+
+    @property
+    def directions_eye(self) -> Eye | None:
+        """The eye to name nasal and temporal by. The disc's side is nasal whatever a label says."""
+        return self.pictured_eye or self.eye
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """The sentence of each finding."""
         return tuple(finding.message for finding in self.findings)
 
-    def patch_at(self, size_px: int) -> Patch:
-        """The crop at the size that a network wants, resampled from the photo."""
-        return self.patch if size_px == QUALITY_PX else self.photo.patch(self.crop, size_px)
-
     @property
     def fovea_place(self) -> tuple[float, float]:
         """Fractions of the crop's side, from its upper left corner."""
         return self.crop.fractions_of(self.fovea or self.crop.centre)
 
+    def patch_at(self, size_px: int) -> Patch:
+        """The crop at the size that a network wants, resampled from the photo."""
+        return self.patch if size_px == QUALITY_PX else self.photo.patch(self.crop, size_px)
 
-def place_macula(photo: Photo, detection: Detection, corrections: Corrections) -> Macula:
-    """Raises RefusalError for a photo that cannot be estimated, unless the user placed the crop."""
+
+def place_macula(detection: Detection, corrections: Corrections) -> Macula:
+    """The macula as detected and corrected. The detection must be of the corrections' turn.
+
+    Raises RefusalError for a photo that cannot be estimated, unless the user placed the crop.
+    """
+    photo, crop = detection.photo, corrections.crop
     fovea, disc = corrections.fovea or detection.fovea, corrections.disc or detection.disc
-    crop = corrections.crop
     if corrections.whole:
         crop = photo.central_square
-        if not _is_whole_fundus(photo, detection):
+        if not _is_whole_fundus(detection):
             fovea, disc = corrections.fovea or crop.centre, None
     landmarks = Landmarks(fovea, disc) if fovea and disc else None
     if landmarks and landmarks.distance_px < MIN_CROP_PX:
         raise MARKS_TOO_CLOSE.as_error()
-    px_per_mm = _px_per_mm(landmarks, photo.details.mm_per_px) if landmarks else None
+    px_per_mm = landmarks.scale(photo.details.mm_per_px) if landmarks else None
     if crop is None:
-        if fovea is None or px_per_mm is None:
-            raise (NO_DISC if fovea else detection.why_no_fovea).as_error()
+        if fovea is None:
+            raise (detection.fault or detection.why_no_fovea or NO_MACULA).as_error()
+        if px_per_mm is None:
+            raise NO_DISC.as_error()
         crop = Square(fovea, FIELD_MM * px_per_mm)
 
     patch = photo.patch(crop, QUALITY_PX)
     quality = measure_quality(patch)
-    findings = [detection.fault] if detection.fault else judge_crop(quality, crop.size_px)
-    reason = next((finding for finding in findings if finding.refuses), None)
-    if reason and not corrections.places_the_crop:
+    standing = list(_still_standing(detection, corrections))
+    findings = (
+        [detection.fault]
+        if detection.fault
+        else judge_crop(quality, crop.size_px, sees_fovea=APPROXIMATE_FOVEA not in standing)
+    )
+    if (reason := first_refusal(findings)) and not corrections.places_the_crop:
         raise reason.as_error()
     if not patch.inside.any():
         raise (detection.fault or refusal(FindingId.OUTSIDE_PHOTO, OUTSIDE)).as_error()
 
-    pictured_eye = landmarks.eye if landmarks else None
-    eye = corrections.eye or photo.details.eye or pictured_eye
-    if pictured_eye and eye and eye != pictured_eye:
-        source = "you chose" if corrections.eye else "the file says"
-        message = f"The picture looks like {pictured_eye}, but {source} {eye}."
-        findings.append(Finding(FindingId.EYE_DISAGREES, message))
-    if px_per_mm is None and not corrections.whole:
-        findings.append(NO_SCALE)
+    pictured_eye = _pictured_eye(fovea or crop.centre, disc)
     field_mm = crop.size_px / px_per_mm if px_per_mm else FIELD_MM
     grid = EtdrsGrid(field_mm, *crop.fractions_of(fovea or crop.centre))
-    misplacement = _misplacement(grid)
+    findings = [
+        *standing,
+        *findings,
+        *_doubts_about_eye(pictured_eye, photo, corrections),
+    ]
+    if px_per_mm is None and not corrections.whole:
+        findings.append(NO_SCALE)
+    if misplacement := _misplacement(grid):
+        findings.append(misplacement)
     return Macula(
         photo=photo,
         crop=crop,
@@ -125,28 +164,67 @@ def place_macula(photo: Photo, detection: Detection, corrections: Corrections) -
         quality=quality,
         fovea=fovea,
         disc=disc,
-        eye=eye,
+        eye=corrections.eye or photo.details.eye or pictured_eye,
         pictured_eye=pictured_eye,
         field_mm=field_mm,
         grid=None if misplacement else grid,
-        findings=(*findings, misplacement) if misplacement else tuple(findings),
+        findings=_gravest_of_each_cause(findings),
     )
 
 
-def _is_whole_fundus(photo: Photo, detection: Detection) -> bool:
+def _choice(kind: type[Choice], given: object) -> Choice:
+    try:
+        return kind(str(given))
+    except ValueError:
+        message = f"The {kind.__name__.lower()} must be one of {', '.join(kind)}, not {given!r}."
+        raise MaculaMapError(message) from None
+
+
+def _is_whole_fundus(detection: Detection) -> bool:
     """Such a picture is no 7 mm macula, whatever the user says, and keeps its true scale."""
-    if not (photo.has_aperture and detection.landmarks):
+    photo, landmarks = detection.photo, detection.landmarks
+    if not (photo.has_aperture and landmarks):
         return False
-    return photo.central_square.size_px / detection.landmarks.px_per_mm > WHOLE_FUNDUS_MM
+    return photo.central_square.size_px / landmarks.px_per_mm > WHOLE_FUNDUS_MM
 
 
-def _px_per_mm(landmarks: Landmarks, stated_mm_per_px: float | None) -> float:
-    """A file's pixel spacing is often the sensor's, so it counts only if it fits the anatomy."""
-    if stated_mm_per_px:
-        stated_distance_mm = landmarks.distance_px * stated_mm_per_px
-        if abs(stated_distance_mm - DISC_FOVEA_MM) <= DISC_FOVEA_TOLERANCE_MM:
-            return 1 / stated_mm_per_px
-    return landmarks.px_per_mm
+def _pictured_eye(fovea: Point, disc: Point | None) -> Eye | None:
+    landmarks = disc and Landmarks(fovea, disc)
+    return landmarks.eye if landmarks and landmarks.is_level else None
+
+
+def _still_standing(detection: Detection, corrections: Corrections) -> Iterator[Finding]:
+    """The detection's findings that the corrections do not answer. Overriding is no answer."""
+    if corrections.whole and not _is_whole_fundus(detection):
+        return
+    if detection.why_no_fovea:
+        yield detection.why_no_fovea
+    # Marks overrule the landmarks, and with them the verdict on the square that those gave.
+    is_marked = corrections.fovea or corrections.disc
+    if corrections.places_the_crop and not is_marked and detection.crop_refusal:
+        yield detection.crop_refusal
+    for caution in detection.cautions:
+        if not (corrections.fovea and caution is APPROXIMATE_FOVEA):
+            yield caution
+
+
+def _doubts_about_eye(
+    pictured_eye: Eye | None, photo: Photo, corrections: Corrections
+) -> Iterator[Finding]:
+    label = corrections.eye or photo.details.eye
+    if pictured_eye and label and label is not pictured_eye:
+        source = "you chose" if corrections.eye else "the file says"
+        message = f"The picture looks like {pictured_eye}, but {source} {label}."
+        yield Finding(FindingId.EYE_DISAGREES, message)
+    if pictured_eye and not label and corrections.turn in (Turn.HALF, Turn.FLIP):
+        yield TURNED_OVER
+
+
+def _gravest_of_each_cause(findings: list[Finding]) -> tuple[Finding, ...]:
+    gravest: dict[FindingId, Finding] = {}
+    for finding in sorted(findings, key=lambda finding: -finding.severity):
+        gravest.setdefault(finding.id, finding)
+    return tuple(gravest.values())
 
 
 def _misplacement(grid: EtdrsGrid) -> Finding | None:

@@ -1,11 +1,12 @@
 """Judge whether a photo can be estimated. docs/finding-the-macula.md explains each limit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from maculamap.macula.findings import Finding, FindingId, refusal
+from maculamap.macula.editing import shading_ratio, shows_two_eyes, stretch
+from maculamap.macula.findings import Finding, FindingId, Severity, refusal
 from maculamap.macula.measures import ImageQuality
 from maculamap.photos.photo import Photo
 
@@ -15,12 +16,31 @@ RED_FREE_SHARE = 0.6
 SINGLE_CHANNEL_SHARE = 0.08
 BUSIEST_RETINA = 9.0
 """No retina is sharper than this, in the unit of `ImageQuality.sharpness`."""
+MAX_DARK_SHARE = 0.22
+MAX_STRETCH = 1.15
+MIN_SHADING, MIN_SHADING_IF_GREY = 0.6, 1.0
+"""Of `shading_ratio`. The usual filter also centres every channel on mid-grey."""
+MID_GREY, MID_GREY_TOLERANCE = 128, 16
 
 NOT_A_FUNDUS = refusal(FindingId.NOT_A_FUNDUS, "This does not look like a fundus photo.")
 NOT_IN_COLOUR = refusal(
     FindingId.NOT_IN_COLOUR,
     "This is not a colour photo; red-free, infrared, autofluorescence "
     "and angiography frames cannot be estimated.",
+)
+UNEVEN = Finding(FindingId.DARK, "Much of the macula is dark, from uneven light or from blood.")
+BOTH_EYES = refusal(
+    FindingId.BOTH_EYES, "The picture holds two photos, as of both eyes; export each by itself."
+)
+HIGH_PASS = Finding(
+    FindingId.HIGH_PASS,
+    "The picture looks high-pass filtered: it lacks a fundus photo's shading. Use the original.",
+    Severity.GRAVE,
+)
+STRETCHED = Finding(
+    FindingId.STRETCHED,
+    "The photo is stretched: its round field has become an oval, so distances are wrong one way.",
+    Severity.GRAVE,
 )
 
 
@@ -58,6 +78,8 @@ RESOLUTION = Limit(
 BRIGHTNESS = Limit(
     FindingId.DARK, 42, 26, "The macula is rather dark.", "The photo is too dark at the macula."
 )
+BRIGHTNESS_WITHOUT_FOVEA = replace(BRIGHTNESS, refuse=BRIGHTNESS.warn - 1)
+"""In a dim photo it may be the darkness, and no disease, that hides the fovea."""
 SHADOW = Limit(
     FindingId.SHADOW,
     0.08,
@@ -72,6 +94,20 @@ SHARPNESS = Limit(
     "The macula is rather blurred.",
     "The photo is too blurred at the macula.",
 )
+
+
+def judge_editing(photo: Photo) -> list[Finding]:
+    """What was done to a whole photo after it was taken."""
+    if shows_two_eyes(photo):
+        return [BOTH_EYES]
+    field = photo.patch(photo.field_square, 64)
+    shading = shading_ratio(field.rgb, field.inside)
+    middle = cv2.mean(field.rgb[16:-16, 16:-16])[:3]
+    is_mid_grey = all(abs(level - MID_GREY) <= MID_GREY_TOLERANCE for level in middle)
+    if is_mid_grey and shading < MIN_SHADING_IF_GREY:
+        return [replace(HIGH_PASS, severity=Severity.REFUSAL)]
+    findings = [HIGH_PASS] if shading < MIN_SHADING and photo.has_aperture else []
+    return [*findings, STRETCHED] if stretch(photo) > MAX_STRETCH else findings
 
 
 def judge_photo(photo: Photo) -> Finding | None:
@@ -93,15 +129,16 @@ def judge_photo(photo: Photo) -> Finding | None:
     return None
 
 
-def judge_crop(quality: ImageQuality, size_px: float) -> list[Finding]:
+def judge_crop(quality: ImageQuality, size_px: float, *, sees_fovea: bool = True) -> list[Finding]:
     """What is wrong with a crop, causes before their effects: a dark macula looks blurred, too."""
     if quality.sharpness > BUSIEST_RETINA:
         return [NOT_A_FUNDUS]
+    uneven = UNEVEN if quality.dark_share > MAX_DARK_SHARE else None
     findings = (
         BLANK.judge(quality.blank_share),
         RESOLUTION.judge(size_px),
-        BRIGHTNESS.judge(quality.brightness),
-        SHADOW.judge(quality.shadow_share),
+        (BRIGHTNESS if sees_fovea else BRIGHTNESS_WITHOUT_FOVEA).judge(quality.brightness),
+        SHADOW.judge(quality.shadow_share) or uneven,
         SHARPNESS.judge(quality.sharpness),
     )
     return [finding for finding in findings if finding]

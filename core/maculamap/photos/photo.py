@@ -70,12 +70,17 @@ class Photo:
         return self._levels[reduction]
 
     @cached_property
-    def field_mask(self) -> Array:
-        """A small picture of the whole photo: 255 where it shows the eye, 0 on its border."""
+    def thumbnail(self) -> Array:
+        """A small picture of the whole photo."""
         scale = min(1.0, FIELD_MASK_PX / max(self.width, self.height))
         size = max(1, round(self.width * scale)), max(1, round(self.height * scale))
         level = self.reduced(_power_of_two_below(1 / scale))
-        return photographed_area(cv2.resize(level, size, interpolation=cv2.INTER_AREA))
+        return cv2.resize(level, size, interpolation=cv2.INTER_AREA)
+
+    @cached_property
+    def field_mask(self) -> Array:
+        """255 where the thumbnail shows the eye, and 0 on its border."""
+        return photographed_area(self.thumbnail)
 
     @property
     def field_square(self) -> Square:

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from maculamap.bundles.manifest import LandmarkManifest, Manifest, ThicknessManifest
+from maculamap.bundles.manifest import Manifest, ThicknessManifest
 from maculamap.estimate.model import caveat
 from maculamap.evaluation.tables import (
     blur_report,
-    landmark_report,
     start_verdict,
     thickness_report,
 )
@@ -64,20 +63,6 @@ A pixel is {1000 * manifest.field_mm / manifest.input_px:.0f} µm.
 ## Method
 
 {_method(manifest, recipe)} `model.json` holds the whole recipe.
-
-{credits_section(manifest)}"""
-
-
-def landmark_card(manifest: LandmarkManifest) -> str:
-    return f"""# {plain(manifest.name)}
-
-Finds the fovea and the optic disc in a colour fundus photo. It must not be used to find disease.
-
-## Measured figures
-
-On photos that were left out of training. A photo in which the finder was unsure counts as a miss.
-
-{landmark_report(manifest.figures)}
 
 {credits_section(manifest)}"""
 

@@ -10,6 +10,7 @@ from keras import ops
 
 from maculamap.arrays import Array
 from maculamap.datasets.landmarks import Example
+from maculamap.errors import RecipeError
 from maculamap.macula.finder import VIEW_PX
 from maculamap.training.data.landmark_views import training_view
 from maculamap.training.engine.loop import Loop, PhaseRun, Terms
@@ -19,38 +20,59 @@ from maculamap.training.recipes.common import UNetShape
 from maculamap.training.recipes.landmarks import LandmarkRecipe
 
 STEPS_PER_EPOCH = 50
+SHARES = 0.42, 0.45, 0.13
+"""Of a batch: labelled photos, model-labelled ones, and those whose landmarks were guessed."""
 
 
 def landmark_network(shape: UNetShape) -> keras.Model:
-    """From a view of a photo to two maps of logits: where the fovea is, and where the disc is."""
+    """From a view of a photo to logits: maps of fovea and disc, and whether it is upside down."""
     view = keras.Input((VIEW_PX, VIEW_PX, 3), name="image")
-    fovea, disc = ops.split(head(u_net(view, shape), shape, 2, bias=-5.0), 2, axis=-1)
-    return keras.Model({"image": view}, {"fovea": fovea, "disc": disc}, name="landmarks")
+    fovea, disc, votes = ops.split(head(u_net(view, shape), shape, 3, bias=-5.0), 3, axis=-1)
+    upside_down = keras.layers.AveragePooling2D(votes.shape[1])(votes)
+    outputs = {"fovea": fovea, "disc": disc, "upside_down": upside_down}
+    return keras.Model({"image": view}, outputs, name="landmarks")
 
 
-def fit_landmarks(examples: Sequence[Example], recipe: LandmarkRecipe, loop: Loop) -> keras.Model:
+def fit_landmarks(
+    labelled: Sequence[Example],
+    model_labelled: Sequence[Example],
+    recipe: LandmarkRecipe,
+    loop: Loop,
+    start: keras.Model | None,
+) -> keras.Model:
+    """A trained finder, which begins with the weights of `start` if there is one."""
     keras.utils.set_random_seed(recipe.seed)
     with loop.cluster.strategy.scope():
         network = landmark_network(recipe.network)
+        if start:
+            _start_from(network, start.get_weights())
         optimizer = Optimizer(network.trainable_variables, "cosine")
     cells = network.output["fovea"].shape[1]
     steps = recipe.steps or recipe.epochs * STEPS_PER_EPOCH
 
-    def draw(places: range, rng: np.random.Generator) -> tuple[Array, ...]:
-        chosen = rng.integers(len(examples), size=(len(places), 2))
+    examples = [*labelled, *model_labelled]
+    kinds = np.array([0] * len(labelled) + [2 if e.error_mm else 1 for e in model_labelled])
+    weights = np.take(SHARES, kinds) / np.bincount(kinds)[kinds]
+
+    def draw(places: range, rng: np.random.Generator) -> dict[str, Array]:
+        chosen = rng.choice(len(examples), (len(places), 2), p=weights / weights.sum())
         views = [training_view(examples[own], examples[donor], cells, rng) for own, donor in chosen]
-        return tuple(np.stack(part) for part in zip(*views, strict=True))
+        return {name: np.stack([view[name] for view in views]) for name in views[0]}
 
     @loop.cluster.compiled
-    def train(batch: tuple[Tensor, Tensor]) -> Terms:
-        views, targets = batch
+    def train(batch: dict[str, Tensor]) -> Terms:
         with tf.GradientTape() as tape:
-            outputs = network({"image": views}, training=True)
+            outputs = network({"image": batch["image"]}, training=True)
             logits = ops.concatenate([outputs["fovea"], outputs["disc"]], axis=-1)
             logits = ops.reshape(logits, (-1, cells * cells, 2))
             with_absent = ops.pad(logits, [(0, 0), (0, 1), (0, 0)])
-            likelihood = ops.sum(targets * ops.log_softmax(with_absent, axis=1), axis=1)
-            terms = {"places": -ops.mean(likelihood)}
+            likelihood = ops.sum(batch["places"] * ops.log_softmax(with_absent, axis=1), axis=1)
+            sign = batch["upside_down"]
+            surprise = ops.softplus(-sign * ops.ravel(outputs["upside_down"]))
+            terms = {
+                "places": -ops.mean(likelihood),
+                "upside down": ops.mean(ops.abs(sign) * surprise),
+            }
         optimizer.step(tape, terms, network)
         return terms
 
@@ -61,3 +83,13 @@ def fit_landmarks(examples: Sequence[Example], recipe: LandmarkRecipe, loop: Loo
 
     loop.run(PhaseRun("finder", steps, draw, step, [*network.variables, *optimizer.variables]))
     return network
+
+
+def _start_from(network: keras.Model, weights: Sequence[Array]) -> None:
+    """An output that the earlier finder lacks starts at zero."""
+    *body, kernel, bias = weights
+    missing = [(0, len(network.output) - len(bias))]
+    try:
+        network.set_weights([*body, np.pad(kernel, [(0, 0)] * 3 + missing), np.pad(bias, missing)])
+    except ValueError as error:
+        raise RecipeError("The finder to start from is not of the recipe's shape.") from error

@@ -129,14 +129,14 @@ def test_handles_and_keys_keep_the_crop_square_and_centred(viewer, photo_file):
 
 
 def test_a_photo_without_landmarks_asks_for_clicks(viewer, rgb, tmp_path):
-    window = viewer(save(tmp_path / "sideways.png", np.rot90(rgb)))
+    window = viewer(save(tmp_path / "no-disc.png", rgb * (np.arange(704) > 260)[:, None]))
     assert "mark the fovea" in window.page.banner.message.text()
-    click(window.page.photo.view, 350, 352)
+    click(window.page.photo.view, 352, 350)
     if window.viewer.options.value.tool is Tool.DISC:
-        click(window.page.photo.view, 322, 591)
+        click(window.page.photo.view, 112, 322)
     settle(window)
     macula = window.session.estimate.macula
-    assert macula.crop.centre == pytest.approx((350, 352), abs=3)
+    assert macula.crop.centre == pytest.approx((352, 350), abs=3)
     assert macula.crop.size_px == pytest.approx(355, abs=10)
 
 

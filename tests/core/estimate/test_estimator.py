@@ -79,8 +79,8 @@ def test_the_frame_does_not_matter(reframe, estimator, estimate, rgb):
 
 def shadowed(rgb):
     rows, columns = np.ogrid[:704, :704]
-    shadow = blur((np.hypot(rows - 350, columns - 400) < 110).astype(np.float32), 12)
-    return (rgb * (1 - 0.65 * shadow[..., None])).astype(np.uint8)
+    shadow = blur((np.hypot(rows - 350, columns - 400) < 110).astype(np.float32), 25)
+    return (rgb * (1 - 0.75 * shadow[..., None])).astype(np.uint8)
 
 
 SPOILED = {

@@ -10,7 +10,7 @@ from maculamap.macula.placement import MIN_CROP_PX, place_macula
 from maculamap.photos.photo import Photo
 from strategies import corrections, quick
 
-FOUND = Detection(Point(352, 350), Point(112, 322), None)
+FOVEA, DISC = Point(352, 350), Point(112, 322)
 
 
 @quick
@@ -20,10 +20,10 @@ def test_any_corrections_give_a_macula_that_is_flagged_if_misplaced_or_a_refusal
 ):
     photo, refusal = Photo.from_rgb(rgb), None
     try:
-        macula = place_macula(photo, FOUND, chosen)
+        macula = place_macula(Detection(photo, fovea=FOVEA, disc=DISC), chosen)
     except RefusalError as error:
         refusal = error.id
-    fovea, disc = chosen.fovea or FOUND.fovea, chosen.disc or FOUND.disc
+    fovea, disc = chosen.fovea or FOVEA, chosen.disc or DISC
     crop = chosen.crop or Landmarks(fovea, disc).crop
     if refusal == FindingId.MARKS_TOO_CLOSE:
         assert math.dist(fovea, disc) < MIN_CROP_PX

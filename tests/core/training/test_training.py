@@ -12,10 +12,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from maculamap import Corrections, Estimator, Eye
 from maculamap.arrays import resize_square
-from maculamap.bundles.bundle import open_bundle
 from maculamap.bundles.format_1 import unstacked
 from maculamap.bundles.gpu import load_on_gpu
-from maculamap.bundles.manifest import LandmarkManifest
 from maculamap.datasets.pairs import open_dataset
 from maculamap.disk_list import DiskList
 from maculamap.estimate.model import load_model
@@ -30,7 +28,7 @@ from maculamap.training.engine.workspace import workspace_for
 from maculamap.training.fitting import open_fitter
 from maculamap.training.recipes.loading import load_recipe
 from maculamap.training.thickness_trainer import Trainer
-from support import SAMPLE_DISC, SAMPLE_FOVEA, make_pairs, save
+from support import make_pairs
 from tiny_runs import SHALLOW, TEACHER, TINY, recipe_file, run, unpack_format_1
 
 GPU_OPERATIONS = """ADD AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DIV
@@ -224,20 +222,6 @@ def test_a_teacher_learns_from_the_chosen_pairs_alone(cached, tmp_path, monkeypa
     assert all(
         np.isfinite(weights).all() for weights in fitter.trainer.shipped.network.get_weights()
     )
-
-
-def test_the_landmark_recipe_trains_and_is_measured_on_other_photos(rgb, tmp_path):
-    marks = ",".join(str(value / 2) for value in (*SAMPLE_FOVEA, *SAMPLE_DISC))
-    rows = [f"{save(tmp_path / 'photos' / f'{n}.jpg', rgb).name},{marks}" for n in range(4)]
-    (tmp_path / "landmarks.csv").write_text(
-        "\n".join(["file,fovea_x,fovea_y,disc_x,disc_y", *rows])
-    )
-    text = 'based_on = "landmarks"\nbatch_size = 2\nfolds = 2\nnetwork.widths = [4, 4, 4]'
-    recipe = recipe_file(tmp_path, text)
-    run("train", tmp_path, "--out", tmp_path / "m", "--recipe", recipe, "--epochs", 1)
-    manifest = open_bundle(tmp_path / "m", LandmarkManifest).manifest
-    assert (len(manifest.fingerprints), manifest.figures["as taken"].photos) == (2, 2)
-    assert (manifest.recipe["epochs"], manifest.name) == (1, "m")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Training views for the landmark network: one camera's photos, made to look like any camera's."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -7,80 +9,90 @@ from numpy.random import Generator
 from maculamap.arrays import Array, blur, resize_square, to_uint8
 from maculamap.datasets.landmarks import Example
 from maculamap.geometry.shapes import Point, Square
-from maculamap.macula.anatomy import Landmarks
+from maculamap.macula.anatomy import DISC_FOVEA_MM, Landmarks
 from maculamap.macula.finder import VIEW_PX, close_view, foveal_view, network_input
 from maculamap.photos.photo import Patch, Photo
 from maculamap.training.data.cameras import smooth_noise, through_another_camera
+from maculamap.training.data.landmark_lesions import with_disease
 
 NOT_A_FUNDUS_SHARE = 0.04
+PAINTED_SHARE, COPIED_SHARE = 0.3, 0.12
+"""Of views that get painted lesions, and that get those of another photo."""
+UPSIDE_DOWN_SHARE, SIDEWAYS_SHARE = 0.35, 0.08
+FRAMINGS = {"field": 0.23, "close": 0.42, "foveal": 0.3, "disc": 0.05}
 TARGET_SIGMA_CELLS = 0.7
 
 
-def training_view(
-    example: Example, donor: Example, cells: int, rng: Generator
-) -> tuple[Array, Array]:
-    """A network input, and where fovea and disc are: (cells * cells + 1, 2), "absent" last.
+def training_view(example: Example, donor: Example, cells: int, rng: Generator) -> dict[str, Array]:
+    """One random view of an example, which may get the donor's lesions.
 
-    The donor's lesions may be copied over the macula, so that the network learns to place a fovea
-    that it cannot see from the vessels around it.
+    `places` says where fovea and disc are: (cells * cells + 1, 2), with "not in this view" last.
+    `upside_down` is 1 if it is, -1 if it is upright, and 0 where the question has no answer.
     """
     if rng.random() < NOT_A_FUNDUS_SHARE:
-        patch, points = _clutter(rng), np.full((2, 2), -VIEW_PX, float)
+        patch, points, upside_down = _clutter(rng), np.full((2, 2), -VIEW_PX, float), 0
     else:
-        patch, points = _framed(*example, rng)
-        patch = Patch(_with_lesions(patch.rgb, points, donor, rng), patch.inside)
-    rgb = through_another_camera(_with_artefacts(patch.rgb, points, rng), rng, strength=1.0)
+        patch, points, upside_down = _framed(example.photo, example.landmarks, rng)
+        # A photo whose landmarks were only guessed is hard enough as it is.
+        if not example.error_mm and (draw := rng.random()) < PAINTED_SHARE + COPIED_SHARE:
+            rgb = (
+                with_disease(patch, points, rng)
+                if draw < PAINTED_SHARE
+                else _with_lesions_of(donor, patch.rgb, points, rng)
+            )
+            patch = Patch(rgb, patch.inside)
+    rgb = patch.rgb if rng.random() < 0.4 else _with_artefacts(patch.rgb, points, rng)
+    rgb = through_another_camera(rgb, rng, strength=rng.uniform(0.3, 1))
     inside = patch.inside & _aperture(rng)
-    targets = [_target(point, inside, cells) for point in points]
-    return network_input(Patch(rgb, inside)), np.stack(targets, axis=-1)
+    cells_per_mm = np.linalg.norm(points[0] - points[1]) / DISC_FOVEA_MM * cells / VIEW_PX
+    sigma = math.hypot(TARGET_SIGMA_CELLS, example.error_mm * cells_per_mm)
+    places = np.stack([_target(point, inside, cells, sigma) for point in points], axis=-1)
+    image = network_input(Patch(rgb, inside))
+    return {"image": image, "places": places, "upside_down": np.array(upside_down, np.float32)}
 
 
-def _framed(photo: Photo, landmarks: Landmarks, rng: Generator) -> tuple[Patch, Array]:
-    """Framed like one of the finder's three views, give or take the error of the view before."""
-    framing = rng.choice(["first", "close", "foveal"], p=[0.3, 0.35, 0.35])
+def _framed(photo: Photo, landmarks: Landmarks, rng: Generator) -> tuple[Patch, Array, int]:
+    """Framed like one of the finder's views, give or take the error of the view before."""
+    framing = rng.choice(list(FRAMINGS), p=list(FRAMINGS.values()))
     aim = foveal_view(landmarks) if framing == "foveal" else close_view(landmarks)
-    if framing == "first" and rng.random() < 0.6:
-        aim = Square(landmarks.fovea, aim.size_px)
-    zoom = rng.uniform(-0.35, 0.85) if framing == "first" else rng.normal(0, 0.14)
+    zoom, drift = rng.normal(0, 0.14), 0.07
+    if framing == "field":
+        aim = Square(landmarks.fovea, aim.size_px) if rng.random() < 0.6 else aim
+        zoom, drift = rng.uniform(-0.35, 0.85), 0.14
+    elif framing == "disc":
+        aim, zoom = Square(landmarks.disc, landmarks.distance_px), rng.uniform(-0.4, 0.6)
     size_px = float(aim.size_px * np.exp(zoom))
-    centre = np.array(aim.centre) + rng.normal(0, 0.14 if framing == "first" else 0.07, 2) * size_px
-    view = Square(Point(*centre), size_px)
-    patch = photo.patch(view, VIEW_PX)
+    view = Square(Point(*(aim.centre + rng.normal(0, drift, 2) * size_px)), size_px)
+    # Without the aperture's notch, which would tell which way up this one camera's photos are.
+    patch = photo.anonymous_patch(view, VIEW_PX)
     points = np.array([view.fractions_of(landmarks.fovea), view.fractions_of(landmarks.disc)])
 
-    middle = np.full(2, (VIEW_PX - 1) / 2)
-    turn = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 9), 1)[:, :2]
-    turn = turn * rng.choice([-1, 1], 2) * np.exp(rng.normal(0, 0.05, 2)) + rng.normal(
-        0, 0.04, (2, 2)
-    )
+    is_sideways, is_upside_down = rng.random(2) < (SIDEWAYS_SHARE, UPSIDE_DOWN_SHARE)
+    degrees = rng.normal(0, 6) + is_sideways * rng.choice([-90, 90])
+    turn = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2]
+    turn = turn * [rng.choice([-1, 1]), -1 if is_upside_down else 1]
+    turn = turn * np.exp(rng.normal(0, 0.05, 2)) + rng.normal(0, 0.03, (2, 2))
+    middle, size = np.full(2, (VIEW_PX - 1) / 2), (VIEW_PX, VIEW_PX)
     matrix = np.column_stack([turn, middle - turn @ middle])
-    size = VIEW_PX, VIEW_PX
     rgb = cv2.warpAffine(patch.rgb, matrix, size, borderMode=cv2.BORDER_REFLECT)
     inside = cv2.warpAffine(patch.inside * np.uint8(255), matrix, size) > 127
-    if framing == "first" or rng.random() < 0.5:
+    if framing == "field" or rng.random() < 0.5:
         rgb, inside = _widened(rgb, inside, rng)
-    return Patch(rgb, inside), ((points - 0.5) @ turn.T + 0.5) * VIEW_PX
+    upside_down = 0 if is_sideways or framing == "foveal" else 1 if is_upside_down else -1
+    return Patch(rgb, inside), ((points - 0.5) @ turn.T + 0.5) * VIEW_PX, upside_down
 
 
-def _with_lesions(rgb: Array, points: Array, donor: Example, rng: Generator) -> Array:
-    x = rgb.astype(np.float32)
+def _with_lesions_of(donor: Example, rgb: Array, points: Array, rng: Generator) -> Array:
     distance_px = float(np.linalg.norm(points[0] - points[1]))
-    if rng.random() < 0.1:
-        around_fovea = _spot(points[0], np.full(2, 0.22 * distance_px))
-        evened = x * (_broad_blur(x) + 4) / (blur(x, 0.035 * distance_px) + 4)
-        x += (evened - x) * np.minimum(1.5 * around_fovea, 1) * rng.uniform(0.5, 1)
-    if rng.random() < 0.35:
-        photo, landmarks = donor
-        size_px = VIEW_PX * landmarks.distance_px / distance_px * rng.uniform(0.7, 1.2)
-        lands_at = points[0] + rng.normal(0, 0.15 * distance_px, 2)
-        centre = np.array(landmarks.fovea) + (0.5 - lands_at / VIEW_PX) * size_px
-        patch = photo.patch(Square(Point(*centre), size_px), VIEW_PX)
-        source = patch.rgb.astype(np.float32)
-        contrast = np.clip((source + 8) / (_broad_blur(source) + 8) - 1, -0.5, 1.5)
-        lesions = np.maximum(contrast, 0) * rng.uniform(1, 2.5) + np.minimum(contrast, 0) * 0.4
-        window = _spot(lands_at, np.full(2, 0.33 * distance_px)) * patch.inside[..., None]
-        x *= 1 + lesions * window
-    return to_uint8(x)
+    size_px = VIEW_PX * donor.landmarks.distance_px / distance_px * rng.uniform(0.7, 1.2)
+    lands_at = points[0] + rng.normal(0, 0.15 * distance_px, 2)
+    centre = np.array(donor.landmarks.fovea) + (0.5 - lands_at / VIEW_PX) * size_px
+    patch = donor.photo.patch(Square(Point(*centre), size_px), VIEW_PX)
+    source = patch.rgb.astype(np.float32)
+    contrast = np.clip((source + 8) / (_broad_blur(source) + 8) - 1, -0.5, 1.5)
+    lesions = np.maximum(contrast, 0) * rng.uniform(1, 2.5) + np.minimum(contrast, 0) * 0.4
+    window = _spot(lands_at, np.full(2, 0.33 * distance_px)) * patch.inside[..., None]
+    return to_uint8(rgb * (1 + lesions * window))
 
 
 def _broad_blur(rgb: Array) -> Array:
@@ -145,7 +157,7 @@ def _clutter(rng: Generator) -> Patch:
     return Patch(rgb, np.ones((VIEW_PX, VIEW_PX), bool))
 
 
-def _target(point: Array, inside: Array, cells: int) -> Array:
+def _target(point: Array, inside: Array, cells: int, sigma_cells: float) -> Array:
     column, row = np.floor(point).astype(int)
     target = np.zeros(cells * cells + 1, np.float32)
     near = inside[max(row - 3, 0) : max(row + 4, 0), max(column - 3, 0) : max(column + 4, 0)]
@@ -153,6 +165,6 @@ def _target(point: Array, inside: Array, cells: int) -> Array:
         target[-1] = 1
         return target
     steps = np.arange(cells)[:, None] + 0.5
-    across, down = np.exp(-0.5 * ((steps - point * cells / VIEW_PX) / TARGET_SIGMA_CELLS) ** 2).T
+    across, down = np.exp(-0.5 * ((steps - point * cells / VIEW_PX) / sigma_cells) ** 2).T
     target[:-1] = np.outer(down, across).ravel()
     return target / np.sum(target, dtype=np.float32)

@@ -1,0 +1,92 @@
+"""Notice pictures that were edited after they were taken: stretched, filtered, or joined."""
+
+import math
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array, blur
+from maculamap.photos.field import lit_pixels
+from maculamap.photos.photo import Photo
+
+MIN_OUTLINE_SHARE = 0.2
+"""Of the aperture's outline, which must be curved for its shape to be judged."""
+OUTLINE_TOLERANCE = 0.012
+"""How far most of an aperture's outline lies from its ellipse at most, as a share of its radius."""
+FITTED_SHARE = 0.8
+"""The rest of an outline may be a notch, an eyelid or a shadow."""
+MAX_WAIST = 0.65
+"""Of the gap between two eyes, as a share of the smaller one's width."""
+MIN_EYE_FILL = 0.7
+"""A circle fills 0.79 of its box."""
+MAX_EYE_ASPECT = 1.5
+MIN_EYE_SHARE = 0.5
+"""Of the smaller eye's size in the larger's."""
+INTERIOR = 0.8
+"""The share of the field's width that is clear of its rim, where a filter leaves a halo."""
+
+
+def stretch(photo: Photo) -> float:
+    """The aperture's longer axis over its shorter one; 1 where the aperture cannot be seen."""
+    outlines, _ = cv2.findContours(photo.field_mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    if not outlines:
+        return 1.0
+    outline = max(outlines, key=len)[:, 0].astype(np.float64)
+    low, high = outline.min(axis=0), outline.max(axis=0)
+    # Many sensors cut the circle off, along the sides of its box.
+    curved = outline[((outline > low + 1) & (outline < high - 1)).all(axis=1)]
+    if len(curved) <= MIN_OUTLINE_SHARE * len(outline):
+        return 1.0
+    points = (curved - (low + high) / 2) / (high - low).max()
+    terms = fitted = np.column_stack([points**2, points])
+    for _ in range(2):
+        ellipse = np.linalg.lstsq(fitted, np.ones(len(fitted)))[0]
+        errors = np.abs(terms @ ellipse - 1) / 2
+        error = np.sort(errors)[int(FITTED_SHARE * len(errors))]
+        fitted = terms[errors <= error]
+    if error > OUTLINE_TOLERANCE or ellipse[:2].min() <= 0:
+        return 1.0
+    return math.sqrt(ellipse[:2].max() / ellipse[:2].min())
+
+
+def shading_ratio(rgb: Array, inside: Array) -> float:
+    """Broad shading over fine detail, in a small square of the whole field.
+
+    A high-pass filter takes the shading away, and every camera leaves some.
+    """
+    size_px = len(rgb)
+    circle = np.zeros((size_px, size_px), np.uint8)
+    cv2.circle(circle, (size_px // 2, size_px // 2), round(INTERIOR * size_px / 2), 1, -1)
+    mask = cv2.min(circle, cv2.erode(inside.astype(np.uint8), np.ones((9, 9), np.uint8)))
+    weight, values = mask.astype(np.float32)[..., None], rgb.astype(np.float32)
+    sigma_px = size_px / 16
+    shading = blur(values * weight, sigma_px) / (blur(weight, sigma_px)[..., None] + 1e-6)
+    broad, fine = (cv2.meanStdDev(part, mask=mask)[1].sum() for part in (shading, values - shading))
+    return float(broad / fine) if fine > 1 else math.inf
+
+
+def shows_two_eyes(photo: Photo) -> bool:
+    """Whether the picture holds two apertures, side by side or one above the other."""
+    lit = lit_pixels(photo.thumbnail)
+    return _has_two_rounds(lit) or _has_two_rounds(np.ascontiguousarray(lit.T))
+
+
+def _has_two_rounds(lit: Array) -> bool:
+    heights = lit.sum(axis=0, dtype=np.int32)
+    lower_side = np.minimum(
+        np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1]
+    )
+    waist = int(np.argmax(lower_side - heights))
+    if heights[waist] >= MAX_WAIST * lower_side[waist]:
+        return False
+    sizes = [_round_size(side) for side in (lit[:, :waist], lit[:, waist:])]
+    return min(sizes) > MIN_EYE_SHARE * max(sizes)
+
+
+def _round_size(lit: Array) -> int:
+    """The diameter of the largest lit shape, or 0 if that is not about round."""
+    outlines, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    outline = max(outlines, key=cv2.contourArea)
+    short, long = sorted(cv2.boundingRect(outline)[2:])
+    is_filled = cv2.contourArea(outline) >= MIN_EYE_FILL * (short - 1) * (long - 1)
+    return long if is_filled and long <= MAX_EYE_ASPECT * short else 0

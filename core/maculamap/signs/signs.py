@@ -14,7 +14,7 @@ from maculamap.signs.manifest import Thresholds
 from maculamap.signs.names import SWELLING, Lesion, Sign, map_output
 
 NONE_SEEN = "No signs seen"
-POOLED_PARTS = 3
+POOLED_PARTS = 2
 """A sign's log odds are the sum of this many means over parts of its map."""
 
 

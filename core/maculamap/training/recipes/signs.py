@@ -20,7 +20,7 @@ class SignsRecipe(Common, frozen=True, kw_only=True, tag="signs"):
     """The Hugging Face repository of the ResNet-18 to start from, in timm's layout."""
     width: Annotated[float, msgspec.Meta(gt=0)] = 1.0
     """A multiple of ResNet-18's channels. With any but 1, training starts from random weights."""
-    drawn_share: Share = 0.22
+    drawn_share: Share = 0.18
     """The share of samples that are healthy maculae with something drawn on them."""
     false_alarms: Share = 0.07
     """The share of healthy maculae that the thresholds let get a sign."""

@@ -10,11 +10,13 @@ from maculamap.arrays import Array
 from maculamap.errors import RecipeError
 from maculamap.installation import command_to_add
 from maculamap.signs.names import SWELLING, Lesion, Sign, map_output
-from maculamap.training.networks.blocks import Tensor
+from maculamap.training.networks.blocks import Tensor, normalised
 
 IMAGENET_LEVEL, IMAGENET_SPREAD = 0.45, 0.226
 ENCODER_WIDTHS = (64, 128, 256)
-DECODER_WIDTHS = (32, 32, 16)
+FROZEN = ("stem_", "layer1_")
+"""The pretrained layers that see only edges and spots. Leaving them alone saves a third."""
+DECODER_WIDTHS = (32, 24, 12)
 RARE_LOGIT = -6.0
 """Where a lesion's log odds start, since nearly all pixels have none."""
 
@@ -24,29 +26,28 @@ def sign_network(input_px: int, width: float = 1.0) -> keras.Model:
     image = keras.Input((input_px, input_px, 3), name="image")
     scaled = layers.Rescaling(1 / IMAGENET_SPREAD, -IMAGENET_LEVEL / IMAGENET_SPREAD)(image)
     levels = _encoder(scaled, [max(1, round(width * channels)) for channels in ENCODER_WIDTHS])
-    outputs = {}
+    features, outputs = layers.BatchNormalization(momentum=0.9)(levels[-1]), {}
     for name in (SWELLING, *Sign):
-        evidence = _logits(levels[-1], 0.0)
-        outputs[str(name)] = _pooled(evidence)
+        evidence = _logits(features, 0.0)
+        outputs[str(name)] = _pooled(evidence, favours_centre=name == SWELLING)
         if name != SWELLING:
             outputs[map_output(name)] = evidence
-    detail = _decoder(levels)
+    detail = _decoder(scaled, levels)
     outputs |= {map_output(lesion): _logits(detail, RARE_LOGIT) for lesion in Lesion}
     return keras.Model({"image": image}, outputs, name="signs")
 
 
 def load_pretrained(network: keras.Model, repository: str) -> None:
-    """Give the encoder a ResNet-18's weights, and freeze its first layer and its normalisation."""
+    """Give the encoder a ResNet-18's weights, and freeze its first levels."""
     weights = _download(repository)
     for layer in network.layers:
-        key = layer.name.replace("_", ".")
+        key = layer.name.removeprefix("stem_").replace("_", ".")
         if f"{key}.running_mean" in weights:
             parts = "weight", "bias", "running_mean", "running_var"
             layer.set_weights([weights[f"{key}.{part}"] for part in parts])
-            layer.trainable = False
         elif f"{key}.weight" in weights:
             layer.set_weights([np.transpose(weights[f"{key}.weight"], (2, 3, 1, 0))])
-            layer.trainable = key != "conv1"
+        layer.trainable = not layer.name.startswith(FROZEN)
 
 
 def _download(repository: str) -> Mapping[str, Array]:
@@ -63,9 +64,9 @@ def _download(repository: str) -> Mapping[str, Array]:
 
 
 def _encoder(x: Tensor, widths: list[int]) -> list[Tensor]:
-    """Features after each halving. Layers are named as in the published weights."""
-    x = layers.ReLU()(_normalised(x, widths[0], 7, 2, "conv1", "bn1"))
-    levels = [x]
+    """The features of each level. Layers are named as in the published weights."""
+    x = layers.ReLU()(_named_convolution(x, widths[0], 7, 2, "stem_conv1", "stem_bn1"))
+    levels = []
     x = layers.MaxPooling2D(3, 2, padding="same")(x)
     for level, width in enumerate(widths, start=1):
         x = _residual(x, width, 1 if level == 1 else 2, f"layer{level}_0")
@@ -75,14 +76,16 @@ def _encoder(x: Tensor, widths: list[int]) -> list[Tensor]:
 
 
 def _residual(x: Tensor, width: int, stride: int, name: str) -> Tensor:
-    y = layers.ReLU()(_normalised(x, width, 3, stride, f"{name}_conv1", f"{name}_bn1"))
-    y = _normalised(y, width, 3, 1, f"{name}_conv2", f"{name}_bn2")
+    y = layers.ReLU()(_named_convolution(x, width, 3, stride, f"{name}_conv1", f"{name}_bn1"))
+    y = _named_convolution(y, width, 3, 1, f"{name}_conv2", f"{name}_bn2")
     if stride > 1:
-        x = _normalised(x, width, 1, stride, f"{name}_downsample_0", f"{name}_downsample_1")
+        x = _named_convolution(x, width, 1, stride, f"{name}_downsample_0", f"{name}_downsample_1")
     return layers.ReLU()(layers.Add()([x, y]))
 
 
-def _normalised(x: Tensor, width: int, size: int, stride: int, name: str, norm: str) -> Tensor:
+def _named_convolution(
+    x: Tensor, width: int, size: int, stride: int, name: str, norm: str
+) -> Tensor:
     is_shifted = stride > 1 and size > 1  # Keras would pad one side more than the other.
     if is_shifted:
         x = layers.ZeroPadding2D(size // 2)(x)
@@ -91,12 +94,14 @@ def _normalised(x: Tensor, width: int, size: int, stride: int, name: str, norm: 
     return layers.BatchNormalization(momentum=0.9, epsilon=1e-5, name=norm)(x)
 
 
-def _decoder(levels: list[Tensor]) -> Tensor:
-    x = levels[-1]
-    for skip, width in zip(reversed(levels[:-1]), DECODER_WIDTHS, strict=True):
-        coarse = layers.UpSampling2D()(layers.Conv2D(width, 1)(x))
-        x = layers.ReLU()(layers.Add()([coarse, layers.Conv2D(width, 1)(skip)]))
-        x = layers.Conv2D(width, 3, padding="same", activation="relu")(x)
+def _decoder(image: Tensor, levels: list[Tensor]) -> Tensor:
+    """Features at half the image's size. Its finest level looks at the image itself."""
+    *middle, x = levels
+    finest = layers.Conv2D(DECODER_WIDTHS[-1], 6, 2, "same", activation="relu")(image)
+    for skip, width in zip([*reversed(middle), finest], DECODER_WIDTHS, strict=True):
+        coarse = layers.UpSampling2D()(normalised(layers.Conv2D(width, 1), x))
+        x = layers.Add()([coarse, normalised(layers.Conv2D(width, 1), skip)])
+        x = normalised(layers.Conv2D(width, 3, padding="same"), x)
     return x
 
 
@@ -110,14 +115,15 @@ def _logits(features: Tensor, bias: float) -> Tensor:
     )(features)
 
 
-def _pooled(evidence: Tensor) -> Tensor:
-    """One log odds from a map of them: its strongest place, its centre and its mean, added up."""
+def _pooled(evidence: Tensor, *, favours_centre: bool) -> Tensor:
+    """One log odds from a map of them: the sum of its strongest place and its mean."""
     cells = evidence.shape[1]
     nearby = layers.AveragePooling2D(2, 1, dtype="float32")(evidence)
-    centre = layers.Cropping2D(cells // 4, dtype="float32")(evidence)
     parts = [
         layers.MaxPooling2D(cells - 1, dtype="float32")(nearby),
-        layers.AveragePooling2D(centre.shape[1], dtype="float32")(centre),
         layers.AveragePooling2D(cells, dtype="float32")(evidence),
     ]
+    if favours_centre:
+        centre = layers.Cropping2D(cells // 4, dtype="float32")(evidence)
+        parts.append(layers.AveragePooling2D(centre.shape[1], dtype="float32")(centre))
     return layers.Add(dtype="float32")(parts)

@@ -67,7 +67,7 @@ class SignsSampler:
         if is_drawn:
             sample = self._with_disease(sample, rng)
         rgb = sample.image
-        for _ in range(rng.poisson(0.4)):
+        for _ in range(rng.poisson(0.3)):
             rgb = rgb * drawing.artefact(self._grid, rng)
         maps = {name: resize_square(mask, len(rgb) // 2) for name, mask in sample.maps.items()}
         return Sample(_photographed(to_uint8(rgb), rng), maps=maps, labels=sample.labels)
@@ -125,11 +125,11 @@ def _with_lesions(sample: Sample, lesions: dict[Lesion, tuple[Array, Array]], gr
 def _photographed(rgb: Array, rng: Generator) -> Array:
     """The network's input through another camera. Compression must not become a sign of disease."""
     size_px = len(rgb)
-    if rng.random() < 0.7:
-        rgb = through_another_camera(rgb, rng, strength=rng.uniform(0.1, 0.7))
-    if rng.random() < 0.35:
+    if rng.random() < 0.65:
+        rgb = through_another_camera(rgb, rng, strength=rng.uniform(0.05, 0.55))
+    if rng.random() < 0.25:
         saved = resize_square(rgb, round(size_px * rng.uniform(1, 1.7)))
         rgb = resize_square(jpeg_round_trip(saved, int(rng.integers(50, 90))), size_px)
-    elif rng.random() < 0.15:
+    elif rng.random() < 0.1:
         rgb = resize_square(resize_square(rgb, size_px * 2 // 3), size_px)
     return enhance(Patch(rgb, np.ones((size_px, size_px), bool)))

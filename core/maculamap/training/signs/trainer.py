@@ -32,9 +32,9 @@ LABEL_WEIGHTS: dict[str, float] = {
 }
 LABELLED_UNSEEN, SEEN_UNLABELLED = 0.04, 0.03
 """The chances of a wrong label: one may be of the eye, and its photo may show nothing."""
-PLAIN_SHARE = 0.15
+PLAIN_SHARE = 0.2
 """Of plain cross-entropy in a label's loss, so that no confident mistake is ignored for good."""
-PIXEL_WEIGHT, DICE_WEIGHT = 5.0, 3.0
+PIXEL_WEIGHT, DICE_WEIGHT, PLACE_WEIGHT = 6.0, 2.0, 0.25
 
 
 def fit_signs(sampler: SignsSampler, recipe: SignsRecipe, loop: Loop) -> keras.Model:
@@ -82,6 +82,11 @@ def objective(outputs: dict[str, Tensor], batch: Batch) -> Terms:
         * ops.mean(_label_loss(log_odds[name], batch[name]) * batch[mask_of(name)])
         for name, weight in LABEL_WEIGHTS.items()
     }
+    for sign in Sign:
+        # Where a sign is absent it is absent everywhere, which makes its map show where it lies.
+        is_absent = batch[mask_of(sign)] * (1 - batch[sign])
+        by_place = ops.mean(ops.softplus(outputs[map_output(sign)]), axis=(1, 2, 3))
+        terms[map_output(sign)] = PLACE_WEIGHT * ops.mean(is_absent * by_place)
     for lesion, values in maps.items():
         name = map_output(lesion)
         terms[name] = _mask_loss(values, batch[name], batch[mask_of(name)])

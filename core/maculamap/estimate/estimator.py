@@ -4,8 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from maculamap.arrays import Array
 from maculamap.bundles.runners import Device
+from maculamap.estimate.hatching import hatching
 from maculamap.estimate.maps import Maps, compose_maps
 from maculamap.estimate.model import BUNDLED, Model, load_model
 from maculamap.estimate.readings import GRID, Reading, calibrated_readings, region_name
@@ -14,6 +17,8 @@ from maculamap.macula.findings import Finding, FindingId
 from maculamap.macula.locate import find_macula
 from maculamap.macula.placement import Corrections, Macula
 from maculamap.photos.reading import PhotoSource, load_photo
+from maculamap.signs.model import find_signs
+from maculamap.signs.signs import Signs
 
 UNFAMILIAR = Finding(FindingId.UNFAMILIAR, "The photo is unlike those that the model learned from.")
 
@@ -27,6 +32,24 @@ class Estimate(Maps):
     macula: Macula
     model: Model
     findings: tuple[Finding, ...]
+    signs: Signs
+    hatched: Array
+    """True where the macula is diseased and its thickness cannot be told. The values stay."""
+
+    @property
+    def swelling_score(self) -> float:
+        """From 0 to 1: how much the photo looks like those of swollen maculae."""
+        return self.signs.swelling_score
+
+    @property
+    def exudate_mm(self) -> float | None:
+        """The distance from the fovea to the nearest marked hard exudate, if the crop has any."""
+        return self.signs.exudate_mm
+
+    @property
+    def hatched_share(self) -> float:
+        """The share of the map's values that are hatched."""
+        return float(self.hatched.sum() / max(np.isfinite(self.thickness_um).sum(), 1))
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -68,6 +91,7 @@ class Estimate(Maps):
 
 
 def estimate_macula(macula: Macula, model: Model) -> Estimate:
+    signs = find_signs(macula)
     enhanced, output = model.generator.run(macula.patch_at(model.manifest.input_px))
     maps = compose_maps(
         output,
@@ -84,6 +108,8 @@ def estimate_macula(macula: Macula, model: Model) -> Estimate:
         macula=macula,
         model=model,
         findings=(*macula.findings, *unfamiliar),
+        signs=signs,
+        hatched=hatching(signs, 0 * maps.thickness_um),
     )
 
 

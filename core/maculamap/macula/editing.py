@@ -15,6 +15,8 @@ OUTLINE_TOLERANCE = 0.012
 """How far most of an aperture's outline lies from its ellipse at most, as a share of its radius."""
 FITTED_SHARE = 0.8
 """The rest of an outline may be a notch, an eyelid or a shadow."""
+MAX_EYE_SIZE = 0.62
+"""Of one of two eyes, as a share of the picture's length."""
 MAX_WAIST = 0.65
 """Of the gap between two eyes, as a share of the smaller one's width."""
 MIN_EYE_FILL = 0.7
@@ -67,6 +69,8 @@ def shading_ratio(rgb: Array, inside: Array) -> float:
 
 def shows_two_eyes(photo: Photo) -> bool:
     """Whether the picture holds two apertures, side by side or one above the other."""
+    if min(cv2.boundingRect(photo.field_mask)[2:]) > MAX_EYE_SIZE * max(photo.field_mask.shape):
+        return False
     lit = lit_pixels(photo.thumbnail)
     return _has_two_rounds(lit) or _has_two_rounds(np.ascontiguousarray(lit.T))
 

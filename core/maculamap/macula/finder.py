@@ -100,10 +100,8 @@ def find_landmarks(photo: Photo, network: Network) -> LandmarkPrediction:
             best = zoomed
     if not best.is_plausible:
         return best
-    return replace(
-        best,
-        fovea=_combined(best.fovea, _predict(photo, foveal_view(best.landmarks), network).fovea),
-    )
+    foveal = _predict(photo, foveal_view(best.landmarks), network)
+    return replace(best, fovea=_combined(best.fovea, foveal.fovea))
 
 
 def close_view(landmarks: Landmarks) -> Square:
@@ -125,12 +123,13 @@ def network_input(patch: Patch) -> Array:
 
 
 def _refine(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
-    prediction = _predict_quickly(photo, view, network)
+    # The first view only aims the second, so it needs less certainty.
+    prediction = _predict_quickly(photo, view, network, SURE)
     for _ in range(MAX_CLOSE_VIEWS):
         if prediction.landmarks.distance_px < view.size_px / 16 or prediction.shows_disc_alone:
             return replace(prediction, fovea=replace(prediction.fovea, chance=0.0))
         view = close_view(prediction.landmarks)
-        prediction = _predict_quickly(photo, view, network)
+        prediction = _predict_quickly(photo, view, network, BEYOND_DOUBT)
         next_view = close_view(prediction.landmarks)
         moved_px = np.abs(np.subtract(view.corner, next_view.corner)).max()
         is_lost = max(prediction.fovea.chance, prediction.disc.chance) < WORTH_FOLLOWING
@@ -145,8 +144,10 @@ def _predict(photo: Photo, view: Square, network: Network) -> LandmarkPrediction
     return _decode(_mean(*run_both(network, {"image": seen}, mirror({"image": seen}))), view)
 
 
-def _predict_quickly(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
-    """A prediction at half the cost, which asks the mirror image only if there is doubt."""
+def _predict_quickly(
+    photo: Photo, view: Square, network: Network, enough: float
+) -> LandmarkPrediction:
+    """A prediction at half the cost, which asks the mirror image only below `enough` chance."""
     # A search that goes astray asks for tiny views, which are not worth a second decode.
     seen = network_input(photo.patch(view, VIEW_PX, finest=photo.overview_reduction))
     # The brighter side goes to the right, so that a mirrored photo gets the same first answer.
@@ -156,7 +157,7 @@ def _predict_quickly(photo: Photo, view: Square, network: Network) -> LandmarkPr
     )
     logits = first(network(first({"image": seen})))
     prediction = _decode(logits, view)
-    if prediction.chance >= BEYOND_DOUBT:
+    if prediction.chance >= enough:
         return prediction
     return _decode(_mean(logits, second(network(second({"image": seen})))), view)
 

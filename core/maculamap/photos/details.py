@@ -1,32 +1,72 @@
 """What a file says about its photo."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from datetime import date
 
 from maculamap.geometry.laterality import Eye
 
+PLACEHOLDER_ID = re.compile(
+    r"[\W_]*|0+|anon(ymous|ymi[sz]ed)?|unknown|none|null|n/?a|no[ _]?id", re.IGNORECASE
+)
+"""What cameras and anonymisers write where there is no ID."""
+BIDI_CONTROLS = re.compile("[\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069]")
+
 
 @dataclass(frozen=True)
 class Patient:
-    """A patient, known by an ID, a name, or both."""
+    """A patient as a file or a user describes them. Whatever is empty was not stated."""
 
     id: str = ""
     name: str = ""
+    issuer: str = ""
+    """The institution within which the ID is unique."""
+    birth_date: date | None = None
+    sex: str = ""
+    """As DICOM codes it: F, M or O."""
 
     @property
     def label(self) -> str:
-        return " · ".join(part for part in (self.name, self.id) if part)
+        """The name and the ID, for display. Neither can reorder the other."""
+        return " · ".join(_isolated(part) for part in (self.name, self.id) if part)
+
+    @property
+    def full_label(self) -> str:
+        """The label, with all else that tells two people apart."""
+        born = self.birth_date and f"born {self.birth_date}"
+        return " · ".join(filter(None, (self.label, _isolated(self.issuer), born, self.sex)))
+
+    @property
+    def is_identified(self) -> bool:
+        """Whether there is an ID. A name alone identifies nobody."""
+        return not PLACEHOLDER_ID.fullmatch(self.id)
 
     @property
     def key(self) -> str:
-        """A key that two photos of one patient share."""
-        return f"id:{self.id}" if self.id else f"name:{self.name.casefold()}"
+        """A key that keeps one person's photos on one side of a split. Two people may share it."""
+        return f"id:{self.id}" if self.is_identified else f"name:{self.name.casefold()}"
+
+    def differences(self, other: "Patient") -> list[str]:
+        """The facts that both state, and state differently."""
+        theirs = other._facts
+        return [fact for fact, value in self._facts.items() if theirs.get(fact, value) != value]
 
     def is_same(self, other: "Patient") -> bool:
-        """Whether this is the same person. One ID under two names is a mix-up, not a match."""
-        names = {frozenset(re.findall(r"\w+", p.name.casefold())) for p in (self, other) if p.name}
-        return self.key == other.key and len(names) <= 1
+        """Whether both are known to be one person: they share an ID, and differ in nothing."""
+        return self.is_identified and other.is_identified and not self.differences(other)
+
+    @property
+    def _facts(self) -> dict[str, object]:
+        words = re.split(r"[\s,.^_-]+", unicodedata.normalize("NFKC", self.name).casefold())
+        facts = {
+            "ID": self.is_identified and self.id,
+            "issuer": self.issuer.casefold(),
+            "name": frozenset(filter(None, words)),
+            "birth date": self.birth_date,
+            "sex": self.sex,
+        }
+        return {fact: value for fact, value in facts.items() if value}
 
 
 @dataclass(frozen=True)
@@ -37,3 +77,10 @@ class Details:
     mm_per_px: float | None = None
     dicom_study: tuple[tuple[str, str], ...] = ()
     """The patient and study attributes of a DICOM source, by keyword, for derived files to join."""
+
+
+def _isolated(text: str) -> str:
+    """Text whose writing direction does not reach the text beside it."""
+    text = BIDI_CONTROLS.sub("", text)
+    is_right_to_left = any(unicodedata.bidirectional(one) in ("R", "AL", "AN") for one in text)
+    return f"\u2068{text}\u2069" if is_right_to_left else text

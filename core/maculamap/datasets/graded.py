@@ -141,7 +141,7 @@ def _is_yes_or_no(column: str, rows: Sequence[Row]) -> bool:
     """Whether a column says yes or no. One that mostly does must do so in every row."""
     filled = [row for row in rows if row.cells.get(column)]
     odd = [row for row in filled if plain_label(row.text(column)) not in YES | NO]
-    if 0 < len(odd) < len(filled) / 2:
+    if 0 < len(odd) <= len(filled) / 2:
         raise DatasetError(f"{odd[0].place} has {odd[0].text(column)} for {column}; write 0 or 1.")
     return bool(filled) and not odd
 

@@ -66,20 +66,23 @@ def score_signs(
     return {source: _source_figures(results, rules) for source, results in by_source.items()}
 
 
-def evaluate_signs(
-    data: GradedData, model: SignsModel, rules: LabelRules
-) -> dict[str, SourceFigures]:
+def evaluate_signs(data: GradedData, model: SignsModel) -> dict[str, SourceFigures]:
     """Score a model on the patients of whom it learned no photo."""
+    unseen = unseen_photos(data, model)
+    if not unseen.size:
+        raise DatasetError("The model learned from every patient of this dataset.")
+    return score_signs(data, unseen, model.network, model.manifest.thresholds, model.label_rules)
+
+
+def unseen_photos(data: GradedData, model: SignsModel) -> Array:
+    """The indices of the photos whose patients set neither the model's weights nor thresholds."""
     known = KnownPhotos(model.manifest.fingerprints)
     learned = {
         photo.patient
         for photo, graded in zip(data.photos, data.crops, strict=True)
         if known.recognise(augmented_hashes(graded.crop)) is not None
     }
-    unseen = np.flatnonzero(~np.isin(data.patients, list(learned)))
-    if not unseen.size:
-        raise DatasetError("The model learned from every patient of this dataset.")
-    return score_signs(data, unseen, model.network, model.manifest.thresholds, rules)
+    return np.flatnonzero(~np.isin(data.patients, list(learned)))
 
 
 def signs_report(figures: Mapping[str, SourceFigures]) -> str:

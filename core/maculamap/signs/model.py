@@ -4,15 +4,18 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from maculamap.arrays import resize_square
 from maculamap.bundles.bundle import Bundle, open_bundle
 from maculamap.bundles.manifest import CARD_FILE
 from maculamap.bundles.runners import Device, Network, Tensors, load_network, run_both
+from maculamap.errors import BundleError
 from maculamap.macula.placement import Macula
 from maculamap.photos.enhancement import TO_UNIT, enhance
 from maculamap.photos.photo import Patch
+from maculamap.signs.labels import LabelRules
 from maculamap.signs.manifest import SignsManifest
 from maculamap.signs.signs import Signs, read_signs
 from maculamap_resources import SIGNS_MODEL
@@ -28,6 +31,14 @@ class SignsModel:
     @property
     def manifest(self) -> SignsManifest:
         return self.bundle.manifest
+
+    @property
+    def label_rules(self) -> LabelRules:
+        """What its recipe took each finding of a dataset to mean."""
+        try:
+            return msgspec.convert(self.manifest.recipe.get("labels"), LabelRules)
+        except msgspec.ValidationError as error:
+            raise BundleError(f"The recipe in {self.bundle.folder} is damaged: {error}.") from error
 
     @property
     def card(self) -> str:

@@ -106,7 +106,7 @@ def _label_loss(log_odds: Tensor, label: Tensor) -> Tensor:
 
 def _mask_loss(log_odds: Tensor, truth: Tensor, known: Tensor) -> Tensor:
     """Cross-entropy, and the Dice loss of each mask that has a lesion, however small."""
-    chances, pixels = ops.sigmoid(log_odds) * known, (1, 2)
+    chances, truth, pixels = ops.sigmoid(log_odds) * known, truth * known, (1, 2)
     dice = 2 * ops.sum(chances * truth, pixels) / (ops.sum(chances**2 + truth**2, pixels) + 5)
     has_lesion = ops.cast(ops.sum(truth, pixels) > 2, "float32")
     by_pixel = ops.mean(_cross_entropy(log_odds, truth) * known)

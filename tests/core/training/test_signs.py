@@ -1,0 +1,129 @@
+import json
+
+import numpy as np
+import pytest
+
+from maculamap.arrays import blur, resize_square, to_uint8
+from maculamap.datasets.graded import list_graded, read_graded
+from maculamap.errors import DatasetError
+from maculamap.signs.model import load_signs_model
+from maculamap.training.recipes.loading import load_recipe
+from maculamap.training.signs.samples import SignsSampler
+from maculamap.training.signs.trainer import objective
+from support import sample_rgb, save, vessel_tree
+from tiny_runs import recipe_file, run
+
+TINY = """
+based_on = "signs"
+pretrained = ""
+bfloat16 = false
+width = 0.05
+input_px = 64
+batch_size = 4
+folds = 3
+steps = 2
+"""
+FOVEA = np.s_[340:362, 340:362]
+
+
+def graded_folder(folder, patients, seed=0):
+    """Two photos a patient, each with its own vessels. The second has a marked exudate."""
+    lines, rgb = ["file,patient,diagnosis"], sample_rgb()
+    for number in range(2 * patients):
+        photo, mask = rgb.astype(np.float32), np.zeros_like(rgb)
+        crop = photo[200:520, 200:520]
+        crop[:] = (
+            blur(crop, 4) * (1 - 0.3 * resize_square(vessel_tree([seed, number]), 320))[..., None]
+        )
+        if number % 2:
+            photo[FOVEA] *= 1.5
+            mask[FOVEA] = 255
+        save(folder / "photos" / f"{number}.jpg", to_uint8(photo))
+        save(folder / "masks" / f"{number}.png", mask)
+        diagnosis = "severe non proliferative" if number % 2 else "normal fundus"
+        lines.append(f"{number}.jpg,P{number // 2},{diagnosis}")
+    (folder / "labels.csv").write_text("\n".join(lines))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    return graded_folder(tmp_path_factory.mktemp("graded") / "ours", 6)
+
+
+@pytest.fixture(scope="module")
+def data(graded):
+    return read_graded([graded], 64)
+
+
+def findings_of(folder, table):
+    for name in "ab":
+        save(folder / "photos" / f"{name}.png", np.zeros((8, 8, 3), np.uint8))
+    (folder / "labels.csv").write_text(table)
+    return [photo.findings for photo in list_graded(folder)]
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("file,Macular oedema,age\na,1,70\nb,0,61", [("macular oedema",), ()]),
+        ("file;drusen;myopia\na;Yes;1.0\nb;no;", [("drusen", "myopia"), ("not graded",)]),
+        ("file,diagnosis\na,Drusen; cataract\nb,", [("drusen", "cataract"), ("not graded",)]),
+        ("file,exudate_grade\na,2\nb,0", [("exudate grade 2",), ("exudate grade 0",)]),
+    ],
+)
+def test_findings_are_read_as_people_write_them(tmp_path, table, expected):
+    assert findings_of(tmp_path, table) == expected
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("file,age\na,70\nb,61", "has no findings"),
+        ("file,exudate_grade\na,3\nb,0", "write 0, 1 or 2"),
+        ("file,drusen,myopia\na,1,0\nb,maybe,0", "maybe for drusen"),
+        ("file,drusen\na,1\na,0", "a second time"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(tmp_path, table, cause):
+    with pytest.raises(DatasetError, match=cause):
+        findings_of(tmp_path, table)
+
+
+def test_a_mask_is_cropped_with_its_photo_and_gives_the_grade(data):
+    grades = [photo.findings[-1] for photo in data.photos]
+    for grade, (_, exudates) in zip(grades, data.crops, strict=True):
+        assert grade == ("exudate grade 2" if exudates[24:40, 24:40].any() else "exudate grade 0")
+    assert grades.count("exudate grade 2") == 6
+    assert len(set(data.patients)) == 6
+
+
+def test_copies_of_a_photo_count_as_one_patient(tmp_path, rgb):
+    for name, quality in ("a", 95), ("b", 70):
+        save(tmp_path / "photos" / f"{name}.jpg", rgb, 1, quality)
+    (tmp_path / "labels.csv").write_text("file,drusen\na,1\nb,0")
+    assert len(set(read_graded([tmp_path], 64).patients)) == 1
+
+
+def test_an_unknown_label_teaches_nothing(data, tmp_path):
+    sampler = SignsSampler(data, np.arange(12), load_recipe(recipe_file(tmp_path, TINY)))
+    batch = sampler.draw(range(8), np.random.default_rng(0))
+    said = {name: np.zeros((8, 1, 1, 1), "f4") for name in batch}
+    said |= {
+        f"{name}_map": said["image"] for name in ("vascular", "membrane", "degeneration", "other")
+    }
+    said |= {f"{name}_map": np.zeros((8, 32, 32, 1), "f4") for name in ("exudates", "haemorrhage")}
+    unknown = {name: 0 * one if name.endswith("_mask") else one for name, one in batch.items()}
+    assert all(float(term) > 0 for term in objective(said, batch).values())
+    assert not any(float(term) for term in objective(said, unknown).values())
+
+
+def test_the_recipe_trains_and_is_scored_only_on_other_patients(graded, tmp_path):
+    trained = run("train", graded, "--out", tmp_path / "m", "--recipe", recipe_file(tmp_path, TINY))
+    assert trained.exit_code == 0, trained.output
+    model = load_signs_model(tmp_path / "m")
+    assert len(model.manifest.fingerprints) == 8
+    assert "not a diagnosis" in model.card
+    scored = json.loads(run("evaluate", graded, "--model", tmp_path / "m", "--json").stdout)
+    area = model.manifest.figures["ours"].auc["vascular"]
+    assert scored["ours"]["auc"]["vascular"]["value"] == pytest.approx(area.value)

@@ -22,6 +22,7 @@ adversarial_weight = 0.01
 perceptual_weight = 0.1
 [generator]
 stages = 2
+lesion_cells = [4, 32]
 first = { widths = [4, 4, 4], output_level = 2 }
 later = { widths = [4, 4] }
 """

@@ -73,6 +73,18 @@ class ThicknessFigures(msgspec.Struct, frozen=True, kw_only=True):
     thickened_maculae: int
     thickened_maculae_missed: int
     thickened_maculae_covered: int
+    hatched_percent: float | None = None
+    """The share of the scored pixels that views show hatched. They count in every figure."""
+
+
+class StageFigures(msgspec.Struct, frozen=True):
+    """One U-Net's map on its own. Distances are mean absolute ones over the central 3 mm."""
+
+    error: ErrorSummary
+    from_rule_um: float | None = None
+    """Its distance, with drawn lesions, from what the rule makes of its map without them."""
+    from_previous_um: float | None = None
+    """Its distance, with drawn lesions, from the stage before."""
 
 
 class Start(msgspec.Struct, frozen=True):

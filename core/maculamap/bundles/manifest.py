@@ -4,7 +4,13 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from maculamap.bundles.figures import BlurFigures, LandmarkFigures, Start, ThicknessFigures
+from maculamap.bundles.figures import (
+    BlurFigures,
+    LandmarkFigures,
+    StageFigures,
+    Start,
+    ThicknessFigures,
+)
 
 FORMAT_VERSION = 2
 MANIFEST_FILE = "model.json"
@@ -114,6 +120,10 @@ class ThicknessManifest(Manifest, frozen=True, kw_only=True, tag="thickness"):
     fold_calibrations: tuple[Calibration, ...]
     figures: ThicknessFigures
     """What was measured on patients who were held out of training."""
+    stage_captions: tuple[str, ...] = ()
+    """A few plain words on each U-Net's job, where their jobs differ."""
+    stage_figures: tuple[StageFigures, ...] = ()
+    """The figures of each stage on its own, and then those of the map."""
     start: Start | None = None
     """The model that this one was fine-tuned from, if any."""
     never_held_out: tuple[Fingerprint, ...] = ()

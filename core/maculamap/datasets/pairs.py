@@ -35,9 +35,13 @@ from maculamap.parallel import on_all_cores
 from maculamap.photos.photo import Patch
 from maculamap.photos.reading import load_photo
 from maculamap.progress import Track, progress_bar
+from maculamap.signs.model import find_signs
+from maculamap.signs.signs import Signs
 
 PAIR_GRID = Grid(128)
 """The grid of a pair's crop: that of the published pairs, which networks learn from."""
+FINE_PX = 192
+"""The side of the crop that the signs model takes."""
 HINTS: dict[type[MapError], str] = {
     UnknownScaleError: f" Write it in {SETTINGS_FILE}, as scale and limits_um.",
     UnknownUnitError: f" Write it in {SETTINGS_FILE}, as um_per_unit.",
@@ -54,6 +58,8 @@ class Pair:
     crop: Patch
     oct_map: OctMap
     """The truth, at its own resolution and width."""
+    fine_crop: Patch
+    """The crop at `FINE_PX`, where lesions are looked for."""
 
     @property
     def grid(self) -> Grid:
@@ -64,14 +70,21 @@ class Pair:
         """The OCT's thickness on the crop's grid, and NaN where it has no value."""
         return self.oct_map.on(self.grid)
 
+    @cached_property
+    def signs(self) -> Signs:
+        return find_signs(self.fine_crop)
+
     @property
     def overlay(self) -> Array | None:
         """The heightmap as it was given, if that is a Topcon overlay on the crop's grid."""
         return self.oct_map.overlay if self.oct_map.grid == self.grid else None
 
     def flipped(self, axes: tuple[int, ...]) -> "Pair":
-        crop = Patch(np.flip(self.crop.rgb, axes), np.flip(self.crop.inside, axes))
-        return replace(self, crop=crop, oct_map=self.oct_map.flipped(axes))
+        crop, fine_crop = (
+            Patch(np.flip(one.rgb, axes), np.flip(one.inside, axes))
+            for one in (self.crop, self.fine_crop)
+        )
+        return replace(self, crop=crop, fine_crop=fine_crop, oct_map=self.oct_map.flipped(axes))
 
 
 @dataclass(frozen=True)
@@ -146,11 +159,14 @@ class Dataset:
         if isinstance(oct_map, Problem):
             return oct_map
         try:
-            crop = load_photo(listed.photo).patch(placed.square, PAIR_GRID.size_px)
+            photo = load_photo(listed.photo)
+            crop, fine_crop = (
+                photo.patch(placed.square, px) for px in (PAIR_GRID.size_px, FINE_PX)
+            )
         except PhotoError as error:
             return Problem(Fault.PHOTO, self.name_of(listed.photo), str(error))
         oct_map = replace(oct_map, eye=listed.eye)
-        return Pair(listed.stem, placed.patient, placed.eye_id, crop, oct_map)
+        return Pair(listed.stem, placed.patient, placed.eye_id, crop, oct_map, fine_crop)
 
     def read_map(self, file: Path) -> OctMap | Problem:
         try:

@@ -92,7 +92,8 @@ class Estimate(Maps):
 
 def estimate_macula(macula: Macula, model: Model) -> Estimate:
     signs = find_signs(macula)
-    enhanced, output = model.generator.run(macula.patch_at(model.manifest.input_px))
+    crop, lesions = macula.patch_at(model.manifest.input_px), model.generator.lesions_in(signs)
+    enhanced, output = model.generator.run(crop, lesions)
     maps = compose_maps(
         output,
         model.templates,
@@ -109,7 +110,7 @@ def estimate_macula(macula: Macula, model: Model) -> Estimate:
         model=model,
         findings=(*macula.findings, *unfamiliar),
         signs=signs,
-        hatched=hatching(signs, 0 * maps.thickness_um),
+        hatched=hatching(signs, maps.rise_um),
     )
 
 

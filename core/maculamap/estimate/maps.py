@@ -10,10 +10,13 @@ from maculamap.bundles.manifest import Calibration
 from maculamap.estimate.outputs import Output
 from maculamap.geometry.grid import FIELD_MM, Grid
 from maculamap.geometry.laterality import Eye
+from maculamap.thickness import swelling
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 
 PIT_SIGMA_PX, ELSEWHERE_SIGMA_PX = 1.5, 4.0
 PIT_RADIUS_SHARE = 0.13
+RAISED_UM = 1.0
+"""From this rise on, an interval takes in the typical eye."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Maps:
     average_eye_um: Array
     typical_eye_um: Array
     """The average eye of this side, which the first U-Net starts from."""
+    rise_um: Array
+    """What the rule in `thickness.swelling` adds for the lesions that the generator was given."""
 
 
 def smooth_template(median_um: Array) -> Array:
@@ -76,14 +81,34 @@ def compose_maps(
     stages = _on_scale(np.stack([base + _enlarged(stage, grid) for stage in output.stages_um]))
     thickness = stages.mean(axis=0) if output.method.map_is_mean else stages[-1]
     below, above = interval_offsets(output, calibration, grid)
+    rise = _rise_um(output, templates.typical_um(chance), grid) + blank
+    low = thickness - rise - calibration.pixel.below * below
+    high = thickness + calibration.pixel.above * above
+    low, high = raised_interval(thickness, low, high, rise, typical)
     return Maps(
         grid=grid,
         stages_um=stages,
         thickness_um=thickness,
-        low_um=_on_scale(thickness - calibration.pixel.below * below),
-        high_um=_on_scale(thickness + calibration.pixel.above * above),
+        low_um=low,
+        high_um=high,
         average_eye_um=templates.average_um + blank,
         typical_eye_um=typical,
+        rise_um=rise,
+    )
+
+
+def raised_interval(
+    value_um: Array, low_um: Array, high_um: Array, rise_um: Array, typical_um: Array
+) -> tuple[Array, Array]:
+    """An interval, widened wherever lesions raised the value, since no OCT has checked by how much.
+
+    There it takes in a healthy thickness, and reaches `UPPER_REACH` rises above the value.
+    """
+    raised = np.minimum(rise_um / RAISED_UM, 1)
+    low_um = low_um - raised * np.maximum(low_um - np.minimum(typical_um, value_um - rise_um), 0)
+    high_um = high_um + raised * np.maximum(typical_um - high_um, 0)
+    return _on_scale(low_um), _on_scale(
+        np.maximum(high_um, value_um + swelling.UPPER_REACH * rise_um)
     )
 
 
@@ -92,6 +117,15 @@ def interval_offsets(output: Output, calibration: Calibration, grid: Grid) -> tu
     stretch = np.maximum(output.above_um / calibration.stretch_from_um, 1) ** calibration.stretch
     below, above = (_enlarged(one, grid) for one in (output.below_um, output.above_um * stretch))
     return np.maximum(below, 1), np.maximum(above, 1)
+
+
+def _rise_um(output: Output, typical_um: Array, grid: Grid) -> Array:
+    if output.lesion_density is None or not output.lesion_density.any():
+        return 0 * typical_um
+    density = resize_square(output.lesion_density, grid.size_px)
+    return np.asarray(
+        swelling.rise_um(density) + swelling.pit_filling_um(density, typical_um, Grid(grid.size_px))
+    )
 
 
 def _enlarged(values: Array, grid: Grid) -> Array:

@@ -7,10 +7,12 @@ from maculamap.bundles.bundle import Bundle, open_bundle
 from maculamap.bundles.figures import ThicknessFigures
 from maculamap.bundles.manifest import CARD_FILE, TEMPLATES_FILE, ThicknessManifest
 from maculamap.bundles.runners import Device, load_network
-from maculamap.estimate.generator import Generator
+from maculamap.errors import BundleError
+from maculamap.estimate.generator import LESIONS, Generator
 from maculamap.estimate.maps import Templates
 from maculamap.geometry.grid import Grid
 from maculamap.macula.measures import ImageQuality
+from maculamap.signs.names import Lesion
 from maculamap_resources import THICKNESS_MODEL
 
 BUNDLED = "bundled"
@@ -63,7 +65,7 @@ class Model:
         return (
             f"On {figures.patients} patients that it had not seen, the model was off by "
             f"{figures.error.model_um:.0f} µm on average; the average eye, which ignores the "
-            f"photo, by {figures.error.average_eye_um:.0f} µm. "
+            f"photo, by {figures.error.average_eye_um:.0f} µm. {misses(figures)} "
             f"OCT device: {self.manifest.oct_device}."
         )
 
@@ -74,14 +76,16 @@ class Model:
 
 def caveat(figures: ThicknessFigures) -> str:
     """The line that goes with every view and picture of a map."""
-    tested = (
-        f"In testing it missed {figures.thickened_maculae_missed} "
-        f"of {figures.thickened_maculae} thickened maculae."
-        if figures.thickened_maculae
-        else "It was never tested on a thickened macula."
-    )
     lost = " This model lost to the average eye." if figures.error.lost_to_average_eye else ""
-    return f"{AN_ESTIMATE} {tested}{lost}"
+    return f"{AN_ESTIMATE} It can miss swelling.{lost}"
+
+
+def misses(figures: ThicknessFigures) -> str:
+    """A sentence on the thickened maculae that a model was tested on."""
+    missed, tested = figures.thickened_maculae_missed, figures.thickened_maculae
+    if not tested:
+        return "It was never tested on a thickened macula."
+    return f"In testing it missed {missed} of {tested} thickened maculae."
 
 
 def model_folder(model: str | Path) -> Path:
@@ -90,6 +94,14 @@ def model_folder(model: str | Path) -> Path:
 
 def load_model(model: str | Path = BUNDLED, device: str = Device.AUTO) -> Model:
     bundle = open_bundle(model_folder(model), ThicknessManifest)
-    network, manifest = load_network(bundle, Device(device)), bundle.manifest
-    generator = Generator(network, manifest.method, manifest.stages, manifest.input_px)
+    manifest, inputs = bundle.manifest, bundle.manifest.inputs
+    if set(inputs) not in ({"image"}, {"image", *LESIONS}):
+        raise BundleError(f"The model in {bundle.folder} takes inputs that this version lacks.")
+    generator = Generator(
+        load_network(bundle, Device(device)),
+        manifest.method,
+        manifest.stages,
+        manifest.input_px,
+        inputs[Lesion.EXUDATES].shape[0] if Lesion.EXUDATES in inputs else None,
+    )
     return Model(bundle, generator, Templates(**bundle.arrays(TEMPLATES_FILE)))

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from maculamap.arrays import Array
 from maculamap.bundles.manifest import Method
 
@@ -24,6 +26,12 @@ class Output:
     """The 8-bit heightmap, from a generator that paints one."""
     picture_scores: Array | None = None
     """The paper's metrics of that picture, where a run did not keep it."""
+    lesion_density: Array | None = None
+    """The share of the nearby retina that lesions cover, from a generator that was given them."""
+
+    @property
+    def map_um(self) -> Array:
+        return np.asarray(self.stages_um.mean(0) if self.method.map_is_mean else self.stages_um[-1])
 
     @property
     def right_eye_chance(self) -> float:
@@ -32,6 +40,10 @@ class Output:
     def up_to(self, stages: int) -> "Output":
         """The output as if the generator ended after this many U-Nets."""
         return replace(self, stages_um=self.stages_um[:stages])
+
+    def stage(self, index: int) -> "Output":
+        """The output as if this U-Net were the only one."""
+        return replace(self, stages_um=self.stages_um[[index]])
 
 
 def right_eye_score(thickness_um: Array) -> float:

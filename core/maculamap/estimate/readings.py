@@ -3,9 +3,11 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from maculamap.arrays import Array
 from maculamap.bundles.manifest import Factors
-from maculamap.estimate.maps import Maps
+from maculamap.estimate.maps import Maps, raised_interval
 from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.thickness.etdrs import EtdrsGrid, Sector, mean_over_grid, sector_means, volume_mm3
@@ -56,6 +58,14 @@ class Reading:
             min(self.value_um + factors.above * (self.high_um - self.value_um), MAX_THICKNESS_UM),
         )
 
+    def raised(self, rise_um: float, typical_um: float) -> "Reading":
+        """The reading with the wider interval that this rise from lesions calls for."""
+        if not rise_um > 0:
+            return self
+        values = np.array([self.value_um, self.low_um, self.high_um, rise_um, typical_um])
+        low_um, high_um = raised_interval(*values)
+        return Reading(self.value_um, float(low_um), float(high_um))
+
 
 def reading_at(maps: Maps, across: float, down: float) -> Reading | None:
     """The pixel at these fractions of the map's side; None off the map or where it is blank."""
@@ -99,4 +109,8 @@ def calibrated_readings(
 ) -> dict[str, Reading]:
     """Each region's reading. A mean errs less than its pixels, so each ring has its own factors."""
     pooled = pooled_readings(maps, grid)
-    return {region: reading.widened(rings[ring_of(region)]) for region, reading in pooled.items()}
+    rises_um, typical_um = (region_means(m, grid) for m in (maps.rise_um, maps.typical_eye_um))
+    return {
+        region: reading.widened(rings[ring_of(region)]).raised(rises_um[region], typical_um[region])
+        for region, reading in pooled.items()
+    }

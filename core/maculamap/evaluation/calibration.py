@@ -30,7 +30,9 @@ def calibrate(cases: Sequence[Case], stretch: float) -> Calibration:
         maps = case.maps()
         offsets = interval_offsets(case.output, stretched, maps.grid)
         truth_um = np.minimum(case.pair.truth_um, MAX_THICKNESS_UM)
-        layers.append((truth_um - maps.thickness_um, *offsets, maps.thickness_um))
+        # A rise from lesions widens the interval by its own rule, so it is left out here.
+        healthy_um = maps.thickness_um - maps.rise_um
+        layers.append((truth_um - healthy_um, *offsets, healthy_um))
     pixels = [np.stack(own[:3], axis=-1)[np.isfinite(own[0])][::7] for own in layers]
     pixel = _factors(np.concatenate(pixels), patients)
 

@@ -8,6 +8,7 @@ import numpy as np
 from maculamap.arrays import Array
 from maculamap.bundles.manifest import Calibration
 from maculamap.datasets.pairs import Pair
+from maculamap.estimate.generator import Generator
 from maculamap.estimate.maps import Maps, Templates, compose_maps
 from maculamap.estimate.outputs import Output
 from maculamap.geometry.grid import FIELD_MM
@@ -51,6 +52,12 @@ class Case:
     @cached_property
     def error(self) -> CaseError:
         return case_error(*self.layers)
+
+
+def run_on_pair(generator: Generator, pair: Pair, blur_px: float = 0) -> Output:
+    """A generator's output for a pair's photo, after a blur of this many of its crop's pixels."""
+    fine_crop = pair.fine_crop.blurred(blur_px * len(pair.fine_crop.rgb) / pair.grid.size_px)
+    return generator.run(pair.crop.blurred(blur_px), generator.lesions_in(fine_crop))[1]
 
 
 @lru_cache(maxsize=1)

@@ -78,7 +78,9 @@ def evaluate(dataset: Dataset, model: Model) -> tuple[Evaluation, dict[str, Case
 
     def case_at(index: int) -> Case:
         pair = cached.pairs[index]
-        return Case(pair, *unseen.output(pair.crop, cached.index[index].fingerprint))
+        return Case(
+            pair, *unseen.output(pair.crop, pair.fine_crop, cached.index[index].fingerprint)
+        )
 
     def cases() -> Iterator[Case]:
         for index in progress_bar(fair, len(fair), "Scoring"):

@@ -29,11 +29,13 @@ class HeldOut:
     """The templates are by fold, and every other array is by photo."""
     likenesses: Array | None = None
     """The scores of painted pictures. Those are not kept, since they may show vessels."""
+    lesion_density: Array | None = None
 
     @classmethod
     def of(cls, outputs: Sequence[Output], folds: Array, templates: Sequence[Templates]) -> Self:
         """The arrays for an output of each photo, and the templates of each fold."""
         scores = [one.picture_scores for one in outputs if one.picture_scores is not None]
+        densities = [one.lesion_density for one in outputs if one.lesion_density is not None]
         return cls(
             np.array([one.stages_um for one in outputs], np.float16),
             np.array([one.below_um for one in outputs], np.float16),
@@ -43,6 +45,7 @@ class HeldOut:
             np.stack([one.average_um for one in templates]),
             np.stack([one.typical_right_um for one in templates]),
             np.stack(scores) if scores else None,
+            np.stack(densities) if densities else None,
         )
 
     @property
@@ -61,6 +64,7 @@ class HeldOut:
             float(self.right_eye_log_odds[index]),
             method,
             picture_scores=None if self.likenesses is None else self.likenesses[index],
+            lesion_density=None if self.lesion_density is None else self.lesion_density[index],
         )
 
     def uncalibrated_cases(self, pairs: Sequence[Pair], method: Method) -> list[Case]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from maculamap.bundles.figures import THICK_UM, THICKENED_CENTRE_UM, RegionFigures, ThicknessFigures
+from maculamap.estimate.hatching import hatching
 from maculamap.estimate.readings import GRID, calibrated_readings, region_means, region_name
 from maculamap.evaluation.cases import CENTRED_GRID, Case
 from maculamap.evaluation.detection import Ranks
@@ -19,13 +20,14 @@ _Errors = list[tuple[CaseError, str]]
 
 def score(cases: Iterable[Case]) -> ThicknessFigures:
     """Every figure of a model card or of `evaluate`."""
-    pixels, thick, thickened, missed = [], [], [], 0
+    pixels, thick, thickened, missed, hatched = [], [], [], 0, 0
     sectors: dict[str, _Errors] = {region_name(r, Eye.OD): [] for r in (*Sector, GRID)}
     thick_ranks, thin_ranks = Ranks(thick=True), Ranks(thick=False)
     for case in cases:
         patient, layers = case.pair.patient, case.layers
         pixels.append((case.error, patient))
         thick.append((case_error(*layers[:, case.pair.truth_um[case.scored] > THICK_UM]), patient))
+        hatched += int(hatching(case.pair.signs, case.maps().rise_um).sum())
         thick_ranks.add(patient, *layers)
         thin_ranks.add(patient, *layers)
         truths_um = region_means(case.pair.truth_um, CENTRED_GRID)
@@ -54,6 +56,7 @@ def score(cases: Iterable[Case]) -> ThicknessFigures:
         thickened_maculae=len(thickened),
         thickened_maculae_missed=missed,
         thickened_maculae_covered=round(sum(error.covered_share for error in thickened)),
+        hatched_percent=100 * hatched / sum(error.values for error, _ in pixels),
     )
 
 

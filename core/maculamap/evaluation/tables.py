@@ -11,6 +11,7 @@ from maculamap.bundles.figures import (
     ErrorSummary,
     PixelAuc,
     RegionFigures,
+    StageFigures,
     Start,
     ThicknessFigures,
     ValueWithInterval,
@@ -57,6 +58,11 @@ def thickness_report(figures: ThicknessFigures, *other_verdicts: str) -> str:
         "under that. The centre's interval held the truth in "
         f"{figures.thickened_maculae_covered}."
     )
+    if figures.hatched_percent is not None:
+        parts.append(
+            f"Hatched, as diseased and of a thickness that cannot be told: "
+            f"{figures.hatched_percent:.1f}% of the pixels. They count in every figure."
+        )
     found = {f"Over {THICK_UM:.0f} µm": figures.thick, f"Under {THIN_UM:.0f} µm": figures.thin}
     if areas := [(name, *_detection(d)) for name, d in found.items() if d]:
         columns = "Average eye", "Map", "Map's gain", "Interval's end", "Its gain"
@@ -75,6 +81,20 @@ def start_verdict(start: Start, error: ErrorSummary) -> str:
         f"{error.model_um:.1f} against {start.error_um:.1f} µm, "
         f"or {with_interval(start.gain_percent)} percent lower."
     )
+
+
+def stage_report(figures: Sequence[StageFigures], captions: Sequence[str]) -> str:
+    """A row for each stage, and one for the map."""
+    names = [f"U-Net {number}" for number in range(1, len(figures))] + ["The map"]
+    rows = [("Stage", *REGION_COLUMNS[:3])]
+    rows += [(name, *_error(stage.error)) for name, stage in zip(names, figures, strict=True)]
+    if not captions:
+        return table(rows)
+    jobs = [("Its job", "From the rule, µm", "From the stage before, µm")] + [
+        (job, *("" if um is None else f"{um:.1f}" for um in (f.from_rule_um, f.from_previous_um)))
+        for job, f in zip([*captions, ""], figures, strict=True)
+    ]
+    return table([(*row, *job) for row, job in zip(rows, jobs, strict=True)])
 
 
 def blur_report(curve: Sequence[BlurFigures]) -> str:

@@ -39,11 +39,14 @@ class Unseen:
             self._held_out.folds[index]
         }
 
-    def output(self, crop: Patch, fingerprint: str) -> tuple[Output, Templates, Calibration]:
+    def output(
+        self, crop: Patch, fine_crop: Patch, fingerprint: str
+    ) -> tuple[Output, Templates, Calibration]:
         """The output for a photo that it `allows`, and the rest of what makes that a map."""
         model, index = self._model, self._paired.find(fingerprint)
         if index is None:
-            return model.generator.run(crop)[1], model.templates, model.manifest.calibration
+            _, output = model.generator.run(crop, model.generator.lesions_in(fine_crop))
+            return output, model.templates, model.manifest.calibration
         held_out = self._held_out
         calibration = model.manifest.fold_calibrations[held_out.folds[index]]
         return held_out.output(index, model.manifest.method), held_out.templates(index), calibration

@@ -44,7 +44,9 @@ class Arms:
         inside = content.crop.inside
         made = [
             compose_maps(
-                *model.output(content.crop, candidate.fingerprint), inside, content.pictured_eye
+                *model.output(content.crop, content.fine_crop, candidate.fingerprint),
+                inside,
+                content.pictured_eye,
             )
             for model in self._models
         ]

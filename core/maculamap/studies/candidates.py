@@ -9,7 +9,7 @@ from pathlib import Path
 from maculamap.arrays import Array
 from maculamap.datasets.fingerprints import FINGERPRINT_CROP_PX, augmented_hashes, fingerprint
 from maculamap.datasets.layout import is_dataset
-from maculamap.datasets.pairs import PAIR_GRID, Dataset, PlacedPair, open_dataset
+from maculamap.datasets.pairs import FINE_PX, PAIR_GRID, Dataset, PlacedPair, open_dataset
 from maculamap.datasets.problems import Problem
 from maculamap.errors import DatasetError, PhotoError, RefusalError
 from maculamap.files import printable
@@ -29,6 +29,7 @@ PHOTO_PX = 320
 @dataclass(frozen=True)
 class Content:
     crop: Patch
+    fine_crop: Patch
     picture: Array
     """RGBA of the retina alone."""
     truth_um: Array | None = None
@@ -83,7 +84,7 @@ def _read_pair(dataset: Dataset, placed: PlacedPair) -> Content:
     photo = load_photo(placed.listed.photo)
     crop = photo.patch(placed.square, PAIR_GRID.size_px)
     shown = photo.anonymous_patch(placed.square, PHOTO_PX) if placed.is_whole_photo else crop
-    return Content(crop, shown.retina, oct_map.on(PAIR_GRID))
+    return Content(crop, photo.patch(placed.square, FINE_PX), shown.retina, oct_map.on(PAIR_GRID))
 
 
 def _of_photos(paths: Iterable[Path], folder: Path, pattern: NamePattern) -> Iterator[Candidate]:
@@ -107,4 +108,5 @@ def _of_photos(paths: Iterable[Path], folder: Path, pattern: NamePattern) -> Ite
 def _read_photo(path: Path, square: Square, eye: Eye | None, warnings: tuple[str, ...]) -> Content:
     photo = load_photo(path)
     picture = photo.anonymous_patch(square, PHOTO_PX).retina
-    return Content(photo.patch(square, PAIR_GRID.size_px), picture, None, eye, warnings)
+    crop, fine_crop = (photo.patch(square, size_px) for size_px in (PAIR_GRID.size_px, FINE_PX))
+    return Content(crop, fine_crop, picture, None, eye, warnings)

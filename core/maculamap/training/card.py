@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 
 from maculamap.bundles.manifest import Manifest, ThicknessManifest
-from maculamap.estimate.model import caveat
+from maculamap.estimate.model import caveat, misses
 from maculamap.evaluation.tables import (
     blur_report,
+    stage_report,
     start_verdict,
     thickness_report,
 )
+from maculamap.thickness import swelling
 from maculamap.training.data.splitting import Split
 from maculamap.training.recipes.thickness import ThicknessRecipe
 from maculamap.training.thickness_trainer import TASKS
@@ -20,6 +22,25 @@ INPUTS = {
     "none": "The crop is used as it is.",
 }
 
+LESIONS = f"""## Heights from lesions
+
+**The height that this model draws for exudates and haemorrhage has not yet been checked in µm.** \
+It follows a fixed rule, whose sizes come from published figures for diabetic oedema: a lone speck \
+adds under 20 µm, a sheet of lesions at most {swelling.MAX_RISE_UM:.0f}, and heavy lesions at the \
+fovea fill its pit. The rule's terms are fixed layers of the network. The U-Nets learned their \
+weights, and their own corrections, from drawn lesions. Wherever the map is raised, its interval \
+takes in a healthy thickness, and reaches {swelling.UPPER_REACH:g} times the rise above the map.
+
+The lesions are those that the signs model marks. Swelling without them is not drawn, and scars \
+or drusen that it takes for exudate are drawn as swelling.
+
+"""
+DRAWN = (
+    "The last two columns are mean absolute distances over the central 3 mm, with drawn lesions of "
+    "0.1 to 15 mm². They show how a stage follows the rule, and say nothing of any OCT. Without "
+    "lesions, the stages hardly differ.\n\n"
+)
+
 
 def thickness_summary(manifest: ThicknessManifest, notes: Sequence[str]) -> str:
     start = [start_verdict(manifest.start, manifest.figures.error)] if manifest.start else []
@@ -29,9 +50,11 @@ def thickness_summary(manifest: ThicknessManifest, notes: Sequence[str]) -> str:
 def thickness_card(
     manifest: ThicknessManifest, recipe: ThicknessRecipe, split: Split, notes: Sequence[str]
 ) -> str:
+    sees_lesions = bool(recipe.generator.lesion_cells)
+    but = ", unless heavy lesions lie there" if sees_lesions else ""
     return f"""# {plain(manifest.name)}
 
-**{caveat(manifest.figures)}**
+**{caveat(manifest.figures)} {misses(manifest.figures)}**
 
 From a colour photo of the {manifest.field_mm:g} mm around the fovea, this model estimates the \
 retinal thickness that this OCT device would measure: {plain(manifest.oct_device)}. Devices \
@@ -42,9 +65,9 @@ differ by 30 µm and more on one eye.
 - To diagnose, to rule out oedema, or to decide who needs an OCT or treatment. It can draw a \
 swollen macula as a healthy one.
 - To follow an eye from visit to visit. A difference between two estimates is not a change.
-- To judge the shape of the fovea. It draws a pit wherever the crop is centred.
+- To judge the shape of the fovea. It draws a pit wherever the crop is centred{but}.
 
-## Measured figures
+{LESIONS if sees_lesions else ""}## Measured figures
 
 {_measuring(split)} The average eye is the median of the training maps at each pixel, and ignores \
 the photo.
@@ -53,7 +76,11 @@ the photo.
 
 A sector whose gain has an interval that reaches zero is shown to clinicians as its range alone.
 
-### Error against blur
+### Each stage
+
+{stage_report(manifest.stage_figures, manifest.stage_captions)}
+
+{DRAWN if sees_lesions else ""}### Error against blur
 
 The same photos, blurred with a Gaussian. \
 A pixel is {1000 * manifest.field_mm / manifest.input_px:.0f} µm.

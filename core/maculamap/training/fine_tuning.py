@@ -13,7 +13,7 @@ from maculamap.datasets.cache import CachedDataset
 from maculamap.datasets.fingerprints import KnownPhotos
 from maculamap.errors import BundleError, RecipeError
 from maculamap.estimate.model import Model
-from maculamap.evaluation.cases import Case
+from maculamap.evaluation.cases import Case, run_on_pair
 from maculamap.stats.oct_error import gain_percent, signed_error_um
 from maculamap.training.recipes.thickness import ThicknessRecipe
 
@@ -63,7 +63,7 @@ def with_ancestry(
 
 def _errors_um(case: Case, start: Model) -> Array:
     """The errors of the fine-tuned model and of the start, over the pixels that both estimate."""
-    output = start.generator.run(case.pair.crop)[1]
+    output = run_on_pair(start.generator, case.pair)
     before = Case(case.pair, output, start.templates, start.manifest.calibration)
     maps_um = np.stack([one.maps().thickness_um for one in (case, before)])
     errors_um = np.abs(signed_error_um(maps_um, case.pair.truth_um))

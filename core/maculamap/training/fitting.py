@@ -13,6 +13,7 @@ from maculamap.arrays import Array
 from maculamap.datasets.pairs import Pair
 from maculamap.estimate.maps import Templates
 from maculamap.estimate.outputs import Output
+from maculamap.evaluation.cases import run_on_pair
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.pictures import with_scores_for_picture
 from maculamap.training.data.samplers import Sampler, main_sampler, unlabelled_sampler
@@ -72,9 +73,9 @@ class Fitter:
             generator = self.trainer.snapshot()
             for index in left_out:
                 pair = pairs[index]
-                blurred = (generator.run(pair.crop.blurred(sigma))[1] for sigma in blurs_px)
+                blurred = (run_on_pair(generator, pair, sigma) for sigma in blurs_px)
                 outputs[index] = [
-                    with_scores_for_picture(generator.run(pair.crop)[1], pair),
+                    with_scores_for_picture(run_on_pair(generator, pair), pair),
                     *(replace(output, picture=None) for output in blurred),
                 ]
         by_blur = zip(*(outputs[index] for index in split.held_out), strict=True)

@@ -36,6 +36,7 @@ from maculamap.training.engine.export import declared, to_litert, write_bundle
 from maculamap.training.engine.workspace import own_folder, workspace_for
 from maculamap.training.fitting import Fitter, open_fitter
 from maculamap.training.recipes.thickness import ThicknessRecipe
+from maculamap.training.stage_scores import stage_captions, stage_figures
 
 BLUR_SIGMAS_PX = (1.0, 2.0, 3.0, 4.0, 6.0)
 FAMILIAR_MEASURES = ("redness", "blueness", "sharpness")
@@ -117,6 +118,8 @@ def _measured(
         calibration=calibrate(cases, recipe.upper_stretch),
         fold_calibrations=tuple(fold_calibrations),
         figures=score(cases),
+        stage_captions=stage_captions(recipe.generator),
+        stage_figures=stage_figures(cases, fitter.trainer.snapshot()),
         blur_curve=tuple(
             _blur_figures(cases, outputs, sigma_px)
             for outputs, sigma_px in zip(blurred, BLUR_SIGMAS_PX, strict=True)

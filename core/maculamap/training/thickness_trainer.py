@@ -86,7 +86,9 @@ class Trainer:
         """The generator as it would ship now. This also brings `shipped` up to date."""
         if self.shipped is not self._generator:
             copy_weights(self._generator.network, self.shipped.network)
-        return Generator(self._network, self.recipe.method, self.recipe.generator.stages, INPUT_PX)
+        shape = self.recipe.generator
+        lesions_px = shape.map_px if shape.lesion_cells else None
+        return Generator(self._network, self.recipe.method, shape.stages, INPUT_PX, lesions_px)
 
     def phase_run(self, plan: Plan, sampler: Sampler, review: Callable[[], object]) -> PhaseRun:
         recipe, phase = self.recipe, plan.phase

@@ -169,11 +169,11 @@ def test_numbers_are_whole_and_the_top_of_the_scale_is_open():
     assert replace(reading, range_only=True).text == "250–≥500 µm"
 
 
-def test_the_caveat_counts_the_models_own_misses(estimator):
+def test_the_error_summary_counts_the_models_own_misses(estimator):
     figures = estimator.model.manifest.figures
     assert (
         f"missed {figures.thickened_maculae_missed} of {figures.thickened_maculae} "
-        in estimator.model.caveat
+        in estimator.model.error_summary
     )
 
 

@@ -16,14 +16,18 @@ from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.pictures import constant_pictures, likenesses
 from maculamap.evaluation.scoring import score
 from maculamap.evaluation.tables import verdict
+from maculamap.geometry.grid import Grid
 from maculamap.oct.maps import OctMap
 from maculamap.photos.photo import Patch
+from maculamap.signs.names import Sign
+from maculamap.signs.signs import Signs
 from maculamap.stats.bootstrap import bootstrap, mean_difference, mean_with_interval
 from maculamap.stats.oct_error import CaseError, error_summary
 from maculamap.thickness.heightmaps import heightmap_of
 
 FLAT = np.full((128, 128), 250, np.float32)
 CROP = Patch(np.zeros((128, 128, 3), np.uint8), np.ones((128, 128), bool))
+NO_SIGNS = Signs({}, {}, Grid(96), 0, None)
 
 
 def case(patient, truth_um, estimate_um, offset_um=20):
@@ -31,7 +35,8 @@ def case(patient, truth_um, estimate_um, offset_um=20):
         np.full((3, 32, 32), estimate_um - 250, "f"),
         np.full((32, 32), offset_um, "f"),
     )
-    pair = Pair(patient, patient, patient, CROP, OctMap(np.full_like(FLAT, truth_um)))
+    pair = Pair(patient, patient, patient, CROP, OctMap(np.full_like(FLAT, truth_um)), CROP)
+    vars(pair)["signs"] = NO_SIGNS
     return Case(
         pair, Output(stages_um, offsets_um, offsets_um, 0), Templates(FLAT, FLAT), UNCALIBRATED
     )
@@ -100,6 +105,14 @@ def test_pixels_that_the_oct_did_not_scan_are_not_scored():
     assert (figures.error.model_um, figures.error.average_eye_um) == pytest.approx((7.5, 10))
     assert figures.sectors["centre"].error.model_um == pytest.approx(7.5, abs=1e-3)
     assert figures.sectors["grid"].error.model_um == pytest.approx(10, abs=1e-3)
+
+
+def test_hatched_pixels_are_counted_and_still_scored():
+    sick, healthy = case("a", 350, 250), case("b", 260, 250)
+    left_half = np.tile(np.arange(96) < 48, (96, 1))
+    vars(sick.pair)["signs"] = replace(NO_SIGNS, regions={Sign.MEMBRANE: left_half})
+    figures = score([sick, healthy])
+    assert (figures.hatched_percent, figures.error.model_um) == pytest.approx((25, 55))
 
 
 def test_the_last_stage_is_the_map_where_the_model_says_so():

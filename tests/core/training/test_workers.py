@@ -17,6 +17,7 @@ def test_two_workers_share_each_step_and_resume_from_the_chiefs_checkpoint(datas
     if not shutil.which("unshare") or subprocess.call([*WITHOUT_A_NETWORK, "ip", "-V"]):
         pytest.skip("Keeping the workers to loopback needs a network namespace.")
     text = "cross_validate = false\n" + TINY.replace("stages = 2", "stages = 1")
+    text = text.replace("lesion_cells = [4, 32]\n", "")
     recipe_file(tmp_path, text.replace("[4, 4, 4],", "[4, 4, 4], dropout = 0.2,"))
     script = Path(__file__).with_name("two_workers.py")
     outcome = subprocess.run(

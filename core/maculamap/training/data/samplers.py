@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from maculamap.arrays import FLIPS, Array, blur
 from maculamap.training.data.augmentation import blended, enhanced, flipped, photographed, warped
+from maculamap.training.data.lesions import with_drawn_lesions
 from maculamap.training.data.samples import Batch, Sample, batch_of
 from maculamap.training.data.training_set import TrainingSet
 from maculamap.training.engine.loop import Draw
@@ -30,7 +31,9 @@ def main_sampler(samples: TrainingSet) -> Sampler:
     pools = [(samples.pairs, samples.weights)]
     if len(samples.unlabelled):
         pools.append(_evenly_weighted(samples.unlabelled))
-    return _variations(samples, pools, len(samples.pairs) * len(pools))
+    recipe = samples.recipe
+    lesion_share = recipe.drawn_lesion_share if recipe.generator.lesion_cells else 0
+    return _variations(samples, pools, len(samples.pairs) * len(pools), lesion_share)
 
 
 def unlabelled_sampler(samples: TrainingSet) -> Sampler:
@@ -41,7 +44,9 @@ def _evenly_weighted(indices: Array) -> tuple[Array, Array]:
     return indices, np.full(len(indices), 1 / len(indices))
 
 
-def _variations(samples: TrainingSet, pools: list[tuple[Array, Array]], epoch: int) -> Sampler:
+def _variations(
+    samples: TrainingSet, pools: list[tuple[Array, Array]], epoch: int, lesion_share: float = 0
+) -> Sampler:
     """A stream of varied samples. Each pool holds indices and their chances, and is as likely."""
 
     def variation(rng: Generator) -> Sample:
@@ -51,6 +56,8 @@ def _variations(samples: TrainingSet, pools: list[tuple[Array, Array]], epoch: i
         if rng.random() < BLEND_SHARE:
             other = warped(samples[partner], rng, mirrored=samples[partner].eye is not sample.eye)
             sample = blended(sample, other, rng.uniform(0.2, 0.5))
+        if rng.random() < lesion_share:
+            sample = with_drawn_lesions(sample, samples.typical_um(sample.eye), rng)
         # A whole photo shows finer detail than the crops of the pairs do.
         if indices is samples.unlabelled and rng.random() < 0.5:
             sample = replace(sample, image=blur(sample.image, rng.uniform(0.4, 1.3)))

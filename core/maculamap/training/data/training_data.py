@@ -18,8 +18,10 @@ from maculamap.errors import RecipeError
 from maculamap.estimate.model import Model, load_model
 from maculamap.estimate.outputs import right_eye_score
 from maculamap.geometry.laterality import Eye
+from maculamap.parallel import on_all_cores
 from maculamap.photos.photo import Patch
 from maculamap.progress import progress_bar
+from maculamap.signs.signs import Signs
 from maculamap.training.data.splitting import evenly
 from maculamap.training.features import PatchFeatures
 from maculamap.training.recipes.thickness import INPUT_PX, Teacher
@@ -61,13 +63,20 @@ class TrainingData:
         yield from (one.crop for one in self.unlabelled)
 
     @cached_property
+    def signs(self) -> DiskList[Signs]:
+        """The signs that the bundled signs model sees in each pair."""
+        pairs = self.dataset.tracked("Looking for lesions")
+        return DiskList(on_all_cores(lambda pair: pair.signs, pairs))
+
+    @cached_property
     def eyes(self) -> list[Eye]:
         """The eye that each crop shows. A pair's photo outweighs the asymmetry of its OCT."""
         scores = self.right_eye_scores
         if scores is None:
-            run = load_model(device=Device.CPU).generator.run
+            bundled = load_model(device=Device.CPU).generator
             pairs = self.dataset.tracked("Telling right from left")
-            scores = [2 * run(pair.crop)[1].right_eye_chance - 1 for pair in pairs]
+            outputs = (bundled.run(pair.crop, bundled.no_lesions)[1] for pair in pairs)
+            scores = [2 * output.right_eye_chance - 1 for output in outputs]
         by_oct = np.array([right_eye_score(filled(pair.truth_um)) for pair in self.dataset.pairs])
         paired = [Eye.OD if score >= 0 else Eye.OS for score in scores + by_oct / 2]
         return paired + [one.eye for one in self.unlabelled]

@@ -6,8 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from maculamap.arrays import Array, fill_blanks, resize_square
+from maculamap.arrays import Array, fill_blanks, filled, resize_square
 from maculamap.datasets.pairs import Pair
+from maculamap.estimate.generator import LESIONS
 from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.training.data.samples import Sample, Shapes
@@ -33,6 +34,7 @@ class TrainingSet:
 
     Their maps are `typical`, the typical eye in µm, and as differences from that `oct` and the
     `target`. A teacher adds its interval's offsets, `below` and `above`, and `hints`: features.
+    A generator that sees lesions gets those too.
     """
 
     def __init__(self, data: TrainingData, chosen: Array, recipe: ThicknessRecipe) -> None:
@@ -49,6 +51,8 @@ class TrainingSet:
         self._map_px = recipe.generator.map_px
         self._typical_um = resize_square(self.templates.typical_right_um, self._map_px)
         self._taught: dict[int, dict[str, Array]] = {}
+        # A teacher's map knows nothing of lesions, so only drawn ones go with it.
+        self._signs = data.signs if recipe.generator.lesion_cells and not recipe.teacher else None
         self._kept = lru_cache(KEPT_SAMPLES)(self._sample)
 
     @property
@@ -56,12 +60,17 @@ class TrainingSet:
         """The shape of each target in a batch."""
         names, teacher = ["typical", "oct", "target"], self.recipe.teacher
         names += ["below", "above"] if teacher else []
+        names += LESIONS if self.recipe.generator.lesion_cells else ()
         shapes: Shapes = dict.fromkeys(names, (self._map_px, self._map_px, 1))
         hints = {"hints": (CELLS, CELLS, teacher.hints)} if teacher else {}
         return {**shapes, **hints, "right_eye": ()}
 
     def __getitem__(self, index: int) -> Sample:
         return self._kept(index)
+
+    def typical_um(self, eye: Eye | None) -> Array:
+        """The typical eye of this side, without blanks."""
+        return as_right_eye(filled(self._typical_um), eye or Eye.OD)
 
     def consult_teacher(self) -> None:
         """Give the samples the teacher's maps. Until then they have only its features."""
@@ -93,6 +102,8 @@ class TrainingSet:
         unscanned = 0 * maps["typical"]
         for name, values in self._taught.get(index, {}).items():
             maps[name] = resize_square(values, self._map_px) + unscanned
+        if self._signs:
+            maps |= self._signs[index].lesions(self._map_px)
         if pair:
             maps["oct"] = self._difference_um(pair, eye)
             taught = maps.setdefault("target", maps["oct"])

@@ -38,7 +38,13 @@ class GeneratorShape(Settings, frozen=True):
     smoothing: Annotated[int, msgspec.Meta(ge=0)] = 0
     """Passes of a 3x3 mean over each map, so that it cannot hold detail that is only invented."""
 
+    lesion_cells: tuple[Count, ...] = ()
+    """For each U-Net, in how many cells across it sees the lesions. Without any, it sees none."""
+
     def __post_init__(self) -> None:
+        cells = self.lesion_cells
+        if cells and (len(cells) != self.stages or any(self.map_px % count for count in cells)):
+            raise ValueError(f"lesion_cells needs a divisor of {self.map_px} for each stage")
         if self.later.output_level:
             raise ValueError("later U-Nets keep their input's size, so their output_level is 0")
         if self.first.output_level + len(self.later.widths) > HALVINGS:
@@ -105,6 +111,8 @@ class ThicknessRecipe(Common, frozen=True, kw_only=True, tag="thickness"):
     teacher: Teacher | None = None
     truth_share: Share = 1.0
     """With a teacher: how far a pair's target lies from the teacher's map towards the OCT's."""
+    drawn_lesion_share: Share = 0.5
+    """The share of the samples that get drawn lesions, for a generator that sees lesions."""
     upper_stretch: Weight = 0.0
     """Widens the interval upwards where it is wide already, which is where thickening hides."""
     cross_validate: bool = True
@@ -115,6 +123,8 @@ class ThicknessRecipe(Common, frozen=True, kw_only=True, tag="thickness"):
     def __post_init__(self) -> None:
         if self.method.paints and (self.teacher or self.generator.first.output_level):
             raise ValueError("an rgb target has no teacher, and an output_level of 0")
+        if self.generator.lesion_cells and (self.method.paints or self.augmentation == "flips"):
+            raise ValueError("lesion_cells needs µm as the target, and cameras as the augmentation")
         if self.split == "flips" and (self.teacher or self.augmentation != "flips"):
             raise ValueError("splitting flips needs flips as the augmentation, and no teacher")
 

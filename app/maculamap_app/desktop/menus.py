@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from maculamap.macula.turns import Turn
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.ui.views.camera import PRESET_VIEWS
 from maculamap_app.viewer.actions import oct_maps
@@ -11,6 +12,7 @@ from maculamap_app.viewer.state.viewer_model import ViewerModel
 RECENT_MODELS = "model.recent"
 """Stands for an entry for each model that can be chosen."""
 TOOLS = [f"tool.{tool}" for tool in Tool]
+TURNS = [f"turn.{turn}" for turn in Turn]
 TABS = [f"tab.{tab}" for tab in Tab]
 CAMERAS = [f"camera.{name}" for name in PRESET_VIEWS]
 EXPORTS = [f"export.{name}" for name in FORMATS]
@@ -20,6 +22,7 @@ Groups = list[list[str]]
 
 SUBMENUS: dict[str, tuple[str, Groups]] = {
     "exports": ("&Export", [EXPORTS, ["export.map", "export.surface", "export.turntable"]]),
+    "turns": ("Turn the photo", [TURNS]),
     "scales": ("Colour scale", [["scale.topcon", "scale.colour_blind_safe"]]),
     "cameras": ("3D view", [CAMERAS]),
 }
@@ -33,12 +36,14 @@ MENUS: dict[str, Groups] = {
     "&Edit": [
         ["edit.undo", "edit.redo"],
         [*TOOLS, "crop.automatic", "crop.whole", "crop.anyway"],
+        ["turn.upright", "turns"],
         ["eye.right", "eye.left", "edit.patient", "edit.delete_review"],
     ],
     "&View": [
         ["view.compare"],
         [*TABS, "strip.next", "strip.previous"],
-        ["view.overlay", "view.grid", "view.draped", "view.red_free", "scales", "cameras"],
+        ["view.signs", "view.overlay", "view.grid", "view.draped", "view.red_free"],
+        ["scales", "cameras"],
         ["focus.map", "focus.surface"],
     ],
     "&OCT": [
@@ -87,6 +92,7 @@ KEYS = {
     "crop.automatic": ["A"],
     "crop.whole": ["W"],
     "crop.anyway": ["E"],
+    "turn.upright": ["U"],
     "eye.right": ["Shift+R"],
     "eye.left": ["Shift+L"],
     "edit.patient": ["Ctrl+I"],
@@ -94,6 +100,7 @@ KEYS = {
     **{name: [f"Ctrl+{number}"] for number, name in enumerate(TABS, start=1)},
     "strip.next": ["."],
     "strip.previous": [","],
+    "view.signs": ["K"],
     "view.overlay": ["O"],
     "view.grid": ["G"],
     "view.draped": ["T"],
@@ -122,6 +129,4 @@ KEYS_IN_VIEWS = (
     ("Presenting: next and previous slide", "N, P"),
     ("Presenting: blank, stop turning, leave", "B, T, Esc"),
 )
-
-
 """Keys that the views handle themselves."""

@@ -28,14 +28,19 @@ class Patient:
 
     @property
     def label(self) -> str:
-        """The name and the ID, for display. Neither can reorder the other."""
-        return " · ".join(_isolated(part) for part in (self.name, self.id) if part)
+        """The name and the ID, for display.
+
+        Digits take the script of the letters before them, so the word ID keeps theirs Latin.
+        """
+        return " · ".join(
+            filter(None, (isolated(self.name), self.id and f"ID {isolated(self.id)}"))
+        )
 
     @property
     def full_label(self) -> str:
         """The label, with all else that tells two people apart."""
         born = self.birth_date and f"born {self.birth_date}"
-        return " · ".join(filter(None, (self.label, _isolated(self.issuer), born, self.sex)))
+        return " · ".join(filter(None, (self.label, isolated(self.issuer), born, self.sex)))
 
     @property
     def is_identified(self) -> bool:
@@ -79,8 +84,6 @@ class Details:
     """The patient and study attributes of a DICOM source, by keyword, for derived files to join."""
 
 
-def _isolated(text: str) -> str:
+def isolated(text: str) -> str:
     """Text whose writing direction does not reach the text beside it."""
-    text = BIDI_CONTROLS.sub("", text)
-    is_right_to_left = any(unicodedata.bidirectional(one) in ("R", "AL", "AN") for one in text)
-    return f"\u2068{text}\u2069" if is_right_to_left else text
+    return text if text.isascii() else f"\u2068{BIDI_CONTROLS.sub('', text)}\u2069"

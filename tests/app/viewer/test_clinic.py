@@ -47,7 +47,7 @@ def test_keys_walk_the_list_and_a_bad_file_shows_only_its_sentence(window):
     assert window.page.banner.message.text() == "The file is empty."
     assert window.page.map.view.picture.pixmap().isNull()
     press(window, "PgUp", "P")
-    assert window.page.identity.patient.text() == "Zebra-B"
+    assert window.page.identity.patient.text() == "ID Zebra-B"
 
 
 def test_search(window):

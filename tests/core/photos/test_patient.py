@@ -38,5 +38,5 @@ def test_a_name_alone_identifies_nobody(no_id):
 
 
 def test_a_right_to_left_name_is_kept_from_reordering_the_id():
-    assert Patient("2024-03", "تجربة").label == "\u2068تجربة\u2069 · 2024-03"
-    assert Patient("2024-03", "\u202eTest").label == "Test · 2024-03"
+    assert Patient("2024-03", "تجربة").label == "\u2068تجربة\u2069 · ID 2024-03"
+    assert Patient("2024-03", "\u2069\u202eTest").label == "\u2068Test\u2069 · ID 2024-03"

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QMessageBox
 
 from maculamap.geometry.laterality import Eye
+from maculamap.macula.turns import Turn
 from maculamap.photos.details import Patient
 from maculamap_app.ui.widgets import message_box
 from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction, has_photo
@@ -14,9 +15,18 @@ from maculamap_app.viewer.state.options import Tool
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
 
+TURN_TITLES = {
+    Turn.NONE: "As in its file",
+    Turn.CLOCKWISE: "90° clockwise",
+    Turn.HALF: "180°",
+    Turn.ANTICLOCKWISE: "90° anticlockwise",
+    Turn.FLIP: "Flipped top to bottom",
+}
+
 
 def _use_tool(tool: Tool, window: Window) -> None:
-    window.viewer.options.update(tool=tool, beside_oct=False)
+    window.viewer.options.update(beside_oct=False)
+    window.viewer.active.use_tool(tool)
     window.active_page.photo.view.setFocus()
 
 
@@ -30,6 +40,16 @@ def _estimate_anyway(viewer: ViewerModel) -> None:
 
 def _set_eye(eye: Eye, viewer: ViewerModel) -> None:
     viewer.active.correct(eye=eye)
+
+
+def _turn(turn: Turn) -> Action:
+    return Action(
+        f"turn.{turn}",
+        TURN_TITLES[turn],
+        lambda viewer: viewer.active.turn(turn),
+        has_photo,
+        lambda viewer: viewer.active.review.corrections.turn is turn,
+    )
 
 
 def _edit_patient(window: Window) -> None:
@@ -64,6 +84,13 @@ ACTIONS: list[AnyAction] = [
         "crop.whole", "The whole picture is the crop", partial(_reset_crop, whole=True), has_photo
     ),
     Action("crop.anyway", "Estimate a refused photo anyway", _estimate_anyway, has_photo),
+    Action(
+        "turn.upright",
+        "Turn upright",
+        lambda viewer: viewer.active.turn_upright(),
+        lambda viewer: viewer.active.upright_turn is not None,
+    ),
+    *map(_turn, Turn),
     Action("eye.right", Eye.OD.label, partial(_set_eye, Eye.OD), has_photo),
     Action("eye.left", Eye.OS.label, partial(_set_eye, Eye.OS), has_photo),
     WindowAction("edit.patient", "Patient…", _edit_patient, has_photo),

@@ -52,6 +52,7 @@ ACTIONS: list[AnyAction] = [
     Action(
         "strip.previous", "Previous tile of the strip", lambda viewer: viewer.session.step_scene(-1)
     ),
+    _switch("signs", "Mark the signs on the photo"),
     _switch("overlay", "Map over the photo"),
     _switch("grid", "ETDRS grid"),
     _switch("draped", "Drape the surface with the photo"),

@@ -36,6 +36,7 @@ class Options:
     scene: str = ESTIMATE
     exaggeration: int = DEFAULT_EXAGGERATION
     draped: bool = False
+    signs: bool = True
     overlay: bool = False
     overlay_percent: int = 40
     grid: bool = False

@@ -14,6 +14,7 @@ from maculamap.clinic.review import Review
 from maculamap.errors import PhotoError, StoreError
 from maculamap.estimate.estimator import Estimate
 from maculamap.geometry.shapes import Place
+from maculamap.macula.turns import Turn
 from maculamap.thickness.colours import ColourScale
 from maculamap_app.drawing.scenes import ESTIMATE, Scene, scenes_of
 from maculamap_app.ui.state import State
@@ -41,6 +42,7 @@ class Session(QObject):
         self.review = Review()
         """As the user last left it. The examination follows it within moments."""
         self.scenes: dict[str, Scene] = {}
+        self.tool = Tool.CROP
         self.shows_oct = False
         """The OCT and the estimate are shown in place of the usual views."""
         self._loader = loader
@@ -67,6 +69,23 @@ class Session(QObject):
     @property
     def is_settled(self) -> bool:
         return self._awaited is None and self._shown_revision == self._revision
+
+    @property
+    def upright_turn(self) -> Turn | None:
+        """The turn that would put the photo upright; None if it looks upright."""
+        return self.examination.detection.upright_turn if self.examination else None
+
+    def use_tool(self, tool: Tool) -> None:
+        self.tool = tool
+        self.options.update(tool=tool)
+        self.changed.emit()
+
+    def turn(self, turn: Turn) -> None:
+        self.edit(replace(self.review, corrections=self.review.corrections.with_turn(turn)))
+
+    def turn_upright(self) -> None:
+        if self.upright_turn:
+            self.turn(self.upright_turn)
 
     def open(self, path: Path | None, next_up: Sequence[Path] = ()) -> None:
         self.leaving.emit()
@@ -179,9 +198,9 @@ class Session(QObject):
     def _choose_tool(self, examination: Examination) -> None:
         """Ask for a click on the fovea where none was found, and otherwise for none."""
         if examination.refusal and not examination.landmarks and not examination.detection.fault:
-            self.options.update(tool=Tool.FOVEA)
+            self.use_tool(Tool.FOVEA)
         elif self.options.value.tool in (Tool.FOVEA, Tool.DISC):
-            self.options.update(tool=Tool.CROP)
+            self.use_tool(Tool.CROP)
 
     def _revise(self, review: Review) -> None:
         if self.examination:

@@ -83,16 +83,16 @@ def start_verdict(start: Start, error: ErrorSummary) -> str:
     )
 
 
-def stage_report(figures: Sequence[StageFigures], captions: Sequence[str]) -> str:
+def stage_report(figures: Sequence[StageFigures], descriptions: Sequence[str]) -> str:
     """A row for each stage, and one for the map."""
     names = [f"U-Net {number}" for number in range(1, len(figures))] + ["The map"]
     rows = [("Stage", *REGION_COLUMNS[:3])]
     rows += [(name, *_error(stage.error)) for name, stage in zip(names, figures, strict=True)]
-    if not captions:
+    if not descriptions:
         return table(rows)
     jobs = [("Its job", "From the rule, µm", "From the stage before, µm")] + [
         (job, *("" if um is None else f"{um:.1f}" for um in (f.from_rule_um, f.from_previous_um)))
-        for job, f in zip([*captions, ""], figures, strict=True)
+        for job, f in zip([*descriptions, ""], figures, strict=True)
     ]
     return table([(*row, *job) for row, job in zip(rows, jobs, strict=True)])
 

@@ -51,6 +51,8 @@ def thickness_card(
     manifest: ThicknessManifest, recipe: ThicknessRecipe, split: Split, notes: Sequence[str]
 ) -> str:
     sees_lesions = bool(recipe.generator.lesion_cells)
+    views = zip(manifest.stage_captions, recipe.generator.lesion_cells, strict=True)
+    jobs = [f"{name}: lesions in {manifest.field_mm / n:.1f} mm squares" for name, n in views]
     but = ", unless heavy lesions lie there" if sees_lesions else ""
     return f"""# {plain(manifest.name)}
 
@@ -78,7 +80,7 @@ A sector whose gain has an interval that reaches zero is shown to clinicians as 
 
 ### Each stage
 
-{stage_report(manifest.stage_figures, manifest.stage_captions)}
+{stage_report(manifest.stage_figures, jobs)}
 
 {DRAWN if sees_lesions else ""}### Error against blur
 

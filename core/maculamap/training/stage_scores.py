@@ -10,7 +10,7 @@ from maculamap.bundles.figures import StageFigures
 from maculamap.estimate.generator import Generator
 from maculamap.evaluation.cases import Case
 from maculamap.evaluation.scoring import map_figures
-from maculamap.geometry.grid import FIELD_MM, Grid
+from maculamap.geometry.grid import Grid
 from maculamap.training.data.lesions import drawn_lesions, swollen
 from maculamap.training.recipes.thickness import GeneratorShape
 
@@ -20,12 +20,10 @@ CENTRAL_RADIUS_MM = 1.5
 
 
 def stage_captions(shape: GeneratorShape) -> tuple[str, ...]:
-    """A few plain words on each U-Net's job, where their jobs differ."""
-    return tuple(
-        f"{'Refines the map' if stage else 'Reads the photo'}, "
-        f"seeing lesions in {FIELD_MM / cells:.1f} mm squares"
-        for stage, cells in enumerate(shape.lesion_cells)
-    )
+    """Two words on each U-Net's view of the lesions, where it has one."""
+    cells = shape.lesion_cells
+    ends = {min(cells): "Coarse view", max(cells): "Closest view"} if cells else {}
+    return tuple(ends.get(count, "Closer view") for count in cells)
 
 
 def stage_figures(cases: Sequence[Case], generator: Generator) -> tuple[StageFigures, ...]:

@@ -17,13 +17,14 @@ from maculamap.bundles.runners import why_no_gpu
 from maculamap.errors import BundleError
 from maculamap.estimate.model import model_folder
 from maculamap.installation import IS_DESKTOP_BUNDLE
+from maculamap.signs.manifest import SignsManifest
 from maculamap_app.batch.results import RESULTS_FILE
 from maculamap_app.doctor.findings import Finding, Verdict, complaint, run_child, run_maculamap
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.runtime.display import has_display
 from maculamap_app.runtime.faults import missing_library
 from maculamap_app.runtime.gl_probe import PROBE_TIMEOUT_S, QT_CANNOT_START, probe_command
-from maculamap_resources import LANDMARK_MODEL, SAMPLE_PHOTO
+from maculamap_resources import LANDMARK_MODEL, SAMPLE_PHOTO, SIGNS_MODEL
 
 SAMPLE_EYE = "OS"
 RETINA_UM = 150, 450
@@ -51,6 +52,7 @@ def versions() -> dict[str, str]:
 def check_everything(model: str) -> Iterator[Finding]:
     yield _check_model("Thickness model", model_folder(model), ThicknessManifest)
     yield _check_model("Landmark model", LANDMARK_MODEL, LandmarkManifest)
+    yield _check_model("Signs model", SIGNS_MODEL, SignsManifest)
     with TemporaryDirectory() as scratch:
         on_cpu, on_gpu = Path(scratch, "cpu"), Path(scratch, "gpu")
         yield _check_sample(model, on_cpu)

@@ -1,7 +1,9 @@
 """A few drawing verbs over QPainter. Text is always drawn as plain text."""
 
 import os
+import re
 import sys
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,10 +12,11 @@ from typing import cast
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QBuffer, QCoreApplication, QMarginsF, QPointF, QRectF, Qt
+from PySide6.QtCore import QBuffer, QCoreApplication, QMarginsF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
+    QFontMetricsF,
     QGuiApplication,
     QImage,
     QPageSize,
@@ -22,6 +25,8 @@ from PySide6.QtGui import (
     QPainterPath,
     QPdfWriter,
     QPen,
+    QTextLayout,
+    QTextOption,
 )
 
 from maculamap.arrays import Array
@@ -30,6 +35,8 @@ from maculamap_app.drawing.palette import FONT_FAMILIES, Palette
 
 Align = Qt.AlignmentFlag
 TOP_LEFT = Align.AlignLeft | Align.AlignTop
+NO_FONT = "□"
+PDF_DATES = re.compile(rb'/(Creation|Mod)Date \(D:[^)]*\)|xmp:\w+Date="[^"]*"')
 
 
 @cache
@@ -78,6 +85,14 @@ def pdf_bytes(title: str, draw: Callable[[QPdfWriter], None]) -> bytes:
     return bytes(buffer.data().data())
 
 
+def undated(pdf: bytes) -> bytes:
+    """A PDF without the time of writing, which Qt cannot be told to leave out.
+
+    Spaces take its place, so that the file's offsets hold.
+    """
+    return PDF_DATES.sub(lambda found: b" " * len(found[0]), pdf)
+
+
 def font_of(size_px: int, *, bold: bool = False) -> QFont:
     font = QFont(FONT_FAMILIES)
     font.setPixelSize(size_px)
@@ -86,6 +101,45 @@ def font_of(size_px: int, *, bold: bool = False) -> QFont:
     # Contextual glyphs look the same, but cannot be searched for or copied from a PDF.
     font.setFeature(QFont.Tag("calt"), 0)
     return font
+
+
+def legible(text: str) -> str:
+    """Text with a box in place of each letter that no installed font has.
+
+    Qt sets digits in the script of the letters beside them, and would make boxes of those too.
+    """
+    return text if text.isascii() else "".join(map(_legible_character, text))
+
+
+@cache
+def _legible_character(character: str) -> str:
+    is_of_a_script = unicodedata.category(character)[0] in "LMNP"
+    has_font = QFontMetricsF(font_of(12)).inFontUcs4(ord(character))
+    return NO_FONT if is_of_a_script and not has_font else character
+
+
+def text_size(text: str, size_px: int, width: float = 1e6, *, bold: bool = False) -> QSizeF:
+    """The room that text needs, wrapped to a width."""
+    metrics = QFontMetricsF(font_of(size_px, bold=bold))
+    return metrics.boundingRect(QRectF(0, 0, width, 0), Qt.TextFlag.TextWordWrap, text).size()
+
+
+def wrapped(text: str, size_px: int, width: float) -> list[str]:
+    """Text as lines that fit a width. A word that is wider than that is broken."""
+    option, lines = QTextOption(), []
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    option.setUseDesignMetrics(True)
+    for paragraph in legible(text).expandtabs(4).splitlines():
+        # Qt counts in UTF-16.
+        layout, units = QTextLayout(paragraph, font_of(size_px)), paragraph.encode("utf-16-le")
+        layout.setTextOption(option)
+        layout.beginLayout()
+        while (line := layout.createLine()).isValid():
+            line.setLineWidth(width)
+            own = units[2 * line.textStart() :][: 2 * line.textLength()]
+            lines.append(own.decode("utf-16-le").rstrip())
+        layout.endLayout()
+    return lines
 
 
 def grid_path(centre: QPointF, unit: float, radii: Sequence[float] = RADII_MM) -> QPainterPath:
@@ -116,7 +170,7 @@ class Canvas:
         bold: bool = False,
     ) -> None:
         """Draw text wrapped to a box. What is too long is set smaller, and then cut short."""
-        flags = int(align) | int(Qt.TextFlag.TextWordWrap)
+        text, flags = legible(text), int(align) | int(Qt.TextFlag.TextWordWrap)
         smallest = max(7, size * 2 // 3)
         while not self._fits(box, text, flags, size, bold=bold) and len(text) > 1:
             if size > smallest:
@@ -125,6 +179,12 @@ class Canvas:
                 text = text[: len(text) * 9 // 10 - 1] + "…"
         self.painter.setPen(QColor(colour or self.palette.text))
         self.painter.drawText(box, flags, text)
+
+    def line(self, box: QRectF, text: str, size: int) -> None:
+        """Draw one of the lines of `wrapped`, whole."""
+        self.painter.setFont(font_of(size))
+        self.painter.setPen(QColor(self.palette.text))
+        self.painter.drawText(box, int(TOP_LEFT) | int(Qt.TextFlag.TextDontClip), text)
 
     def label(
         self, at: QPointF, text: str, size: int, colour: str = "", *, bold: bool = False

@@ -1,4 +1,6 @@
-"""The colour bar, the caution box and the labelled relief, each drawn into a given box."""
+"""The colour bar, the caution box, an eye's summary and the labelled relief."""
+
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -7,10 +9,13 @@ from maculamap.arrays import Array
 from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import ColourScale
 from maculamap.thickness.etdrs import direction_names
-from maculamap_app.drawing.canvas import Align, Canvas
+from maculamap_app.drawing.canvas import Align, Canvas, text_size
+from maculamap_app.drawing.palette import ALARM_GROUND, ALARM_TEXT
 from maculamap_app.drawing.relief import Relief
+from maculamap_app.drawing.summary import Summary
 
 BAR_HEIGHT = 30
+INSET, PADDING, GAP = 10, 6, 4
 
 
 def draw_colour_bar(canvas: Canvas, box: QRectF, scale: ColourScale) -> None:
@@ -29,6 +34,46 @@ def draw_caution(canvas: Canvas, box: QRectF, text: str, size: int = 14) -> None
     canvas.fill(box, canvas.palette.caution_ground)
     inner = box.adjusted(10, 2, -10, -2)
     canvas.text(inner, text, size, canvas.palette.caution, Align.AlignLeft | Align.AlignVCenter)
+
+
+class SummaryBox(NamedTuple):
+    """An eye's summary at one width and text size: its signs, and under them its warnings."""
+
+    summary: Summary
+    width: float
+    size: int
+
+    @property
+    def height(self) -> float:
+        signs, details, warnings = self._text_heights()
+        return signs + details + 2 * PADDING + (warnings and warnings + 2 * PADDING + GAP)
+
+    def draw(self, canvas: Canvas, left: float, top: float) -> None:
+        summary, palette = self.summary, canvas.palette
+        signs, details, warnings = self._text_heights()
+        colour, ground = palette.of_signs(are_seen=summary.has_signs)
+        canvas.fill(QRectF(left, top, self.width, signs + details + 2 * PADDING), ground)
+        box = QRectF(left + INSET, top + PADDING, self.width - 2 * INSET, signs)
+        canvas.text(box, summary.signs, self.size + 2, colour, bold=True)
+        box = QRectF(box.left(), box.bottom(), box.width(), details)
+        canvas.text(box, summary.details, self.size)
+        if warnings:
+            box = QRectF(left, box.bottom() + PADDING + GAP, self.width, warnings + 2 * PADDING)
+            canvas.fill(box, ALARM_GROUND if summary.is_grave else palette.caution_ground)
+            inner = box.adjusted(INSET, PADDING, -INSET, -PADDING)
+            colour = ALARM_TEXT if summary.is_grave else palette.caution
+            canvas.text(inner, summary.warnings, self.size, colour, bold=summary.is_grave)
+
+    def _text_heights(self) -> list[float]:
+        summary, width = self.summary, self.width - 2 * INSET - 2
+        return [
+            text_size(text, size, width, bold=bold).height() + 1 if text else 0
+            for text, size, bold in (
+                (summary.signs, self.size + 2, True),
+                (summary.details, self.size, False),
+                (summary.warnings, self.size, summary.is_grave),
+            )
+        ]
 
 
 def draw_relief(

@@ -1,6 +1,7 @@
 """An estimate and an OCT map as scenes and words. It names no one."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,22 +11,30 @@ from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.examination import Examination
 from maculamap.errors import RefusalError
 from maculamap.estimate.model import Model
-from maculamap.estimate.readings import Reading, format_um
+from maculamap.estimate.readings import Reading, format_um, region_name
 from maculamap.evaluation.agreement import Agreement, SectorError, agreement_of, is_training_photo
 from maculamap.oct.gaps import resampled
 from maculamap.thickness.colours import MAX_THICKNESS_UM, ColourScale, diverging
 from maculamap.thickness.etdrs import EtdrsGrid, Sector
+from maculamap_app.drawing.hatching import DIM_NOTE, HATCHED_MARK, HATCHED_NOTE, hatched_regions
 from maculamap_app.drawing.scenes import Scene
 
 ESTIMATED, MEASURED, DIFFERENCE = "Estimate from the photo", "OCT, as measured", "Estimate − OCT"
 ERROR_SCALE = diverging(100, halfway_um=50)
 FLATTERED = "The model learned from this very photo, so these errors flatter it."
 NO_SECTORS = "No sector errors: the crop is misplaced, or every sector is too blank."
-RANGES = "A range alone: there the model did not beat the average eye in testing."
 TOO_BLANK = "Sectors over a tenth blank are left out."
 ANONYMOUS_MAP_PX, WRITING_PX = 128, 5
 """At this size a median this wide, a quarter of a millimetre, wipes out the strokes of letters."""
-COLUMNS = "µm", "Estimate (90%)", "OCT", "Error", "Average\neye's\nerror"
+ESTIMATE_COLUMN = "Estimate (90%)"
+COLUMNS = "µm", ESTIMATE_COLUMN, "OCT", "Error", "Average\neye's\nerror"
+
+
+class Row(NamedTuple):
+    """A sector's errors, under COLUMNS."""
+
+    cells: tuple[str, ...]
+    is_dim: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +49,8 @@ class OctComparison:
     why_no_difference: str = ""
     summary: str = ""
     is_training_photo: bool = False
+    hatched: frozenset[str] = frozenset()
+    """The names of the sectors that lie in a hatched part of the estimate."""
     title: str = "The estimate beside the OCT"
 
     def anonymous(self) -> "OctComparison":
@@ -57,14 +68,17 @@ class OctComparison:
         sectors = self.agreement.sectors.values() if self.agreement else ()
         if not sectors:
             return NO_SECTORS
-        has_ranges = any(sector.estimate.range_only for sector in sectors)
-        return " ".join([RANGES] * has_ranges + [TOO_BLANK] * (len(sectors) < len(Sector)))
+        notes = {
+            HATCHED_NOTE: bool(self.hatched),
+            DIM_NOTE: any(sector.estimate.range_only for sector in sectors),
+            TOO_BLANK: len(sectors) < len(Sector),
+        }
+        return " ".join(note for note, applies in notes.items() if applies)
 
     @property
-    def rows(self) -> list[tuple[str, ...]]:
-        """The sector errors, under COLUMNS."""
+    def rows(self) -> list[Row]:
         sectors = self.agreement.sectors if self.agreement else {}
-        return [_row(name, sector) for name, sector in sectors.items()]
+        return [_row(name, sector, name in self.hatched) for name, sector in sectors.items()]
 
 
 def compare_with_oct(
@@ -96,6 +110,7 @@ def compare_with_oct(
             estimated, title=DIFFERENCE, values=agreement.difference_um, scale=ERROR_SCALE
         ),
         agreement=agreement,
+        hatched=frozenset(region_name(one, attached.eye) for one in hatched_regions(estimate)),
         summary=_summary(agreement, estimate.model),
         is_training_photo=is_training_photo(
             examination.photo, examination.detection, estimate.macula.crop, estimate.model
@@ -124,16 +139,16 @@ def _without_writing(scene: Scene) -> Scene:
     return replace(scene, heights_um=values, values=values)
 
 
-def _row(name: str, sector: SectorError) -> tuple[str, ...]:
-    """A sector's table row. A range-only sector gets a range for its error, too."""
+def _row(name: str, sector: SectorError, is_hatched: bool) -> Row:
     reading, oct_um = sector.estimate, round(sector.oct_um)
-    return (
+    cells = (
         name.replace("_", " ").capitalize(),
-        reading.text.replace(" µm", ""),
+        reading.text.replace(" µm", "") + HATCHED_MARK * is_hatched,
         measured_text(oct_um),
-        error_range(reading, oct_um) if reading.range_only else signed(reading.value_um - oct_um),
+        signed(round(reading.value_um) - oct_um),
         signed(sector.average_eye_um - oct_um),
     )
+    return Row(cells, reading.range_only or is_hatched)
 
 
 def _summary(agreement: Agreement, model: Model) -> str:

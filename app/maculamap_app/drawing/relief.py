@@ -59,24 +59,36 @@ class Relief:
         base_size = self.width_px, int(feet[:, 1].max()) + MARGIN_PX
 
         def laid_flat(values: Array, border: int = cv2.BORDER_REPLICATE) -> Array:
-            return cv2.warpAffine(values, to_base, base_size, borderMode=border)
+            step = size_px / len(values)
+            to_map = np.array([[step, 0, step / 2 - 0.5], [0, step, step / 2 - 0.5], [0, 0, 1]])
+            return cv2.warpAffine(values, to_base @ to_map, base_size, borderMode=border)
 
-        rgb = fill_blanks(resize_square(colours[..., :3], size_px), known)
-        tops = laid_flat(self._lit(rgb, surface_normals(points_mm).reshape(rgb.shape)))
-        walls = laid_flat(self._lit(np.array(WALL_RGB), _outward_normals(known)))
+        rgb = opaque(colours)
+        light = self._light(surface_normals(points_mm).reshape(size_px, size_px, 3))
+        tops = laid_flat(_lit(rgb, resize_square(light, len(rgb))))
+        walls = laid_flat(_lit(np.array(WALL_RGB), self._light(_outward_normals(known))))
         solid = laid_flat(known * np.uint8(255), cv2.BORDER_CONSTANT) > 127
         near_rim = solid & ~np.roll(solid, -1, axis=0)
         cv2.copyTo(walls, near_rim.astype(np.uint8), tops)
         picture = _lifted(tops, laid_flat(lifts.reshape(known.shape)), solid, self.height_px)
         return blur(picture, EDGE_SIGMA_PX)
 
-    def _lit(self, rgb: Array, normals: Array) -> Array:
-        light = 0.3 + 0.7 * np.clip(normals @ (LIGHT @ self._axes()), 0, 1)
-        lit: Array = (rgb * light[..., None]).astype(np.uint8)
-        return cv2.cvtColor(lit, cv2.COLOR_RGB2RGBA)
+    def _light(self, normals: Array) -> Array:
+        light: Array = 0.3 + 0.7 * np.clip(normals @ (LIGHT @ self._axes()), 0, 1)
+        return light.astype(np.float32)
 
     def _axes(self) -> Array:
         return view_axes(self.azimuth_degrees, self.elevation_degrees)
+
+
+def opaque(colours: Array) -> Array:
+    """RGB with blanks filled in: transparent pixels are black, and would bleed into the rim."""
+    rgb = np.ascontiguousarray(colours[..., :3])
+    return fill_blanks(rgb, colours[..., 3] == 255) if colours.shape[2] == 4 else rgb
+
+
+def _lit(rgb: Array, light: Array) -> Array:
+    return cv2.cvtColor((rgb * light[..., None]).astype(np.uint8), cv2.COLOR_RGB2RGBA)
 
 
 def _outward_normals(known: Array) -> Array:

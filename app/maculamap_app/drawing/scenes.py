@@ -14,6 +14,8 @@ from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Place
 from maculamap.thickness.colours import INTERVAL_WIDTH, ColourScale, diverging
 from maculamap.thickness.illustrations import NOTICE, illustrations
+from maculamap_app.drawing.hatching import with_hatching
+from maculamap_app.drawing.summary import Summary, summary_of
 
 CHANGE = diverging(50, halfway_um=0.5)
 DIFFERENCE = diverging(50, halfway_um=25)
@@ -32,15 +34,37 @@ class Scene:
     scale: ColourScale | None
     """None where `values` is a picture."""
     field_mm: float
-    eye: Eye | None
+    directions_eye: Eye | None
+    """The eye that nasal and temporal are named by."""
     cautions: tuple[str, ...]
+    eye: Eye | None = None
+    """The eye that it is filed under."""
+    summary: Summary | None = None
+    hatched: Array | None = None
     group: str = ""
     """The heading that its tile stands under in the strip."""
+    job: str = ""
+    """What a network stage is for, in two or three words."""
     model_label: str = ""
     """Names the model that made it, so that no view can put another model's name to it."""
 
     @cached_property
     def colours(self) -> Array:
+        """The surface's picture, with its hatching."""
+        return with_hatching(self._unhatched, self.hatched)
+
+    @property
+    def flat_colours(self) -> Array:
+        """The picture for a 2D view. A photo claims no thickness there, and so is not hatched."""
+        return self.colours if self.scale else self.values
+
+    @cached_property
+    def thumbnail(self) -> Array:
+        """The flat picture, no larger than its values."""
+        return with_hatching(self._unhatched, self.hatched, 0) if self.scale else self.values
+
+    @property
+    def _unhatched(self) -> Array:
         return self.scale.paint(self.values) if self.scale else self.values
 
     def value_at(self, place: Place) -> float:
@@ -71,8 +95,11 @@ def scenes_of(estimate: Estimate, scale: ColourScale) -> dict[str, Scene]:
         values=thickness_um,
         scale=scale,
         field_mm=macula.field_mm,
+        directions_eye=macula.directions_eye,
+        cautions=(model.caveat,),
         eye=macula.eye,
-        cautions=(model.caveat, *estimate.warnings),
+        summary=summary_of(estimate),
+        hatched=estimate.hatched,
         group=f"Enhanced input, stages, and {outcome}",
         model_label=model.label,
     )
@@ -89,15 +116,18 @@ def scenes_of(estimate: Estimate, scale: ColourScale) -> dict[str, Scene]:
 
 def illustration_scene(title: str, scale: ColourScale) -> Scene:
     shape = illustrations()[title]
-    return Scene(f"Illustration: {title}", title, shape, shape, scale, FIELD_MM, Eye.OD, (NOTICE,))
+    heading = f"Illustration: {title}"
+    return Scene(heading, title, shape, shape, scale, FIELD_MM, Eye.OD, (NOTICE,), Eye.OD)
 
 
 def _stages(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
+    jobs = dict(enumerate(estimate.model.manifest.stage_captions, start=1))
     return {
         stage_key(number): replace(
             whole,
-            title=f"Network stage {number}",
+            title=f"Network stage {number}: {jobs.get(number, '').lower()}".rstrip(": "),
             short_title=f"Stage {number}",
+            job=jobs.get(number, ""),
             heights_um=stage_um,
             values=stage_um,
         )

@@ -1,6 +1,8 @@
 """Pictures for a screen or a slide. Each carries its caveat, since it will travel alone."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
@@ -9,33 +11,37 @@ from PySide6.QtGui import QImage
 
 from maculamap.arrays import Array
 from maculamap_app.drawing.canvas import Align, Canvas, new_picture, png_bytes
-from maculamap_app.drawing.figures import draw_caution, draw_colour_bar, draw_relief
+from maculamap_app.drawing.figures import SummaryBox, draw_caution, draw_colour_bar, draw_relief
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.relief import Relief
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.exports import panels
 from maculamap_app.exports.export_data import ExportData
 
-SHEET_WIDTH, SHEET_HEIGHT = 1720, 580
+SHEET_WIDTH = 1720
 PANEL, GAP = 400, 24
-FRAME_WIDTH, FRAME_HEIGHT = 800, 600
+FRAME_WIDTH, RELIEF_HEIGHT = 800, 490
+TITLE_HEIGHT, CAUTION_HEIGHT = 58, 46
 TURNTABLE_FRAMES = 72
 FRAME_MS = 90
 
 
 def summary_picture(data: ExportData) -> Array:
-    """Photo, map, sectors and surface in a row, as RGB."""
+    """What the photo shows, over photo, map, sectors and surface in a row, as RGB."""
     width = SHEET_WIDTH - 2 * GAP
-    with new_picture(SHEET_WIDTH, SHEET_HEIGHT, SCREEN) as canvas:
-        title = f"{data.patient_label} · {data.eye_label}"
-        canvas.text(QRectF(GAP, 18, width * 0.6, 32), title, 22, bold=True)
-        source = QRectF(GAP + width * 0.6, 24, width * 0.4, 22)
+    summary = SummaryBox(data.summary, width, 16)
+    top = TITLE_HEIGHT + round(summary.height) + 14
+    with new_picture(SHEET_WIDTH, top + PANEL + 116, SCREEN) as canvas:
+        title = f"{data.eye_label} · {data.patient_label}"
+        canvas.text(QRectF(GAP, 18, width * 0.68, 32), title, 22, bold=True)
+        source = QRectF(GAP + width * 0.7, 24, width * 0.3, 22)
         canvas.text(source, data.source_label, 15, SCREEN.quiet, Align.AlignRight)
+        summary.draw(canvas, GAP, TITLE_HEIGHT)
         parts = panels.draw_photo, panels.draw_map, panels.draw_sectors, panels.draw_surface
         for index, draw in enumerate(parts):
-            height = PANEL if index < 2 else PANEL + 36
-            draw(canvas, QRectF(GAP + index * (PANEL + GAP), 64, PANEL, height), data)
-        draw_caution(canvas, QRectF(GAP, 514, width, 46), data.statement, 16)
+            height = PANEL if index < 2 else PANEL + 42
+            draw(canvas, QRectF(GAP + index * (PANEL + GAP), top, PANEL, height), data)
+        draw_caution(canvas, QRectF(GAP, top + PANEL + 50, width, CAUTION_HEIGHT), data.caveat, 16)
         return canvas.pixels()
 
 
@@ -44,14 +50,12 @@ def summary_png(data: ExportData) -> bytes:
 
 
 def captioned(view: QImage, scene: Scene, caption: str) -> Array:
-    """A picture of a view, with its title, its scale and its cautions."""
+    """A picture of a view, with its title, its signs, its scale and its cautions."""
     scale = max(view.width() / FRAME_WIDTH, 1)
-    height = view.height() / scale
-    with new_picture(FRAME_WIDTH, height + 136, SCREEN, scale) as canvas:
-        width = view.width() / scale
-        canvas.painter.drawImage(QRectF((FRAME_WIDTH - width) / 2, 58, width, height), view)
-        canvas.label(QPointF(FRAME_WIDTH / 2, height + 74), caption, 14, SCREEN.quiet)
-        _draw_frame(canvas, scene, height + 136)
+    width, height = view.width() / scale, view.height() / scale
+    with _framed(scene, height + 32, scale) as (canvas, box):
+        canvas.painter.drawImage(QRectF((FRAME_WIDTH - width) / 2, box.top(), width, height), view)
+        canvas.label(QPointF(FRAME_WIDTH / 2, box.bottom() - 16), caption, 14, SCREEN.quiet)
         return canvas.pixels()
 
 
@@ -73,17 +77,27 @@ def turntable_gif(scene: Scene, exaggeration: float) -> bytes:
 
 
 def _turntable_frame(scene: Scene, exaggeration: float, azimuth_degrees: float) -> Array:
-    with new_picture(FRAME_WIDTH, FRAME_HEIGHT, SCREEN) as canvas:
-        box = QRectF(0, 30, FRAME_WIDTH, 520)
-        relief = Relief(scene.field_mm, FRAME_WIDTH, 520, exaggeration, azimuth_degrees - 20)
-        draw_relief(canvas, box, relief, scene.heights_um, scene.colours, scene.eye)
-        _draw_frame(canvas, scene, FRAME_HEIGHT)
+    with _framed(scene, RELIEF_HEIGHT) as (canvas, box):
+        relief = Relief(
+            scene.field_mm, FRAME_WIDTH, RELIEF_HEIGHT, exaggeration, azimuth_degrees - 20
+        )
+        draw_relief(canvas, box, relief, scene.heights_um, scene.colours, scene.directions_eye)
         return canvas.pixels()
 
 
-def _draw_frame(canvas: Canvas, scene: Scene, height: float) -> None:
-    title = f"{scene.title} · {scene.eye}" if scene.eye else scene.title
-    canvas.text(QRectF(16, 14, 440, 28), title, 19, bold=True)
-    if scene.scale:
-        draw_colour_bar(canvas, QRectF(FRAME_WIDTH - 330, 16, 320, 32), scene.scale)
-    draw_caution(canvas, QRectF(0, height - 46, FRAME_WIDTH, 46), " ".join(scene.cautions))
+@contextmanager
+def _framed(scene: Scene, height: float, scale: float = 1) -> Iterator[tuple[Canvas, QRectF]]:
+    """A picture that says all that must be said of a scene, and the box that is left for it."""
+    summary = scene.summary and SummaryBox(scene.summary, FRAME_WIDTH, 14)
+    top = TITLE_HEIGHT + (round(summary.height) + 6 if summary else 0)
+    box = QRectF(0, top, FRAME_WIDTH, height)
+    with new_picture(FRAME_WIDTH, box.bottom() + CAUTION_HEIGHT, SCREEN, scale) as canvas:
+        title = f"{scene.title} · {scene.eye}" if scene.eye else scene.title
+        canvas.text(QRectF(10, 14, 450, 28), title, 19, bold=True)
+        if scene.scale:
+            draw_colour_bar(canvas, QRectF(FRAME_WIDTH - 330, 16, 320, 32), scene.scale)
+        if summary:
+            summary.draw(canvas, 0, TITLE_HEIGHT)
+        foot = QRectF(0, box.bottom(), FRAME_WIDTH, CAUTION_HEIGHT)
+        draw_caution(canvas, foot, " ".join(scene.cautions))
+        yield canvas, box

@@ -14,6 +14,7 @@ from maculamap.photos.patterns import NamePattern
 from maculamap.photos.photo import Patch
 from maculamap.thickness.colours import ColourScale
 from maculamap.thickness.illustrations import illustrations
+from maculamap_app.drawing.marks import marked_retina
 from maculamap_app.drawing.oct_comparison import OctComparison, compare_with_oct
 from maculamap_app.drawing.scenes import (
     ESTIMATE,
@@ -24,7 +25,7 @@ from maculamap_app.drawing.scenes import (
     scenes_of,
     stage_key,
 )
-from maculamap_app.exports.export_data import PICTURE_PX
+from maculamap_app.exports.export_data import PICTURE_PX, signs_within
 from maculamap_app.presentation.playlists import Slide
 
 RISE_STARTS, RISE_ENDS, COLOUR_ENDS = 0.15, 0.7, 1.0
@@ -49,7 +50,9 @@ class SlideContent:
         if self.photo is None or colour == 1:
             return scene, height
         painted = resize_square(scene.colours, len(self.photo))
-        return scene.draped(cv2.addWeighted(self.photo, 1 - colour, painted, colour, 0)), height
+        # The hatching comes in with the colours, so that the photo is first seen clear.
+        blend = cv2.addWeighted(self.photo, 1 - colour, painted, colour, 0)
+        return replace(scene.draped(blend), hatched=None), height
 
 
 def load_slide(slide: Slide, store: Store, model: Model, scale: ColourScale) -> SlideContent | None:
@@ -69,7 +72,8 @@ def load_slide(slide: Slide, store: Store, model: Model, scale: ColourScale) -> 
     stages = [scenes[stage_key(n + 1)] for n in range(len(examination.estimate.stages_um))]
     how = "the average of the stages" if is_an_average(model) else "the last stage"
     outcome = replace(scenes[ESTIMATE], title=f"The estimate: {how}")
-    photo = examination.photo.anonymous_patch(crop, PICTURE_PX).retina
+    shown = examination.photo.anonymous_patch(crop, PICTURE_PX)
+    photo = marked_retina(shown, signs_within(examination.estimate.signs, shown.inside))
     seen = scenes[INPUT].draped(Patch(enhanced, inside).retina)
     attached = examination.review.oct
     comparison = (

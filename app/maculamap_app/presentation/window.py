@@ -19,6 +19,7 @@ from maculamap_app.ui.state import State
 from maculamap_app.ui.views.camera import Camera
 from maculamap_app.ui.views.colour_bar import ColourBar
 from maculamap_app.ui.views.oct_board import OctBoard
+from maculamap_app.ui.views.summary_view import SummaryView
 from maculamap_app.ui.views.surface_view import SurfaceView
 from maculamap_app.ui.widgets import ElidedLabel, LazyWidget, column, label, row
 
@@ -57,6 +58,7 @@ class PresentationWindow(QWidget):
         self.caveat, self.colour_bar = label("", "caution", wrap=True), ColourBar(52)
         self.colour_bar.setFixedWidth(500)
         self.model_name = ElidedLabel("quiet")
+        self.summary = SummaryView(24)
         self.content = QWidget()
         self.view = SurfaceView(self.camera, self.content, large=True)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -64,7 +66,9 @@ class PresentationWindow(QWidget):
         self.board = LazyWidget(partial(self._new_board, opengl))
         self.board.hide()
         shown = column(self.view, self.board)
-        self.content.setLayout(column(top, shown, self.model_name, self.caveat, grow=shown))
+        self.content.setLayout(
+            column(top, self.summary, shown, self.model_name, self.caveat, grow=shown)
+        )
         self.setLayout(column(self.content))
         self.setContentsMargins(40, 26, 40, 26)
 
@@ -158,6 +162,7 @@ class PresentationWindow(QWidget):
         self.scale_text.show()
         self.view.show_scene(scene, exaggeration)
         self.colour_bar.set_scale(scene.scale if scene else None)
+        self.summary.show_summary(scene.summary if scene else None)
         self.caveat.setVisible(scene is not None)
         self.model_name.setText(scene.model_label if scene else "")
         if scene is None:

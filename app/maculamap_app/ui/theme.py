@@ -3,10 +3,19 @@
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-from maculamap_app.drawing.palette import FONT_FAMILIES, RAISED, SCREEN, SELECTED, VIEW_GROUND
+from maculamap_app.drawing.palette import (
+    ALARM_GROUND,
+    ALARM_TEXT,
+    FONT_FAMILIES,
+    RAISED,
+    SCREEN,
+    SELECTED,
+    VIEW_GROUND,
+)
 from maculamap_resources import ICON
 
-ALARM = "color: #ffe3de; background: #7a2a20; font-weight: 600"
+ALARM = f"color: {ALARM_TEXT}; background: {ALARM_GROUND}; font-weight: 600"
+DIM = f"color: {SCREEN.quiet}; font-weight: 400"
 
 STYLE_SHEET = f"""
 QLabel[role="heading"], QLabel[role="title"] {{ font-weight: 600; }}

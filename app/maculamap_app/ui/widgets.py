@@ -18,6 +18,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from maculamap_app.drawing.canvas import legible
+
 Content = TypeVar("Content", bound=QWidget)
 ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
@@ -38,6 +40,12 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     return widget
 
 
+def restyle(widget: QWidget, style_sheet: str) -> None:
+    """Set a style sheet only if it is new, since setting one is too slow to do during a drag."""
+    if style_sheet != widget.styleSheet():
+        widget.setStyleSheet(style_sheet)
+
+
 class ElidedLabel(QLabel):
     """One line of plain text that is shortened to fit, and so never widens its window."""
 
@@ -53,11 +61,11 @@ class ElidedLabel(QLabel):
 
     def sizeHint(self) -> QSize:
         metrics = self.fontMetrics()
-        return QSize(metrics.horizontalAdvance(self.text()) + 4, metrics.height())
+        return QSize(metrics.horizontalAdvance(legible(self.text())) + 4, metrics.height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         text = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideMiddle, self.width()
+            legible(self.text()), Qt.TextElideMode.ElideMiddle, self.width()
         )
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)

@@ -29,7 +29,7 @@ class Reading:
     low_um: float
     high_um: float
     range_only: bool = False
-    """The model did not beat the average eye here, so clinicians are shown the range alone."""
+    """The model did not beat the average eye here: only the range is news, and views dim it."""
 
     @property
     def value_text(self) -> str:
@@ -41,15 +41,13 @@ class Reading:
 
     @property
     def text(self) -> str:
-        if self.range_only:
-            return f"{self.range_text} µm"
         return f"{self.value_text} µm ({self.range_text})"
 
     @property
     def volume_text(self) -> str:
         """The volume that this amounts to, if it is the mean over the whole grid."""
         span = f"{volume_mm3(self.low_um):.1f}–{volume_mm3(self.high_um):.1f}"
-        return f"{span} mm³" if self.range_only else f"{volume_mm3(self.value_um):.1f} mm³ ({span})"
+        return f"{volume_mm3(self.value_um):.1f} mm³ ({span})"
 
     def widened(self, factors: Factors) -> "Reading":
         return Reading(

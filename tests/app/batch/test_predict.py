@@ -30,8 +30,8 @@ def test_files_and_numbers_are_those_of_the_python_interface(run, estimator, pho
         written = [int(row[f"{name}{part}_um"]) for part in ("_low", "", "_high")]
         assert written == [round(v) for v in (reading.low_um, reading.value_um, reading.high_um)]
     with np.load(tmp_path / "out/eye.npz") as arrays:
-        assert set(arrays) == {"thickness_um", "stages_um", "low_um", "high_um"}
-        assert all(np.array_equal(arrays[name], getattr(estimate, name)) for name in arrays)
+        maps = "thickness_um", "stages_um", "low_um", "high_um"
+        assert all(np.array_equal(arrays[name], getattr(estimate, name)) for name in maps)
     assert (tmp_path / "out/eye.png").stat().st_size > 50_000
 
 

@@ -37,7 +37,14 @@ def test_a_sound_install_passes_and_draws_in_3d(run):
     result = run("doctor")
     verdicts = {subject: verdict for subject, (verdict, _) in findings(result).items()}
     assert verdicts.pop("GPU") != "FAILED"
-    subjects = "Thickness model", "Landmark model", "Sample photo", "OpenGL", "3D view"
+    subjects = (
+        "Thickness model",
+        "Landmark model",
+        "Signs model",
+        "Sample photo",
+        "OpenGL",
+        "3D view",
+    )
     assert verdicts == dict.fromkeys(subjects, "ok")
     assert result.exit_code == 0
     digest = hashlib.sha256((THICKNESS_MODEL / "network.tflite").read_bytes()).hexdigest()

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -10,7 +11,6 @@ import pydicom
 import pytest
 import trimesh
 from PIL import Image
-from PySide6.QtGui import QPainter
 
 from driving import red_spot
 from maculamap import Corrections
@@ -25,6 +25,7 @@ from maculamap_app.drawing.scenes import illustration_scene
 from maculamap_app.exports import pictures
 from maculamap_app.exports.export_data import export_data_of
 from maculamap_app.exports.formats import FORMATS
+from sick_eye import map_of, shown_text
 from support import bump, save, save_dicom, with_map
 
 PATIENT = {"PatientName": "Tëst^<b>患者</b>", "PatientID": "=42", "StudyDate": "20260304"}
@@ -73,7 +74,10 @@ def test_the_report_is_one_page_with_patient_notes_intervals_error_and_caveat(ex
 @needs_poppler
 def test_an_anonymous_report_keeps_the_warning_and_nothing_that_names(examined, rgb):
     review = Review(Corrections(fovea=examined().estimate.macula.fovea), "See again")
-    text = pdf_text(render("pdf", examined(pixels=rgb // 5, review=review), anonymous=True))
+    text = pdf_text(
+        files := render("pdf", examined(pixels=rgb // 5, review=review), anonymous=True)
+    )
+    assert not re.search(rb"Date ?[(=]|D:20", files[".pdf"])
     assert "too dark" in text
     assert [part for part in ("Tëst", "=42", "a.dcm", "See again", "2026") if part in text] == []
 
@@ -135,14 +139,15 @@ def test_dicom_joins_the_sources_study_unless_the_patient_was_retyped(examined, 
     assert (made.PatientID, made.StudyInstanceUID == source.StudyInstanceUID) == ("43", False)
 
 
-def test_the_csv_is_safe_and_withholds_what_the_window_withholds(examined):
+def test_the_csv_is_safe_and_says_what_the_window_dims(examined):
     examination = examined()
     rows = list(csv.DictReader(io.StringIO(render("csv", examination)[".csv"].decode("utf-8-sig"))))
     assert (len(rows), rows[0]["patient_id"]) == (10, "'=42")
-    withheld = {
-        name: reading.range_only for name, reading in examination.estimate.sectors().items()
+    sectors = examination.estimate.sectors()
+    assert {row["region"]: (row["estimate"], row["beats_average_eye"]) for row in rows[:9]} == {
+        name: (reading.value_text, "no" if reading.range_only else "yes")
+        for name, reading in sectors.items()
     }
-    assert {row["region"]: row["estimate"] == "" for row in rows[:9]} == withheld
 
 
 def test_a_bump_at_the_upper_left_is_there_in_every_export(examined):
@@ -160,7 +165,7 @@ def test_a_bump_at_the_upper_left_is_there_in_every_export(examined):
     assert surface.vertices[top] * 1000 == pytest.approx([-1.75, 3.52, -1.75], abs=0.05)
     assert surface.visual.to_color().vertex_colors[top, 1] < 80
     sheet = np.asarray(Image.open(io.BytesIO(render("png", bumped)[".png"])))
-    assert red_spot(sheet[64:464, 448:848]) == pytest.approx((0.25, 0.25), abs=0.01)
+    assert red_spot(map_of(sheet)) == pytest.approx((0.25, 0.25), abs=0.01)
     across, down = red_spot(
         Relief(7, 400, 400).render(bump(0.25, 0.25), TOPCON.paint(bump(0.25, 0.25)))[..., :3]
     )
@@ -171,13 +176,6 @@ def test_the_turntable_turns_and_loops(monkeypatch):
     monkeypatch.setattr(pictures, "TURNTABLE_FRAMES", 8)
     gif = Image.open(io.BytesIO(pictures.turntable_gif(illustration_scene("Oedema", TOPCON), 8)))
     assert (gif.n_frames, gif.info["loop"]) == (8, 0)
-
-
-def shown_text(monkeypatch):
-    """Collects what is really drawn, after any shortening to fit."""
-    shown, draw = [], QPainter.drawText
-    monkeypatch.setattr(QPainter, "drawText", lambda *a: (shown.append(a[-1]), draw(*a))[1])
-    return shown
 
 
 @pytest.mark.parametrize("name", FORMATS)

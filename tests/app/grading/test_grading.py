@@ -68,9 +68,8 @@ def test_a_grader_scores_by_key_goes_back_comments_and_resumes(
     assert (grading.place.text(), grading.comment.text()) == ("Case 2 of 4", "0u")
     assert grading.score_buttons[None].isChecked()
     shown = " ".join(w.text() for kind in (QLabel, QToolButton) for w in grading.findChildren(kind))
-    assert [
-        word for word in (estimator.model.manifest.name, "verage", "90%", "tage") if word in shown
-    ] == []
+    telling = estimator.model.manifest.name, "verage", "90%", "tage", "igns", "hatched", "raised"
+    assert [word for word in telling if word in shown] == []
     for host in grading.views.surfaces.values():
         assert (as_on_screen(host)[..., 1] > 150).mean() > 0.05
     keys("0")

@@ -34,7 +34,8 @@ def test_a_slide_rises_walks_the_stages_names_no_one_and_loops(viewer, clinic, m
     for _ in range(4):
         QTest.keyClick(presentation, Qt.Key.Key_PageDown)
         titles.append(presentation.title.text())
-    assert titles == ["Enhanced input", "Network stage 1", "Network stage 2", "Network stage 3"]
+    stages = [f"Network stage {number}" for number in (1, 2, 3)]
+    assert [title.partition(":")[0] for title in titles] == ["Enhanced input", *stages]
     assert (
         presentation.isFullScreen(),
         "Zebra" in texts(presentation),

@@ -93,19 +93,16 @@ def test_no_error_shows_until_the_map_is_confirmed_and_a_change_takes_that_back(
     assert "rror" not in visible_text(board)
 
 
-def test_a_sector_that_shows_only_its_range_does_not_give_its_value_away(
-    viewer, photo_file, tmp_path
-):
+def test_each_sectors_error_is_its_shown_value_less_the_oct(viewer, photo_file, tmp_path):
     np.save(tmp_path / "flat.npy", np.full((64, 64), 200.0))
     window = viewer(photo_file)
     board = attach(window, tmp_path / "flat.npy")
     confirm(window)
     sectors = window.session.estimate.sectors()
     for name, reading in sectors.items():
-        _, measured, error, _ = rows(board)[name.replace("_", " ").capitalize()]
-        shown = [reading.low_um, reading.high_um] if reading.range_only else [reading.value_um]
-        numbers = error.replace("−", "-").replace("≥", "").split(" to ")
-        assert (measured, list(map(int, numbers))) == ("200", [round(um) - 200 for um in shown])
+        shown, measured, error, _ = rows(board)[name.replace("_", " ").capitalize()]
+        assert shown.startswith(reading.value_text)
+        assert (measured, int(error.replace("−", "-"))) == ("200", round(reading.value_um) - 200)
     assert len(sectors) == 9
 
 

@@ -88,6 +88,11 @@ class FlatView(pg.GraphicsView):  # type: ignore[misc]
     def crop_in_view(self) -> Square | None:
         return UNIT_SQUARE
 
+    @property
+    def is_zoomed_in(self) -> bool:
+        seen = self.box.viewRect()
+        return bool(min(seen.width(), seen.height()) < 0.99 * self._home.width())
+
     def nudge(self, across: float, down: float) -> None:
         """Handle an arrow key, given in shares of the crop."""
         self._place.set(nudged(self._place.value or (0.5, 0.5), across, down))

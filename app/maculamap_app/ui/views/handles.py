@@ -4,10 +4,13 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QPainterPath
 
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import MIN_CROP_PX
 from maculamap_app.drawing.palette import SCREEN
+
+RIM_PX = 7
 
 
 class CropBox(pg.ROI):  # type: ignore[misc]
@@ -25,6 +28,8 @@ class CropBox(pg.ROI):  # type: ignore[misc]
         for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
             self.addScaleHandle(corner, (0.5, 0.5), lockAspect=True)
         self.is_dragged = False
+        self.is_hollow = False
+        """Only its rim is dragged, so that a drag inside it pans the view."""
         self.sigRegionChangeStarted.connect(self._start)
         self.sigRegionChanged.connect(self._report)
         self.sigRegionChangeFinished.connect(self._finish)
@@ -44,6 +49,14 @@ class CropBox(pg.ROI):  # type: ignore[misc]
         self.translatable = movable
         for handle in self.getHandles():
             handle.setVisible(movable)
+
+    def shape(self) -> QPainterPath:
+        path, box = QPainterPath(), self.boundingRect()
+        path.addRect(box)
+        if self.is_hollow:
+            rim = RIM_PX * self.pixelWidth()
+            path.addRect(box.adjusted(rim, rim, -rim, -rim))
+        return path
 
     def _start(self) -> None:
         self.is_dragged = True

@@ -10,19 +10,22 @@ from maculamap.thickness.etdrs import Sector
 from maculamap_app.drawing.oct_comparison import (
     COLUMNS,
     DIFFERENCE,
+    ESTIMATE_COLUMN,
     ESTIMATED,
     MEASURED,
     OctComparison,
+    Row,
 )
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.state import State
+from maculamap_app.ui.theme import DIM
 from maculamap_app.ui.views.camera import Camera
 from maculamap_app.ui.views.colour_bar import ColourBar
 from maculamap_app.ui.views.pane import Pane
 from maculamap_app.ui.views.scene_view import SceneView
 from maculamap_app.ui.views.surface_host import SurfaceHost
-from maculamap_app.ui.widgets import ElidedLabel, column, label, row
+from maculamap_app.ui.widgets import ElidedLabel, column, label, restyle, row
 
 
 class FlatPane(Pane):
@@ -70,11 +73,14 @@ class ErrorTable(QWidget):
                 grid.addWidget(cell, down, across)
         self.setLayout(column(grid, self.note, None))
 
-    def show_rows(self, rows: list[tuple[str, ...]], note: str) -> None:
+    def show_rows(self, rows: list[Row], note: str) -> None:
         for number, cells in enumerate(self.cells):
             for index, cell in enumerate(cells):
-                cell.setText(rows[number][index] if number < len(rows) else "")
-                cell.setVisible(number < len(rows))
+                shown = rows[number] if number < len(rows) else None
+                cell.setText(shown.cells[index] if shown else "")
+                cell.setVisible(shown is not None)
+                is_estimate = COLUMNS[index] == ESTIMATE_COLUMN
+                restyle(cell, DIM if shown and shown.is_dim and is_estimate else "")
         self.note.setText(note)
 
 

@@ -24,11 +24,11 @@ class SceneView(FlatView):
             text.setPos(*place)
 
     def show_scene(self, scene: Scene | None) -> None:
-        names = direction_names(scene.eye if scene else None)
+        names = direction_names(scene.directions_eye if scene else None)
         for text, name in zip(self.directions, names, strict=True):
             text.setText(name[0])
             text.setVisible(scene is not None)
         if scene:
-            self.picture.show_pixels(scene.colours, rect_of(UNIT_SQUARE))
+            self.picture.show_pixels(scene.flat_colours, rect_of(UNIT_SQUARE))
         else:
             self.picture.clear()

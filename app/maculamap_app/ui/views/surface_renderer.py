@@ -13,7 +13,7 @@ from PySide6.QtGui import QImage, QResizeEvent
 from pyvistaqt import QtInteractor
 from shiboken6 import isValid
 
-from maculamap.arrays import Array, fill_blanks, resize_square
+from maculamap.arrays import Array, resize_square
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.shapes import Place
 from maculamap.thickness.etdrs import direction_names
@@ -29,7 +29,7 @@ from maculamap.thickness.surface import (
     wall_mesh,
 )
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
-from maculamap_app.drawing.relief import WALL_RGB
+from maculamap_app.drawing.relief import WALL_RGB, opaque
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.ui.views.camera import Camera
 
@@ -86,8 +86,8 @@ class SurfaceActors:
         _fill(self._walls, wall_mesh(mesh))
         self._top.point_data.active_normals = surface_normals(mesh.points_mm)
         self._top.active_texture_coordinates = texture_coordinates(self._mesh_px)
-        self._texture.SetInputDataObject(pv.Texture(_opaque(scene.colours)).to_image())
-        for label, name in zip(self._labels, direction_names(scene.eye), strict=True):
+        self._texture.SetInputDataObject(pv.Texture(opaque(scene.colours)).to_image())
+        for label, name in zip(self._labels, direction_names(scene.directions_eye), strict=True):
             label.input = name
 
     def face(self, towards_camera: Array) -> None:
@@ -124,12 +124,6 @@ def _label(size: int) -> Any:
 
 def _fill(data: pv.PolyData, mesh: Mesh) -> None:
     data.shallow_copy(pv.PolyData.from_regular_faces(mesh.points_mm, mesh.triangles))
-
-
-def _opaque(colours: Array) -> Array:
-    """RGB with blanks filled in: transparent pixels are black, and would bleed into the rim."""
-    rgb = np.ascontiguousarray(colours[..., :3])
-    return fill_blanks(rgb, colours[..., 3] > 0) if colours.shape[2] == 4 else rgb
 
 
 class SurfaceRenderer:

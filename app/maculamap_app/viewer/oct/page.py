@@ -74,7 +74,7 @@ class OctPage(OctBoard):
         if reading and self.comparison and self.comparison.agreement and not math.isnan(oct_um):
             error = signed(reading.value_um - oct_um)
             difference = f"{error} µm, 90%: {error_range(reading, oct_um)}"
-        self.estimated.readout.setText(readout_text(reading) if reading else "")
+        self.estimated.readout.setText(readout_text(estimate, place) if estimate and place else "")
         self.measured.readout.setText("" if math.isnan(oct_um) else f"{measured_text(oct_um)} µm")
         self.difference.readout.setText(difference)
 

@@ -4,8 +4,12 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtGui import QColor, QShowEvent
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainterPath, QShowEvent
+from PySide6.QtWidgets import QGraphicsPathItem
 
+from maculamap.arrays import Array
+from maculamap.geometry.grid import FIELD_MM
 from maculamap.thickness.colours import MAX_THICKNESS_UM, TOPCON
 from maculamap.thickness.etdrs import direction_names
 from maculamap.thickness.profiles import SAMPLES, cross_section
@@ -24,6 +28,7 @@ class CrossSection(pg.PlotWidget):  # type: ignore[misc]
         self.setMouseEnabled(False, False)
         self.hideButtons()
         self.setYRange(0, MAX_THICKNESS_UM, padding=0.08)
+        self.setXRange(0, FIELD_MM, padding=0.01)
         self.getAxis("left").setTicks([TOPCON.ticks])
         self.setLabel("left", "µm")
         band = QColor(SCREEN.accent)
@@ -31,6 +36,10 @@ class CrossSection(pg.PlotWidget):  # type: ignore[misc]
         self.low, self.high = (pg.PlotCurveItem(pen=None) for _ in range(2))
         self.middle = pg.PlotCurveItem(pen=pg.mkPen(SCREEN.accent, width=2))
         self.addItem(pg.FillBetweenItem(self.low, self.high, band))
+        self.hatching = QGraphicsPathItem()
+        self.hatching.setPen(pg.mkPen(None))
+        self.hatching.setBrush(QBrush(QColor(SCREEN.quiet), Qt.BrushStyle.BDiagPattern))
+        self.addItem(self.hatching)
         self.addItem(self.middle)
         self.caption = pg.LabelItem(color=SCREEN.quiet, parent=self.getViewBox())
         self.caption.anchor((1, 1), (1, 1), (-4, 2))
@@ -49,6 +58,8 @@ class CrossSection(pg.PlotWidget):  # type: ignore[misc]
         if estimate is None:
             for curve in curves:
                 curve.setData([], [])
+            self.hatching.setPath(QPainterPath())
+            self.caption.setText("")
             return
         length_mm = math.dist(section.start, section.end) * estimate.macula.field_mm
         distances_mm = np.linspace(0, length_mm, SAMPLES)
@@ -57,9 +68,22 @@ class CrossSection(pg.PlotWidget):  # type: ignore[misc]
             profile = cross_section(values_um, section.start, section.end)
             known = np.isfinite(profile)
             curve.setData(distances_mm[known], profile[known])
+        hatched = cross_section(estimate.hatched.astype(np.float32), section.start, section.end)
+        self.hatching.setPath(_spans(hatched >= 0.5, distances_mm))
         self.setXRange(0, max(length_mm, 0.1), padding=0.01)
-        up, left, down, right = (name.lower() for name in direction_names(estimate.macula.eye))
+        names = direction_names(estimate.macula.directions_eye)
+        up, left, down, right = (name.lower() for name in names)
         across, downward = np.subtract(section.end, section.start)
         ends = (left, right) if abs(across) >= abs(downward) else (up, down)
         start, end = ends if max(across, downward, key=abs) >= 0 else ends[::-1]
         self.caption.setText(f"≈ mm, from {start} to {end}. The band is the 90% interval.")
+
+
+def _spans(chosen: Array, distances_mm: Array) -> QPainterPath:
+    """A rectangle of the plot's full height over each run of chosen samples."""
+    path, edges = QPainterPath(), np.flatnonzero(np.diff(chosen, prepend=False, append=False))
+    for start_mm, end_mm in zip(
+        distances_mm[edges[::2]], distances_mm[edges[1::2] - 1], strict=True
+    ):
+        path.addRect(QRectF(start_mm, 0, end_mm - start_mm, MAX_THICKNESS_UM))
+    return path

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from maculamap.errors import describe
 from maculamap.estimate.model import BUNDLED
+from maculamap.signs.model import bundled_signs_model
 from maculamap_app.ui.dialogs import MarkdownDialog
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.theme import ALARM
@@ -40,7 +41,8 @@ class Footer(QWidget):
 
     def show_card(self) -> None:
         try:
-            MarkdownDialog("Model card", self._models.current.card, self.window())
+            cards = self._models.current.card, bundled_signs_model().card
+            MarkdownDialog("Model card", "\n\n---\n\n".join(cards), self.window())
         except OSError as error:
             show_message(self.window(), describe(error))
 

@@ -1,12 +1,15 @@
-"""The patient's header, and the banner of refusals and warnings."""
+"""The patient's header, and the banner of signs, warnings and refusals."""
 
 from functools import partial
 
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
+from maculamap.clinic.examination import NOT_IDENTIFIED
 from maculamap.geometry.laterality import Eye
 from maculamap_app.drawing.palette import SCREEN
-from maculamap_app.ui.widgets import ElidedLabel, button, drop_down, label, row
+from maculamap_app.drawing.summary import source_label
+from maculamap_app.ui.views.summary_view import SummaryView
+from maculamap_app.ui.widgets import ElidedLabel, button, drop_down, restyle, row
 from maculamap_app.viewer.state.session import Session
 
 
@@ -26,38 +29,36 @@ class PatientHeader(QWidget):
     def _refresh(self) -> None:
         examination, path = self._session.examination, self._session.path
         taken = examination.photo.details.taken if examination else None
-        self.source.setText(" · ".join(str(part) for part in (taken, path and path.name) if part))
+        self.source.setText(source_label(taken, path.name if path else ""))
         self.eye.setVisible(examination is not None)
         if examination is None:
             self.patient.setText("Cannot be opened" if self._session.problem else "Opening…")
             return
-        self.patient.setText(examination.patient_label)
+        self.patient.setText(
+            examination.patient.full_label if examination.patient else NOT_IDENTIFIED
+        )
         self.eye.setText(f"{examination.eye_label} ▾")
-        style = "" if examination.patient else f"color: {SCREEN.quiet}"
-        if style != self.patient.styleSheet():
-            self.patient.setStyleSheet(style)
+        restyle(self.patient, "" if examination.patient else f"color: {SCREEN.quiet}")
 
 
-class Banner(QWidget):
-    """A refusal or the warnings. Its room is always kept, so that nothing jumps during a drag."""
+class Banner(SummaryView):
+    """What the photo shows, with its warnings, or why it has no estimate."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.message = label("", "caution", wrap=True)
-        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         self.anyway = button("Estimate anyway", session.estimate_anyway, raised=True)
         self.anyway.setToolTip("Use the dashed crop. The warning stays on every view and export.")
-        self.setLayout(row(self.message, self.anyway, grow=self.message))
-        self.setMinimumHeight(28)
+        self.upright = button("Turn upright (U)", session.turn_upright, raised=True)
+        for remedy in (self.upright, self.anyway):
+            self.beside_message.addWidget(remedy)
         session.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
         session = self._session
-        examination, estimate = session.examination, session.estimate
+        examination, scene = session.examination, session.scene
         refusal = examination.refusal if examination else ""
-        text = session.problem or refusal or " ".join(estimate.warnings if estimate else ())
-        self.message.setText(text)
-        self.message.setVisible(bool(text))
+        self.show_summary(scene.summary if scene else None, session.problem or refusal)
         self.anyway.setVisible(bool(refusal))
+        self.upright.setVisible(session.upright_turn is not None)

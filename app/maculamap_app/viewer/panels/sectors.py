@@ -4,8 +4,10 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from maculamap.estimate.readings import GRID
 from maculamap.thickness.etdrs import Sector, direction_names
-from maculamap_app.exports.panels import NO_SECTORS, RANGE_NOTE
-from maculamap_app.ui.widgets import column, label
+from maculamap_app.drawing.hatching import HATCHED_MARK, hatched_regions
+from maculamap_app.exports.panels import NO_SECTORS, sector_note
+from maculamap_app.ui.theme import DIM
+from maculamap_app.ui.widgets import column, label, restyle
 from maculamap_app.viewer.state.session import Session
 
 DIRECTIONS = ("superior", "left", "inferior", "right")
@@ -56,7 +58,8 @@ class SectorTable(QWidget):
     def _refresh(self) -> None:
         estimate = self._session.estimate
         readings = estimate.readings() if estimate and not self._withheld else {}
-        names = direction_names(estimate.macula.eye if estimate else None)
+        names = direction_names(estimate.macula.directions_eye if estimate else None)
+        hatched = hatched_regions(estimate) if estimate else set()
         for heading, name in zip(self._directions, names, strict=True):
             heading.setText(name)
         for region, cell in self.cells.items():
@@ -64,8 +67,9 @@ class SectorTable(QWidget):
             text = "blank" if readings else ""
             if reading:
                 text = reading.volume_text if region == GRID else reading.text
+                text += HATCHED_MARK * (region in hatched)
+            restyle(cell, DIM if region in hatched or (reading and reading.range_only) else "")
             cell.setText(text.replace(" µm", "") if self._is_narrow else text)
         self._table.setVisible(bool(readings))
-        self.note.setText(
-            self._withheld or (RANGE_NOTE if readings else NO_SECTORS if estimate else "")
-        )
+        note = "" if estimate is None else sector_note(estimate) if readings else NO_SECTORS
+        self.note.setText(self._withheld or note)

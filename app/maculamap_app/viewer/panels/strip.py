@@ -6,13 +6,13 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QFrame, QScrollArea
 
-from maculamap_app.drawing.canvas import to_qimage
+from maculamap_app.drawing.canvas import Canvas, to_qimage
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.ui.widgets import ElidedLabel, column, page_of, row
 from maculamap_app.viewer.state.session import Session
 
 TILE_PX, MIN_TILE_PX = 96, 72
-CAPTION_PX = 18
+CAPTION_PX, JOB_PX = 18, 16
 
 
 class Tile(QAbstractButton):
@@ -37,7 +37,7 @@ class Tile(QAbstractButton):
             if scene is None:
                 return
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(box, to_qimage(scene.colours))
+            painter.drawImage(box, to_qimage(scene.thumbnail))
             is_chosen = scene is self._session.scene
             if is_chosen or self.hasFocus():
                 painter.setPen(QPen(QColor(SCREEN.accent if is_chosen else SCREEN.text), 2))
@@ -45,6 +45,10 @@ class Tile(QAbstractButton):
             painter.setPen(QColor(SCREEN.text if is_chosen else SCREEN.quiet))
             caption_box = QRectF(0, box.bottom() + 2, self.width(), CAPTION_PX)
             painter.drawText(caption_box, Qt.AlignmentFlag.AlignCenter, scene.short_title)
+            if scene.job:
+                band, canvas = box.adjusted(0, side - JOB_PX, 0, 0), Canvas(painter, SCREEN)
+                canvas.fill(band, "#b0000000")
+                canvas.text(band, scene.job, 11, "white", Qt.AlignmentFlag.AlignCenter)
 
 
 class Strip(QScrollArea):

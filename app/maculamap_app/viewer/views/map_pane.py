@@ -2,7 +2,10 @@
 
 from PySide6.QtCore import Qt
 
-from maculamap.estimate.readings import Reading, reading_at
+from maculamap.estimate.estimator import Estimate
+from maculamap.estimate.readings import reading_at
+from maculamap.geometry.shapes import Place
+from maculamap_app.drawing.hatching import is_hatched_at
 from maculamap_app.drawing.scenes import ESTIMATE, WIDTH
 from maculamap_app.ui.views.colour_bar import ColourBar
 from maculamap_app.ui.views.pane import Pane
@@ -12,8 +15,13 @@ from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.views.map_view import MapView
 
 
-def readout_text(reading: Reading) -> str:
-    return f"{reading.value_text} µm, 90%: {reading.range_text}"
+def readout_text(estimate: Estimate, place: Place) -> str:
+    """The thickness at a place with its interval, or nothing where the map is blank."""
+    reading = reading_at(estimate, *place)
+    if reading is None:
+        return ""
+    hatched = "Hatched · " * is_hatched_at(estimate, place)
+    return f"{hatched}{reading.value_text} µm, 90%: {reading.range_text}"
 
 
 class MapPane(Pane):
@@ -45,9 +53,9 @@ class MapPane(Pane):
         session = self._session
         estimate, scene, place = session.estimate, session.scene, session.cursor.value
         reading = reading_at(estimate, *place) if estimate and place else None
-        if not (reading and scene and place):
+        if not (estimate and reading and scene and place):
             return ""
-        text = readout_text(reading)
+        text = readout_text(estimate, place)
         if scene.scale is None or scene in (session.scenes[ESTIMATE], session.scenes[WIDTH]):
             return text
         value_um = scene.value_at(place)

@@ -29,7 +29,11 @@ class PhotoPane(Pane):
         self._overlay = toggle(
             "Overlay", lambda on: options.update(overlay=on), "The map on the photo (O)"
         )
-        self._overlay.setProperty("role", "raised")
+        self._signs = toggle(
+            "Signs", lambda on: options.update(signs=on), "Outline the signs on the photo (K)"
+        )
+        for switch in (self._signs, self._overlay):
+            switch.setProperty("role", "raised")
         self._opacity = slider(
             "Overlay opacity",
             0,
@@ -40,19 +44,20 @@ class PhotoPane(Pane):
         self._opacity.setMaximumWidth(130)
         fit = button("Fit", self.view.go_home, "Show the whole photo (Home)")
         top = [ElidedLabel("heading", "Photo"), None, *self._tools.values()]
-        self.arrange(top, self.view, [self._overlay, self._opacity, None, fit])
-        options.changed.connect(self._refresh)
+        self.arrange(top, self.view, [self._signs, self._overlay, self._opacity, None, fit])
+        session.changed.connect(self._refresh)
         self._refresh()
 
     def _choose(self, tool: Tool, _on: bool) -> None:
-        self._options.update(tool=tool)
+        self.view.session.use_tool(tool)
         self._refresh()
         self.view.setFocus()
 
     def _refresh(self) -> None:
         options = self._options.value
         for tool, widget in self._tools.items():
-            widget.setChecked(tool is options.tool)
+            widget.setChecked(tool is self.view.session.tool)
+        self._signs.setChecked(options.signs)
         self._overlay.setChecked(options.overlay)
         self._opacity.setVisible(options.overlay)
         self._opacity.setValue(options.overlay_percent)

@@ -1,14 +1,17 @@
-"""The photo, with the crop, the landmarks, the overlay and the ruler."""
+"""The photo, with its signs, the crop, the landmarks, the overlay and the ruler."""
 
 import math
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter
 
 from maculamap.clinic.examination import Examination
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import MIN_CROP_PX
+from maculamap_app.drawing.canvas import Canvas
+from maculamap_app.drawing.marks import draw_legend
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.flat_view import NUDGE, FlatView, Picture, mark, rect_of
@@ -16,6 +19,7 @@ from maculamap_app.ui.views.handles import CropBox, DraggedLine
 from maculamap_app.viewer.state.options import Adjustment, Tool
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.views.adjusted_photo import AdjustedPhoto
+from maculamap_app.viewer.views.sign_marks import SignMarks
 
 RESIZE_STEP = 1.02
 
@@ -28,6 +32,7 @@ class PhotoView(FlatView):
         self.session = session
         self.pixels = AdjustedPhoto(self.picture, adjustment, self)
         self.overlay = self.add(Picture(), 1)
+        self.signs = self.add(SignMarks(), 4)
         self.crop_box = self.add(CropBox(), 10)
         self._marks = {
             Tool.FOVEA: self.add(mark("o", 9, pg.mkPen(SCREEN.accent, width=2)), 8),
@@ -50,7 +55,7 @@ class PhotoView(FlatView):
         return self.session.estimate.macula.crop if self.session.estimate else None
 
     def nudge(self, across: float, down: float) -> None:
-        examination, tool = self.session.examination, self.session.options.value.tool
+        examination, tool = self.session.examination, self.session.tool
         if examination is None:
             return
         crop = self.crop_box.square
@@ -67,11 +72,15 @@ class PhotoView(FlatView):
 
     def grow(self, steps: int) -> None:
         crop = self.crop_box.square
-        if self.session.options.value.tool is Tool.RULER:
+        if self.session.tool is Tool.RULER:
             start, end = self.ruler.ends
             self._set_ruler(start, Point(end.x + steps * NUDGE * crop.size_px, end.y))
         elif self.session.examination:
             self._set_crop(Square(crop.centre, max(crop.size_px * RESIZE_STEP**steps, MIN_CROP_PX)))
+
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:  # noqa: N802
+        corner = QPointF(0, self.viewport().height())
+        draw_legend(Canvas(painter, SCREEN), corner, self.signs.marks)
 
     def _refresh(self) -> None:
         examination, options = self.session.examination, self.session.options.value
@@ -90,6 +99,8 @@ class PhotoView(FlatView):
             item.setVisible(examination is not None and item is self.crop_box)
         estimate = self.session.estimate
         self.show_grid(estimate.macula if estimate and options.grid else None)
+        self.signs.show_signs(estimate if options.signs else None)
+        self.viewport().update()
         if examination is None:
             return
         crop = examination.crop_or_guess
@@ -98,19 +109,19 @@ class PhotoView(FlatView):
             self.ruler.place(crop.point_at(0.25, 0.75), crop.point_at(0.75, 0.75))
         if not self.crop_box.is_dragged and self.session.is_settled:
             self.crop_box.place(crop, is_guess=examination.estimate is None)
-        self.crop_box.set_movable(options.tool is Tool.CROP)
+        self.crop_box.set_movable(self.session.tool is Tool.CROP)
         for tool, point in self._landmarks(examination).items():
             if point:
                 self._marks[tool].setPos(QPointF(*point))
                 self._marks[tool].show()
         if options.overlay and (scene := self.session.scene):
-            self.overlay.show_pixels(scene.colours, rect_of(crop))
+            self.overlay.show_pixels(scene.flat_colours, rect_of(crop))
             self.overlay.setOpacity(options.overlay_percent / 100)
-        if options.tool is Tool.RULER:
+        if self.session.tool is Tool.RULER:
             self.ruler.show()
             self.ruler_text.show()
             self._measure()
-        marks_by_click = options.tool in self._marks
+        marks_by_click = self.session.tool in self._marks
         self.setCursor(Qt.CursorShape.CrossCursor if marks_by_click else Qt.CursorShape.ArrowCursor)
 
     def _landmarks(self, examination: Examination) -> dict[Tool, Point | None]:
@@ -136,11 +147,11 @@ class PhotoView(FlatView):
         self.session.correct(**marks, crop=None, whole=False)
 
     def _clicked(self, click: Any) -> None:
-        examination, tool = self.session.examination, self.session.options.value.tool
+        examination, tool = self.session.examination, self.session.tool
         if examination and tool in self._marks and click.button() == Qt.MouseButton.LeftButton:
             self._set_mark(tool, Point(*self.box.mapSceneToView(click.scenePos()).toTuple()))
             needs_disc = not self._landmarks(examination)[Tool.DISC]
-            self.session.options.update(tool=Tool.DISC if needs_disc else Tool.CROP)
+            self.session.use_tool(Tool.DISC if needs_disc else Tool.CROP)
 
     def _set_ruler(self, start: Point, end: Point) -> None:
         self.ruler.place(start, end)
@@ -157,6 +168,7 @@ class PhotoView(FlatView):
         )
 
     def _zoomed(self) -> None:
+        self.crop_box.is_hollow = self.is_zoomed_in
         if not self.is_home and self.box.width():
             screen_px = self.box.width() * self.devicePixelRatioF()
             self.pixels.zoomed_to(self.box.viewRect().width() / screen_px)

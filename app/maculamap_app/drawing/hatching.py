@@ -1,0 +1,63 @@
+"""The stripes over a part of a map whose thickness cannot be told, and which numbers lie there."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import Array, blur, resize_square
+from maculamap.estimate.estimator import Estimate
+from maculamap.estimate.readings import GRID, region_means
+from maculamap.geometry.shapes import Place
+
+HATCHED_PX = 384
+"""A hatched picture is at least this large, so that its stripes are sharp."""
+STRIPES, STRIPE_SHARE = 26, 0.36
+"""How many cross the map's side, and how much of the colour they cover."""
+STRIPE_RGB = (52, 56, 66)
+HATCHED_SECTOR_SHARE = 0.1
+HATCHED_MARK = "*"
+HATCHED_NOTE = f"{HATCHED_MARK} Hatched: thickness cannot be told there."
+DIM_NOTE = "Dim: no better than the average eye in testing."
+
+
+def with_hatching(colours: Array, hatched: Array | None, size_px: int = HATCHED_PX) -> Array:
+    """A square RGB or RGBA picture, with stripes where `hatched` is true."""
+    if hatched is None or not hatched.any():
+        return colours
+    size_px = max(size_px, len(colours))
+    picture = resize_square(colours, size_px)
+    soft = resize_square(blur(hatched.astype(np.float32), 0.6), size_px)
+    cover = _stripes(size_px) * np.clip(3 * soft - 1, 0, 1)
+    if picture.shape[2] == 4:
+        cover *= picture[..., 3] == 255
+    return cv2.blendLinear(_ink(size_px, picture.shape[2]), picture, cover, 1 - cover)
+
+
+def hatched_regions(estimate: Estimate) -> set[str]:
+    """The sectors of which over a tenth is hatched, and GRID if there is any."""
+    grid = estimate.macula.grid
+    if grid is None or not estimate.hatched.any():
+        return set()
+    shares = region_means(estimate.hatched.astype(np.float32), grid)
+    sectors = {region for region, share in shares.items() if share > HATCHED_SECTOR_SHARE}
+    return sectors | {GRID} if sectors else sectors
+
+
+def is_hatched_at(estimate: Estimate, place: Place) -> bool:
+    across, down = (int(part * len(estimate.hatched)) for part in place)
+    return bool(estimate.hatched[down, across])
+
+
+@lru_cache(maxsize=4)
+def _stripes(size_px: int) -> Array:
+    """How much of each pixel the diagonal stripes cover."""
+    period_px, steps = size_px / STRIPES, np.arange(size_px, dtype=np.float32)
+    off_middle_px = np.abs((steps + steps[:, None]) % period_px - period_px / 2)
+    cover: Array = np.clip((STRIPE_SHARE * period_px / 2 - off_middle_px) / 1.5 + 0.5, 0, 1)
+    return cover
+
+
+@lru_cache(maxsize=4)
+def _ink(size_px: int, channels: int) -> Array:
+    return np.full((size_px, size_px, channels), (*STRIPE_RGB, 255)[:channels], np.uint8)

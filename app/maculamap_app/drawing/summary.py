@@ -1,0 +1,76 @@
+"""What is said about one eye, in the same words in the window, on paper and in every file."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from maculamap.estimate.estimator import Estimate
+from maculamap.estimate.hatching import VISIBLE_RISE_UM
+from maculamap.photos.details import isolated
+
+NOT_RULED_OUT = "which does not rule out swelling"
+RAISED = "The map is raised up to {:.0f} µm at the lesions, by a rule not yet checked in µm."
+HATCHED = "{:.0%} of the map is hatched: it looks diseased, and its thickness cannot be told."
+NOT_RAISED = "No lesion was found that would raise the map."
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The sentences about one eye, in the order in which they are read."""
+
+    has_signs: bool
+    signs: str
+    figures: str
+    """The distance to the nearest exudate, and the swelling score."""
+    about_map: str
+    """Where the map is raised or hatched, and why."""
+    warnings: str
+    is_grave: bool
+    """The estimate may be wholly wrong, so the warnings are an alarm."""
+
+    @property
+    def details(self) -> str:
+        return f"{self.figures} {self.about_map}"
+
+    @property
+    def text(self) -> str:
+        return f"{self.signs} {self.details} {self.warnings}".rstrip()
+
+
+def summary_of(estimate: Estimate) -> Summary:
+    signs, exudate_mm = estimate.signs, estimate.exudate_mm
+    nearest = "" if exudate_mm is None else f"Nearest exudate {exudate_mm:.1f} mm from the fovea. "
+    return Summary(
+        has_signs=bool(signs),
+        signs=f"{signs.headline}." if signs else f"{signs.headline}, {NOT_RULED_OUT}.",
+        figures=f"{nearest}Swelling score {estimate.swelling_score:.2f}.",
+        about_map=_about_map(estimate),
+        warnings=" ".join(estimate.warnings),
+        is_grave=any(finding.is_grave for finding in estimate.findings),
+    )
+
+
+def sign_fields(estimate: Estimate) -> dict[str, str | float | None]:
+    """The signs as the columns of a table, rounded as they are shown."""
+    exudate_mm = estimate.exudate_mm
+    return {
+        "signs": ";".join(estimate.signs),
+        "swelling_score": round(estimate.swelling_score, 2),
+        "exudate_mm": None if exudate_mm is None else round(exudate_mm, 1),
+    }
+
+
+def source_label(taken: date | None, file_name: str) -> str:
+    """A photo's date and file name. A right-to-left name does not reorder the date."""
+    return " · ".join(str(part) for part in (taken, isolated(file_name)) if part)
+
+
+def _about_map(estimate: Estimate) -> str:
+    rise_um = float(np.nan_to_num(estimate.rise_um).max())
+    sentences = []
+    if rise_um >= VISIBLE_RISE_UM:
+        sentences.append(RAISED.format(rise_um))
+    if estimate.hatched.any():
+        sentences.append(HATCHED.format(max(estimate.hatched_share, 0.01)))
+    return " ".join(sentences) or NOT_RAISED

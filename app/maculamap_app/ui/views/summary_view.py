@@ -1,0 +1,55 @@
+"""What a photo shows and what that did to its map, with the warnings beside it."""
+
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy, QWidget
+
+from maculamap_app.drawing.palette import SCREEN
+from maculamap_app.drawing.summary import Summary
+from maculamap_app.ui.theme import ALARM
+from maculamap_app.ui.widgets import column, label, restyle, row
+
+NARROW_PX = 760
+"""Below this width the warnings go under the signs."""
+
+
+class SummaryView(QWidget):
+    """Room is kept for the usual sentences, so that the views under it hold still."""
+
+    def __init__(self, headline_px: int = 15) -> None:
+        super().__init__()
+        self._headline_px = headline_px
+        self.signs, self.details = label(wrap=True), label(wrap=True)
+        self.message = label("", "caution", wrap=True)
+        for text in (self.signs, self.details, self.message):
+            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
+        self._plate = QFrame()
+        self._plate.setLayout(column(None, self.signs, self.details, None, spacing=1))
+        self._plate.setContentsMargins(9, 3, 9, 3)
+        self.beside_message = row(self.message, grow=self.message)
+        self._parts = row(self._plate, self.beside_message, spacing=4)
+        self.setLayout(self._parts)
+
+    def show_summary(self, summary: Summary | None, instead: str = "") -> None:
+        """Show an eye's summary, or without one the reason that there is none."""
+        self.signs.setText(summary.signs if summary else "")
+        self.details.setText(summary.details if summary else "")
+        self.message.setText(summary.warnings if summary else instead)
+        self._plate.setVisible(summary is not None)
+        self.message.setVisible(bool(self.message.text()))
+        restyle(self.message, ALARM if summary and summary.is_grave else "")
+        if summary:
+            colour, ground = SCREEN.of_signs(are_seen=summary.has_signs)
+            restyle(self._plate, f".QFrame {{ background: {ground}; border-radius: 4px }}")
+            font = f"font-size: {self._headline_px}px; font-weight: 600"
+            restyle(self.signs, f"color: {colour}; {font}")
+        self._share_room()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_room()
+
+    def _share_room(self) -> None:
+        is_narrow, ways = self.width() < NARROW_PX, QBoxLayout.Direction
+        self._parts.setDirection(ways.TopToBottom if is_narrow else ways.LeftToRight)
+        self._parts.setStretch(0, 0 if is_narrow else 3)
+        self._parts.setStretch(1, 0 if is_narrow or not self.message.text() else 2)
+        self.setMinimumHeight(round(self._headline_px * (5.2 if is_narrow else 4)))

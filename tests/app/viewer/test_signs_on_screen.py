@@ -1,0 +1,158 @@
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QTextBrowser
+
+from driving import as_on_screen, dialog, drag, hover, press, settle, wait_until
+from maculamap import Eye
+from maculamap.clinic import examination as examinations
+from maculamap.signs.model import bundled_signs_model
+from maculamap.signs.names import Lesion, Sign
+from maculamap.thickness.colours import TOPCON
+from maculamap_app.drawing.canvas import to_array
+from maculamap_app.drawing.scenes import scenes_of, stage_key
+from maculamap_app.presentation.window import PresentationWindow
+from maculamap_app.ui.dialogs import MarkdownDialog
+from maculamap_app.ui.theme import ALARM, DIM
+from maculamap_app.ui.views.camera import PRESET_VIEWS
+from maculamap_app.viewer.state.options import Tab
+from maculamap_resources import DRAWN_SAMPLE_PHOTO
+from sick_eye import EXUDATE, MEMBRANE, SAID, exudate_outline, place_of, sickened, stripes
+from support import save
+
+
+@pytest.fixture
+def sick_eyes(monkeypatch):
+    real = examinations.estimate_macula
+    monkeypatch.setattr(examinations, "estimate_macula", lambda *given: sickened(real(*given)))
+
+
+def pixels_of(view):
+    return to_array(view.viewport().grab().toImage())
+
+
+def point_of(view, chosen):
+    across, down = place_of(chosen)
+    return view.point_at(QPointF(across * chosen.shape[1], down * chosen.shape[0]))
+
+
+def test_the_drawn_sample_has_its_exudates_marked_and_the_sample_has_no_signs(viewer, estimate):
+    window = viewer(DRAWN_SAMPLE_PHOTO)
+    signs = window.session.estimate.signs
+    assert (Sign.VASCULAR in signs, signs.lesion_masks[Lesion.EXUDATES].any()) == (True, True)
+    assert window.page.banner.signs.text().startswith("Signs: exudates or haemorrhage")
+    assert not estimate.signs
+
+
+@pytest.mark.usefixtures("sick_eyes")
+def test_signs_are_named_first_and_outlined_until_they_are_switched_off(viewer, photo_file):
+    window = viewer(photo_file)
+    banner, view = window.page.banner, window.page.photo.view
+    said = f"{banner.signs.text()} {banner.details.text()}"
+    assert [part for part in SAID if part not in said] == []
+    outlined = exudate_outline(pixels_of(view))
+    outlined[:, : outlined.shape[1] // 3] = False  # The legend and the disc's mark.
+    place = window.session.estimate.macula.crop.fractions_of(point_of(view, outlined))
+    assert place == pytest.approx(EXUDATE, abs=0.04)
+    assert [mark.style.label for mark in view.signs.marks] == ["Membrane, roughly", "Hard exudates"]
+    press(window, "K")
+    assert place_of(exudate_outline(pixels_of(view))) is None
+    assert banner.signs.isVisible()
+
+
+@pytest.mark.usefixtures("sick_eyes")
+def test_the_map_its_numbers_and_its_section_say_what_is_hatched(viewer, photo_file):
+    window = viewer(photo_file)
+    page, view = window.page, window.page.map.view
+    assert point_of(view, stripes(pixels_of(view))) == pytest.approx(MEMBRANE, abs=0.04)
+    for place, is_hatched in ((MEMBRANE, True), (EXUDATE, False)):
+        hover(view, *place)
+        assert page.map.readout.text().startswith("Hatched") == is_hatched
+    marked = {name for name, cell in page.sectors.cells.items() if cell.text().endswith("*")}
+    assert marked == {"outer_superior", "outer_left", "grid"}
+    assert {page.sectors.cells[name].styleSheet() for name in marked} == {DIM}
+    assert "* Hatched" in page.sectors.note.text()
+    page.open_tab(Tab.SECTION)
+    assert page.section.hatching.path().isEmpty()
+    window.viewer.section.update(start=(0, 0.25), end=(1, 0.25))
+    span = page.section.hatching.path().boundingRect()
+    assert (span.left(), span.right()) == pytest.approx((1.75 - 1.2, 1.75 + 1.2), abs=0.1)
+
+
+@pytest.mark.usefixtures("sick_eyes")
+def test_the_surface_and_the_presentation_are_hatched_and_name_the_signs(viewer, photo_file):
+    window = viewer(photo_file, with_3d=True)
+    window.viewer.camera.set(PRESET_VIEWS["above"][1])
+    across, down = place_of(stripes(as_on_screen(window.page.surface.host.view)))
+    assert (across < 0.42, down < 0.42) == (True, True)
+    press(window, "F5")
+    presentation = dialog(window, PresentationWindow)
+    wait_until(lambda: presentation.player.content)
+    slide = presentation.player.content
+    assert presentation.summary.signs.text() == SAID[0]
+    assert place_of(exudate_outline(slide.photo)) == pytest.approx(EXUDATE, abs=0.04)
+    assert place_of(stripes(slide.opening(1)[0].colours)) == pytest.approx(MEMBRANE, abs=0.04)
+
+
+def test_dragging_a_zoomed_photo_pans_and_only_the_crops_rim_moves_it(viewer, photo_file):
+    window = viewer(photo_file)
+    view, crop = window.page.photo.view, window.session.estimate.macula.crop
+    view.zoom(1.5)
+    before = view.box.viewRect().center()
+    drag(view, crop.point_at(0.4, 0.4), crop.point_at(0.5, 0.4))
+    settle(window)
+    assert window.session.estimate.macula.crop == crop
+    assert view.box.viewRect().center().x() < before.x() - 20
+    drag(view, crop.point_at(0.005, 0.3), crop.point_at(0.105, 0.3))
+    settle(window)
+    moved = window.session.estimate.macula.crop
+    assert moved.centre == pytest.approx(crop.point_at(0.6, 0.5), abs=4)
+
+
+def test_nasal_stays_on_the_discs_side_under_the_wrong_label(viewer, photo_file):
+    window = viewer(photo_file)
+    window.page.open_tab(Tab.SECTION)
+    press(window, "Shift+R")
+    assert window.session.estimate.macula.eye is Eye.OD
+    assert [text.toPlainText() for text in window.page.map.view.directions] == list("SNIT")
+    assert "from nasal to temporal" in window.page.section.caption.text
+
+
+def test_estimating_anyway_keeps_the_refusal_as_an_alarm(viewer, rgb, tmp_path):
+    window = viewer(save(tmp_path / "dark.png", rgb // 8))
+    message = window.page.banner.message
+    refusal = message.text()
+    press(window, "E")
+    assert window.session.estimate
+    assert refusal
+    assert (refusal in message.text(), message.styleSheet()) == (True, ALARM)
+
+
+def test_an_upside_down_photo_raises_an_alarm_that_offers_the_key(viewer, rgb, tmp_path):
+    level = np.ascontiguousarray(rgb[::-1, ::-1])
+    window = viewer(save(tmp_path / "turned.png", level))
+    banner = window.page.banner
+    assert ("upside down" in banner.message.text(), banner.message.styleSheet()) == (True, ALARM)
+    assert (banner.upright.isVisible(), "(U)" in banner.upright.text()) == (True, True)
+    banner.upright.click()
+    settle(window)
+    assert (banner.upright.isVisible(), banner.message.styleSheet()) == (False, "")
+
+
+def test_each_stage_is_captioned_with_its_job(estimate):
+    model = estimate.model
+    manifest = msgspec.structs.replace(model.manifest, stage_captions=("Far", "Near", "Nearest"))
+    captioned = replace(model, bundle=replace(model.bundle, manifest=manifest))
+    scene = scenes_of(replace(estimate, model=captioned), TOPCON)[stage_key(2)]
+    assert (scene.title, scene.job) == ("Network stage 2: near", "Near")
+
+
+def test_the_model_card_holds_the_signs_models_too(viewer):
+    window = viewer()
+    press(window, "F2")
+    card = dialog(window, MarkdownDialog).findChild(QTextBrowser).toPlainText()
+    assert window.viewer.model.manifest.name in card
+    assert bundled_signs_model().card.splitlines()[0].lstrip("# ") in card

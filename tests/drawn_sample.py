@@ -1,0 +1,35 @@
+"""Make the copy of the sample photo that has drawn lesions:
+
+python tests/drawn_sample.py
+"""
+
+import cv2
+import numpy as np
+
+from maculamap.arrays import resize_square, to_uint8
+from maculamap.geometry.grid import Grid
+from maculamap.photos.reading import load_photo
+from maculamap.training.signs import drawing
+from maculamap_resources import DRAWN_SAMPLE_PHOTO, SAMPLE_PHOTO
+from support import SAMPLE_FOVEA, save
+
+MACULA_PX, GRID = 710, Grid(384)
+EXUDATES_SEED, HAEMORRHAGE_SEED = 2, 24
+LABEL = "DRAWN LESIONS", "not a real disease"
+
+
+def drawn_sample():
+    rgb = load_photo(SAMPLE_PHOTO).reduced(1).copy()
+    blood, _ = drawing.haemorrhage(GRID, np.random.default_rng(HAEMORRHAGE_SEED))
+    lipid, _ = drawing.exudates(GRID, np.random.default_rng(EXUDATES_SEED))
+    left, top = (middle - MACULA_PX // 2 for middle in SAMPLE_FOVEA)
+    macula = rgb[top : top + MACULA_PX, left : left + MACULA_PX]
+    macula[:] = to_uint8(macula * resize_square(blood * lipid, MACULA_PX))
+    for number, line in enumerate(LABEL):
+        at, font = (14, 42 + 40 * number), cv2.FONT_HERSHEY_SIMPLEX
+        cv2.putText(rgb, line, at, font, 1.1 - 0.1 * number, (220, 220, 220), 2, cv2.LINE_AA)
+    return rgb
+
+
+if __name__ == "__main__":
+    save(DRAWN_SAMPLE_PHOTO, drawn_sample(), cv2.IMWRITE_JPEG_QUALITY, 90)

@@ -18,6 +18,8 @@ from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
 
 FIRST_SIZE = 1440, 860
+STORE_PATIENCE_S = 0.1
+"""How long the window waits for a lock. After that, it goes on and tries again later."""
 FIRST_PAINT_MS, LONGEST_WAIT_MS = 30, 500
 
 
@@ -28,7 +30,7 @@ def open_window(
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
     model, problem = (model, "") if model else last_chosen_model(settings, device)
-    viewer = ViewerModel(model, device, Store(folder), settings)
+    viewer = ViewerModel(model, device, Store(folder, STORE_PATIENCE_S), settings)
     try:  # First, so that the photo is estimated while the widgets are built.
         if paths:
             viewer.open(paths)

@@ -28,7 +28,8 @@ SUBMENUS: dict[str, tuple[str, Groups]] = {
 }
 MENUS: dict[str, Groups] = {
     "&File": [
-        ["file.open_photos", "file.open_folder", "file.open_sample", "file.pattern"],
+        ["file.open_photos", "file.open_folder", "file.pattern"],
+        ["file.open_sample", "file.open_drawn_sample"],
         ["file.next", "file.previous", "file.search"],
         ["exports", "export.print", "export.anonymous"],
         ["file.quit"],
@@ -37,7 +38,7 @@ MENUS: dict[str, Groups] = {
         ["edit.undo", "edit.redo"],
         [*TOOLS, "crop.automatic", "crop.whole", "crop.anyway"],
         ["turn.upright", "turns"],
-        ["eye.right", "eye.left", "edit.patient", "edit.delete_review"],
+        ["eye.right", "eye.left", "edit.patient", "edit.same_patient", "edit.delete_review"],
     ],
     "&View": [
         ["view.compare"],
@@ -61,6 +62,7 @@ Buttons = dict[str, str | Callable[[ViewerModel], str]]
 """Captions by action ID."""
 WELCOME_BUTTONS: Buttons = {
     "file.open_sample": "Open the sample photo",
+    "file.open_drawn_sample": "Open it with drawn lesions",
     "file.open_photos": "Open photos",
     "file.open_folder": "Open a folder",
 }
@@ -71,7 +73,11 @@ EYE_BUTTONS: Buttons = {
     "export.pdf": "Report",
     "present.photos": "Present",
 }
-COMPARISON_BUTTONS: Buttons = {"export.pdf": "Report", "view.compare": "Back to one photo"}
+COMPARISON_BUTTONS: Buttons = {
+    "edit.same_patient": "Same patient",
+    "export.pdf": "Report",
+    "view.compare": "Back to one photo",
+}
 
 KEYS = {
     "file.open_photos": ["Ctrl+O"],

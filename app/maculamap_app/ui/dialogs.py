@@ -1,9 +1,10 @@
 """The dialogs that every window shares. None blocks the event loop."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QColor, QTextCursor, QTextDocument, QTextTable
 from PySide6.QtWidgets import (
     QDialog,
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from maculamap.clinic.store import data_folder
 from maculamap_app.drawing.palette import SCREEN
 
 Buttons = QDialogButtonBox.StandardButton
@@ -111,7 +113,15 @@ def ask_where_to_save(
 def _file_dialog(
     parent: QWidget, title: str, mode: Mode, then: Callable[[list[Path]], object]
 ) -> QFileDialog:
+    _keep_history_private()
     dialog = QFileDialog(parent, title, fileMode=mode)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.accepted.connect(lambda: then([Path(name) for name in dialog.selectedFiles()]))
     return dialog
+
+
+def _keep_history_private() -> None:
+    """Have Qt write its dialog's folders, which may be named after patients, beside the reviews."""
+    with suppress(OSError):
+        data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(data_folder()))

@@ -46,7 +46,7 @@ class Models(QObject):
         try:
             stored = str(self._settings.value("recent_models", "{}"))
             return msgspec.json.decode(stored, type=dict[str, str])
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, RecursionError):
             return {}
 
     def choose(self, source: str | Path) -> None:

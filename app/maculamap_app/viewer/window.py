@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from maculamap.bundles.manifest import MANIFEST_FILE
-from maculamap_app.ui.widgets import column, page_of, row, show_message
+from maculamap_app.ui.widgets import column, message_box, page_of, row, show_message
 from maculamap_app.ui.worker import stop_background_work
 from maculamap_app.viewer.comparison import Comparison, Side
 from maculamap_app.viewer.exporter import Exporter
 from maculamap_app.viewer.eye_page import EyePage
 from maculamap_app.viewer.library.photo_list import PhotoList
+from maculamap_app.viewer.notices import NoticeBar
 from maculamap_app.viewer.panels.footer import Footer
 from maculamap_app.viewer.panels.welcome import Welcome
 from maculamap_app.viewer.state.viewer_model import ViewerModel
@@ -44,7 +45,10 @@ class Window(QMainWindow):
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.page)
-        body = row(self.photo_list, self.pages, spacing=12, grow=self.pages)
+        self.notices = NoticeBar(viewer)
+        self._may_lose_changes = False
+        shown = column(self.notices, self.pages, grow=self.pages)
+        body = row(self.photo_list, shown, spacing=12, grow=shown)
         central = page_of(column(body, self.footer, grow=body))
         central.setContentsMargins(10, 6, 10, 8)
         self.setCentralWidget(central)
@@ -97,12 +101,37 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.session.leaving.emit()
+        self.viewer.store.retry()
+        if self.viewer.store.unsaved.in_memory and not self._may_lose_changes:
+            event.ignore()
+            self._ask_before_losing_changes()
+            return
         self.viewer.settings.setValue("geometry", self.saveGeometry())
         for child in self.findChildren(QWidget):
             if child.isWindow() and child.isVisible():
                 child.close()
         stop_background_work(self, finishing=self.exporter.worker)
         super().closeEvent(event)
+
+    def _ask_before_losing_changes(self) -> None:
+        store = self.viewer.store
+        box = message_box(
+            self,
+            f"{store.save_error} Your latest changes are only in this window. "
+            "Once the disk can be written, they save themselves.",
+        )
+        notes = {change.key.file.path: change.after.notes for change in store.unsaved.in_memory}
+        box.setDetailedText("\n\n".join(f"{path}\n{text}" for path, text in notes.items()))
+        box.addButton("Quit and lose them", QMessageBox.ButtonRole.AcceptRole)
+        box.setDefaultButton(
+            box.addButton("Keep the window open", QMessageBox.ButtonRole.RejectRole)
+        )
+        box.accepted.connect(self._quit_anyway)
+        box.open()
+
+    def _quit_anyway(self) -> None:
+        self._may_lose_changes = True
+        self.close()
 
     def _refresh(self) -> None:
         viewer, catalogue = self.viewer, self.viewer.catalogue

@@ -1,111 +1,119 @@
-"""A clinic's folder as a list: whose each photo is, and which files are still being written."""
+"""A clinic's folder as a list: whose each photo is, and which photos are one patient's."""
 
-import time
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
 
-from maculamap.clinic.review import PhotoKey, photo_key
+from maculamap.clinic.keys import ReviewKey, Stamp, known_file, review_key, stamp_of, stored_path
+from maculamap.clinic.records import Index, choose
+from maculamap.clinic.review import Review
 from maculamap.errors import PhotoError
+from maculamap.geometry.laterality import Eye
+from maculamap.macula.turns import Turn
 from maculamap.photos.details import Details, Patient
-from maculamap.photos.folders import photo_paths
 from maculamap.photos.patterns import NamePattern
 from maculamap.photos.reading import load_photo, read_details
-
-SETTLING_SECONDS = 20
-"""How long a file that does not open must rest before it counts as complete."""
-
-
-class Stamp(NamedTuple):
-    size_bytes: int
-    modified_ns: int
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A row of the list: what a file says, under what its review says."""
+
     path: Path
     stamp: Stamp
     details: Details = field(default_factory=Details)
-
-    @property
-    def group(self) -> str:
-        """A key that one patient's photos share. A photo that is not identified has its own."""
-        return self.details.patient.key if self.details.patient else f"~{self.path}"
-
-    @property
-    def order(self) -> tuple[str, int, str, str]:
-        newest_first = -(self.details.taken or date.min).toordinal()
-        return self.group, newest_first, self.details.eye or "~", str(self.path)
+    turn: Turn = Turn.NONE
 
     def matches(self, words: Iterable[str]) -> bool:
         patient, taken, eye = self.details.patient, self.details.taken, self.details.eye
-        parts = patient and patient.label, taken, eye, self.path.name
+        parts = patient and patient.full_label, taken, eye, self.path.name
         text = " ".join(str(part) for part in parts if part).casefold()
         return all(word in text for word in words)
 
 
-def stamp_of(path: Path) -> Stamp:
-    with suppress(OSError):
-        status = path.stat()
-        return Stamp(status.st_size, status.st_mtime_ns)
-    return Stamp(0, 0)
+@dataclass(frozen=True, order=True)
+class Group:
+    """What one patient's photos share. A photo that is not identified has a group of its own."""
+
+    is_unidentified: bool
+    key: str
+    told_apart_by: tuple[tuple[str, str], ...] = ()
+    """This patient's side of each fact on which the photos under one ID disagree."""
 
 
-def identify(
-    entry: Entry, pattern: NamePattern, typed: Mapping[int, dict[PhotoKey, Patient]]
-) -> Entry:
-    """The entry with its patient, date and eye.
+def groups_of(entries: Iterable[Entry]) -> dict[Path, Group]:
+    """Each photo's group. Any two photos of a group are of one patient by `Patient.is_same`."""
+    patients = {entry.path: entry.details.patient or Patient() for entry in entries}
+    stated: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for patient in set(patients.values()):
+        for fact, value in patient.facts.items():
+            stated[patient.id, fact].add(value)
 
-    `typed` is grouped by file size, so that only a file which could match is read whole.
-    """
-    details = pattern.apply(entry.path, read_details(entry.path))
-    if candidates := typed.get(entry.stamp.size_bytes):
-        with suppress(OSError):
-            details = replace(
-                details, patient=candidates.get(photo_key(entry.path), details.patient)
-            )
-    return replace(entry, details=replace(details, dicom_study=()))
+    def group(path: Path, patient: Patient) -> Group:
+        if not patient.is_identified:
+            return Group(True, f"{patient.name.casefold() or '~'}\0{path}")
+        disputed = (item for item in patient.facts.items() if len(stated[patient.id, item[0]]) > 1)
+        return Group(False, patient.id, tuple(disputed))
 
-
-class FolderWatch:
-    """A watcher of folders.
-
-    It polls, because change notifications do not reach across network shares.
-    """
-
-    def __init__(self, inputs: Iterable[Path]) -> None:
-        self._inputs = list(inputs)
-        self._listed: dict[Path, Stamp] | None = None
-        self._arriving: dict[Path, tuple[Stamp, float]] = {}
-
-    def poll(self) -> dict[Path, Stamp]:
-        """The files to list now. A new or rewritten one waits until it is complete."""
-        present = {path: stamp_of(path) for path in photo_paths(self._inputs)}
-        if self._listed is None:
-            self._listed = present
-            return present
-        listed = {path: stamp for path, stamp in self._listed.items() if path in present}
-        arriving = {}
-        for path, stamp in present.items():
-            if listed.get(path) == stamp:
-                continue
-            earlier, since = self._arriving.get(path, (None, 0.0))
-            if earlier != stamp:
-                arriving[path] = stamp, time.monotonic()
-            elif time.monotonic() - since > SETTLING_SECONDS or _opens(path):
-                listed[path] = stamp
-            else:
-                arriving[path] = stamp, since
-        self._listed, self._arriving = listed, arriving
-        return listed
+    return {path: group(path, patient) for path, patient in patients.items()}
 
 
-def _opens(path: Path) -> bool:
-    try:
-        load_photo(path)
-    except PhotoError:
-        return False
-    return True
+def list_order(entry: Entry, group: Group) -> tuple[Group, int, str, str]:
+    """A sort key: by patient, then the newest first, then the right eye before the left."""
+    newest_first = -(entry.details.taken or date.min).toordinal()
+    return group, newest_first, entry.details.eye or "~", str(entry.path)
+
+
+class Relabelling:
+    """The saved patients, eyes and turns, for a list that cannot afford to decode every photo."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._labels = {
+            (file.path, file.size_bytes, record.patient, _labels(record.review))
+            for record in index.records
+            if _labels(record.review) != _labels(Review())
+            for file in record.files
+        }
+        self._paths = {label[0] for label in self._labels}
+        self._sizes = {label[1] for label in self._labels}
+
+    def affected(self, earlier: "Relabelling", entries: Iterable[Entry]) -> list[Entry]:
+        """The entries that may read otherwise now than they did with an earlier store."""
+        changed = self._labels ^ earlier._labels
+        if not changed:
+            return []
+        paths, sizes = {label[0] for label in changed}, {label[1] for label in changed}
+        return [e for e in entries if e.stamp.size_bytes in sizes or stored_path(e.path) in paths]
+
+    def review(self, entry: Entry) -> Review:
+        """An entry's review. Only a file that could have one is hashed."""
+        is_known_name = stored_path(entry.path) in self._paths
+        if not (is_known_name or entry.stamp.size_bytes in self._sizes):
+            return Review()
+        file = known_file(entry.path)
+        pixels = next((record.pixels for record in self._index.with_hash(file.sha256)), None)
+        if pixels is None and is_known_name:  # Its header may have been edited.
+            pixels = review_key(entry.path, load_photo(entry.path)).pixels
+        key = ReviewKey(pixels or "", entry.details.patient, file, entry.stamp)
+        return choose(key, self._index.with_hash(key.pixels, file.sha256)).review
+
+
+def _labels(review: Review) -> tuple[Patient | None, Eye | None, Turn]:
+    return review.patient, review.corrections.eye, review.corrections.turn
+
+
+def identify(entry: Entry, pattern: NamePattern, relabelling: Relabelling) -> Entry | None:
+    """The entry with its patient, date, eye and turn; None if its file is gone or has changed."""
+    details = replace(pattern.apply(entry.path, read_details(entry.path)), dicom_study=())
+    review = Review()
+    with suppress(PhotoError):
+        review = relabelling.review(replace(entry, details=details))
+    if stamp_of(entry.path) != entry.stamp:
+        return None
+    patient, eye = review.patient or details.patient, review.corrections.eye or details.eye
+    details = replace(details, patient=patient, eye=eye)
+    return replace(entry, details=details, turn=review.corrections.turn)

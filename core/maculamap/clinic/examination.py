@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from maculamap.clinic.review import PhotoKey, Review, photo_key
+from maculamap.clinic.keys import ReviewKey, review_key, stamp_of
+from maculamap.clinic.review import Review
 from maculamap.clinic.store import Store
 from maculamap.errors import PhotoError, RefusalError, StoreError
 from maculamap.estimate.estimator import Estimate, estimate_macula
@@ -32,7 +33,7 @@ class Examination:
     estimate: Estimate | None = None
     refusal: str = ""
     """Why there is no estimate."""
-    key: PhotoKey | None = None
+    key: ReviewKey | None = None
     """The review's key in the store; None where it is not a stored one."""
 
     @property
@@ -105,9 +106,15 @@ class Examination:
         return replace(self, review=review, estimate=estimate_macula(macula, model), refusal="")
 
 
-def examine(path: Path, review: Review, model: Model) -> Examination:
-    """Read and estimate a photo. Raises PhotoError for a file that cannot be read."""
+def read_photo(path: Path, pattern: NamePattern) -> Photo:
+    """A photo, with what its file's name adds to its header."""
     photo = load_photo(path)
+    return replace(photo, details=pattern.apply(path, photo.details))
+
+
+def examine(path: Path, review: Review, model: Model, photo: Photo | None = None) -> Examination:
+    """Estimate a photo, read from its file unless given. Raises PhotoError if it is unreadable."""
+    photo = photo or load_photo(path)
     return Examination(path, photo, detect(photo, review.corrections), review).revised(
         review, model
     )
@@ -115,13 +122,13 @@ def examine(path: Path, review: Review, model: Model) -> Examination:
 
 def examine_stored(path: Path, store: Store, pattern: NamePattern, model: Model) -> Examination:
     """Read and estimate a photo, with its saved review. A broken store does not hide the photo."""
-    photo = load_photo(path)
-    photo = replace(photo, details=pattern.apply(path, photo.details))
+    stamp = stamp_of(path)
+    photo = read_photo(path, pattern)
+    key = review_key(path, photo)
+    if key.stamp != stamp:
+        raise PhotoError("The file changed while it was being read.")
     try:
-        key = photo_key(path)
-        review = store.review(key)
-    except OSError as error:
-        raise PhotoError("The file was removed while it was being read.") from error
+        review = store.find(key).review
     except StoreError:
         review = Review()
     detection = detect(photo, Corrections(turn=review.corrections.turn))

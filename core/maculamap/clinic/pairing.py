@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from maculamap.clinic.examination import Examination
 from maculamap.geometry.laterality import Eye
+from maculamap.photos.details import Patient
 
 CANNOT_SHOW_CHANGE = "An estimate cannot show change between visits."
 
@@ -11,8 +12,10 @@ CANNOT_SHOW_CHANGE = "An estimate cannot show change between visits."
 @dataclass(frozen=True)
 class Pairing:
     is_same_patient: bool | None
-    """Whether both are of one patient; None where either is not identified."""
+    """Whether both are of one patient; None where that cannot be told."""
     are_both_eyes: bool
+    differences: tuple[str, ...] = ()
+    """What sets the two apart, where a shared ID or name makes them look like one."""
 
     @property
     def shows_sectors(self) -> bool:
@@ -25,14 +28,23 @@ class Pairing:
 
     @property
     def warning(self) -> str:
+        but = f": their files differ in {', '.join(self.differences)}" if self.differences else ""
         who = {
             True: "",
-            False: "These are different patients.",
-            None: "A patient is not identified, so these may be different patients.",
+            False: f"These are different patients{but}.",
+            None: "A patient is not identified by an ID, so these may be different patients.",
         }[self.is_same_patient]
         return f"{who} {'' if self.shows_sectors else CANNOT_SHOW_CHANGE}".strip()
 
 
 def pairing_of(first: Examination, second: Examination) -> Pairing:
-    is_same = first.patient.is_same(second.patient) if first.patient and second.patient else None
-    return Pairing(is_same, are_both_eyes={first.eye, second.eye} == set(Eye))
+    one, other = first.patient or Patient(), second.patient or Patient()
+    differences = one.differences(other)
+    look_alike = any(
+        fact in one.facts and one.facts[fact] == other.facts.get(fact) for fact in ("ID", "name")
+    )
+    return Pairing(
+        is_same_patient=False if differences else one.is_same(other) or None,
+        are_both_eyes={first.eye, second.eye} == set(Eye),
+        differences=tuple(differences) if look_alike else (),
+    )

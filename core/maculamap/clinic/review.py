@@ -1,18 +1,14 @@
-"""What a clinician saved about a photo. It is keyed by content, and so follows a moved file."""
+"""What a clinician saved about a photo, and how two changes to it are merged."""
 
-import hashlib
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import NamedTuple
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from maculamap.clinic.attachment import Attachment
 from maculamap.macula.placement import Corrections
 from maculamap.photos.details import Patient
 
-
-class PhotoKey(NamedTuple):
-    sha256: str
-    size_bytes: int
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -22,8 +18,47 @@ class Review:
     patient: Patient | None = None
     """The patient as typed in, who takes the place of the one in the file."""
     oct: Attachment | None = None
+    answered: tuple[str, ...] = ()
+    """The IDs of other reviews of these pixels that the user has taken over or turned down."""
+
+    @property
+    def is_empty(self) -> bool:
+        return replace(self, answered=()) == Review()
+
+    def merged(self, before: "Review", after: "Review") -> "Review":
+        """This review with the change from `before` to `after` made to it, and no other.
+
+        The turn, the crop and the marks change as one, since they share the turned photo's pixels.
+        """
+        three = self, before, after
+        placement = _latest(*(replace(one.corrections, eye=None) for one in three))
+        return Review(
+            replace(placement, eye=_latest(*(one.corrections.eye for one in three))),
+            merged_notes(*(one.notes for one in three)),
+            _latest(*(one.patient for one in three)),
+            _latest(*(one.oct for one in three)),
+            _latest(*(one.answered for one in three)),
+        )
 
 
-def photo_key(path: Path) -> PhotoKey:
-    with path.open("rb") as stream:
-        return PhotoKey(hashlib.file_digest(stream, "sha256").hexdigest(), stream.tell())
+def merged_notes(current: str, before: str, after: str) -> str:
+    """A three-way merge by lines. Where two people changed one line, both versions stay."""
+    if before in (current, after):
+        return _latest(current, before, after)
+    lines, old, new = (text.split("\n") if text else [] for text in (current, before, after))
+    kept = _without(lines[::-1], _without(old, new))[::-1]
+    return "\n".join(kept + _without(new, old))
+
+
+def _latest(current: Value, before: Value, after: Value) -> Value:
+    return current if after == before else after
+
+
+def _without(lines: list[str], unwanted: list[str]) -> list[str]:
+    """The lines, less the first occurrence of each unwanted one."""
+    counts, kept = Counter(unwanted), []
+    for line in lines:
+        counts[line] -= 1
+        if counts[line] < 0:
+            kept.append(line)
+    return kept

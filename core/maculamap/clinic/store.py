@@ -2,30 +2,41 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import fields
-from itertools import chain
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 from platformdirs import user_data_path
 
-from maculamap.clinic.review import PhotoKey, Review
-from maculamap.errors import StoreError
-from maculamap.photos.details import Patient
+from maculamap.clinic import tables
+from maculamap.clinic.keys import ReviewKey, stamp_of
+from maculamap.clinic.records import Found, Index
+from maculamap.clinic.review import Review
+from maculamap.clinic.unsaved import Change, UnsavedChanges
+from maculamap.errors import StoreError, reason
+from maculamap.files import printable
 
-MIGRATIONS = (
-    (
-        "CREATE TABLE IF NOT EXISTS review_fields "
-        "(sha256 TEXT, size_bytes INTEGER, field TEXT, value TEXT, PRIMARY KEY (sha256, field))",
-        "CREATE TABLE IF NOT EXISTS playlists (name TEXT PRIMARY KEY, content TEXT)",
-    ),
-)
-"""The statements that take a store from each format to the next. An empty file is format 0."""
-FORMAT_VERSION = len(MIGRATIONS)
+PASSING_CAUSES = {
+    sqlite3.SQLITE_BUSY: "are locked by another program",
+    sqlite3.SQLITE_FULL: "are on a full disk",
+    sqlite3.SQLITE_IOERR: "are on a disk that is full or failing",
+    sqlite3.SQLITE_READONLY: "are read-only",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened",
+}
 
 Playlist = TypeVar("Playlist")
+
+
+class StoreFault(StrEnum):
+    """The `id` of a StoreError."""
+
+    PASSING = auto()
+    """A lock, a full disk or a missing permission: the same call may work later."""
+    LASTING = auto()
+    """The file is damaged or of a newer format, and the way out is `Store.set_aside`."""
 
 
 def data_folder() -> Path:
@@ -33,82 +44,169 @@ def data_folder() -> Path:
 
 
 class Store:
-    """The store. Each call is a transaction on its own connection, so threads can share it."""
+    """The store. Each call has its own connection, so any thread may read while one saves.
 
-    def __init__(self, folder: Path) -> None:
-        self._path = folder / "reviews.sqlite"
+    Reading neither creates nor changes it, and takes in the changes that wait to be saved.
+    """
 
-    def review(self, key: PhotoKey) -> Review:
-        with self._connected() as database:
-            query = "SELECT json_group_object(field, json(value)) FROM review_fields WHERE sha256=?"
-            (content,) = database.execute(query, [key.sha256]).fetchone()
-            return msgspec.json.decode(content, type=Review)
+    def __init__(self, folder: Path, patience_s: float = 5.0) -> None:
+        self.path = folder / "reviews.sqlite"
+        self.unsaved = UnsavedChanges(folder / "unsaved")
+        self.save_error: StoreError | None = None
+        """Why changes are waiting, if any are."""
+        self._patience_s = patience_s
 
-    def save_review(self, key: PhotoKey, before: Review, after: Review) -> None:
-        """Write only what changed, so that one window's crop never undoes another's notes."""
-        changed = [
-            f.name for f in fields(Review) if getattr(before, f.name) != getattr(after, f.name)
-        ]
-        rows = [
-            (*key, name, msgspec.json.encode(getattr(after, name)).decode()) for name in changed
-        ]
-        with self._connected() as database:
-            database.executemany("REPLACE INTO review_fields VALUES (?, ?, ?, ?)", rows)
+    @property
+    def revision(self) -> object:
+        """A value that changes whenever what a read gives may have."""
+        return stamp_of(self.path), [change.id for change in self.unsaved.all()]
 
-    def delete_review(self, key: PhotoKey) -> None:
-        with self._connected() as database:
-            database.execute("DELETE FROM review_fields WHERE sha256=?", [key.sha256])
+    def find(self, key: ReviewKey) -> Found:
+        with self._reading() as database:
+            return tables.find(database, key)
 
-    def typed_patients(self) -> dict[PhotoKey, Patient]:
-        query = "SELECT sha256, size_bytes, value FROM review_fields WHERE field='patient'"
-        with self._connected() as database:
-            return {
-                PhotoKey(sha256, size_bytes): patient
-                for sha256, size_bytes, value in database.execute(query)
-                if (patient := msgspec.json.decode(value, type=Patient | None))
-            }
+    def find_unsaved(self, key: ReviewKey) -> Found:
+        """What the waiting changes alone say of a photo, for a store that cannot be read."""
+        with _copy_in_memory(None, self.unsaved.all()) as database:
+            return tables.find(database, key)
+
+    def index(self) -> Index:
+        with self._reading() as database:
+            return Index(tables.all_records(database))
+
+    def save(self, key: ReviewKey, before: Review, after: Review) -> None:
+        """Merge a change into a photo's review. If that fails, the change waits for `retry`."""
+        if before != after:
+            self.unsaved.add(key, before, after)
+            self.retry()
+
+    def retry(self) -> None:
+        """Save the changes that wait, whichever window made them."""
+        changes, self.save_error = self.unsaved.all(), None
+        if not changes:
+            return
+        try:
+            with self._writing() as database:
+                is_private = tuple(changes) == self.unsaved.in_memory
+                tables.apply(database, changes, only_once=not is_private)
+        except StoreError as error:
+            self.save_error = error
+            self.unsaved.write_out()
+        else:
+            self.unsaved.discard(changes)
+
+    def upgrade(self) -> None:
+        """Bring an older store up to date, if it can be written now. Reads are quicker after."""
+        with suppress(StoreError, OSError):
+            if self.path.exists():
+                with self._writing():
+                    pass
+
+    def remember(self, key: ReviewKey) -> bool:
+        """Note that a photo's review is now used with this file and patient; say if that worked."""
+        try:
+            with self._writing() as database:
+                if record := tables.find(database, key).record:
+                    tables.file_under(database, record.id, key, record)
+        except StoreError:
+            return False
+        return True
+
+    def set_aside(self) -> Path:
+        """Rename a damaged store, and start a new one with what can still be read of it."""
+        aside = self.path.with_stem(f"reviews-set-aside-{datetime.now():%Y%m%d-%H%M%S-%f}")
+        with self._translating_errors(), closing(sqlite3.connect(":memory:")) as rescued:
+            with closing(self._connect()) as damaged, rescued:
+                tables.salvage(damaged, rescued)
+            self.path.rename(aside)
+            with suppress(FileNotFoundError):
+                Path(f"{self.path}-journal").rename(f"{aside}-journal")
+            self._create()
+            with closing(self._connect()) as database:
+                rescued.backup(database)
+        self.retry()
+        return aside
 
     def playlists(self, kind: type[Playlist]) -> dict[str, Playlist]:
         """The saved playlists by name, as the dataclass that their presenter defines."""
-        with self._connected() as database:
+        with self._reading() as database:
             rows = database.execute("SELECT name, content FROM playlists ORDER BY name")
             return {name: msgspec.json.decode(content, type=kind) for name, content in rows}
 
     def save_playlist(self, name: str, playlist: object) -> None:
-        with self._connected() as database:
+        with self._writing() as database:
             content = msgspec.json.encode(playlist).decode()
             database.execute("REPLACE INTO playlists VALUES (?, ?)", [name, content])
 
     def delete_playlist(self, name: str) -> None:
-        with self._connected() as database:
+        with self._writing() as database:
             database.execute("DELETE FROM playlists WHERE name=?", [name])
 
     @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
-        try:
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not self._path.exists():
-                self._path.touch(mode=0o600)
-            with closing(sqlite3.connect(self._path)) as database, database:
-                database.execute("PRAGMA secure_delete = ON")
-                self._migrate(database)
-                yield database
-        except (OSError, sqlite3.Error, msgspec.DecodeError) as error:
-            raise StoreError(f"The reviews in {self._path} cannot be used: {error}.") from error
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        changes = self.unsaved.all()
+        with self._translating_errors():
+            if not self.path.exists():
+                with _copy_in_memory(None, changes) as copy:
+                    yield copy
+                return
+            with closing(self._connect()) as database:
+                database.execute("BEGIN")
+                if self._version(database) == len(tables.MIGRATIONS) and not changes:
+                    yield database
+                else:
+                    with _copy_in_memory(database, changes) as copy:
+                        yield copy
 
-    def _migrate(self, database: sqlite3.Connection) -> None:
-        """Bring an older store up to date, wholly or not at all."""
-        if self._version(database) == FORMAT_VERSION:
-            return
-        with database:
-            # Another window may be migrating too, so the version is read again under the lock.
-            database.execute("BEGIN IMMEDIATE")
-            for statement in chain(*MIGRATIONS[self._version(database) :]):
-                database.execute(statement)
-            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, which includes any migration: it happens wholly or not at all."""
+        with self._translating_errors():
+            self._create()
+            with closing(self._connect()) as database, database:
+                database.execute("PRAGMA secure_delete = ON")
+                database.execute("BEGIN IMMEDIATE")
+                self._version(database)
+                tables.migrate(database)
+                yield database
+
+    def _create(self) -> None:
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self.path.exists():
+            self.path.touch(mode=0o600)
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self.path, timeout=self._patience_s)
 
     def _version(self, database: sqlite3.Connection) -> int:
-        version: int = database.execute("PRAGMA user_version").fetchone()[0]
-        if version > FORMAT_VERSION:
-            raise StoreError(f"The reviews in {self._path} need a newer version of MaculaMap.")
+        if (version := tables.version_of(database)) > len(tables.MIGRATIONS):
+            raise self._error("need a newer version of MaculaMap", StoreFault.LASTING)
         return version
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise self._error(f"cannot be used: {reason(error)}", StoreFault.PASSING) from error
+        except (sqlite3.Error, msgspec.DecodeError, RecursionError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if cause := PASSING_CAUSES.get(code):
+                raise self._error(cause, StoreFault.PASSING) from error
+            raise self._error("are damaged", StoreFault.LASTING) from error
+
+    def _error(self, cause: str, fault: StoreFault) -> StoreError:
+        return StoreError(f"The saved reviews in {printable(self.path)} {cause}.", fault)
+
+
+@contextmanager
+def _copy_in_memory(
+    database: sqlite3.Connection | None, changes: list[Change]
+) -> Iterator[sqlite3.Connection]:
+    """The store as it will be once it is migrated and these changes are saved."""
+    with closing(sqlite3.connect(":memory:")) as copy:
+        if database:
+            database.backup(copy)
+        tables.migrate(copy)
+        tables.apply(copy, changes, only_once=False)
+        yield copy

@@ -39,7 +39,7 @@ class Patient:
     @property
     def full_label(self) -> str:
         """The label, with all else that tells two people apart."""
-        born = self.birth_date and f"born {self.birth_date}"
+        born = f"born {self.birth_date}" if self.birth_date else ""
         return " · ".join(filter(None, (self.label, isolated(self.issuer), born, self.sex)))
 
     @property
@@ -54,21 +54,22 @@ class Patient:
 
     def differences(self, other: "Patient") -> list[str]:
         """The facts that both state, and state differently."""
-        theirs = other._facts
-        return [fact for fact, value in self._facts.items() if theirs.get(fact, value) != value]
+        theirs = other.facts
+        return [fact for fact, value in self.facts.items() if theirs.get(fact, value) != value]
 
     def is_same(self, other: "Patient") -> bool:
         """Whether both are known to be one person: they share an ID, and differ in nothing."""
         return self.is_identified and other.is_identified and not self.differences(other)
 
     @property
-    def _facts(self) -> dict[str, object]:
+    def facts(self) -> dict[str, str]:
+        """What is stated, in a form that ignores case and the order of a name's words."""
         words = re.split(r"[\s,.^_-]+", unicodedata.normalize("NFKC", self.name).casefold())
         facts = {
-            "ID": self.is_identified and self.id,
+            "ID": self.id if self.is_identified else "",
             "issuer": self.issuer.casefold(),
-            "name": frozenset(filter(None, words)),
-            "birth date": self.birth_date,
+            "name": " ".join(sorted(set(filter(None, words)))),
+            "birth date": str(self.birth_date or ""),
             "sex": self.sex,
         }
         return {fact: value for fact, value in facts.items() if value}

@@ -58,7 +58,7 @@ def test_search(window):
 def test_a_new_photo_arrives_without_moving_the_selection(window, clinic, rgb):
     choose(window, "2")
     shown = window.session.examination
-    save_dicom(clinic / "new", rgb, PatientID="0")
+    save_dicom(clinic / "new", rgb, PatientID="1")
     wait_until(lambda: names(window)[0] == "new")
     assert (window.viewer.photos.selected, window.session.examination) == ([shown.path], shown)
 
@@ -71,7 +71,7 @@ def test_the_folder_the_pattern_and_a_typed_patient_come_back_at_the_next_launch
     assert pattern.preview.text().endswith("77, OS")
     pattern.accept()
     choose(window, "1")
-    window.session.edit(Review(patient=Patient("0")))
+    window.session.edit(Review(patient=Patient("1")))
     window.close()
     again = viewer()
     wait_until(lambda: names(again)[:2] == ["1", "77_OS.jpg"])

@@ -132,7 +132,7 @@ def test_a_photo_without_landmarks_asks_for_clicks(viewer, rgb, tmp_path):
     window = viewer(save(tmp_path / "no-disc.png", rgb * (np.arange(704) > 260)[:, None]))
     assert "mark the fovea" in window.page.banner.message.text()
     click(window.page.photo.view, 352, 350)
-    if window.viewer.options.value.tool is Tool.DISC:
+    if window.session.tool is Tool.DISC:
         click(window.page.photo.view, 112, 322)
     settle(window)
     macula = window.session.estimate.macula
@@ -229,7 +229,7 @@ def test_a_review_follows_a_renamed_photo_and_can_be_deleted(viewer, photo_file,
         "",
         Corrections(),
     )
-    assert again.viewer.store.review(again.session.examination.key) == Review()
+    assert again.viewer.store.find(again.session.examination.key).review == Review()
 
 
 def test_notes_typed_just_before_moving_on_stay_with_their_photo(viewer, photo_file, rgb):

@@ -6,13 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maculamap.clinic.attachment import SCAN_LIMITS_MM, Attachment
-from maculamap.clinic.review import PhotoKey, Review
+from maculamap.clinic.keys import MISSING, draft_key
+from maculamap.clinic.review import Review, merged_notes
 from maculamap.clinic.store import Store
 from maculamap.oct.maps import OctMap
 from maculamap.photos.details import Patient
 from strategies import corrections, eyes, quick, random_map, seeds, shares
 
-KEY = PhotoKey("ab" * 32, 1)
+KEY, OTHER = (draft_key(Path(name), MISSING) for name in "ab")
 attachments = st.builds(
     replace,
     st.builds(
@@ -23,7 +24,7 @@ attachments = st.builds(
     fovea=st.tuples(shares, shares),
     is_confirmed=st.booleans(),
 )
-patients = st.none() | st.builds(Patient, st.text(), st.text())
+patients = st.none() | st.builds(Patient, st.text(), st.text(), st.text(), st.dates())
 reviews = st.builds(Review, corrections, st.text(), patients, st.none() | attachments)
 
 
@@ -32,6 +33,17 @@ reviews = st.builds(Review, corrections, st.text(), patients, st.none() | attach
 def test_after_any_edits_the_store_holds_the_last_review_and_no_other_photos(edits):
     with tempfile.TemporaryDirectory() as folder:
         for before, after in zip([Review(), *edits], edits, strict=False):
-            Store(Path(folder)).save_review(KEY, before, after)
-        assert Store(Path(folder)).review(KEY) == edits[-1]
-        assert Store(Path(folder)).review(PhotoKey("cd" * 32, 1)) == Review()
+            Store(Path(folder)).save(KEY, before, after)
+        assert Store(Path(folder)).find(KEY).review == edits[-1]
+        assert Store(Path(folder)).find(OTHER).review == Review()
+
+
+texts = st.text("ab \n", max_size=8)
+
+
+@settings(quick, max_examples=200)
+@given(texts, texts, texts)
+def test_merged_notes_keep_every_line_that_either_side_added(before, theirs, mine):
+    merged = merged_notes(theirs, before, mine).split("\n")
+    for side in filter(None, (theirs, mine)):
+        assert set(side.split("\n")) - set(before.split("\n")) <= set(merged)

@@ -1,10 +1,14 @@
 """Actions that change a photo's review: its crop, eye and patient."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtWidgets import QMessageBox
 
+from maculamap.clinic.examination import Examination
+from maculamap.clinic.review import Review
 from maculamap.geometry.laterality import Eye
 from maculamap.macula.turns import Turn
 from maculamap.photos.details import Patient
@@ -12,6 +16,7 @@ from maculamap_app.ui.widgets import message_box
 from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction, has_photo
 from maculamap_app.viewer.patient_dialogs import PatientDialog
 from maculamap_app.viewer.state.options import Tool
+from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
 
@@ -54,21 +59,52 @@ def _turn(turn: Turn) -> Action:
 
 def _edit_patient(window: Window) -> None:
     session = window.viewer.active
-    examination = session.settled()
+    if examination := session.settled():
+        PatientDialog(examination.patient, _patient_setter(session, examination), window)
+
+
+def _join_patients(window: Window) -> None:
+    """Give both compared photos one patient, starting from all that either file says."""
+    setters = []
+    stated: dict[str, Any] = {}
+    for session in reversed(window.viewer.compared):
+        if examination := session.settled():
+            setters.append(_patient_setter(session, examination))
+            patient = examination.patient or Patient()
+            facts = vars(patient if patient.is_identified else replace(patient, id=""))
+            stated |= {field: value for field, value in facts.items() if value}
 
     def typed(patient: Patient | None) -> None:
-        if examination and session.path == examination.path:
-            is_the_files = patient == examination.photo.details.patient
-            session.edit(replace(session.review, patient=None if is_the_files else patient))
+        for setter in setters:
+            setter(patient)
 
-    PatientDialog(examination.patient if examination else None, typed, window)
+    PatientDialog(Patient(**stated), typed, window, joins=True)
+
+
+def _patient_setter(session: Session, examination: Examination) -> Callable[[Patient | None], None]:
+    """A function that sets this photo's patient, whatever is on screen by the time it is called."""
+    editor = session.editor
+
+    def set_patient(patient: Patient | None) -> None:
+        typed = None if patient == examination.photo.details.patient else patient
+        if editor:
+            session.change_review(lambda _: editor.edit(replace(editor.review, patient=typed)))
+
+    return set_patient
+
+
+def _may_be_one_patient(viewer: ViewerModel) -> bool:
+    pairing = viewer.pairing if viewer.is_comparing else None
+    return pairing is not None and not pairing.is_same_patient
 
 
 def _delete_review(window: Window) -> None:
+    session = window.viewer.active
+    session.leaving.emit()
     box = message_box(window, "Delete this photo's saved crop, eye, patient, notes and OCT map?")
     box.addButton("Delete", QMessageBox.ButtonRole.AcceptRole)
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
-    box.accepted.connect(window.viewer.active.delete_review)
+    box.accepted.connect(lambda: session.change_review(lambda editor: editor.edit(Review())))
     box.open()
 
 
@@ -94,5 +130,11 @@ ACTIONS: list[AnyAction] = [
     Action("eye.right", Eye.OD.label, partial(_set_eye, Eye.OD), has_photo),
     Action("eye.left", Eye.OS.label, partial(_set_eye, Eye.OS), has_photo),
     WindowAction("edit.patient", "Patient…", _edit_patient, has_photo),
-    WindowAction("edit.delete_review", "Delete this review…", _delete_review, has_photo),
+    WindowAction("edit.same_patient", "Same patient…", _join_patients, _may_be_one_patient),
+    WindowAction(
+        "edit.delete_review",
+        "Delete this review…",
+        _delete_review,
+        lambda viewer: viewer.active.editor is not None and not viewer.read_error,
+    ),
 ]

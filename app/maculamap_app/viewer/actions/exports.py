@@ -11,7 +11,8 @@ from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
 
 NOT_ONE_PATIENT = (
-    "A report of two photos needs the right and the left eye of one identified patient."
+    "A report of two photos needs the right and the left eye of one identified patient. "
+    "If these are one person, say so with Edit > Same patient."
 )
 
 
@@ -24,6 +25,9 @@ def _exportable(viewer: ViewerModel, *, both_eyes: bool) -> list[Examination]:
             return []
     else:
         examinations = list(filter(None, [viewer.active.settled()]))
+    if viewer.read_error:
+        viewer.failed.emit(f"{viewer.read_error} An export could name the wrong patient or eye.")
+        return []
     if refusal := next((one.refusal for one in examinations if one.refusal), None):
         viewer.failed.emit(str(refusal))
         return []

@@ -4,7 +4,7 @@ from maculamap_app.ui.dialogs import ask_for_files, ask_for_folder
 from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction
 from maculamap_app.viewer.patient_dialogs import PatternDialog
 from maculamap_app.viewer.window import Window
-from maculamap_resources import SAMPLE_PHOTO
+from maculamap_resources import DRAWN_SAMPLE_PHOTO, SAMPLE_PHOTO
 
 
 def _open_photos(window: Window) -> None:
@@ -28,6 +28,11 @@ ACTIONS: list[AnyAction] = [
     WindowAction("file.open_photos", "Open photos…", _open_photos),
     WindowAction("file.open_folder", "Open a folder…", _open_folder),
     Action("file.open_sample", "Open the sample photo", lambda viewer: viewer.open([SAMPLE_PHOTO])),
+    Action(
+        "file.open_drawn_sample",
+        "Open the sample with drawn lesions",
+        lambda viewer: viewer.open([DRAWN_SAMPLE_PHOTO]),
+    ),
     WindowAction("file.pattern", "File-name pattern…", _edit_pattern),
     Action("file.next", "Next photo", lambda viewer: viewer.photos.step(1)),
     Action("file.previous", "Previous photo", lambda viewer: viewer.photos.step(-1)),

@@ -12,6 +12,8 @@ from PySide6.QtWidgets import (
 )
 
 from maculamap.clinic.examination import NOT_IDENTIFIED
+from maculamap.photos.details import isolated
+from maculamap_app.drawing.canvas import legible
 from maculamap_app.drawing.palette import RAISED, SCREEN, SELECTED
 from maculamap_app.ui.widgets import column, label
 from maculamap_app.viewer.library.thumbnails import Thumbnails
@@ -19,6 +21,7 @@ from maculamap_app.viewer.state.photo_selection import Index, PhotoSelection
 
 ROW_PX, THUMBNAIL_PX = 58, 48
 LIST_WIDTH = 236
+OUTAGE = "The folder is out of reach or has been emptied. This is the list as it was."
 
 
 class RowPainter(QStyledItemDelegate):
@@ -32,7 +35,8 @@ class RowPainter(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         entries, number, box = self._rows.entries, index.row(), option.rect
         entry, thumbnail = entries[number], self._thumbnails.get(entries[number])
-        starts_group = number == 0 or entries[number - 1].group != entry.group
+        group = self._rows.groups[entry.path]
+        starts_group = number == 0 or self._rows.groups[entries[number - 1].path] != group
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(box, QColor(SELECTED))
         if starts_group and number:
@@ -43,16 +47,18 @@ class RowPainter(QStyledItemDelegate):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(picture, thumbnail.image)
 
-        details = entry.details
-        eye = details.eye or (thumbnail and thumbnail.pictured_eye)
-        facts = [details.taken, eye, thumbnail and not thumbnail.image and "cannot be opened"]
+        details, patient = entry.details, entry.details.patient
+        facts = [
+            details.taken,
+            details.eye or (thumbnail and thumbnail.pictured_eye),
+            *(value.upper() for fact, value in group.told_apart_by[:1] if fact != "name"),
+            patient and not patient.is_identified and "no ID",
+            thumbnail and not thumbnail.image and "cannot be opened",
+        ]
         lines = (
-            (
-                details.patient.label if details.patient else NOT_IDENTIFIED,
-                starts_group and details.patient,
-            ),
+            (patient.label if patient else NOT_IDENTIFIED, starts_group and patient),
             (" · ".join(str(fact) for fact in facts if fact), False),
-            (entry.path.name, False),
+            (isolated(entry.path.name), False),
         )
         width = box.right() - picture.right() - 12
         for line, (text, stands_out) in enumerate(lines):
@@ -62,19 +68,23 @@ class RowPainter(QStyledItemDelegate):
             painter.setFont(font)
             is_bright = stands_out or line == 1
             painter.setPen(QColor(SCREEN.text if is_bright else SCREEN.quiet))
-            shortened = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, width)
+            shortened = painter.fontMetrics().elidedText(
+                legible(text), Qt.TextElideMode.ElideMiddle, width
+            )
             painter.drawText(picture.right() + 9, box.top() + 17 + 16 * line, shortened)
 
 
 class PhotoList(QWidget):
     def __init__(self, photos: PhotoSelection) -> None:
         super().__init__()
-        self._photos, thumbnails = photos, Thumbnails(self)
+        self._photos = photos
+        self._thumbnails = thumbnails = Thumbnails(self)
         self._scrolled, self._was_at = 0, -1
         self.search = QLineEdit(
             placeholderText="Search patient, date or file", clearButtonEnabled=True
         )
         self.count = label("", "quiet")
+        self.outage = label(OUTAGE, "caution", wrap=True)
         self.view = QListView(uniformItemSizes=True)
         self.view.setAccessibleName("Photos")
         self.view.setModel(photos)
@@ -82,7 +92,8 @@ class PhotoList(QWidget):
         self.view.setItemDelegate(RowPainter(photos, thumbnails))
         self.view.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setLayout(column(self.search, self.view, self.count))
+        self.setLayout(column(self.search, self.view, self.outage, self.count))
+        self.outage.hide()
         self.setFixedWidth(LIST_WIDTH)
         self.search.textChanged.connect(photos.search)
         self.search.returnPressed.connect(self._choose_first)
@@ -107,6 +118,9 @@ class PhotoList(QWidget):
         self.view.verticalScrollBar().setValue(self._scrolled + moved)
         if self.search.text() != photos.query:
             self.search.setText(photos.query)
+        if self.outage.isVisibleTo(self) and not photos.catalogue.is_out_of_reach:
+            self._thumbnails.forget_failures()
+        self.outage.setVisible(photos.catalogue.is_out_of_reach)
         total = len(photos.catalogue.entries)
         shown = f"{len(photos.entries):,} of " if photos.query.strip() else ""
         self.count.setText(f"{shown}{total:,} photo{'' if total == 1 else 's'}")

@@ -1,8 +1,7 @@
 """Notes on the photo, which save themselves."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QFocusEvent, QGuiApplication
 from PySide6.QtWidgets import QPlainTextEdit
 
 from maculamap_app.viewer.state.session import Session
@@ -11,10 +10,13 @@ SAVE_AFTER_MS = 400
 
 
 class Notes(QPlainTextEdit):
+    """It takes text for any file, opened or not. Read-only, it would pass letters to shortcuts."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._photo: object = None
+        self._handed_in = ""
+        """The text before the typing that is not saved yet."""
         self.setPlaceholderText(
             "Notes on this photo. They save themselves, and appear on the report."
         )
@@ -24,8 +26,15 @@ class Notes(QPlainTextEdit):
         self._pause.timeout.connect(self._save)
         self.textChanged.connect(self._typed)
         session.leaving.connect(self._hand_in)
+        session.opened.connect(self._start_afresh)
         session.changed.connect(self._refresh)
+        session.edited.connect(self._refresh)
         self._refresh()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        # Otherwise the next photo's OCT could take this tab's place in the middle of a word.
+        self._session.options.update(beside_oct=False)
+        super().focusInEvent(event)
 
     def _typed(self) -> None:
         # Not restarted by each key, so that someone who never pauses is saved all the same.
@@ -33,19 +42,32 @@ class Notes(QPlainTextEdit):
             self._pause.start()
 
     def _hand_in(self) -> None:
+        if self.hasFocus():
+            QGuiApplication.inputMethod().commit()
         if self._pause.isActive():
-            self._pause.stop()
             self._save()
 
     def _save(self) -> None:
-        self._session.edit(replace(self._session.review, notes=self.toPlainText()))
+        self._pause.stop()
+        before, self._handed_in = self._handed_in, self.toPlainText()
+        self._session.write_notes(before, self._handed_in)
+
+    def _start_afresh(self) -> None:
+        """Also forget the box's own undo history, which holds the last patient's words."""
+        self._display("")
 
     def _refresh(self) -> None:
-        examination = self._session.examination
-        photo, notes = examination and examination.photo, self._session.review.notes
-        self.setReadOnly(examination is None)
-        is_outdated = not self._pause.isActive() and notes != self.toPlainText()
-        if photo is not self._photo or is_outdated:
-            self._photo = photo
-            self.setPlainText(notes)
-            self._pause.stop()
+        notes = self._session.review.notes
+        if not self._pause.isActive() and notes != self._handed_in:
+            self._display(notes)
+
+    def _display(self, notes: str) -> None:
+        position = len(notes.encode("utf-16-le")) // 2
+        if not self.textCursor().atEnd():
+            position = min(position, self.textCursor().position())
+        self.setPlainText(notes)
+        cursor = self.textCursor()
+        cursor.setPosition(position)
+        self.setTextCursor(cursor)
+        self._handed_in = notes
+        self._pause.stop()

@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 
 from maculamap.bundles.runners import work_alone
-from maculamap.clinic.catalogue import Stamp, stamp_of
 from maculamap.clinic.examination import Examination, examine_stored
+from maculamap.clinic.keys import Stamp, stamp_of
 from maculamap.clinic.store import Store
 from maculamap.estimate.model import Model
 from maculamap.photos.patterns import NamePattern

@@ -41,7 +41,6 @@ class Options:
     overlay_percent: int = 40
     grid: bool = False
     section: bool = False
-    tool: Tool = Tool.CROP
     beside_oct: bool = False
     """Where a photo has an OCT map, show that and the estimate in place of the usual views."""
     anonymous: bool = False

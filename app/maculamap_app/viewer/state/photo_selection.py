@@ -14,7 +14,7 @@ from PySide6.QtCore import (
     Signal,
 )
 
-from maculamap.clinic.catalogue import Entry
+from maculamap.clinic.catalogue import Entry, Group, groups_of, list_order
 from maculamap_app.viewer.state.catalogue import Catalogue
 
 Index = QModelIndex | QPersistentModelIndex
@@ -33,6 +33,7 @@ class PhotoSelection(QAbstractListModel):
         super().__init__(catalogue)
         self.catalogue = catalogue
         self.entries: list[Entry] = []
+        self.groups: dict[Path, Group] = {}
         self.current: Path | None = None
         self.query = ""
         self.selection = QItemSelectionModel(self, self)
@@ -65,7 +66,10 @@ class PhotoSelection(QAbstractListModel):
     def partner(self) -> Path | None:
         """The likeliest photo to compare with: the same patient's other eye, else a neighbour."""
         own = self.catalogue.entries.get(self.current) if self.current else None
-        others = [e for e in self.entries if own and e.group == own.group and e.path != own.path]
+        group = own and self.groups[own.path]
+        others = [
+            e for e in self.entries if self.groups[e.path] == group and e.path != self.current
+        ]
         if own and others:
             details = own.details
             return min(
@@ -105,7 +109,8 @@ class PhotoSelection(QAbstractListModel):
         if not self.catalogue.is_listed:
             self.current = None
         self.beginResetModel()
-        self.entries = sorted(matching, key=lambda entry: entry.order)
+        self.groups = groups_of(self.catalogue.entries.values())
+        self.entries = sorted(matching, key=lambda e: list_order(e, self.groups[e.path]))
         self.endResetModel()
         rows = {entry.path: number for number, entry in enumerate(self.entries)}
         if self.current in rows:

@@ -1,6 +1,6 @@
 """The photo that one set of views shows, and the changes that the user makes to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -10,8 +10,9 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from maculamap.clinic.examination import Examination
-from maculamap.clinic.review import Review
-from maculamap.errors import PhotoError, StoreError
+from maculamap.clinic.keys import MISSING, Stamp, draft_key, stamp_of
+from maculamap.clinic.review import Review, merged_notes
+from maculamap.errors import PhotoError
 from maculamap.estimate.estimator import Estimate
 from maculamap.geometry.shapes import Place
 from maculamap.macula.turns import Turn
@@ -21,6 +22,7 @@ from maculamap_app.ui.state import State
 from maculamap_app.ui.worker import Worker
 from maculamap_app.viewer.state.loader import Loader
 from maculamap_app.viewer.state.options import Options, Tool
+from maculamap_app.viewer.state.review_editor import ReviewEditor
 
 
 class Session(QObject):
@@ -28,8 +30,10 @@ class Session(QObject):
     """The examination, or the way that it is shown."""
     leaving = Signal()
     """Unsaved typing must be handed in now."""
-    patient_changed = Signal()
-    failed = Signal(str)
+    opened = Signal()
+    """Another file takes the place of the last."""
+    edited = Signal()
+    """The review, what is on offer for it, or whether it could be read."""
 
     def __init__(self, loader: Loader, options: State[Options], parent: QObject) -> None:
         super().__init__(parent)
@@ -39,8 +43,10 @@ class Session(QObject):
         self.examination: Examination | None = None
         self.problem = ""
         """Why the file did not open."""
-        self.review = Review()
-        """As the user last left it. The examination follows it within moments."""
+        self.editor: ReviewEditor | None = None
+        """Of the photo's review; until the file has opened, of a draft that takes only notes."""
+        self.is_replaced = False
+        """Whether the file has become something other than what is on screen."""
         self.scenes: dict[str, Scene] = {}
         self.tool = Tool.CROP
         self.shows_oct = False
@@ -48,15 +54,18 @@ class Session(QObject):
         self._loader = loader
         self._worker = Worker(self)
         self._awaited: Future[Examination] | None = None
-        self._saved = Review()
-        self._past: list[Review] = []
-        self._undone: list[Review] = []
+        self._stamp = MISSING
         self._revision = 0
         self._shown_revision = 0
         self._next_up: Sequence[Path] = ()
         self._scenes_show: tuple[Estimate | None, ColourScale | None] = None, None
         options.changed.connect(self._restyle)
         loader.models.changed.connect(self._follow_model)
+
+    @property
+    def review(self) -> Review:
+        """As the user last left it. The examination follows it within moments."""
+        return self.editor.review if self.editor else Review()
 
     @property
     def estimate(self) -> Estimate | None:
@@ -75,32 +84,73 @@ class Session(QObject):
         """The turn that would put the photo upright; None if it looks upright."""
         return self.examination.detection.upright_turn if self.examination else None
 
-    def use_tool(self, tool: Tool) -> None:
-        self.tool = tool
-        self.options.update(tool=tool)
-        self.changed.emit()
-
-    def turn(self, turn: Turn) -> None:
-        self.edit(replace(self.review, corrections=self.review.corrections.with_turn(turn)))
-
-    def turn_upright(self) -> None:
-        if self.upright_turn:
-            self.turn(self.upright_turn)
-
     def open(self, path: Path | None, next_up: Sequence[Path] = ()) -> None:
         self.leaving.emit()
-        self.path, self.problem, self.review = path, "", Review()
-        self._past, self._undone, self._next_up = [], [], next_up
+        self.path, self.problem, self.is_replaced, self._next_up = path, "", False, next_up
         self._shown_revision = self._revision = self._revision + 1
         self._hold(None)
         self.cursor.set(None)
-        self._awaited = self._loader.request(path, next_up) if path else None
+        self.editor = self._awaited = None
+        if path:
+            self._stamp = stamp_of(path)
+            self.editor = ReviewEditor(self._loader.store, draft_key(path, self._stamp))
+            self._awaited = self._loader.request(path, next_up)
+        self.opened.emit()
         if self._awaited and self._awaited.done():
             self._opened(self._awaited)
             return
         self._show(None)
         if self._awaited:
             self._worker.when_done(self._awaited, self._opened)
+
+    def reopen(self) -> None:
+        self.open(self.path, self._next_up)
+
+    def follow_file(self, stamp: Stamp) -> None:
+        """Notice a rewritten file. What is on screen stays unless it is still the same photo."""
+        if not self.path or self._awaited or stamp == self._stamp:
+            return
+        if (current := stamp_of(self.path)) in (self._stamp, MISSING):
+            return
+        self._stamp = current
+        self.leaving.emit()
+        if self.examination:
+            future = self._loader.request(self.path, self._next_up)
+            self._worker.when_done(future, partial(self._reread, self.editor))
+        elif self.review.notes:
+            self.is_replaced = True
+            self.changed.emit()
+        else:
+            self.reopen()
+
+    def change_review(self, change: Callable[[ReviewEditor], object]) -> None:
+        """Act on the review's editor, and bring the views up to date with what it did."""
+        if editor := self.editor:
+            before = editor.review, editor.offers, str(editor.read_error)
+            change(editor)
+            if editor.review != before[0]:
+                self._revise(editor.review)
+            if (editor.review, editor.offers, str(editor.read_error)) != before:
+                self.edited.emit()
+
+    def edit(self, review: Review) -> None:
+        if self.examination:
+            if review == self.review:
+                self._revise(review)  # A drag may have ended where it began.
+            self.change_review(lambda editor: editor.edit(review))
+
+    def write_notes(self, before: str, after: str) -> None:
+        """Save what was typed over `before`, which other windows may have changed meanwhile."""
+        review = replace(self.review, notes=merged_notes(self.review.notes, before, after))
+        self.change_review(lambda editor: editor.edit(review))
+
+    def undo(self) -> None:
+        self.leaving.emit()
+        self.change_review(ReviewEditor.undo)
+
+    def redo(self) -> None:
+        self.leaving.emit()
+        self.change_review(ReviewEditor.redo)
 
     def correct(self, *, final: bool = True, **changes: Any) -> None:
         """Change the crop, a mark or the eye. During a drag, only the final change is saved."""
@@ -121,59 +171,34 @@ class Session(QObject):
         if self.examination and self.examination.refusal:
             self.correct(crop=self.examination.crop_or_guess)
 
+    def turn(self, turn: Turn) -> None:
+        self.edit(replace(self.review, corrections=self.review.corrections.with_turn(turn)))
+
+    def turn_upright(self) -> None:
+        if self.upright_turn:
+            self.turn(self.upright_turn)
+
+    def use_tool(self, tool: Tool) -> None:
+        if tool is not self.tool:
+            self.tool = tool
+            self.changed.emit()
+
     def step_scene(self, steps: int) -> None:
         if self.scene:
             index = list(self.scenes.values()).index(self.scene)
             self.options.update(scene=list(self.scenes)[(index + steps) % len(self.scenes)])
 
-    def edit(self, review: Review) -> None:
-        if self.examination and review != self.review:
-            self._past.append(self.review)
-            self._undone.clear()
-        self._adopt(review)
-
-    def undo(self) -> None:
-        self._step(self._past, self._undone)
-
-    def redo(self) -> None:
-        self._step(self._undone, self._past)
-
-    def delete_review(self) -> None:
-        self.leaving.emit()
-        self.edit(Review())
-        if self.examination and self.examination.key:
-            try:
-                self._loader.store.delete_review(self.examination.key)
-            except StoreError as error:
-                self.failed.emit(str(error))
-
     def settled(self) -> Examination | None:
-        """The examination with every change applied, for exports."""
+        """The examination with every change applied, from any window, for exports."""
         self.leaving.emit()
+        self.change_review(ReviewEditor.refresh)
         model = self._loader.models.current
         return self.examination.revised(self.review, model) if self.examination else None
 
-    def _step(self, source: list[Review], target: list[Review]) -> None:
-        self.leaving.emit()
-        if source:
-            target.append(self.review)
-            self._adopt(source.pop())
-
-    def _adopt(self, review: Review) -> None:
-        if self.examination is None or self.examination.key is None:
-            return
-        before, self.review = self.review, review
-        try:
-            self._loader.store.save_review(self.examination.key, self._saved, review)
-            self._saved = review
-        except StoreError as error:
-            self.failed.emit(f"This change was not saved. {error}")
-        self._revise(review)
-        if before.patient != review.patient:
-            self.patient_changed.emit()
-
     def _opened(self, future: Future[Examination]) -> None:
         if future is not self._awaited:
+            if not future.exception() and (key := future.result().key):
+                ReviewEditor(self._loader.store, key)  # It takes in a draft that was left behind.
             return
         self._awaited = None
         try:
@@ -182,25 +207,33 @@ class Session(QObject):
             self.problem = str(error)
             self._show(None)
             return
+        self.leaving.emit()
+        if examination.key:
+            self.editor = ReviewEditor(self._loader.store, examination.key)
+            self._stamp = examination.key.stamp
         # It may have been prefetched before its review was last changed, here or in another window.
-        self.review = examination.review
-        try:
-            if examination.key:
-                self.review = self._loader.store.review(examination.key)
-        except StoreError as error:
-            self.failed.emit(str(error))
-        self._saved = self.review
         if self.review != examination.review:
             examination = examination.revised(self.review, self._loader.models.current)
-        self._show(examination)
         self._choose_tool(examination)
+        self._show(examination)
+
+    def _reread(self, editor: ReviewEditor | None, future: Future[Examination]) -> None:
+        if editor is None or editor is not self.editor:
+            return
+        key = None if isinstance(future.exception(), PhotoError) else future.result().key
+        self.is_replaced = not (key and key.is_same_photo(editor.key))
+        if key and not self.is_replaced:
+            editor.follow(key)
+            self._shown_revision = self._revision
+            self._hold(future.result().revised(self.review, self._loader.models.current))
+        self.changed.emit()
 
     def _choose_tool(self, examination: Examination) -> None:
         """Ask for a click on the fovea where none was found, and otherwise for none."""
         if examination.refusal and not examination.landmarks and not examination.detection.fault:
-            self.use_tool(Tool.FOVEA)
-        elif self.options.value.tool in (Tool.FOVEA, Tool.DISC):
-            self.use_tool(Tool.CROP)
+            self.tool = Tool.FOVEA
+        elif self.tool in (Tool.FOVEA, Tool.DISC):
+            self.tool = Tool.CROP
 
     def _revise(self, review: Review) -> None:
         if self.examination:
@@ -211,13 +244,15 @@ class Session(QObject):
     def _revised(self, revision: int, future: Future[Examination]) -> None:
         # Opening a photo moves the count on, so a result for the photo before is never shown.
         if revision > self._shown_revision:
-            self._shown_revision = revision
-            self._show(future.result())
+            self._shown_revision, examination = revision, future.result()
+            if self.examination and examination.detection.turn != self.examination.detection.turn:
+                self._choose_tool(examination)
+            self._show(examination)
 
     def _follow_model(self) -> None:
         """Estimate again. The old map goes at once, since the window names the new model."""
         if self._awaited:
-            self.open(self.path, self._next_up)
+            self.reopen()
         elif self.examination:
             self._shown_revision = self._revision
             self._hold(replace(self.examination, estimate=None))

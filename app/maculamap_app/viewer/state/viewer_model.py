@@ -5,16 +5,16 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from maculamap.clinic.examination import Examination
 from maculamap.clinic.pairing import Pairing, pairing_of
 from maculamap.clinic.store import Store
-from maculamap.errors import PatternError
+from maculamap.errors import PatternError, StoreError
 from maculamap.estimate.model import Model
 from maculamap.geometry.laterality import Eye
 from maculamap.photos.patterns import NamePattern
-from maculamap.thickness.colours import THICKNESS_SCALES, TOPCON, ColourScale
+from maculamap.thickness.colours import THICKNESS_SCALES, TOPCON
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.state import State
@@ -23,8 +23,10 @@ from maculamap_app.viewer.state.catalogue import Catalogue
 from maculamap_app.viewer.state.loader import Loader
 from maculamap_app.viewer.state.options import Adjustment, Options, Section
 from maculamap_app.viewer.state.photo_selection import PhotoSelection
+from maculamap_app.viewer.state.review_editor import ReviewEditor
 from maculamap_app.viewer.state.session import Session
 
+SYNC_MS = 1000
 NOTHING_TO_COMPARE = "Open a folder or two photos, to have something to compare with."
 
 
@@ -34,6 +36,7 @@ class ViewerModel(QObject):
     changed = Signal()
     """Anything that decides which page is shown, or which actions are available."""
     failed = Signal(str)
+    """A sentence for a dialog."""
     first_photo_chosen = Signal()
 
     def __init__(self, model: Model, device: str, store: Store, settings: QSettings) -> None:
@@ -41,7 +44,8 @@ class ViewerModel(QObject):
         self.store, self.settings = store, settings
         self.models = Models(model, device, settings, self)
         self.opengl = OpenGLSupport(self)
-        self.options = State(Options(scale=_saved_scale(settings)), self)
+        self.options = State(_saved_options(settings), self)
+        self._remembered = self.options.value
         self.adjustment = State(Adjustment(), self)
         self.section = State(Section(), self)
         self.camera = State(Camera(), self)
@@ -54,12 +58,16 @@ class ViewerModel(QObject):
         self.is_comparing = False
         self.active_side = 0
         self.models.refused.connect(self.failed)
-        self.options.changed.connect(self._remember_scale)
+        self.options.changed.connect(self._remember_options)
         self.adjustment.changed.connect(self.changed)
         self.pattern.changed.connect(self._follow_pattern)
         self.catalogue.changed.connect(self._listed)
-        self.catalogue.rewritten.connect(self._reopen)
         self.photos.chosen.connect(self._show_photo)
+        self._sync_timer = QTimer(self, interval=SYNC_MS)
+        self._sync_timer.timeout.connect(self.sync)
+        self._sync_timer.start()
+        store.upgrade()
+        store.retry()
 
     @property
     def model(self) -> Model:
@@ -85,6 +93,34 @@ class ViewerModel(QObject):
         """How the compared photos belong together, once both are open."""
         first, second = (session.examination for session in self.compared)
         return pairing_of(first, second) if first and second else None
+
+    @property
+    def read_error(self) -> StoreError | None:
+        """Why a photo on screen may lack some of its saved review."""
+        editors = (session.editor for session in self.sessions)
+        return next((one.read_error for one in editors if one and one.read_error), None)
+
+    def sync(self) -> None:
+        """Save the changes that wait, and take in those of other windows."""
+        had_error = self.store.save_error
+        self.store.retry()
+        for session in self.sessions:
+            session.change_review(ReviewEditor.refresh)
+        if had_error or self.store.save_error:
+            self.changed.emit()
+
+    def set_store_aside(self) -> None:
+        try:
+            aside = self.store.set_aside()
+        except StoreError as error:
+            self.failed.emit(str(error))
+            return
+        self.sync()
+        self.changed.emit()
+        self.failed.emit(
+            f"The file is kept as {aside.name}, in the same folder. "
+            "The new one holds your latest changes, and every review that could still be read."
+        )
 
     def open(self, inputs: Sequence[Path]) -> None:
         """Open photos and folders in place of what was open. Folders reopen at the next launch."""
@@ -141,8 +177,7 @@ class ViewerModel(QObject):
     def _new_session(self) -> Session:
         session = Session(Loader(self.models, self.store, self.pattern, self), self.options, self)
         session.changed.connect(self.changed)
-        session.failed.connect(self.failed)
-        session.patient_changed.connect(lambda: self.catalogue.read_again(session.path))
+        session.edited.connect(self.changed)
         return session
 
     def _show_photo(self, path: Path | None) -> None:
@@ -154,6 +189,9 @@ class ViewerModel(QObject):
 
     def _listed(self) -> None:
         self.changed.emit()
+        for session in self.sessions:
+            if session.path and (entry := self.catalogue.entries.get(session.path)):
+                session.follow_file(entry.stamp)
         path = self.session.path
         if path is None and self.photos.entries:
             self.photos.choose(self.photos.entries[0].path)
@@ -161,19 +199,19 @@ class ViewerModel(QObject):
         elif path and self.photos.current is None:
             self.photos.choose(path, quietly=True)
 
-    def _reopen(self, path: Path | None = None) -> None:
-        """Open that photo again if it is on screen, or else all that are."""
-        for session in self.sessions:
-            if path in (None, session.path):
-                session.open(session.path)
-
-    def _remember_scale(self) -> None:
-        if (scale := self.options.value.scale) is not _saved_scale(self.settings):
-            self.settings.setValue("scale", scale.name)
+    def _remember_options(self) -> None:
+        """Store only what this window has changed, since another may have changed the rest."""
+        options, before = self.options.value, self._remembered
+        if options.scale is not before.scale:
+            self.settings.setValue("scale", options.scale.name)
+        if options.anonymous != before.anonymous:
+            self.settings.setValue("anonymous", options.anonymous)
+        self._remembered = options
 
     def _follow_pattern(self) -> None:
         self.settings.setValue("pattern", self.pattern.value.text)
-        self._reopen()
+        for session in self.sessions:
+            session.reopen()
 
 
 def display_order(examination: Examination) -> tuple[bool, date]:
@@ -181,8 +219,9 @@ def display_order(examination: Examination) -> tuple[bool, date]:
     return examination.eye is not Eye.OD, examination.photo.details.taken or date.min
 
 
-def _saved_scale(settings: QSettings) -> ColourScale:
-    return next((one for one in THICKNESS_SCALES if one.name == settings.value("scale")), TOPCON)
+def _saved_options(settings: QSettings) -> Options:
+    scale = next((one for one in THICKNESS_SCALES if one.name == settings.value("scale")), TOPCON)
+    return Options(scale=scale, anonymous=bool(settings.value("anonymous", False, bool)))
 
 
 def _saved_pattern(settings: QSettings) -> NamePattern:

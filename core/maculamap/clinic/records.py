@@ -1,0 +1,93 @@
+"""Decide which of the saved reviews of some pixels belongs to a photo."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from maculamap.clinic.keys import KnownFile, ReviewKey, review_key, share_reviews
+from maculamap.clinic.review import Review
+from maculamap.photos.details import Patient
+from maculamap.photos.photo import Photo
+
+
+@dataclass(frozen=True)
+class Record:
+    """A saved review, with the pixels, the patient and the files that it is filed under."""
+
+    id: str
+    pixels: str
+    patient: Patient | None
+    files: tuple[KnownFile, ...]
+    review: Review
+
+    @property
+    def is_draft(self) -> bool:
+        return not any(file.sha256 for file in self.files)
+
+    @property
+    def paths(self) -> set[str]:
+        return {file.path for file in self.files if file.path}
+
+
+@dataclass(frozen=True)
+class Found:
+    """What is saved for a photo."""
+
+    record: Record | None = None
+    offers: tuple[Record, ...] = ()
+    """Reviews that only the user can say are this photo's, such as one under another ID."""
+    draft: Review = field(default_factory=Review)
+    """What was typed while this very file was loading."""
+
+    @property
+    def review(self) -> Review:
+        return self.record.review if self.record else Review()
+
+
+def choose(key: ReviewKey, candidates: Sequence[Record]) -> Found:
+    """Sort the records of a photo's pixels or bytes, and the drafts under its name."""
+    if not key.file.sha256:
+        return Found(next((one for one in candidates if one.pixels == key.pixels), None))
+    claims = {one.id: 0 if one.is_draft else _claim(key, one) for one in candidates}
+    own = max(
+        (one for one in candidates if claims[one.id]), key=lambda one: claims[one.id], default=None
+    )
+    draft = next((one for one in candidates if one.pixels == key.draft.pixels), None)
+    settled = {one.id for one in (own, draft) if one}.union(own.review.answered if own else ())
+    offers = (one for one in candidates if one.id not in settled and not one.review.is_empty)
+    return Found(own, tuple(offers), draft.review if draft else Review())
+
+
+def _claim(key: ReviewKey, record: Record) -> int:
+    """How well a record fits a photo of its pixels; 0 where the user must be asked."""
+    if key.patient is None and record.patient and key.file.path in record.paths:
+        return 3  # The same file, read without the pattern that names its patient.
+    if share_reviews(key.patient, record.patient):
+        return 2
+    # A review from before its only file had a patient, or from version 0.2.
+    return int(record.patient is None and record.paths <= {key.file.path})
+
+
+class Index:
+    """All saved reviews at one moment, less their OCT maps, for looking up many photos."""
+
+    def __init__(self, records: Iterable[Record] = ()) -> None:
+        self.records = [record for record in records if not record.is_draft]
+        self._by_hash: dict[str, dict[str, Record]] = defaultdict(dict)
+        for record in self.records:
+            for digest in (record.pixels, *(file.sha256 for file in record.files)):
+                if digest:
+                    self._by_hash[digest][record.id] = record
+
+    def find(self, path: Path, photo: Photo) -> Found:
+        """What is saved for a photo that was read from this file. With no reviews, this is free."""
+        if not self.records:
+            return Found()
+        key = review_key(path, photo)
+        return choose(key, self.with_hash(key.pixels, key.file.sha256))
+
+    def with_hash(self, *digests: str) -> list[Record]:
+        """The records of these pixels or files."""
+        found = (self._by_hash.get(digest, {}) for digest in digests)
+        return list({name: one for records in found for name, one in records.items()}.values())

@@ -14,17 +14,31 @@ from maculamap_resources import DRAWN_SAMPLE_PHOTO, SAMPLE_PHOTO
 from support import SAMPLE_FOVEA, save
 
 MACULA_PX, GRID = 710, Grid(384)
-EXUDATES_SEED, HAEMORRHAGE_SEED = 2, 24
+EXUDATES_SEED, HAEMORRHAGE_SEED, SCAR_SEED = 2, 24, 0
 LABEL = "DRAWN LESIONS", "not a real disease"
 
 
 def drawn_sample():
-    rgb = load_photo(SAMPLE_PHOTO).reduced(1).copy()
     blood, _ = drawing.haemorrhage(GRID, np.random.default_rng(HAEMORRHAGE_SEED))
     lipid, _ = drawing.exudates(GRID, np.random.default_rng(EXUDATES_SEED))
+    return _labelled(_sample_with(blood * lipid))
+
+
+def scarred_fellow_eye():
+    """The sample's mirror image with a drawn scar, whose map the manual shows hatched."""
+    scar = drawing.scar(GRID, np.random.default_rng(SCAR_SEED))
+    return _labelled(_sample_with(scar)[:, ::-1].copy())
+
+
+def _sample_with(factors):
+    rgb = load_photo(SAMPLE_PHOTO).reduced(1).copy()
     left, top = (middle - MACULA_PX // 2 for middle in SAMPLE_FOVEA)
     macula = rgb[top : top + MACULA_PX, left : left + MACULA_PX]
-    macula[:] = to_uint8(macula * resize_square(blood * lipid, MACULA_PX))
+    macula[:] = to_uint8(macula * resize_square(factors, MACULA_PX))
+    return rgb
+
+
+def _labelled(rgb):
     for number, line in enumerate(LABEL):
         at, font = (14, 42 + 40 * number), cv2.FONT_HERSHEY_SIMPLEX
         cv2.putText(rgb, line, at, font, 1.1 - 0.1 * number, (220, 220, 220), 2, cv2.LINE_AA)

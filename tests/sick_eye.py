@@ -18,7 +18,7 @@ SAID = (
     "Signs: exudates or haemorrhage, membrane.",
     "Nearest exudate 1.6 mm from the fovea. Swelling score 0.93.",
     "raised up to 60 µm at the lesions, by a rule not yet checked in µm",
-    "9% of the map is hatched",
+    "The hatched 9% of the map looks diseased",
 )
 
 

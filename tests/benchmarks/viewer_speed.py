@@ -16,6 +16,7 @@ from maculamap_app.desktop.launch import open_window
 from maculamap_app.ui.application import start_application
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.camera import Camera
+from maculamap_resources import DRAWN_SAMPLE_PHOTO
 
 FOLDER_SIZE = 5000
 
@@ -126,6 +127,10 @@ def measure(inputs):
     maps = NewMaps(window)
     yield Figure("Memory with one photo and 3D", memory_mb(), "MB")
     yield Figure("Map updates during a drag", updates_per_second(window, maps), "a second")
+
+    window.viewer.open([DRAWN_SAMPLE_PHOTO])
+    settle(window)
+    yield Figure("The same, with lesions outlined", updates_per_second(window, maps), "a second")
 
     def open_folder():
         window.viewer.open([folder])

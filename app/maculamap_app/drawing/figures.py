@@ -14,7 +14,9 @@ from maculamap_app.drawing.palette import ALARM_GROUND, ALARM_TEXT
 from maculamap_app.drawing.relief import Relief
 from maculamap_app.drawing.summary import Summary
 
-BAR_HEIGHT = 30
+BAR_HEIGHT, CAPTION_HEIGHT = 30, 22
+ROOM_FOR_WORDS = 200
+"""A lower relief has initials for its directions, since words would run into it."""
 INSET, PADDING, GAP = 10, 6, 4
 
 
@@ -79,13 +81,17 @@ class SummaryBox(NamedTuple):
 def draw_relief(
     canvas: Canvas, box: QRectF, relief: Relief, heights_um: Array, colours: Array, eye: Eye | None
 ) -> None:
-    """Draw a labelled surface. `relief` has the shape of `box`, at any resolution."""
+    """Draw a labelled surface, and its caption below `box`. `relief` has the shape of `box`."""
     canvas.picture(box, relief.render(heights_um, colours))
     size = int(np.clip(box.width() / 36, 10, 16))
     places = relief.label_pixels() * box.width() / relief.width_px
     for name, (x, y) in zip(direction_names(eye), places.tolist(), strict=True):
-        canvas.label(box.topLeft() + QPointF(x, y), name, size, canvas.palette.quiet)
+        text = name if box.height() >= ROOM_FOR_WORDS else name[0]
+        canvas.label(box.topLeft() + QPointF(x, y), text, size, canvas.palette.quiet)
     caption = f"{relief.field_mm:.1f} mm wide · height ×{relief.exaggeration:g} · on a flat base"
     canvas.label(
-        QPointF(box.center().x(), box.bottom() - size), caption, size, canvas.palette.quiet
+        QPointF(box.center().x(), box.bottom() + CAPTION_HEIGHT / 2),
+        caption,
+        size,
+        canvas.palette.quiet,
     )

@@ -18,7 +18,7 @@ STRIPE_RGB = (52, 56, 66)
 HATCHED_SECTOR_SHARE = 0.1
 HATCHED_MARK = "*"
 HATCHED_NOTE = f"{HATCHED_MARK} Hatched: thickness cannot be told there."
-DIM_NOTE = "Dim: no better than the average eye in testing."
+DIM_NOTE = "Dim: not shown to beat the average eye."
 
 
 def with_hatching(colours: Array, hatched: Array | None, size_px: int = HATCHED_PX) -> Array:

@@ -19,6 +19,7 @@ from maculamap.signs.signs import Signs
 from maculamap_app.drawing.canvas import Align, Canvas, new_picture, text_size
 from maculamap_app.drawing.palette import SCREEN
 
+REGION_ALPHA = 26
 ENLARGEMENT = 3
 """Masks are traced this much finer than they are, for round outlines."""
 CLEARANCE_PX = 2
@@ -77,7 +78,13 @@ def marks_of(signs: Signs) -> list[Mark]:
 def draw_marks(canvas: Canvas, crop: QRectF, marks: Sequence[Mark], width: float = 1.2) -> None:
     to_crop = QTransform(crop.width(), 0, 0, crop.height(), crop.left(), crop.top())
     for mark in marks:
-        canvas.painter.strokePath(to_crop.map(mark.path), mark.style.pen(width))
+        path = to_crop.map(mark.path)
+        if mark.style.dashes:
+            # A region may have holes, and a line alone would not say which side is meant.
+            tint = QColor(mark.style.colour)
+            tint.setAlpha(REGION_ALPHA)
+            canvas.painter.fillPath(path, tint)
+        canvas.painter.strokePath(path, mark.style.pen(width))
 
 
 def draw_legend(canvas: Canvas, corner: QPointF, marks: Sequence[Mark], size: int = 11) -> None:

@@ -17,8 +17,8 @@ from maculamap.thickness.illustrations import NOTICE, illustrations
 from maculamap_app.drawing.hatching import with_hatching
 from maculamap_app.drawing.summary import Summary, summary_of
 
-CHANGE = diverging(50, halfway_um=0.5)
-DIFFERENCE = diverging(50, halfway_um=25)
+CHANGE = diverging(200, halfway_um=3)
+DIFFERENCE = diverging(200, halfway_um=25)
 
 INPUT, ESTIMATE, FROM_AVERAGE_EYE, WIDTH = "input", "estimate", "difference", "width"
 

@@ -11,7 +11,7 @@ from maculamap.photos.details import isolated
 
 NOT_RULED_OUT = "which does not rule out swelling"
 RAISED = "The map is raised up to {:.0f} µm at the lesions, by a rule not yet checked in µm."
-HATCHED = "{:.0%} of the map is hatched: it looks diseased, and its thickness cannot be told."
+HATCHED = "The hatched {:.0%} of the map looks diseased, and its thickness cannot be told."
 NOT_RAISED = "No lesion was found that would raise the map."
 
 

@@ -9,7 +9,7 @@ from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.readings import GRID
 from maculamap.thickness.etdrs import Sector, direction_names
 from maculamap_app.drawing.canvas import Align, Canvas, grid_path
-from maculamap_app.drawing.figures import BAR_HEIGHT, draw_colour_bar, draw_relief
+from maculamap_app.drawing.figures import BAR_HEIGHT, CAPTION_HEIGHT, draw_colour_bar, draw_relief
 from maculamap_app.drawing.hatching import DIM_NOTE, HATCHED_MARK, HATCHED_NOTE, hatched_regions
 from maculamap_app.drawing.marks import draw_legend, draw_marks, marks_of
 from maculamap_app.drawing.relief import Relief
@@ -79,7 +79,7 @@ def draw_sectors(canvas: Canvas, box: QRectF, data: ExportData) -> None:
         direction_names(estimate.macula.directions_eye), COMPASS.values(), strict=False
     ):
         canvas.label(centre + QPointF(*way) * (radius + 12), name[0], 13, palette.accent, bold=True)
-    size, hatched = round(radius / 14), hatched_regions(estimate)
+    size, hatched = round(radius / 15), hatched_regions(estimate)
     for sector in Sector:
         distance = {"centre": 0, "inner": 0.455, "outer": 0.82}[sector.ring] * radius
         at = centre + QPointF(*COMPASS[sector.direction]) * distance
@@ -87,7 +87,7 @@ def draw_sectors(canvas: Canvas, box: QRectF, data: ExportData) -> None:
             value = reading.value_text + HATCHED_MARK * (sector in hatched)
             is_dim = reading.range_only or sector in hatched
             above, colour = at - QPointF(0, 0.7 * size), palette.quiet if is_dim else palette.text
-            canvas.label(above, value, size * 3 // 2, colour, bold=not is_dim)
+            canvas.label(above, value, size * 8 // 5, colour, bold=not is_dim)
             canvas.label(at + QPointF(0, 0.8 * size), reading.range_text, size, palette.quiet)
         else:
             canvas.label(at, "blank", size)
@@ -104,6 +104,7 @@ def draw_sectors(canvas: Canvas, box: QRectF, data: ExportData) -> None:
 
 def draw_surface(canvas: Canvas, box: QRectF, data: ExportData) -> None:
     macula, heights_um = data.estimate.macula, data.estimate.thickness_um
+    box = box.adjusted(0, 0, 0, -CAPTION_HEIGHT)
     px_per_unit = min(canvas.painter.transform().m11(), 2)
     size = (box.size() * px_per_unit).toSize()
     relief = Relief(macula.field_mm, size.width(), size.height())

@@ -9,9 +9,15 @@ from PIL import Image
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, pack_rgb, unpack_rgb
 from maculamap_app.drawing.canvas import Align, Canvas, new_picture, png_bytes
-from maculamap_app.drawing.figures import SummaryBox, draw_caution, draw_colour_bar, draw_relief
+from maculamap_app.drawing.figures import (
+    CAPTION_HEIGHT,
+    SummaryBox,
+    draw_caution,
+    draw_colour_bar,
+    draw_relief,
+)
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.relief import Relief
 from maculamap_app.drawing.scenes import Scene
@@ -20,7 +26,7 @@ from maculamap_app.exports.export_data import ExportData
 
 SHEET_WIDTH = 1720
 PANEL, GAP = 400, 24
-FRAME_WIDTH, RELIEF_HEIGHT = 800, 490
+FRAME_WIDTH, RELIEF_HEIGHT = 800, 470
 TITLE_HEIGHT, CAUTION_HEIGHT = 58, 46
 TURNTABLE_FRAMES = 72
 FRAME_MS = 90
@@ -63,10 +69,7 @@ def turntable_gif(scene: Scene, exaggeration: float) -> bytes:
     """One full turn that loops without a seam."""
     azimuths = np.arange(TURNTABLE_FRAMES) * 360 / TURNTABLE_FRAMES
     frames = (_turntable_frame(scene, exaggeration, azimuth) for azimuth in azimuths.tolist())
-    # One palette for all frames, or the colours would flicker. Each colour counts once, so that
-    # the narrow colour bar keeps its own.
-    seen = np.concatenate([_turntable_frame(scene, exaggeration, turn) for turn in (0, 180)])
-    palette = Image.fromarray(np.unique(seen.reshape(-1, 3), axis=0)[None]).quantize(255, kmeans=2)
+    palette = _gif_palette(scene, exaggeration)
     first, *rest = (
         Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
         for frame in frames
@@ -76,8 +79,22 @@ def turntable_gif(scene: Scene, exaggeration: float) -> bytes:
     return buffer.getvalue()
 
 
+def _gif_palette(scene: Scene, exaggeration: float) -> Image.Image:
+    """One palette for all frames, or the colours would flicker.
+
+    The frame's colours weigh as much as the surface's many, so that the colour bar keeps its own.
+    """
+    with _framed(scene, 1) as (canvas, _):
+        frame = canvas.pixels()
+    turns = np.concatenate([_turntable_frame(scene, exaggeration, turn) for turn in (0, 180)])
+    seen, kept = (np.unique(pack_rgb(picture)) for picture in (turns, frame))
+    colours = unpack_rgb(np.concatenate([seen, np.resize(kept, len(seen))])).astype(np.uint8)
+    return Image.fromarray(colours[None]).quantize(255, kmeans=2)
+
+
 def _turntable_frame(scene: Scene, exaggeration: float, azimuth_degrees: float) -> Array:
-    with _framed(scene, RELIEF_HEIGHT) as (canvas, box):
+    with _framed(scene, RELIEF_HEIGHT + CAPTION_HEIGHT + 6) as (canvas, box):
+        box.setHeight(RELIEF_HEIGHT)
         relief = Relief(
             scene.field_mm, FRAME_WIDTH, RELIEF_HEIGHT, exaggeration, azimuth_degrees - 20
         )

@@ -96,11 +96,11 @@ def _panels(left: float, top: float, *, is_alone: bool) -> list[Panel]:
     photo = QRectF(left, top, side, side)
     lower = photo.bottom() + HEADING + BAR_HEIGHT + 10
     room = NOTES_TOP - 8 - lower - HEADING
-    sectors = QRectF(left, lower, COLUMN, room if is_alone else 0.62 * room)
+    sectors = QRectF(left, lower, COLUMN, room if is_alone else 0.66 * room)
     surface = (
         sectors.translated(step, 0)
         if is_alone
-        else QRectF(left, sectors.bottom() + HEADING, COLUMN, 0.38 * room - HEADING)
+        else QRectF(left, sectors.bottom() + HEADING, COLUMN, 0.34 * room - HEADING)
     )
     return [
         ("Photo", panels.draw_photo if is_alone else panels.draw_crop, photo),

@@ -23,8 +23,9 @@ class SummaryView(QWidget):
         for text in (self.signs, self.details, self.message):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         self._plate = QFrame()
-        self._plate.setLayout(column(None, self.signs, self.details, None, spacing=1))
-        self._plate.setContentsMargins(9, 3, 9, 3)
+        lines = column(None, self.signs, self.details, None, spacing=1)
+        lines.setContentsMargins(9, 3, 9, 3)
+        self._plate.setLayout(lines)
         self.beside_message = row(self.message, grow=self.message)
         self._parts = row(self._plate, self.beside_message, spacing=4)
         self.setLayout(self._parts)
@@ -50,6 +51,8 @@ class SummaryView(QWidget):
     def _share_room(self) -> None:
         is_narrow, ways = self.width() < NARROW_PX, QBoxLayout.Direction
         self._parts.setDirection(ways.TopToBottom if is_narrow else ways.LeftToRight)
-        self._parts.setStretch(0, 0 if is_narrow else 3)
-        self._parts.setStretch(1, 0 if is_narrow or not self.message.text() else 2)
+        # Side by side, each takes the width at which both need about as many lines.
+        shares = 3 * len(self.details.text()), 2 * len(self.message.text())
+        for index, share in enumerate(shares):
+            self._parts.setStretch(index, 0 if is_narrow or not share else share + 60)
         self.setMinimumHeight(round(self._headline_px * (5.2 if is_narrow else 4)))

@@ -1,12 +1,14 @@
 """Drive a real window with the mouse and the keyboard."""
 
+import sqlite3
 import time
+from contextlib import closing, contextmanager
 
 import numpy as np
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QToolButton
 
 from maculamap_app.desktop.actions import ACTIONS
 from maculamap_app.drawing.canvas import to_array
@@ -123,3 +125,35 @@ def red_spot(rgb):
     rows, columns = np.nonzero((red > 110) & (red > 2 * green) & (red > 2 * blue))
     assert len(rows) > 5
     return columns.mean() / rgb.shape[1], rows.mean() / rgb.shape[0]
+
+
+def type_text(text):
+    """Type as a keyboard does: each key goes to whatever has the focus, or to a shortcut."""
+    for letter in text:
+        QTest.keyClick(QApplication.focusWindow(), letter)
+
+
+def click_notice(window, caption):
+    buttons = window.notices.findChildren(QToolButton)
+    QTest.mouseClick(next(b for b in buttons if b.isVisible() and b.text() == caption), LEFT)
+
+
+@contextmanager
+def locked(store, how="EXCLUSIVE"):
+    """Hold a store as a backup program might. An IMMEDIATE lock still lets others read."""
+    with closing(sqlite3.connect(store.path)) as database:
+        database.execute(f"BEGIN {how}")
+        yield
+
+
+@contextmanager
+def full_disk():
+    """Let this process write to no file."""
+    import resource  # Windows has none.
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -212,7 +212,7 @@ def test_setting_aside_rescues_the_reviews_around_the_damage(tmp_path):
     store = Store(tmp_path)
     keys = [replace(KEY, pixels=str(n), file=KnownFile(f"/{n}", str(n), n)) for n in range(12)]
     for key in keys:
-        store.save(key, Review(), Review(notes=f"note {key.pixels} " * 250))
+        store.save(key, Review(), Review(notes=f"note {key.pixels} " * 400))
     content = bytearray(store.path.read_bytes())
     page = content.index(b"note 5 ") // 4096 * 4096
     content[page : page + 4096] = b"\xff" * 4096

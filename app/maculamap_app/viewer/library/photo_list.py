@@ -78,7 +78,7 @@ class PhotoList(QWidget):
     def __init__(self, photos: PhotoSelection) -> None:
         super().__init__()
         self._photos = photos
-        self._thumbnails = thumbnails = Thumbnails(self)
+        self.thumbnails = thumbnails = Thumbnails(self)
         self._scrolled, self._was_at = 0, -1
         self.search = QLineEdit(
             placeholderText="Search patient, date or file", clearButtonEnabled=True
@@ -119,7 +119,7 @@ class PhotoList(QWidget):
         if self.search.text() != photos.query:
             self.search.setText(photos.query)
         if self.outage.isVisibleTo(self) and not photos.catalogue.is_out_of_reach:
-            self._thumbnails.forget_failures()
+            self.thumbnails.forget_failures()
         self.outage.setVisible(photos.catalogue.is_out_of_reach)
         total = len(photos.catalogue.entries)
         shown = f"{len(photos.entries):,} of " if photos.query.strip() else ""

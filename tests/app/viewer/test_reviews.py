@@ -226,7 +226,8 @@ def test_two_people_share_no_group_or_report_until_the_user_says_that_they_are_o
     photos = window.viewer.photos
     wait_until(lambda: all(entry.details.patient for entry in photos.entries))
     assert len(set(photos.groups.values())) == 2
-    press(window, "Ctrl+B", "Ctrl+R")
+    press(window, "Ctrl+B")
+    press(window, "Ctrl+R")
     assert message in window.comparison.message.text()
     assert "one identified patient" in answer(window)
     actions(window)["edit.same_patient"].trigger()

@@ -35,6 +35,8 @@ ESTIMATOR, SIGNS = Estimator(), bundled_signs_model()
 HEADING = "## With the bundled thickness model"
 RAISED_UM, TILE_PX = 40, 192
 CAOTHANG_PX, CAOTHANG_QUALITY = 512, 75
+PIT_LOST = {336, 337, 338, 339, 340, 341, 359, 362, 371, 378, 412, 417, 420, 426, 437, 438, 443}
+"""The clinic's photos with oedema whose B-scan has no pit: model-labelled, without estimates."""
 GROUPS = {
     "idrid": ("exudate grade 2",),
     "caothang": ("macular oedema", "vascular occlusion", "macular degeneration"),
@@ -216,7 +218,23 @@ def check_clinic(folder, sheets):
         (c for c in scored if c[0]["retinopathy"] != "none"), key=lambda c: c[0]["oct_dme"]
     )
     write_sheets([tile(e, f"{r['file']} oedema {r['oct_dme']}") for r, e in sick], sheets, "clinic")
-    return [table(areas), share_table("Clinic set", groups)]
+    return [table(areas), share_table("Clinic set", groups), pit_table(scored)]
+
+
+def pit_table(scored):
+    """The map's centre against its inner ring, by what the B-scan shows there."""
+    ratios = {"Oedema, no pit": [], "Oedema, with a pit": [], "No oedema": []}
+    lost, kept, dry = ratios.values()
+    for row, estimate in scored:
+        means = sector_means(estimate.thickness_um, estimate.macula.grid)
+        rim_um = np.mean([means[sector] for sector in Sector if sector.ring == "inner"])
+        with_oedema = lost if int(Path(row["file"]).stem) in PIT_LOST else kept
+        (with_oedema if row["oct_dme"] == "1" else dry).append((means[Sector.CENTRE], rim_um))
+    rows = [
+        (name, str(len(own)), *(f"{value_um:.0f}" for value_um in np.nanmean(own, axis=0)))
+        for name, own in ratios.items()
+    ]
+    return table([("B-scan (model-labelled)", "Photos", "Map's centre, µm", "Inner ring"), *rows])
 
 
 def main(data, sheets, *, with_clinic):

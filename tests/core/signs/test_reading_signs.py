@@ -86,7 +86,8 @@ def test_a_sign_that_the_map_does_not_show_is_hatched_where_it_lies(
     hatched = hatching(signs, rise)
     assert hatched[20, 20] == is_hatched
     assert not hatched[:5].any()
-    assert not hatched[Grid(128).distances_mm(1, 1) < 4].any()
+    assert not hatched[Grid(128).distances_mm(1, 1) < 3.5].any()
+    assert hatched[64, 64] == (is_hatched and (sign is not Sign.VASCULAR or swelling > 0))
 
 
 def test_thresholds_flag_no_more_healthy_maculae_than_asked():

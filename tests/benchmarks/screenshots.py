@@ -16,6 +16,7 @@ from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.review import Review
 from maculamap.estimate.model import load_model
 from maculamap.oct.maps import OctMap
+from maculamap.photos.reading import load_photo
 from maculamap.thickness.illustrations import illustrations
 from maculamap_app.desktop.launch import open_window
 from maculamap_app.exports.export_data import export_data_of
@@ -26,7 +27,7 @@ from maculamap_resources import DRAWN_SAMPLE_PHOTO
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from drawn_sample import drawn_sample, scarred_fellow_eye
+from drawn_sample import scarred_fellow_eye
 from driving import actions, pause, settle, wait_until
 from support import save_dicom
 
@@ -50,7 +51,8 @@ def main(out, scratch):
     shoot(out / "oct.jpg")
     window.session.undo()
 
-    for name, pixels in (("drawn exudates", drawn_sample()), ("drawn scar", scarred_fellow_eye())):
+    exudates = load_photo(DRAWN_SAMPLE_PHOTO).reduced(1)
+    for name, pixels in (("drawn exudates", exudates), ("drawn scar", scarred_fellow_eye())):
         patient = {"PatientName": "Drawn sample", "PatientID": "1"}
         save_dicom(scratch / "photos" / f"{name}.dcm", pixels, **patient)
     window.viewer.open([scratch / "photos"])

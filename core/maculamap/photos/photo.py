@@ -12,6 +12,7 @@ from maculamap.arrays import Array, blur, resize_square
 from maculamap.geometry.shapes import Point, Square
 from maculamap.photos.details import Details
 from maculamap.photos.field import photographed_area
+from maculamap.photos.writing import writing_mask
 
 OVERVIEW_MIN_PX = 700
 FIELD_MASK_PX = 256
@@ -24,7 +25,7 @@ class Patch:
 
     rgb: Array
     inside: Array
-    """True where the camera saw the eye; false on the border and beyond the picture's edge."""
+    """True where the camera saw the eye; false on the border, beyond it and under writing."""
 
     @property
     def retina(self) -> Array:
@@ -82,6 +83,18 @@ class Photo:
         """255 where the thumbnail shows the eye, and 0 on its border."""
         return photographed_area(self.thumbnail)
 
+    @cached_property
+    def _writing(self) -> Array | None:
+        return writing_mask(self.overview, self.field_mask)
+
+    @property
+    def has_writing(self) -> bool:
+        """Whether text was found burned into the retina. No patch counts it as `inside`."""
+        return self._writing is not None
+
+    def has_writing_in(self, square: Square) -> bool:
+        return bool(self._under_writing(square, FIELD_MASK_PX).any())
+
     @property
     def field_square(self) -> Square:
         """The smallest square around the photographed area."""
@@ -116,7 +129,7 @@ class Photo:
         oversampled_px = size_px * (oversampling if square.size_px > 1.25 * size_px else 1)
         rgb = self._warp(level, square, oversampled_px, cv2.BORDER_REPLICATE)
         inside = self._warp(self.field_mask, square, size_px, cv2.BORDER_CONSTANT) > 127
-        return Patch(resize_square(rgb, size_px), inside)
+        return Patch(resize_square(rgb, size_px), inside & ~self._under_writing(square, size_px))
 
     def anonymous_patch(self, square: Square, size_px: int, oversampling: int = 2) -> Patch:
         """A patch whose `inside` also omits the picture's corners, where cameras write text."""
@@ -126,6 +139,11 @@ class Photo:
         return Patch(
             patch.rgb, patch.inside & (np.hypot(across, down[:, None]) <= field.size_px / 2)
         )
+
+    def _under_writing(self, square: Square, size_px: int) -> Array:
+        if self._writing is None:
+            return np.zeros((size_px, size_px), bool)
+        return self._warp(self._writing, square, size_px, cv2.BORDER_CONSTANT) > 0
 
     def _warp(self, level: Array, square: Square, size_px: int, border: int) -> Array:
         across, down = level.shape[1] / self.width, level.shape[0] / self.height

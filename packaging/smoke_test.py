@@ -28,6 +28,7 @@ from maculamap.arrays import Array
 from maculamap_app.exports.formats import FORMATS
 from maculamap_resources import SAMPLE_PHOTO
 
+SMALL_HEIC = Path(__file__).resolve().parents[1] / "tests/core/photos/sample.heic"
 TIMEOUT_S = 300
 WINDOW_TIMEOUT_S = 60
 SETTLE_S = 10
@@ -52,10 +53,13 @@ def write_photos(folder: Path) -> int:
     (folder / "wavelet.jp2").write_bytes(imagecodecs.jpeg2k_encode(deep))
     (folder / "lossless.webp").write_bytes(imagecodecs.webp_encode(rgb, lossless=True, method=0))
     tifffile.imwrite(folder / "lzw.tif", deep, photometric="rgb", compression="lzw")
+    Image.fromarray(rgb).save(folder / "phone.avif", quality=90, speed=10)
     wavelet = imagecodecs.jpeg2k_encode(rgb, codecformat="J2K", mct=False)
     write_dicom(folder / "plain.dcm", rgb, uid.ExplicitVRLittleEndian, None)
     write_dicom(folder / "jpeg-ls.dcm", rgb, uid.JPEGLSLossless, imagecodecs.jpegls_encode(rgb))
     write_dicom(folder / "jpeg-2000.dcm", rgb, uid.JPEG2000Lossless, wavelet)
+    quick = imagecodecs.htj2k_encode(rgb, rgb=False)
+    write_dicom(folder / "htj2k.dcm", rgb, uid.HTJ2KLossless, quick)
     return len(list(folder.iterdir()))
 
 
@@ -97,12 +101,19 @@ def check_predict(command: list[str]) -> None:
     require(len(rows) == count, f"predict listed {len(rows)} of {count} photos.")
     for row in rows:
         require(row["eye"] == "OS", f"{row['file']} is not a left eye.")
+        require(0 <= float(row["swelling_score"]) <= 1, f"{row['file']} has no swelling score.")
         apart_um = abs(int(row["centre_um"]) - int(rows[0]["centre_um"]))
         require(apart_um <= SAME_UM, f"{row['file']} is {apart_um} µm from the same photo.")
         for suffix in (suffix for export in FORMATS.values() for suffix in export.suffixes):
             path = Path("results", row["result"] + suffix)
             require(path.exists() and path.stat().st_size, f"{path.name} was not written.")
     print(f"predict: {count} kinds of file agree, each written in {len(FORMATS)} formats")
+
+
+def check_heic(command: list[str]) -> None:
+    """Nothing here may write HEVC, so this is the tests' small copy of the sample."""
+    call(command, "predict", str(SMALL_HEIC), "--out=phone", "--crop=whole", "--export=npz")
+    require(Path("phone/sample.npz").exists(), "HEIC was not read.")
 
 
 def check_research_commands(command: list[str]) -> None:
@@ -163,6 +174,7 @@ def main() -> None:
         try:
             check_doctor(command, with_window=not options.no_window)
             check_predict(command)
+            check_heic(command)
             check_research_commands(command)
             if not options.no_window:
                 check_viewer(command, options.screenshot)

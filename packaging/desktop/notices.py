@@ -27,6 +27,7 @@ GPL_LIBRARIES = re.compile(
 )
 MISSING_TEXTS = {
     "pyside6_essentials": ("LGPL-3.0", "GPL-3.0", "ICU"),
+    "pi_heif": ("LGPL-3.0",),
     "shiboken6": ("LGPL-3.0",),
 }
 """For wheels that hold no text of their licence. The LGPL is written as additions to the GPL."""
@@ -39,7 +40,8 @@ LICENCES_OF_PARTS = {
 INTRODUCTION = """\
 MaculaMap's desktop bundle holds the software listed below. Each licence follows the list.
 
-Qt, PySide6 and Shiboken are used under the LGPL, version 3. FFmpeg, which OpenCV links to, and
+Qt, PySide6 and Shiboken are used under the LGPL, version 3. So are libheif and libde265, whose
+sources are at https://github.com/strukturag/. FFmpeg, which OpenCV links to, and
 libquadmath are used under the LGPL, version 2.1. They are separate library files, which you may
 replace with your own builds. Their sources are at https://download.qt.io/official_releases/,
 https://ffmpeg.org/releases/ and https://gcc.gnu.org/. The code of others inside Qt is listed at

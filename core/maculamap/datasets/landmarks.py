@@ -33,7 +33,7 @@ def read_landmarks(dataset: Path) -> tuple[list[Example], list[str]]:
         fovea_x, fovea_y, disc_x, disc_y = (row.number(column) for column in COLUMNS[1:])
         landmarks = Landmarks(Point(fovea_x, fovea_y), Point(disc_x, disc_y))
         examples.append(Example(_load(photos.find(row)), landmarks))
-    return examples, [row.cells.get("patient") or photos.find(row).name for row in rows]
+    return examples, [row.label("patient") or photos.find(row).name for row in rows]
 
 
 def _load(path: Path) -> Photo:

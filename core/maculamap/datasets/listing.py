@@ -117,7 +117,7 @@ def _with_row(pair: ListedPair, row: Row, *, has_patients: bool) -> ListedPair:
     patient = plain_label(row.text("patient")) if has_patients else ""
     if patient in NO_LABEL:
         raise DatasetError(f"{row.place} has {row.text('patient')} in place of a patient.")
-    eye = plain_label(row.cells.get("eye_id", ""))
+    eye = plain_label(row.label("eye_id"))
     eye = "" if eye in NO_LABEL else SIDES.get(eye, eye)
     # A side alone says nothing about whose eye it is.
     eye_id = f"{patient}/{eye}" if patient or eye not in ("", *SIDES.values()) else ""

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from maculamap.errors import DatasetError, MapError, PhotoError
+from maculamap.files import read_toml
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.oct.form import MapForm, MapKind
 from maculamap.oct.maps import OctMap
@@ -44,12 +45,9 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
 def read_settings(folder: Path) -> tuple[Settings, MapForm]:
     path = folder / SETTINGS_FILE
     try:
-        text = path.read_text("utf-8-sig") if path.exists() else ""
-        settings = msgspec.toml.decode(text, type=Settings)
+        settings = msgspec.convert(read_toml(path) if path.exists() else {}, Settings)
         return settings, MapForm(settings.form, _scale(settings, folder), settings.um_per_unit)
-    except UnicodeError as error:
-        raise DatasetError(f"{path} is not in UTF-8; save it so.") from error
-    except (msgspec.DecodeError, MapError) as error:
+    except (ValueError, MapError) as error:
         raise DatasetError(f"{path}: {str(error).replace('$.', '').rstrip('.')}.") from error
 
 

@@ -9,9 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from maculamap.errors import DatasetError, reason
+from maculamap.files import read_file
 
+MAX_TABLE_MB = 250
 DELIMITERS = ",;\t|"
 PLAIN_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
+ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
+"""What a spreadsheet makes of a long number, dropping the digits that told it from others."""
 
 
 @dataclass(frozen=True)
@@ -21,16 +25,30 @@ class Row:
     cells: dict[str, str]
 
     def text(self, column: str) -> str:
-        if not self.cells.get(column):
-            raise DatasetError(f"{self.place} has no {column}.")
-        return self.cells[column]
+        """A cell's name or ID, which must be there."""
+        return self.label(column) or self._filled(column)
+
+    def label(self, column: str) -> str:
+        """A cell's name or ID, which may be empty."""
+        text = self.cells.get(column, "")
+        if ROUNDED_ID.fullmatch(text):
+            raise DatasetError(
+                f"{self.place} has {text} for {column}, an ID that a spreadsheet has rounded; "
+                "format the column as text, and fill it in again from its source."
+            )
+        return text
 
     def number(self, column: str) -> float:
         """A cell's number, with a decimal point or comma. 1,234 could be either, and is refused."""
-        text = self.text(column)
+        text = self._filled(column)
         if not PLAIN_NUMBER.fullmatch(text) or re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
             raise DatasetError(f"{self.place} has {text} for {column}; write it like 1234.5.")
         return float(text.replace(",", "."))
+
+    def _filled(self, column: str) -> str:
+        if not self.cells.get(column):
+            raise DatasetError(f"{self.place} has no {column}.")
+        return self.cells[column]
 
 
 def tidied(text: str) -> str:
@@ -53,14 +71,14 @@ def read_table(
     `synonyms` has a pattern of other headings for a column. `report` is told of each faulty row.
     """
     try:
-        text = path.read_text("utf-8-sig")
+        text = read_file(path, MAX_TABLE_MB).decode("utf-8-sig")
     except OSError as error:
         raise DatasetError(f"{path} cannot be read: {reason(error)}.") from error
     except UnicodeError as error:
         raise DatasetError(f"{path} is not in UTF-8; save it as CSV UTF-8.") from error
     try:
         for delimiter in DELIMITERS:
-            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+            reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
             headers = (_headings(cells, synonyms or {}) for cells in reader)
             if header := next((names for names in headers if set(columns) <= set(names)), None):
                 if twice := [c for c in (*columns, *(synonyms or ())) if header.count(c) > 1]:

@@ -4,19 +4,29 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from maculamap.files import SCRATCH_NAME
+
+MAX_DEPTH = 50
 HOUSEKEEPING_NAMES = frozenset({"thumbs.db", "desktop.ini", "dicomdir", "__macosx"})
 
 
 def is_housekeeping(name: str) -> bool:
-    return name.startswith(".") or name.lower() in HOUSEKEEPING_NAMES
+    is_scratch = bool(SCRATCH_NAME.fullmatch(name))
+    return is_scratch or name.startswith(".") or name.lower() in HOUSEKEEPING_NAMES
 
 
 def files_under(folder: Path) -> Iterator[Path]:
-    """Every file in a folder and its subfolders, by name. Extensions are too often wrong to use."""
+    """Every file in a folder and its subfolders, by name. Extensions are too often wrong to use.
+
+    A folder below MAX_DEPTH is listed as if it were a file, so that reading it tells the user.
+    """
     for parent, subfolders, names in os.walk(folder):
         subfolders[:] = sorted(name for name in subfolders if not is_housekeeping(name))
         base = Path(parent)
         yield from (base / name for name in sorted(names) if not is_housekeeping(name))
+        if len(base.parts) - len(folder.parts) == MAX_DEPTH:
+            yield from (base / name for name in subfolders)
+            subfolders.clear()
 
 
 def photo_paths(inputs: Iterable[Path]) -> list[Path]:

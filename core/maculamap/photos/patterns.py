@@ -1,24 +1,38 @@
 """Read the patient, the date and the eye from the way that a camera names its files."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 from pathlib import PurePath
 
 from maculamap.errors import PatternError
 from maculamap.geometry.laterality import Eye
 from maculamap.photos.details import Details, Patient
 
+MONTH, DAY = r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+LETTER = r"[^\W\d_]"
 FIELDS = {
     "id": r"[^/]+?",
     "name": r"[^/]+?",
-    "date": r"\d{4}[-_.]?\d\d[-_.]?\d\d",
-    "eye": r"(?:OD|OS|RE|LE|RIGHT|LEFT|R|L)(?![^\W\d_])",
+    "date": rf"(?<!\d)\d\d{MONTH}{DAY}\d{{6}}(?!\d)|(?:19|20)\d\d[-_.]?{MONTH}[-_.]?{DAY}",
+    "eye": rf"(?:(?<!{LETTER})|(?-i:(?<=[a-z])(?=[A-Z])))(?:{{}})(?!{LETTER})",
 }
+PLAIN_EYE_WORDS = "(?-i:OD|OS|od|os)|right|left"
+EYE_WORDS = f"{PLAIN_EYE_WORDS}|(?-i:RE|LE|re|le)|R|L"
+"""The short ones may also be a name or an initial, so the plain ones are tried first."""
 RIGHT_EYE_WORDS = ("OD", "RE", "RIGHT", "R")
+STAMP_FORMATS = {8: ("%Y%m%d",), 12: ("%Y%m%d%H%M", "%y%m%d%H%M%S")}
+"""By the number of digits."""
+CAMERA_NAME = re.compile(
+    r"_?(img|im|dsc[a-z]?|dcim|pxl|pict?|picture|image|photo|fundus|retina|scan|capture|export"
+    r"|screenshot|untitled|unknown|anon|anonymous)([-_ ]?E?\d+)*",
+    re.IGNORECASE,
+)
+WORD_AND_COUNTER = re.compile(rf"({LETTER}+)[-_ ]\d{{3,}}")
 TOKEN = re.compile(r"(\{[^{}]*\}|\*)")
-EXTENSION = re.compile(r"\.(\*|jpe?g|png|tiff?|bmp|webp|jp2|j2k|dcm)$", re.IGNORECASE)
+EXTENSION = re.compile(r"\.(\*|jpe?g|png|tiff?|bmp|webp|jp2|j2k|hei[cf]|avif|dcm)$", re.IGNORECASE)
 
 
 class NamePattern:
@@ -31,30 +45,64 @@ class NamePattern:
         self.text = text.strip()
         tokens = TOKEN.split(EXTENSION.sub("", self.text.replace("\\", "/")))
         self._depth = "".join(tokens).count("/") + 1
-        self._expression = re.compile("".join(_expressions(tokens)), re.IGNORECASE)
+        self._expressions = [
+            re.compile("".join(_expressions(tokens, eye_words)), re.IGNORECASE)
+            for eye_words in (PLAIN_EYE_WORDS, EYE_WORDS)
+        ]
 
     def apply(self, path: PurePath, details: Details) -> Details:
         """Fill in what the file's own header did not say."""
         name = EXTENSION.sub("", "/".join(path.parts[-self._depth :]))
-        match = self._expression.fullmatch(name) if self.text else None
+        matches = (expression.fullmatch(name) for expression in self._expressions)
+        match = next(filter(None, matches), None) if self.text else None
         if match is None:
             return details
-        found = {field: match.groupdict().get(field, "").strip() for field in FIELDS}
-        patient = Patient(found["id"], found["name"].replace("_", " "))
-        eye = Eye.OD if found["eye"].upper() in RIGHT_EYE_WORDS else Eye.OS
-        taken = None
-        with suppress(ValueError):
-            taken = date.fromisoformat(re.sub(r"\D", "", found["date"]))
         return replace(
             details,
-            patient=details.patient or (patient if patient.label else None),
-            taken=details.taken or taken,
-            eye=details.eye or (eye if found["eye"] else None),
+            patient=details.patient or _patient(match),
+            taken=details.taken or _date(match),
+            eye=details.eye or _eye(match),
         )
 
 
-def _expressions(tokens: list[str]) -> list[str]:
-    expressions = []
+def _field(match: re.Match[str], name: str) -> str:
+    return match.groupdict().get(name, "").strip()
+
+
+def _patient(match: re.Match[str]) -> Patient | None:
+    """The patient, unless the name is one that a camera gives to everybody's photos."""
+    patient_id, name = _field(match, "id"), _field(match, "name")
+    counted = WORD_AND_COUNTER.fullmatch(match.string)
+    if any(map(CAMERA_NAME.fullmatch, (patient_id, name))) or (
+        counted and counted[1] == patient_id
+    ):
+        return None
+    return Patient(patient_id, name.replace("_", " ")) if patient_id or name else None
+
+
+def _date(match: re.Match[str]) -> date | None:
+    """The date, where the digits can be read as exactly one that is not years ahead."""
+    digits, days = re.sub(r"\D", "", _field(match, "date")), set()
+    for form in STAMP_FORMATS.get(len(digits), ()):
+        with suppress(ValueError):
+            days.add(datetime.strptime(digits, form).date())
+    days = {day for day in days if 1900 <= day.year <= date.today().year + 1}
+    return days.pop() if len(days) == 1 else None
+
+
+def _eye(match: re.Match[str]) -> Eye | None:
+    """The eye, unless a word for the other one follows it, as after an initial."""
+    if not (word := _field(match, "eye")):
+        return None
+    rest = match.string[match.end("eye") :]
+    later = re.findall(FIELDS["eye"].format(EYE_WORDS), rest, re.IGNORECASE)
+    if re.fullmatch(PLAIN_EYE_WORDS, word, re.IGNORECASE):
+        later = [one for one in later if re.fullmatch(PLAIN_EYE_WORDS, one, re.IGNORECASE)]
+    eyes = {Eye.OD if one.upper() in RIGHT_EYE_WORDS else Eye.OS for one in (word, *later)}
+    return eyes.pop() if len(eyes) == 1 else None
+
+
+def _expressions(tokens: list[str], eye_words: str) -> Iterator[str]:
     for index, token in enumerate(tokens):
         field = token[1:-1]
         if index % 2 == 0:
@@ -62,9 +110,9 @@ def _expressions(tokens: list[str]) -> list[str]:
             neighbours = {tokens[index - 1], tokens[index + 1]} if is_between else {"{date}"}
             if not token and not neighbours & {"{date}", "{eye}"}:
                 raise PatternError("Put a separator, such as _, after {id}, {name} and *.")
-            expressions.append(re.escape(token))
+            yield re.escape(token)
         elif token == "*":
-            expressions.append("[^/]*")
+            yield "[^/]*"
         elif field not in FIELDS:
             raise PatternError(
                 f"{token} is not a field; use {{id}}, {{name}}, {{date}} or {{eye}}."
@@ -72,5 +120,4 @@ def _expressions(tokens: list[str]) -> list[str]:
         elif tokens.count(token) > 1:
             raise PatternError(f"{token} is in the pattern twice.")
         else:
-            expressions.append(f"(?P<{field}>{FIELDS[field]})")
-    return expressions
+            yield f"(?P<{field}>{FIELDS[field].replace('{}', eye_words)})"

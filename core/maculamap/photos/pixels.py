@@ -8,6 +8,7 @@ from maculamap.errors import PhotoError
 
 MAX_MEGAPIXELS = 150
 MIN_SIDE_PX = 16
+FULL_SCALES = tuple(2**bits - 1 for bits in (8, 10, 12, 14, 16))
 EXIF_ORIENTATION = 0x0112
 FIRST_TRANSPOSED_ORIENTATION = 5
 FLIPPED_AXES = {2: (1,), 3: (0, 1), 4: (0,), 6: (1,), 7: (0, 1), 8: (0,)}
@@ -47,7 +48,7 @@ def _to_8_bits(values: Array) -> Array:
         values = values.astype(np.float32)
     # Files rarely say how many of their 16 bits the sensor filled.
     top = float(values.max())
-    full_scales = (1, 255, 4095, 65535) if is_float else (255, 4095, 65535)
+    full_scales = (1, *FULL_SCALES) if is_float else FULL_SCALES
     full_scale = next((scale for scale in full_scales if top <= scale), top)
     scaled: Array = cv2.convertScaleAbs(values, alpha=255 / full_scale)
     return scaled

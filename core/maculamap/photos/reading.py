@@ -1,6 +1,5 @@
 """Open a photo by what its bytes are, whatever its name says."""
 
-import io
 import logging
 import os
 import warnings
@@ -15,8 +14,10 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from maculamap.arrays import Array
 from maculamap.errors import PhotoError, reason
+from maculamap.files import open_file
 from maculamap.photos.details import Details
 from maculamap.photos.faults import damaged, oct_data
+from maculamap.photos.folders import MAX_DEPTH
 from maculamap.photos.jpeg import jpeg_photo
 from maculamap.photos.photo import Photo
 from maculamap.photos.pixels import EXIF_ORIENTATION, check_size, to_rgb, upright
@@ -29,6 +30,9 @@ TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 OCT_SIGNATURES = (b"FOCT", b"CMDb", b"HSF-OCT")
 OCT_SUFFIXES = (".fda", ".fds", ".e2e", ".vol")
 DICOM_SIGNATURE = slice(128, 132)
+BARE_DICOM_STARTS = (b"\x02\x00\x00\x00", b"\x02\x00\x01\x00", b"\x08\x00")
+"""How DICOM without its preamble begins: with a tag of group 2 or 8."""
+HEIF_SIGNATURE = slice(4, 8)
 PNG_BIT_DEPTH = 24
 
 # check_size refuses from the header, with a limit of our own and a plain sentence.
@@ -44,7 +48,7 @@ def load_photo(source: PhotoSource) -> Photo:
     if isinstance(source, np.ndarray):
         return _from_array(source)
     with _opened(Path(source)) as (stream, head):
-        if head[DICOM_SIGNATURE] == b"DICM":
+        if is_dicom(head):
             from maculamap.photos.dicom import read_dicom
 
             return read_dicom(stream)
@@ -58,20 +62,33 @@ def load_photo(source: PhotoSource) -> Photo:
 def read_details(path: Path) -> Details:
     """What the file's header says, without decoding any pixels."""
     with suppress(PhotoError), _opened(path) as (stream, head):
-        if head[DICOM_SIGNATURE] == b"DICM":
+        if is_dicom(head):
             from maculamap.photos.dicom import read_dicom_details
 
             return read_dicom_details(stream)
-        return _exif_details(_exif(Image.open(stream, formats=PILLOW_FORMATS)))
+        return _exif_details(_exif(_open_picture(stream, head)))
     return Details()
+
+
+def is_dicom(head: bytes) -> bool:
+    return head[DICOM_SIGNATURE] == b"DICM" or head.startswith(BARE_DICOM_STARTS)
+
+
+def is_heif(head: bytes) -> bool:
+    """Whether a file is in the container of HEIC and AVIF."""
+    return head[HEIF_SIGNATURE] == b"ftyp"
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[BinaryIO, bytes]]:
     """The open file and its first bytes. Whatever goes wrong in the block becomes a PhotoError."""
     try:
-        stream = path.open("rb")
+        stream = open_file(path)
     except OSError as error:
+        if os.path.isdir(path):  # noqa: PTH112, as Path.is_dir may raise.
+            raise PhotoError(
+                f"This is a folder; those over {MAX_DEPTH} deep are not searched for photos."
+            ) from error
         raise PhotoError(f"The file cannot be read: {reason(error)}.") from error
     with stream:
         head = b""
@@ -83,11 +100,11 @@ def _opened(path: Path) -> Iterator[tuple[BinaryIO, bytes]]:
         except PhotoError:
             raise
         except UnidentifiedImageError as error:
-            if head.startswith(PILLOW_SIGNATURES):
+            if head.startswith(PILLOW_SIGNATURES) or head[8:12] in (b"heic", b"avif"):
                 raise damaged() from error
             raise PhotoError(
-                "The file is not a picture in JPEG, PNG, TIFF, BMP, WebP, JPEG 2000 "
-                "or DICOM format."
+                "The file is not a picture in JPEG, PNG, TIFF, BMP, WebP, JPEG 2000, "
+                "HEIC, AVIF or DICOM format."
             ) from error
         except Exception as error:  # Decoders meet damage with every kind of exception.
             raise damaged() from error
@@ -111,8 +128,17 @@ def _from_array(pixels: Array) -> Photo:
     return Photo.from_rgb(to_rgb(pixels.copy()))
 
 
+def _open_picture(stream: BinaryIO, head: bytes) -> Image.Image:
+    if not is_heif(head):
+        return Image.open(stream, formats=PILLOW_FORMATS)
+    from pi_heif import register_heif_opener
+
+    register_heif_opener()
+    return Image.open(stream, formats=("AVIF", "HEIF"))
+
+
 def _read_picture(stream: BinaryIO, head: bytes) -> Photo:
-    image = Image.open(stream, formats=PILLOW_FORMATS)
+    image = _open_picture(stream, head)
     check_size(*image.size)
     exif = _exif(image)
     orientation = exif.get(EXIF_ORIENTATION, 1)
@@ -127,7 +153,7 @@ def _read_picture(stream: BinaryIO, head: bytes) -> Photo:
         pixels = (imagecodecs.png_decode if is_deep_png else imagecodecs.jpeg2k_decode)(content)
     else:
         mode = "RGBA" if image.has_transparency_data else "RGB"
-        pixels = np.asarray(Image.open(io.BytesIO(content)).convert(mode))
+        pixels = np.asarray(image.convert(mode))
     return Photo.from_rgb(upright(to_rgb(pixels), orientation), _exif_details(exif))
 
 

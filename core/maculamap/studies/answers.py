@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from maculamap.errors import StudyError, reason
-from maculamap.files import write_atomically
+from maculamap.files import NESTED_TOO_DEEPLY, SCRATCH_NAME, read_file, write_atomically
 from maculamap.studies.design import SCORES
 
 
@@ -32,9 +32,7 @@ class AnswerLog:
         """Each item's answers, oldest first."""
         self._folder = folder
         self._sitting: Path | None = None
-        answers = [
-            answer for path in _sittings(folder) for answer in _parse(path.read_bytes(), path)
-        ]
+        answers = [answer for path in _sittings(folder) for answer in _parse(read_file(path), path)]
         # The revision comes before the time, because two computers' clocks may disagree.
         for answer in sorted(set(answers), key=lambda one: (one.revision, one.time)):
             self.history[answer.item].append(answer)
@@ -75,7 +73,7 @@ def merge_answers(source: Path, target: Path) -> int:
     """Copy the sittings that `target` lacks or has less of. Returns how many answers were new."""
     before = _count(target)
     for path in _sittings(source):
-        content, own = path.read_bytes(), target / path.name
+        content, own = read_file(path), target / path.name
         _parse(content, path)
         held = own.read_bytes() if own.exists() else b""
         if not held.startswith(content):
@@ -90,7 +88,7 @@ def _count(folder: Path) -> int:
 
 
 def _sittings(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[!.]*.jsonl"))
+    return sorted(p for p in folder.glob("[!.]*.jsonl") if not SCRATCH_NAME.fullmatch(p.name))
 
 
 def _parse(content: bytes, path: Path) -> list[Answer]:
@@ -101,6 +99,8 @@ def _parse(content: bytes, path: Path) -> list[Answer]:
     whole_lines = content.rpartition(b"\n")[0]
     try:
         return msgspec.json.Decoder(Answer).decode_lines(whole_lines)
+    except RecursionError as error:
+        raise StudyError(f"{path} is damaged: {NESTED_TOO_DEEPLY}.") from error
     except msgspec.DecodeError as error:
         raise StudyError(f"{path} is damaged: {error}.") from error
 

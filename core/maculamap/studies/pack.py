@@ -10,7 +10,7 @@ import msgspec
 from maculamap.arrays import Array, pack_arrays, unpack_arrays
 from maculamap.bundles.bundle import checksum
 from maculamap.errors import StudyError
-from maculamap.files import new_folder
+from maculamap.files import new_folder, read_file
 from maculamap.studies.answers import AnswerLog, merge_answers
 from maculamap.studies.records import Brief, Item, read_record, write_record
 
@@ -61,7 +61,7 @@ class Pack:
 
     def frozen(self, name: str) -> dict[str, Array]:
         path = self.folder / "pictures" / f"{name}.npz"
-        content = path.read_bytes() if path.is_file() else b""
+        content = read_file(path) if path.is_file() else b""
         if checksum(content)[:NAME_LETTERS] != name:
             raise StudyError("This case's picture is missing or changed; ask for a new copy.")
         return unpack_arrays(content)

@@ -1,5 +1,6 @@
 """Scores as a tidy table, from a study or from a CSV file."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -8,11 +9,13 @@ import msgspec
 
 from maculamap.datasets.tables import Row, read_table
 from maculamap.errors import DatasetError
-from maculamap.studies.design import SCORES
+from maculamap.studies.design import MAX_CASES, MAX_GRADERS, SCORES
 
 ONLY_ARM = "Reconstruction"
 UNGRADABLE_WORDS = ("ungradable", "u")
 MISSING_WORDS = ("", "na", "n/a", "-")
+MAX_ARMS = 20
+LIMITS = {"grader": MAX_GRADERS, "case": MAX_CASES, "arm": MAX_ARMS}
 
 
 class Rating(msgspec.Struct, frozen=True):
@@ -45,13 +48,16 @@ class Ratings:
 def read_ratings(path: Path) -> Ratings:
     """Read a CSV with the columns grader, case and score, and maybe arm, patient and showing."""
     rows: dict[tuple[str, str, str, int], Rating] = {}
-    spellings: dict[tuple[str, str], str] = {}
+    spellings: dict[str, dict[str, str]] = defaultdict(dict)
     patients: dict[str, str] = {}
     adjudicated = {}
 
     def name(column: str, text: str) -> str:
         """A name in its first spelling, since case does not tell names apart."""
-        return spellings.setdefault((column, text.casefold()), text)
+        spelling = spellings[column].setdefault(text.casefold(), text)
+        if column in LIMITS and len(spellings[column]) > LIMITS[column]:
+            raise DatasetError(f"{path} has more than the limit of {LIMITS[column]:,} {column}s.")
+        return spelling
 
     for row in read_table(path, ["grader", "case", "score"]):
         grader, case = name("grader", row.text("grader")), name("case", row.text("case"))

@@ -6,7 +6,7 @@ from typing import TypeVar
 import msgspec
 
 from maculamap.errors import StudyError, reason
-from maculamap.files import write_atomically
+from maculamap.files import NESTED_TOO_DEEPLY, read_file, write_atomically
 from maculamap.studies.design import Protocol, Wording
 
 FORMAT_VERSION = 1
@@ -64,7 +64,7 @@ class _Version(msgspec.Struct):
 
 def read_record(path: Path, kind: type[Record]) -> Record:
     try:
-        content = path.read_bytes()
+        content = read_file(path)
         is_versioned = content.lstrip().startswith(b"{")
         if (
             is_versioned
@@ -74,6 +74,8 @@ def read_record(path: Path, kind: type[Record]) -> Record:
         return msgspec.json.decode(content, type=kind)
     except OSError as error:
         raise StudyError(f"{path} cannot be read: {reason(error)}.") from error
+    except RecursionError as error:
+        raise StudyError(f"{path} is damaged: {NESTED_TOO_DEEPLY}.") from error
     except msgspec.DecodeError as error:
         raise StudyError(f"{path} is damaged: {error}.") from error
 

@@ -4,6 +4,7 @@ import struct
 import subprocess
 import zlib
 from datetime import date
+from pathlib import Path
 
 import imagecodecs
 import numpy as np
@@ -16,7 +17,7 @@ from maculamap import Eye, PhotoError
 from maculamap.photos.details import Patient
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.reading import load_photo, read_details
-from support import save, save_dicom
+from support import sample_rgb, save, save_dicom
 
 needs_dcmtk = pytest.mark.skipif(not shutil.which("img2dcm"), reason="dcmtk is not installed")
 
@@ -54,6 +55,33 @@ def transparent_border(path, rgb):
     Image.fromarray(rgba).save(path, "PNG")
 
 
+def edited_dicom(**attributes):
+    return lambda path, rgb: save_dicom(path, rgb, **attributes)
+
+
+def without_preamble(path, rgb):
+    dataset = pydicom.dcmread(save_dicom(path, rgb))
+    del dataset.file_meta
+    dataset.preamble = None
+    pydicom.dcmwrite(path, dataset, implicit_vr=True, little_endian=True)
+
+
+def encapsulated(syntax, encode, photometric):
+    def write(path, rgb):
+        dataset = pydicom.dcmread(save_dicom(path, rgb, PhotometricInterpretation=photometric))
+        dataset.PixelData = pydicom.encaps.encapsulate([bytes(encode(rgb))])
+        dataset.file_meta.TransferSyntaxUID = syntax
+        dataset.save_as(path)
+
+    return write
+
+
+def thumbnail_first(path, rgb):
+    with tifffile.TiffWriter(path) as writer:
+        writer.write(rgb[::8, ::8], subfiletype=1)
+        writer.write(rgb)
+
+
 WRITERS = {
     "progressive JPEG": pillow("JPEG", quality=95, progressive=True),
     "CMYK JPEG": pillow("JPEG", "CMYK", quality=95),
@@ -66,6 +94,19 @@ WRITERS = {
     "palette PNG": lambda path, rgb: Image.fromarray(rgb).quantize().save(path, "PNG"),
     "16-bit PNG": deep(imagecodecs.png_encode, 257),
     "12 bits in a 16-bit PNG": deep(imagecodecs.png_encode, 16),
+    "10 bits in a 16-bit PNG": deep(imagecodecs.png_encode, 4),
+    "14 bits in a 16-bit PNG": deep(imagecodecs.png_encode, 64),
+    "AVIF": pillow("AVIF", quality=90, speed=10),
+    "DICOM without a preamble": without_preamble,
+    "HTJ2K DICOM": encapsulated(pydicom.uid.HTJ2KLossless, imagecodecs.htj2k_encode, "YBR_RCT"),
+    "DICOM of YCbCr JPEG, labelled RGB": encapsulated(
+        pydicom.uid.JPEGBaseline8Bit, lambda rgb: imagecodecs.jpeg8_encode(rgb, 95), "RGB"
+    ),
+    "DICOM of RGB, labelled YBR": edited_dicom(PhotometricInterpretation="YBR_FULL"),
+    "DICOM of YBR, labelled RGB": lambda path, rgb: save_dicom(
+        path, np.asarray(Image.fromarray(rgb).convert("YCbCr"))
+    ),
+    "DICOM of RGB, labelled one sample": edited_dicom(SamplesPerPixel=1),
     "LZW TIFF": pillow("TIFF", compression="tiff_lzw"),
     "JPEG TIFF": pillow("TIFF", compression="jpeg", quality=95),
     "CMYK TIFF": pillow("TIFF", "CMYK"),
@@ -159,6 +200,46 @@ def test_jpeg_2000_dicom(tmp_path, rgb):
     dataset.file_meta.TransferSyntaxUID = pydicom.uid.JPEG2000Lossless
     dataset.save_as(tmp_path / "a.dcm")
     assert_reads_as(tmp_path / "a.dcm", rgb)
+
+
+def test_a_thumbnail_before_the_photo_is_passed_over(tmp_path, rgb):
+    thumbnail_first(tmp_path / "a.tif", rgb)
+    assert_reads_as(tmp_path / "a.tif", rgb)
+
+
+def test_heic_from_a_phone():
+    """The sample at 176 pixels a side. No library here may write HEVC."""
+    assert_reads_as(Path(__file__).with_name("sample.heic"), sample_rgb(0.125))
+
+
+def test_a_grey_header_over_colour_pixels_is_named(tmp_path, rgb):
+    grey = {"SamplesPerPixel": 1, "PhotometricInterpretation": "MONOCHROME2"}
+    with pytest.raises(PhotoError, match="header contradicts the pixels"):
+        load_photo(save_dicom(tmp_path / "a.dcm", rgb, **grey))
+
+
+@pytest.mark.parametrize(
+    ("spacing", "mm_per_px"),
+    [(b"0,011\\0,011", 0.011), (b"\\", None), (b"0\\0", None), (b"nan\\x", None), (b"2", None)],
+)
+def test_an_odd_pixel_spacing_never_costs_the_photo(spacing, mm_per_px, tmp_path, rgb):
+    path = save_dicom(tmp_path / "a.dcm", rgb[:64, :64], PixelSpacing=["0.777", "0.777"])
+    path.write_bytes(path.read_bytes().replace(b"0.777\\0.777", spacing.ljust(11)))
+    assert load_photo(path).details.mm_per_px == mm_per_px
+
+
+@pytest.mark.parametrize("tags", [{"PixelSpacing": [0.02, 0.04]}, {"PixelAspectRatio": [1, 2]}])
+def test_pixels_that_are_not_square_are_made_so(tags, tmp_path, rgb):
+    narrow = np.asarray(Image.fromarray(rgb).reduce((2, 1)))
+    assert_reads_as(save_dicom(tmp_path / "a.dcm", narrow, **tags), rgb)
+
+
+def test_a_photos_own_date_wins_and_its_patient_is_read_whole(tmp_path, rgb):
+    tags = {"PatientID": "7", "IssuerOfPatientID": "NORTH", "PatientBirthDate": "19400102"}
+    dates = {"StudyDate": "20240101", "ContentDate": "20240311"}
+    details = read_details(save_dicom(tmp_path / "a", rgb[:32], PatientSex="F", **tags, **dates))
+    assert details.patient == Patient("7", "", "NORTH", date(1940, 1, 2), "F")
+    assert details.taken == date(2024, 3, 11)
 
 
 def huge_png():

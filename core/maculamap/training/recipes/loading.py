@@ -1,6 +1,5 @@
 """Read a recipe's TOML file, which may be `based_on` another."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +7,15 @@ import msgspec
 from msgspec.structs import replace
 
 from maculamap.errors import RecipeError
+from maculamap.files import read_toml
 from maculamap.training.recipes.landmarks import LandmarkRecipe
 from maculamap.training.recipes.signs import SignsRecipe
 from maculamap.training.recipes.thickness import ThicknessRecipe
 from maculamap_resources import RECIPES
 
 Recipe = ThicknessRecipe | LandmarkRecipe | SignsRecipe
+
+MAX_ANCESTORS = 50
 
 
 def shipped_recipes() -> dict[str, Path]:
@@ -23,7 +25,7 @@ def shipped_recipes() -> dict[str, Path]:
 def load_recipe(name_or_file: str) -> Recipe:
     try:
         recipe: Recipe = msgspec.convert(_settings(name_or_file, Path(), ()), Recipe)
-    except (msgspec.ValidationError, tomllib.TOMLDecodeError, UnicodeError) as error:
+    except ValueError as error:
         raise RecipeError(f"The recipe {name_or_file} is not valid: {error}.") from error
     return recipe
 
@@ -44,9 +46,11 @@ def _settings(name_or_file: str, folder: Path, descendants: tuple[Path, ...]) ->
     path = shipped.get(name_or_file, folder / name_or_file).resolve()
     if path in descendants:
         raise RecipeError(f"The recipe {name_or_file} is based on itself.")
+    if len(descendants) > MAX_ANCESTORS:
+        raise RecipeError(f"A recipe may be based on a chain of at most {MAX_ANCESTORS} others.")
     try:
-        own = tomllib.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
+        own = read_toml(path)
+    except (FileNotFoundError, IsADirectoryError) as error:
         raise RecipeError(
             f"There is no recipe {name_or_file}: name a file, or one of {', '.join(shipped)}."
         ) from error

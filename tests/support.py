@@ -1,5 +1,6 @@
 """Photos, maps and datasets for tests, all made from the sample photo or from formulas."""
 
+import csv
 import dataclasses
 
 import cv2
@@ -43,6 +44,11 @@ def save_dicom(path, rgb, bits=8, **attributes):
     path.parent.mkdir(parents=True, exist_ok=True)
     dataset.save_as(path, enforce_file_format=True)
     return path
+
+
+def table_rows(path):
+    with path.open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream))
 
 
 def bump(across, down, base_um=250.0, height_um=190.0):

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from maculamap.datasets.pages import Box, Layout, read_page
-from maculamap.datasets.problems import Fault
+from maculamap.datasets.problems import HARMLESS
 from maculamap.errors import PageError
 from maculamap.files import printable
 from maculamap.photos.patterns import NamePattern
@@ -29,7 +29,7 @@ def dataset() -> None:
 def check(folder: Path, out: Path) -> None:
     """Decode every pair, draw contact sheets, and name each problem.
 
-    Exits with 1 where there is a problem, other than a copy of a photo, which does no harm.
+    Exits with 1 where there is a problem, other than a copy of a photo or a blank margin.
     """
     from maculamap_app.datasets.checking import PROBLEMS_FILE, check_dataset
 
@@ -43,7 +43,7 @@ def check(folder: Path, out: Path) -> None:
     click.echo("\n".join(["", *checked.summary] if printed else checked.summary))
     click.echo(f"Problems, all in {PROBLEMS_FILE}: {counts}." if printed else "No problems.")
     click.echo(f"Look through the contact sheets in {printable(out)}.")
-    raise SystemExit(1 if set(printed) - {Fault.DUPLICATE} else 0)
+    raise SystemExit(1 if set(printed) - HARMLESS else 0)
 
 
 def _box(_context: click.Context, _option: click.Parameter, text: str | None) -> Box | None:

@@ -13,6 +13,7 @@ from maculamap.datasets.pairs import PAIR_GRID, Dataset, PlacedPair
 from maculamap.datasets.problems import Fault, Problem
 from maculamap.errors import DatasetError
 from maculamap.files import printable, write_atomically
+from maculamap.oct.pictures import has_margin
 from maculamap.parallel import on_all_cores
 from maculamap.progress import progress_bar
 from maculamap_app.datasets.contact_sheets import SHEET_PATTERN, write_contact_sheets
@@ -20,6 +21,10 @@ from maculamap_app.exports.tables import Cell, csv_text
 
 PROBLEMS_FILE, GROUPS_FILE = "problems.csv", "groups.csv"
 GROUP_COLUMNS = "file", "patient", "eye_id", "map_read_as", "fovea_x", "fovea_y", "crop_size"
+MARGIN = (
+    "A side of it is blank, which counts as retina that was not scanned; "
+    "if it is a frame or padding, crop it off, or the map is drawn too small."
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class _WrittenMap:
     description: str
     digest: bytes
     file: Path
+    has_margin: bool
 
 
 def check_dataset(folder: Path, out: Path) -> DatasetCheck:
@@ -45,6 +51,11 @@ def check_dataset(folder: Path, out: Path) -> DatasetCheck:
     dataset.problems += unreadable
     usable = [pair for pair in placed if pair.listed.oct_map in written]
     problems = [*dataset.problems, *_repeated_maps(dataset, usable, written)]
+    problems += [
+        Problem(Fault.MARGIN, dataset.name_of(file), MARGIN)
+        for file, one in written.items()
+        if one.has_margin
+    ]
     problems.sort(key=lambda problem: (list(Fault).index(problem.fault), problem.file))
 
     by_patient = sorted(usable, key=lambda pair: (pair.patient, pair.eye_id))
@@ -95,7 +106,7 @@ def _write_maps(dataset: Dataset, out: Path) -> tuple[dict[Path, _WrittenMap], l
         thickness_um = oct_map.on(PAIR_GRID)
         write_atomically(target, pack_arrays({"thickness_um": thickness_um}))
         digest = hashlib.sha256(thickness_um.tobytes()).digest()
-        return _WrittenMap(oct_map.description, digest, target)
+        return _WrittenMap(oct_map.description, digest, target, has_margin(oct_map.thickness_um))
 
     results = list(progress_bar(on_all_cores(write, stems), len(stems), "Reading maps"))
     written = {f: r for f, r in zip(stems, results, strict=True) if isinstance(r, _WrittenMap)}

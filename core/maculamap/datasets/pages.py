@@ -26,6 +26,10 @@ MAX_SHAPE_CHANGE = 0.015
 MAX_SHIFT_SHARE = 0.02
 """How far a picture may move, as a share of its side: 0.14 mm of a 7 mm map."""
 SLACK_PX = 2
+OUTLINE_SLACK_SHARE = 0.04
+"""How far a marked rectangle may be from the outline that it follows."""
+MIN_OUTLINE_STEP = 6.0
+"""The mean step in levels across a side of a square, for it to count as drawn."""
 MIN_PICTURE_SHARE = 0.5
 """How much of a rectangle must be picture. On a black page, a whole photo is only its circle."""
 
@@ -80,6 +84,26 @@ class Page:
         left, top, width, height = cv2.boundingRect(self._ink(rough.of(self.rgb)))
         return Box(rough.x + left, rough.y + top, width, height)
 
+    def outline_near(self, box: Box) -> Array | None:
+        """How far across and down the clearest outline of about this size lies from a rectangle.
+
+        A scan's square can move within a picture that stays where it is.
+        """
+        reach = max(box.width, box.height) // 2
+        left, top = max(box.x - reach, 0), max(box.y - reach, 0)
+        around = Box(left, top, box.x + box.width + reach - left, box.y + box.height + reach - top)
+        rgb, slack = around.of(self.rgb), round(OUTLINE_SLACK_SHARE * max(box.width, box.height))
+        uprights = _side_steps(rgb, box.height, slack)
+        levels = _side_steps(cv2.transpose(rgb), box.width, slack).T
+        rows, columns = len(rgb) - box.height + 1, rgb.shape[1] - box.width + 1
+        sides = [uprights[:rows, start:][:, :columns] for start in (0, box.width)]
+        sides += [levels[start:, :columns][:rows] for start in (0, box.height)]
+        weakest = np.min(sides, axis=0)
+        if weakest.max() < MIN_OUTLINE_STEP:
+            return None
+        down, across = np.argwhere(weakest > weakest.max() * 0.7).mean(axis=0)
+        return np.array([left + across - box.x, top + down - box.y])
+
     def _ink(self, rgb: Array) -> Array:
         distances = brightest(cv2.absdiff(rgb, np.full_like(rgb, self._paper)))
         return (distances > INK_LEVEL).astype(np.uint8)
@@ -106,6 +130,13 @@ class Page:
         cv2.drawContours(solid, outlines, -1, 1, cv2.FILLED)
         _, labels, boxes, _ = cv2.connectedComponentsWithStats(solid)
         return labels, boxes
+
+
+def _side_steps(rgb: Array, length_px: int, slack_px: int) -> Array:
+    """The mean step across a line of this length down from each pixel corner, or one close by."""
+    padded = np.pad(rgb, ((0, 0), (2, 2), (0, 0)), "edge").astype(np.float32)
+    steps = cv2.blur(padded[:, 3:] - padded[:, :-3], (1, length_px), anchor=(0, 0))
+    return cv2.dilate(brightest(np.abs(steps)), np.ones((1, 2 * slack_px + 1), np.uint8))
 
 
 def read_page(path: Path) -> Page:
@@ -166,10 +197,26 @@ class Layout:
                 and np.abs(expected.scaled(across, down).edges - found.edges).max() <= allowed_px
             ):
                 raise PageError(f"The page has another layout: its {name} is not where marked.")
+            if name in self._outlines and (outline := page.outline_near(box)) is not None:
+                moved_px = np.abs(outline - self._outlines[name] * (across, down)).max()
+                if moved_px > allowed_px - pixel:
+                    raise PageError(
+                        f"The scanned square has moved: the {name} is not where marked."
+                    )
         photo, oct_map = (box.of(page.rgb).copy() for box in boxes)
         if judge_photo(Photo.from_rgb(photo)):
             raise PageError("The photo's rectangle holds no colour fundus photo.")
         return photo, oct_map
+
+    @cached_property
+    def _outlines(self) -> dict[str, Array]:
+        """The outline's offset on the marked page, for each rectangle that follows one."""
+        return {
+            name: offset
+            for name, box in self._boxes.items()
+            if (offset := self.page.outline_near(box)) is not None
+            and np.abs(offset).max() <= OUTLINE_SLACK_SHARE * max(box.width, box.height)
+        }
 
     @property
     def _boxes(self) -> dict[str, Box]:

@@ -13,12 +13,15 @@ class Fault(StrEnum):
     NOT_LISTED = "not in pairs.csv"
     PHOTO = "unusable photo"
     MAP = "unreadable map"
+    MARGIN = "blank margin"
     DUPLICATE = "duplicate"
     SHARED_MAP = "duplicate map"
     TWO_PATIENTS = "one eye, two patients"
     UNFINISHED = "unfinished"
 
 
+HARMLESS = frozenset({Fault.DUPLICATE, Fault.MARGIN})
+"""These are named, but fail no check: either may be just as it should be."""
 LEFT_OUT_BECAUSE = {
     Fault.NO_PARTNER: "without a partner",
     Fault.SAME_NAME: "whose name another file shares",

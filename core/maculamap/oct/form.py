@@ -21,7 +21,7 @@ class MapKind(StrEnum):
 class MapForm:
     kind: MapKind = MapKind.AUTOMATIC
     scale: ColourScale | None = None
-    """A colour map's scale, from `oct.scales`. Without one, only Topcon's is recognised."""
+    """A colour map's scale, from `oct.scales`. It is never guessed."""
     um_per_unit: float | None = None
     """The unit of a file of numbers or of grey levels."""
 

@@ -12,6 +12,7 @@ from maculamap.oct.colour_maps import MIN_FITTING_SHARE, fitting_share, is_colou
 from maculamap.oct.form import MapForm, MapKind
 from maculamap.oct.gaps import broad_parts, grown, resampled, round_brush, stretched
 from maculamap.oct.scales import PALETTES, named_scale, versions_of
+from maculamap.photos.writing import writing_mask
 from maculamap.thickness.colours import TOPCON, ColourScale
 from maculamap.thickness.overlay import OVERLAY_PX, read_overlay, unexplained_share
 
@@ -34,9 +35,15 @@ MIN_SURROUNDINGS_SHARE = 0.02
 PAPER_LEVEL = 200
 """The level above which white is paper. An overlay's own white is darker."""
 UNKNOWN_COLOURS = (
-    "The picture is neither a Topcon overlay nor in Topcon's colours; "
+    "The picture is neither a Topcon overlay nor in a known scale's colours; "
     "if it is a thickness map, give its colour scale."
 )
+RAINBOW = (
+    "This is a rainbow map, and each device gives those colours other thicknesses; "
+    "give its scale, which is topcon only for a Topcon's."
+)
+SURELY_A_MAP = "surely_a_map"
+"""The ID of an UnknownScaleError for a picture that is painted in some known palette."""
 
 
 def squared(rgb: Array) -> Array:
@@ -52,24 +59,26 @@ def squared(rgb: Array) -> Array:
 
 
 def has_margin(thickness_um: Array) -> bool:
-    """Whether the map is blank all round. Only the user can tell unscanned retina from a frame."""
+    """Whether a whole side is blank. Only the user can tell unscanned retina from a frame."""
     known = np.isfinite(thickness_um)
-    return not (known[[1, -2]].any() or known[:, [1, -2]].any())
+    return not all(side.any() for side in (*known[[1, -2]], *known.T[[1, -2]]))
 
 
 def scale_of(rgb: Array, form: MapForm) -> ColourScale | None:
     """The scale that the picture is painted in, or None for an overlay."""
     colours = _usual_colours(rgb)
     is_green = bool(len(colours) and np.mean(colours[:, 1] >= colours[:, 0]) >= MIN_GREEN_SHARE)
-    if form.kind != MapKind.OVERLAY:
-        scale = colour_maps.closest(rgb, versions_of(form.scale or TOPCON))
-        share = fitting_share(rgb, scale)
-        if share >= MIN_FITTING_SHARE:
-            # Jet runs through some of Topcon's colours, at other thicknesses.
-            if form.scale or (is_green and fitting_share(rgb, _palettes()["jet"]) < share):
-                return scale
-        elif scale != TOPCON:
+    if form.kind != MapKind.OVERLAY and form.scale:
+        scale = colour_maps.closest(rgb, versions_of(form.scale))
+        if fitting_share(rgb, scale) >= MIN_FITTING_SHARE:
+            return scale
+        if scale != TOPCON:
             raise MapError(f"The picture's colours are not those of the {scale.name} scale.")
+    elif form.kind != MapKind.OVERLAY and is_green:
+        share = fitting_share(rgb, TOPCON)
+        # Jet runs through some of Topcon's colours.
+        if share >= MIN_FITTING_SHARE and share > fitting_share(rgb, _palettes()["jet"]):
+            raise UnknownScaleError(RAINBOW, SURELY_A_MAP)
     if form.kind != MapKind.COLOURS and len(colours):
         is_dark = np.median(colours.min(axis=1)) <= MAX_USUAL_GREY
         is_likely = form.kind == MapKind.OVERLAY or (is_green and is_dark)
@@ -82,12 +91,13 @@ def scale_of(rgb: Array, form: MapForm) -> ColourScale | None:
     if shares[likeliest] < MIN_FITTING_SHARE:
         raise UnknownScaleError(UNKNOWN_COLOURS)
     raise UnknownScaleError(
-        f"The colours look like the {likeliest} scale; give the scale and the µm at its two ends."
+        f"The colours look like the {likeliest} scale; give the scale and the µm at its two ends.",
+        SURELY_A_MAP,
     )
 
 
 def read_marked_overlay(rgb: Array) -> tuple[Array, Array]:
-    """The thickness, and the overlay at its size. White and coloured strokes are filled in."""
+    """The thickness, and the overlay at its size. Strokes and lines of writing are filled in."""
     blank, grey = _surroundings(rgb), darkest(rgb)
     thin = (
         cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, round_brush(len(rgb) // OVERLAY_PX))
@@ -95,6 +105,8 @@ def read_marked_overlay(rgb: Array) -> tuple[Array, Array]:
     )
     opaque = brightest(rgb) - grey > MAX_OVERLAY_SPREAD
     marks = blank | thin | opaque | (grey > PAPER_LEVEL)
+    if (writing := writing_mask(rgb, np.full_like(grey, 255))) is not None:
+        marks |= writing > 0
     cleaned = fill_blanks(rgb, ~grown(marks, 2 + len(rgb) // 400))
     thickness_um = read_overlay(stretched(cleaned, OVERLAY_PX))
     thickness_um[np.isnan(resampled(np.where(blank, np.nan, 0), OVERLAY_PX))] = np.nan

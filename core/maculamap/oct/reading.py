@@ -7,6 +7,7 @@ import numpy as np
 
 from maculamap.arrays import Array, brightest, darkest
 from maculamap.errors import MapError, PhotoError, reason
+from maculamap.files import open_file
 from maculamap.oct import numbers, pictures
 from maculamap.oct.colour_maps import is_coloured, read_colours
 from maculamap.oct.form import AUTOMATIC, MapForm, MapKind
@@ -39,21 +40,21 @@ def read_oct_map(path: Path, form: MapForm = AUTOMATIC) -> OctMap:
     oct_map = (_from_picture if values.ndim == 3 else _from_numbers)(values, form)
     if np.isfinite(oct_map.thickness_um).mean() < MIN_KNOWN_SHARE:
         raise MapError("Nearly all of the map is blank.")
-    if values.ndim == 3 and pictures.has_margin(oct_map.thickness_um):
+    if pictures.has_margin(oct_map.thickness_um):
         return replace(oct_map, description=f"{oct_map.description}, {WITH_MARGIN}")
     return oct_map
 
 
 def _read_numbers(path: Path) -> Array | None:
     """The numbers in a file; None for a picture of colours, or of 8-bit greys."""
-    with path.open("rb") as stream:
+    with open_file(path) as stream:
         head = stream.read(photos.DICOM_SIGNATURE.stop)
         if head.startswith(b"\x93NUMPY"):
             stream.seek(0)
             return numbers.read_npy(stream)
     if not head:
         raise MapError("The file is empty.")
-    if head.startswith(photos.OCT_SIGNATURES) or head[photos.DICOM_SIGNATURE] == b"DICM":
+    if head.startswith(photos.OCT_SIGNATURES) or photos.is_dicom(head):
         raise MapError("This is an OCT device's own file; export its map as a picture or as CSV.")
     if head.startswith(b"PK"):
         return numbers.read_npz(path)
@@ -61,7 +62,7 @@ def _read_numbers(path: Path) -> Array | None:
         return numbers.read_deep_tiff(path)
     if head.startswith(b"\x89PNG") and head[photos.PNG_BIT_DEPTH] > 8:
         return numbers.read_deep_png(path)
-    if head.startswith(photos.PILLOW_SIGNATURES + OTHER_PICTURE_SIGNATURES):
+    if head.startswith(photos.PILLOW_SIGNATURES + OTHER_PICTURE_SIGNATURES) or photos.is_heif(head):
         return None
     return read_sheet(path)
 

@@ -1,4 +1,3 @@
-import csv
 import shutil
 
 import cv2
@@ -10,16 +9,13 @@ from PySide6.QtWidgets import QWidget
 
 from driving import choose_file
 from maculamap.datasets.pairs import open_dataset
+from maculamap.thickness.colours import TOPCON
 from maculamap_app.datasets.cut_window import CutWindow, ask_for_pages
 from maculamap_app.datasets.page_view import Region
-from support import bump, make_pairs, overlay_of, sample_rgb, save
+from support import bump, make_pairs, overlay_of, sample_rgb, save, table_rows
 
 PHOTO, MAP = "40,100,256,256", "400,100,256,256"
 SECRET = (255, 0, 255)
-
-
-def table(path):
-    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
 
 
 def page(across, map_left=400, scale=1.0):
@@ -58,8 +54,8 @@ def test_a_sound_dataset_passes_and_may_be_checked_again(run, tmp_path):
     assert [run("dataset", "check", dataset, "--out", out).exit_code for _ in range(2)] == [0, 0]
     for pair in open_dataset(dataset).pairs():
         assert np.array_equal(np.load(out / f"{pair.stem}.npz")["thickness_um"], pair.truth_um)
-    assert [row["patient"] for row in table(out / "groups.csv")] == ["p0", "p0", "p1", "p1"]
-    assert not table(out / "problems.csv")
+    assert [row["patient"] for row in table_rows(out / "groups.csv")] == ["p0", "p0", "p1", "p1"]
+    assert not table_rows(out / "problems.csv")
     red, green, _ = np.asarray(Image.open(out / "contact-sheet-01.png"), int)[72:].T
     assert (green > red + 50).sum() > 2 * 128**2
     assert (red > green + 50).sum() > 2 * 128**2
@@ -79,7 +75,7 @@ def test_a_check_goes_on_after_every_problem(run, tmp_path):
         rows.write("099.png,P9,E9\n009.png,Roe, J,E9\n")
     outcome = run("dataset", "check", dataset, "--out", out)
     assert outcome.exit_code == 1
-    assert [(row["problem"], row["file"]) for row in table(out / "problems.csv")] == [
+    assert [(row["problem"], row["file"]) for row in table_rows(out / "problems.csv")] == [
         *[("table fault", "pairs.csv")] * 2,
         ("missing partner", "fundus/000.png"),
         ("missing partner", "heightmap/=lone.png"),
@@ -103,6 +99,39 @@ def test_a_copy_of_a_patients_own_pair_is_named_and_fails_no_check(run, tmp_path
     assert (outcome.exit_code, "It is a copy of fundus/000.png" in outcome.stdout) == (0, True)
 
 
+def test_a_check_asks_for_a_rainbows_scale_and_names_a_blank_margin(run, tmp_path):
+    dataset, out = make_pairs(tmp_path / "pairs", patients=1), tmp_path / "out"
+    save(dataset / "heightmap/000.png", TOPCON.paint(bump(0.5, 0.5))[..., :3])
+    (dataset / "heightmap/001.png").unlink()
+    np.save(dataset / "heightmap/001.npy", np.pad(bump(0.5, 0.5), 20))
+    outcome = run("dataset", "check", dataset, "--out", out)
+    assert (outcome.exit_code, "rainbow" in outcome.stdout) == (1, True)
+    (dataset / "dataset.toml").write_text('scale = "topcon"')
+    assert run("dataset", "check", dataset, "--out", out).exit_code == 0
+    (row,) = table_rows(out / "problems.csv")
+    assert (row["problem"], row["file"]) == ("blank margin", "heightmap/001.npy")
+
+
+@pytest.mark.parametrize("is_outlined", [False, True])
+def test_a_page_whose_scan_moved_within_its_picture_is_skipped(run, tmp_path, is_outlined):
+    for name, (left, top) in {
+        "a": (440, 140),
+        "b": (441, 140),
+        "c": (455, 140),
+        "d": (440, 120),
+    }.items():
+        rgb = page(0.5)
+        rgb[100:356, 400:656] = sample_rgb()[222:478, 250:506, 1:2]
+        rgb[top : top + 128, left : left + 128] = overlay_of(bump(left / 900, 0.5), 40)
+        if is_outlined:
+            cv2.rectangle(rgb, (left - 1, top - 1), (left + 128, top + 128), (255, 255, 0))
+        save(tmp_path / f"pages/{name}.jpg", rgb)
+    options = "--out", tmp_path / "pairs", "--photo", PHOTO, "--map", "440,140,128,128"
+    lines = run("dataset", "cut", tmp_path / "pages", *options).stderr.splitlines()
+    assert [line[0] for line in lines if "square has moved" in line] == ["c", "d"]
+    assert len(list((tmp_path / "pairs/heightmap").iterdir())) == 2
+
+
 def test_a_check_never_writes_over_other_arrays(run, tmp_path):
     dataset = make_pairs(tmp_path / "pairs", patients=1)
     np.savez(tmp_path / "000.npz", mine=[1])
@@ -118,7 +147,7 @@ def test_pages_become_a_dataset_without_their_names(run, pages, tmp_path):
     assert "Voe_1.png: The page has another layout" in outcome.stderr
     assert "Woe_1.pdf: This is a PDF" in outcome.stderr
     assert_was_cut(tmp_path / "pairs")
-    assert [row["patient"] for row in table(tmp_path / "pairs/pairs.csv")] == ["P00001"] * 2
+    assert [row["patient"] for row in table_rows(tmp_path / "pairs/pairs.csv")] == ["P00001"] * 2
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,7 @@ from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.review import Review
 from maculamap.datasets.fingerprints import fingerprint
 from maculamap.oct.maps import OctMap
+from maculamap.oct.scales import named_scale
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.presentation.playlists import Slide
 from maculamap_app.presentation.slides import load_slide
@@ -184,15 +185,28 @@ def test_a_dropped_picture_is_attached_if_it_is_a_map_and_opened_if_it_is_a_phot
     viewer, photo_file, rgb, tmp_path
 ):
     window = viewer(photo_file)
-    for name, picture in (
-        ("Topcon overlay", overlay_of(TRUTH_UM, 10)),
-        ("Colour map", TOPCON.paint(TRUTH_UM)[..., :3]),
-    ):
-        attach(window, save(tmp_path / "map.png", picture))
-        assert window.session.review.oct.description.startswith(name)
-        assert np.nanmean(abs(window.session.review.oct.oct_map.thickness_um - TRUTH_UM)) < 5
+    attach(window, save(tmp_path / "map.png", overlay_of(TRUTH_UM, 10)))
+    assert window.session.review.oct.description == "Topcon overlay"
+    assert np.nanmean(abs(window.session.review.oct.oct_map.thickness_um - TRUTH_UM)) < 5
     drop(window, other := save(tmp_path / "other.png", rgb[:, ::-1]))
     wait_until(lambda: window.session.path == other)
+
+
+def test_a_rainbows_scale_is_asked_for_once_and_never_guessed(viewer, photo_file, tmp_path):
+    window, other_device = viewer(photo_file), named_scale("topcon", (100, 600))
+    drop(window, save(tmp_path / "a.png", other_device.paint(TRUTH_UM)[..., :3]))
+    asking = dialog(window, FormDialog)
+    asking.accept()
+    assert asking.message.text().startswith("Choose the scale")
+    asking.scale.setCurrentText("topcon")
+    asking.low.setValue(100)
+    asking.high.setValue(600)
+    asking.accept()
+    wait_until(lambda: window.session.review.oct)
+    first = window.session.review.oct
+    drop(window, save(tmp_path / "b.png", other_device.paint(TRUTH_UM + 40)[..., :3]))
+    wait_until(lambda: window.session.review.oct != first)
+    assert np.nanmean(abs(window.session.review.oct.oct_map.thickness_um - TRUTH_UM - 40)) < 2
 
 
 def test_a_map_that_could_be_read_in_two_ways_asks_how(viewer, photo_file, tmp_path):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maculamap.arrays import resize_square
-from maculamap.errors import MapError
+from maculamap.errors import MapError, UnknownScaleError
 from maculamap.geometry.grid import Grid
 from maculamap.oct.form import MapForm, MapKind
 from maculamap.oct.maps import MAX_MAP_PX, OctMap
@@ -36,7 +36,7 @@ def with_grid(rgb, colour):
 
 
 def errors_um(path, form=None, truth=TRUTH):
-    read = read_oct_map(path, form or MapForm()).on(Grid(128))
+    read = read_oct_map(path, form or MapForm(scale=TOPCON)).on(Grid(128))
     assert (read.shape, read.dtype) == ((128, 128), np.float32)
     return np.abs(read - truth)
 
@@ -56,12 +56,19 @@ def sheet(values, delimiter=",", mark="."):
         ("b.tif", lambda path: tifffile.imwrite(path, np.repeat(TRUTH, 4, axis=1))),
         ("a.csv", lambda path: np.savetxt(path, TRUTH, delimiter=",")),
         ("a.txt", lambda path: np.savetxt(path, TRUTH, header="ILM to RPE")),
-        ("c.png", lambda path: save(path, painted(size_px=300))),
     ],
 )
 def test_every_form_gives_the_same_map_with_no_settings(tmp_path, name, write):
     write(tmp_path / name)
-    assert errors_um(tmp_path / name).max() < 2
+    assert errors_um(tmp_path / name, MapForm()).max() < 2
+
+
+def test_a_rainbow_is_read_only_in_a_scale_that_was_stated(tmp_path):
+    other_device = named_scale("topcon", (100, 600))
+    path = save(tmp_path / "a.png", painted(scale=other_device, size_px=300))
+    with pytest.raises(UnknownScaleError, match="rainbow"):
+        read_oct_map(path)
+    assert errors_um(path, MapForm(scale=other_device)).max() < 3
 
 
 @pytest.mark.parametrize(
@@ -145,7 +152,10 @@ def test_the_ends_of_the_scale_are_thickness_where_the_colours_lead_up_to_them(t
 
 def test_a_margin_all_round_is_pointed_out(tmp_path):
     rgb = np.pad(painted(), ((16, 16), (16, 16), (0, 0)), constant_values=255)
-    assert "blank margin" in read_oct_map(save(tmp_path / "a.png", rgb)).description
+    assert (
+        "blank margin"
+        in read_oct_map(save(tmp_path / "a.png", rgb), MapForm(scale=TOPCON)).description
+    )
 
 
 def test_matplotlibs_jet_is_told_from_opencvs(tmp_path):
@@ -160,9 +170,18 @@ def test_an_overlay_is_told_from_its_pixels_and_its_frame_is_blank(tmp_path, ink
     rgb = with_grid(overlay_of(resize_square(TRUTH, 384), 20), ink)
     rgb[:30] = 0
     read = read_oct_map(save(tmp_path / "a.png", rgb))
-    assert (read.description, read.overlay.shape) == ("Topcon overlay", (128, 128, 3))
+    assert read.description.startswith("Topcon overlay, with a blank margin")
+    assert read.overlay.shape == (128, 128, 3)
     assert np.isnan(read.thickness_um[:10]).all()
     assert np.abs(read.thickness_um - TRUTH)[11:].mean() < 4
+
+
+@pytest.mark.parametrize("ink", [(0, 0, 90), (90, 0, 0), (0, 0, 0)])
+def test_a_name_in_dark_ink_on_an_overlay_is_not_thickness(tmp_path, ink):
+    truth = illustrations()["Healthy pit"]
+    rgb = overlay_of(resize_square(truth, 384), 20).copy()
+    cv2.putText(rgb, "SMITH John", (40, 70), cv2.FONT_HERSHEY_SIMPLEX, 1, ink, 2)
+    assert errors_um(save(tmp_path / "a.png", rgb), truth=truth).max() < 20
 
 
 def test_other_scales_are_read_once_they_are_given(tmp_path):

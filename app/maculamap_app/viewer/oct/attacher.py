@@ -27,6 +27,7 @@ from maculamap.macula.locate import detect
 from maculamap.macula.placement import Corrections
 from maculamap.oct.form import AUTOMATIC, MapForm
 from maculamap.oct.maps import OctMap
+from maculamap.oct.pictures import SURELY_A_MAP
 from maculamap.oct.reading import read_oct_map
 from maculamap.photos.reading import load_photo
 from maculamap_app.ui.dialogs import ask_for_file
@@ -45,6 +46,8 @@ class OctAttacher(QObject):
         super().__init__(window)
         self.reads_in_progress = 0
         self._session, self._window, self._worker = session, window, Worker(self)
+        self._stated = AUTOMATIC
+        """The colour scale that the user last gave, so that it is asked for once."""
 
     def ask(self, *, asks_for_form: bool = False) -> None:
         if target := self._session.examination:
@@ -59,12 +62,21 @@ class OctAttacher(QObject):
 
     def take_drop(self, path: Path, otherwise: Callable[[], object] | None) -> None:
         """Attach a dropped file. `otherwise` takes one that may be a photo and is no map."""
-        if target := self._session.examination:
-            if otherwise is None or path.suffix.lower() in NEVER_PHOTOS:
-                self._read(target, path)
+        target = self._session.examination
+        if target is None:
+            return
+        if otherwise is None or path.suffix.lower() in NEVER_PHOTOS:
+            self._read(target, path)
+            return
+
+        def refused(error: ReadError) -> None:
+            if isinstance(error, UnknownScaleError) and error.id == SURELY_A_MAP:
+                self._ask_for_form(target, path, error)
             else:
-                job = partial(_read_unless_a_photo, path)
-                self._run(job, partial(self._attach, target), lambda _error: otherwise())
+                otherwise()
+
+        job = partial(_read_unless_a_photo, path, self._stated)
+        self._run(job, partial(self._attach, target), refused)
 
     def _read(self, target: Examination, path: Path) -> None:
         def refused(error: ReadError) -> None:
@@ -73,15 +85,16 @@ class OctAttacher(QObject):
             else:
                 self._tell(error)
 
-        self._run(partial(read_oct_map, path, AUTOMATIC), partial(self._attach, target), refused)
+        self._run(partial(_read_map, path, self._stated), partial(self._attach, target), refused)
 
     def _ask_for_form(self, target: Examination, path: Path, doubt: MapError | None = None) -> None:
         def stated(form: MapForm) -> None:
-            self._run(partial(read_oct_map, path, form), read, refused)
+            self._run(partial(read_oct_map, path, form), partial(read, form), refused)
 
-        def read(oct_map: OctMap) -> None:
+        def read(form: MapForm, oct_map: OctMap) -> None:
             if isValid(dialog) and dialog.isVisible():
                 dialog.close()
+                self._stated = form if form.scale else self._stated
                 self._attach(target, oct_map)
 
         def refused(error: ReadError) -> None:
@@ -128,9 +141,19 @@ class OctAttacher(QObject):
         session.options.update(beside_oct=True)
 
 
-def _read_unless_a_photo(path: Path) -> OctMap:
+def _read_map(path: Path, stated: MapForm) -> OctMap:
+    """Read a map by its content, or else in the scale that was stated, if its colours fit that."""
+    try:
+        return read_oct_map(path, AUTOMATIC)
+    except UnknownScaleError:
+        with suppress(MapError):
+            return read_oct_map(path, stated)
+        raise
+
+
+def _read_unless_a_photo(path: Path, stated: MapForm) -> OctMap:
     with suppress(PhotoError):
         found = detect(load_photo(path))
         if found.landmarks and not found.fault:
             raise MapError("This is a photo of the fundus.")
-    return read_oct_map(path, AUTOMATIC)
+    return _read_map(path, stated)

@@ -38,6 +38,7 @@ class FormDialog(Dialog):
         for content in MapContent:
             self.content.addItem(content.value, content)
         self.choose(MapContent.NUMBERS if isinstance(doubt, UnknownUnitError) else MapContent.NAMED)
+        self.scale.setPlaceholderText("Choose the device's scale")
         self.scale.addItems(list(SCALE_NAMES))
         self.low, self.high = (QSpinBox(maximum=2500, suffix=" µm") for _ in range(2))
         self.high.setValue(500)
@@ -86,6 +87,8 @@ class FormDialog(Dialog):
                 return MapForm(MapKind.OVERLAY)
             case MapContent.NUMBERS:
                 return MapForm(MapKind.MICROMETRES, um_per_unit=self.unit.value())
+            case MapContent.NAMED if self.scale.currentIndex() < 0:
+                raise MapError("Choose the scale, or give a picture of the device's colour bar.")
             case MapContent.NAMED:
                 scale = named_scale(self.scale.currentText(), limits_um)
             case MapContent.BAR if self._bar_file:

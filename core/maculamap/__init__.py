@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from maculamap.geometry.shapes import Point, Square
     from maculamap.macula.placement import Corrections
     from maculamap.macula.turns import Turn
+    from maculamap.signs.names import Sign
 
 __all__ = [
     "Corrections",
@@ -27,6 +28,7 @@ __all__ = [
     "PhotoError",
     "Point",
     "RefusalError",
+    "Sign",
     "Square",
     "Turn",
 ]
@@ -37,6 +39,7 @@ _MODULES = {
     "Estimator": "estimate.estimator",
     "Eye": "geometry.laterality",
     "Point": "geometry.shapes",
+    "Sign": "signs.names",
     "Square": "geometry.shapes",
     "Turn": "macula.turns",
 }

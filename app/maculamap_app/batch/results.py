@@ -1,41 +1,94 @@
 """`results.csv`: a row for each input."""
 
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
 from maculamap.estimate.estimator import Estimate
+from maculamap.files import write_atomically
 from maculamap.geometry.laterality import Eye
 from maculamap.thickness.etdrs import Sector
-from maculamap_app.exports.tables import Cell
+from maculamap_app.drawing.summary import sign_fields
+from maculamap_app.exports.tables import Cell, csv_text
 
 RESULTS_FILE = "results.csv"
+TABLE_FILES = (RESULTS_FILE, "results.new.csv", *(f"results.new{n}.csv" for n in range(2, 10)))
+"""The table goes to the first that no other program holds open."""
+MAX_SAVING_SHARE = 0.02
+"""Of a batch's time. A long table is saved less often."""
 SECTORS = [sector.name_in(Eye.OS) for sector in Sector]
 COLUMNS = [
     *("file", "status", "message", "result", "eye"),
     *("fovea_x", "fovea_y", "disc_x", "disc_y", "crop_size"),
     *(f"{sector}{part}_um" for sector in SECTORS for part in ("", "_low", "_high")),
     *("model", "caveat"),
+    *("signs", "swelling_score", "exudate_mm"),
 ]
 
 Row = dict[str, Cell]
 
 
-def refused_row(file: str, message: str) -> Row:
-    return {"file": file, "status": "refused", "message": message}
+class ResultsTable:
+    """The rows of the photos that are finished, in the order of the inputs."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / RESULTS_FILE
+        """Where it was last saved."""
+        self._rows: dict[int, Row] = {}
+        self._due_at = 0.0
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for _, row in sorted(self._rows.copy().items())]
+
+    @property
+    def refused(self) -> int:
+        return sum(row["status"] == "refused" for row in self.rows)
+
+    def add(self, number: int, row: Row) -> None:
+        """Any thread may call this."""
+        self._rows[number] = row
+
+    def save(self) -> None:
+        start = time.monotonic()
+        cells = ([row.get(name) for name in COLUMNS] for row in self.rows)
+        self._write(csv_text([COLUMNS, *cells]).encode())
+        self._due_at = start + (time.monotonic() - start) / MAX_SAVING_SHARE
+
+    def save_if_due(self) -> None:
+        if time.monotonic() >= self._due_at:
+            self.save()
+
+    def _write(self, content: bytes) -> None:
+        """Write under the name that served last, or the next that is not locked."""
+        for name in TABLE_FILES[TABLE_FILES.index(self.path.name) : -1]:
+            self.path = self.path.with_name(name)
+            with suppress(PermissionError, IsADirectoryError):
+                return write_atomically(self.path, content)
+        self.path = self.path.with_name(TABLE_FILES[-1])
+        return write_atomically(self.path, content)
 
 
-def is_refused(row: Row) -> bool:
-    return row["status"] == "refused"
+def refused_row(file: str, sentences: Sequence[str]) -> Row:
+    return {"file": file, "status": "refused", "message": " ".join(sentences)}
 
 
-def estimated_row(file: str, stem: str, estimate: Estimate) -> Row:
+def estimated_row(
+    file: str, stem: str, estimate: Estimate, doubts: Sequence[str], remarks: Sequence[str]
+) -> Row:
+    """`doubts` count as warnings, and `remarks` are only said."""
     macula = estimate.macula
     row: Row = {
         "file": file,
-        "status": "warning" if estimate.warnings else "ok",
-        "message": " ".join(estimate.warnings),
+        "status": "warning" if estimate.warnings or doubts else "ok",
+        "message": " ".join([*estimate.warnings, *doubts, *remarks]),
         "result": stem,
         "eye": macula.eye,
         "crop_size": round(macula.crop.size_px, 1),
         "model": estimate.model.manifest.name,
         "caveat": estimate.model.caveat,
+        **sign_fields(estimate),
     }
     for name, point in (("fovea", macula.fovea), ("disc", macula.disc)):
         if point:

@@ -11,70 +11,87 @@ import cv2
 from tqdm import tqdm
 
 from maculamap.bundles.runners import work_alone
-from maculamap.clinic.examination import examine
-from maculamap.clinic.review import Review
+from maculamap.clinic.examination import examine, read_photo
+from maculamap.clinic.records import Index
 from maculamap.errors import PhotoError, RefusalError
 from maculamap.estimate.model import Model
-from maculamap.files import printable, write_atomically
-from maculamap.macula.placement import Corrections
-from maculamap_app.batch.naming import plan_results
-from maculamap_app.batch.results import (
-    COLUMNS,
-    RESULTS_FILE,
-    Row,
-    estimated_row,
-    is_refused,
-    refused_row,
-)
+from maculamap.files import printable
+from maculamap.photos.patterns import NamePattern
+from maculamap_app.batch.corrections import Flags
+from maculamap_app.batch.folder import OutputFolder
+from maculamap_app.batch.results import ResultsTable, Row, estimated_row, refused_row
 from maculamap_app.exports.export_data import export_data_of
-from maculamap_app.exports.formats import FORMATS, write_files
-from maculamap_app.exports.tables import csv_text
+from maculamap_app.exports.formats import FORMATS, Files
 from maculamap_app.runtime.startup import build_all_classes
 
 MAX_WORKERS = 4
+OTHER_REVIEW = (
+    "This photo has a saved review under another patient, which was not applied; "
+    "open it in the viewer."
+)
 
 
 @dataclass(frozen=True)
 class Batch:
     model: Model
-    corrections: Corrections
-    out: Path
+    flags: Flags
+    reviews: Index
+    pattern: NamePattern
     formats: Sequence[str]
     anonymous: bool
 
-    def run(self, inputs: Sequence[Path]) -> tuple[int, int]:
-        """Estimate and export; return how many inputs there were, and how many were refused."""
-        self.out.mkdir(parents=True, exist_ok=True)
-        stems = plan_results(inputs, self.out, anonymous=self.anonymous)
+    def run(self, folder: OutputFolder) -> ResultsTable:
+        """Estimate and export. However the run ends, the table lists what was finished."""
+        photos, table = list(folder.stems), ResultsTable(folder.path)
+        table.save()
         if any(FORMATS[name].draws for name in self.formats):
-            _prepare_to_draw(on_several_threads=len(stems) > 1)
-        rows = []
+            _prepare_to_draw(on_several_threads=len(photos) > 1)
+
+        def finish(number: int, path: Path) -> None:
+            row, files, is_noteworthy = self._estimate(path, folder.stems[path])
+            folder.write(path, files)
+            table.add(number, row)
+            if is_noteworthy:
+                tqdm.write(f"{printable(path)}: {row['message']}", sys.stderr)
+
         cv2.setNumThreads(1)  # A photo to a core is quickest.
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_WORKERS), initializer=work_alone)
         try:
-            finished = zip(stems, pool.map(self._estimate, stems, stems.values()), strict=True)
-            with tqdm(finished, total=len(stems), unit="photo", disable=len(stems) == 1) as bar:
-                for path, row in bar:
-                    rows.append(row)
-                    if is_refused(row):
-                        bar.write(f"{printable(path)}: {row['message']}", sys.stderr)
+            finished = pool.map(finish, range(len(photos)), photos)
+            for _ in tqdm(finished, total=len(photos), unit="photo", disable=len(photos) == 1):
+                table.save_if_due()
         finally:
-            # After an interruption too, so that what was finished is listed.
             pool.shutdown(cancel_futures=True)
-            table = csv_text([COLUMNS, *([row.get(name) for name in COLUMNS] for row in rows)])
-            write_atomically(self.out / RESULTS_FILE, table.encode())
-        return len(rows), sum(map(is_refused, rows))
+            table.save()
+        return table
 
-    def _estimate(self, path: Path, stem: str) -> Row:
+    def _estimate(self, path: Path, stem: str) -> tuple[Row, Files, bool]:
+        """A photo's row and exports, and whether there is a remark that its user must see."""
         file = stem if self.anonymous else printable(path)
+        remarks, doubts = [], []
         try:
-            examination = examine(path, Review(self.corrections), self.model)
+            photo = read_photo(path, self.pattern)
+            found = self.reviews.find(path, photo)
+            review, applied = self.flags.over(found.review)
+            if self.anonymous:
+                applied = [part for part in applied if part not in ("patient", "notes")]
+            if applied:
+                remarks.append(f"Applied from its saved review: {', '.join(applied)}.")
+            if found.offers:
+                doubts.append(OTHER_REVIEW)
+            examination = examine(path, review, self.model, photo)
+            if turn := examination.detection.upright_turn:
+                remarks.insert(0, f"Try --turn {turn}.")
             data = export_data_of(examination, anonymous=self.anonymous)
-            for name in self.formats:
-                write_files(self.out, stem, FORMATS[name].render([data]))
+            files = {
+                suffix: content
+                for name in self.formats
+                for suffix, content in FORMATS[name].render([data]).items()
+            }
         except (PhotoError, RefusalError) as error:
-            return refused_row(file, str(error))
-        return estimated_row(file, stem, data.estimate)
+            return refused_row(file, [str(error), *doubts, *remarks]), {}, True
+        row = estimated_row(file, stem, data.estimate, doubts, remarks)
+        return row, files, bool(doubts or remarks)
 
 
 def _prepare_to_draw(*, on_several_threads: bool) -> None:

@@ -1,15 +1,26 @@
 """`maculamap predict`"""
 
 import math
-from dataclasses import replace
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
+from maculamap.clinic.records import Index
+from maculamap.clinic.store import Store, data_folder
+from maculamap.errors import MaculaMapError, StoreError
 from maculamap.estimate.model import load_model
+from maculamap.files import printable
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import MIN_CROP_PX, Corrections
+from maculamap.macula.turns import Turn
+from maculamap.photos.patterns import NamePattern
+from maculamap_app.batch.corrections import Flags
+from maculamap_app.batch.folder import OutputFolder
+from maculamap_app.batch.results import RESULTS_FILE
 from maculamap_app.batch.run import Batch
 from maculamap_app.cli.options import NEW_FOLDER, device_option, model_option
 from maculamap_app.exports.formats import FORMATS
@@ -17,7 +28,11 @@ from maculamap_app.exports.formats import FORMATS
 MAX_CROP_PX = 100_000
 
 
-def _parse_crop(_context: click.Context, _option: click.Parameter, text: str) -> Corrections:
+def _parse_crop(
+    _context: click.Context, _option: click.Parameter, text: str | None
+) -> Corrections | None:
+    if text is None:
+        return None
     if text.lower() in ("auto", "whole"):
         return Corrections(whole=text.lower() == "whole")
     try:
@@ -43,13 +58,19 @@ def _parse_formats(_context: click.Context, _option: click.Parameter, text: str)
 @click.option("--out", required=True, type=NEW_FOLDER, help="The folder for the results.")
 @click.option(
     "--crop",
-    default="auto",
-    show_default=True,
     callback=_parse_crop,
     metavar="auto|whole|X,Y,SIZE",
-    help="whole: the picture is a 7 mm macula already. X,Y,SIZE: centre and side in pixels.",
+    help="auto: find it, even where one is saved. whole: the picture is a 7 mm macula already. "
+    "X,Y,SIZE: centre and side in pixels.",
 )
 @click.option("--eye", type=click.Choice(["OD", "OS"], case_sensitive=False))
+@click.option(
+    "--turn",
+    type=click.Choice([turn.value for turn in Turn], case_sensitive=False),
+    help="Turn each photo clockwise by these degrees, or flip it top to bottom.",
+)
+@click.option("--pattern", default="", help="What the files' names say: {id}_{date}_{eye}*")
+@click.option("--no-reviews", is_flag=True, help="Ignore what was saved in the viewer.")
 @model_option
 @device_option
 @click.option(
@@ -64,8 +85,11 @@ def _parse_formats(_context: click.Context, _option: click.Parameter, text: str)
 def predict(
     inputs: tuple[Path, ...],
     out: Path,
-    crop: Corrections,
+    crop: Corrections | None,
     eye: str | None,
+    turn: str | None,
+    pattern: str,
+    no_reviews: bool,
     model: str,
     device: str,
     export: list[str],
@@ -73,12 +97,40 @@ def predict(
 ) -> None:
     """Estimate photos and folders, without a window.
 
+    Corrections and patients that were saved in the viewer apply, unless a flag overrides them.
     Exits with 0 if no photo was refused, and otherwise with 1.
     """
-
-    corrections = replace(crop, eye=Eye(eye) if eye else None)
-    batch = Batch(load_model(model, device), corrections, out, export, anonymous)
-    total, refused = batch.run(inputs)
-    click.echo(f"Estimated {total - refused} of {total}; see {out / 'results.csv'}.")
+    flags = Flags(crop, Eye(eye) if eye else None, Turn(turn) if turn else None)
+    names, reviews = NamePattern(pattern), Index() if no_reviews else _saved_reviews()
+    batch = Batch(load_model(model, device), flags, reviews, names, export, anonymous)
+    folder = OutputFolder(out, inputs, anonymous=anonymous)
+    with _interrupted_by_termination():
+        table = batch.run(folder)
+    total = len(table.rows)
+    click.echo(f"Estimated {total - table.refused} of {total}; see {printable(table.path)}.")
+    if folder.moved_aside:
+        click.echo(f"Outdated files moved to {printable(folder.aside)}: {folder.moved_aside}.")
     click.echo(f"{batch.model.label}. {batch.model.caveat}")
-    click.get_current_context().exit(1 if refused else 0)
+    if table.path.name != RESULTS_FILE:
+        raise MaculaMapError(
+            f"{RESULTS_FILE} is locked, perhaps by a spreadsheet, and is out of date; "
+            f"this run's table is {table.path.name}."
+        )
+    click.get_current_context().exit(1 if table.refused else 0)
+
+
+def _saved_reviews() -> Index:
+    try:
+        return Store(data_folder()).index()
+    except StoreError as error:
+        raise StoreError(f"{error} To go on without them, give --no-reviews.") from error
+
+
+@contextmanager
+def _interrupted_by_termination() -> Iterator[None]:
+    """Let a scheduler's or a shutdown's signal end a batch as Ctrl+C does."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -127,7 +127,7 @@ def _check_surface() -> Finding:
 def _predict(model: str, out: Path, device: str, formats: str) -> str | None:
     """Run `predict` on the sample, and return what went wrong, if anything did."""
     options = f"--out={out}", f"--model={model}", f"--device={device}", f"--export={formats}"
-    child = run_maculamap("predict", str(SAMPLE_PHOTO), *options)
+    child = run_maculamap("predict", str(SAMPLE_PHOTO), "--no-reviews", *options)
     if child.returncode == 1 and (out / RESULTS_FILE).exists():
         return _result(out)["message"]
     return complaint(child) if child.returncode else None

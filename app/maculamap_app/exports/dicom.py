@@ -5,6 +5,7 @@ Never an Ophthalmic Thickness Map: an archive would show that as an OCT measurem
 
 import io
 import re
+import secrets
 from collections.abc import Sequence
 from datetime import datetime
 from importlib.metadata import version
@@ -48,9 +49,20 @@ def dicom_files(eyes: Sequence[ExportData]) -> dict[str, bytes]:
 
 def _study(data: ExportData) -> dict[str, str]:
     study = dict.fromkeys(REQUIRED_EVEN_IF_EMPTY, "") | {"StudyInstanceUID": uid.generate_uid(None)}
+    if data.anonymous:
+        # Archives need an ID. A new one for each export links no two of them.
+        return study | {
+            "PatientID": f"ANON-{secrets.token_hex(8).upper()}",
+            "PatientName": "Anonymous^",
+        }
     if data.patient:
         name = re.sub(r"\s*,\s*", "^", re.sub("[=^]", " ", data.patient.name), count=1)
         study |= {"PatientID": _one_value(data.patient.id), "PatientName": _one_value(name)}
+        study["PatientSex"] = data.patient.sex
+        if data.patient.issuer:
+            study["IssuerOfPatientID"] = _one_value(data.patient.issuer)
+        if data.patient.birth_date:
+            study["PatientBirthDate"] = data.patient.birth_date.isoformat().replace("-", "")
     if data.taken:
         study["StudyDate"] = f"{data.taken:%Y%m%d}"
     return study | dict(data.dicom_study)
@@ -76,17 +88,20 @@ def _instance(kind: uid.UID, study: dict[str, str], series: int, *, anonymous: b
     dataset.SeriesNumber = series
     dataset.SeriesDescription = "MaculaMap estimate, not a measurement, research use"
     dataset.InstanceNumber = 1
-    dataset.ContentDate, dataset.ContentTime = f"{now:%Y%m%d}", f"{now:%H%M%S}"
+    dataset.ContentDate = "" if anonymous else f"{now:%Y%m%d}"
+    dataset.ContentTime = "" if anonymous else f"{now:%H%M%S}"
     dataset.Manufacturer = "MaculaMap"
     dataset.SoftwareVersions = version("maculamap")
     dataset.ConversionType = "WSD"
-    dataset.BurnedInAnnotation = "NO" if anonymous else "YES"
     return dataset
 
 
 def _report(eyes: Sequence[ExportData], study: dict[str, str]) -> bytes:
     dataset = _instance(uid.EncapsulatedPDFStorage, study, 900, anonymous=eyes[0].anonymous)
     dataset.Modality = "DOC"
+    # A document must say yes or no. Where a camera wrote on the retina, a letter may be left.
+    may_name = any(not one.anonymous or one.estimate.macula.photo.has_writing for one in eyes)
+    dataset.BurnedInAnnotation = "YES" if may_name else "NO"
     eye = eyes[0].estimate.macula.eye
     if eye:
         dataset.ImageLaterality = "B" if len(eyes) > 1 else LATERALITY[eye]
@@ -103,6 +118,8 @@ def _picture(data: ExportData, study: dict[str, str], number: int) -> bytes:
     kind = uid.SecondaryCaptureImageStorage
     dataset = _instance(kind, study, 900 + number, anonymous=data.anonymous)
     dataset.Modality = "OT"
+    if not data.anonymous:  # Otherwise it is left unsaid, since faint writing can be missed.
+        dataset.BurnedInAnnotation = "YES"
     dataset.ImageType = ["DERIVED", "SECONDARY"]
     dataset.DerivationDescription = shortened(data.statement, MAX_NOTE_BYTES)
     eye = data.estimate.macula.eye

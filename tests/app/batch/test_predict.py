@@ -1,4 +1,3 @@
-import csv
 import os
 import shutil
 import subprocess
@@ -7,12 +6,11 @@ import sys
 import numpy as np
 import pytest
 
-from support import save, save_dicom
+from support import save, save_dicom, table_rows
 
 
 def results(folder):
-    with (folder / "results.csv").open(encoding="utf-8", newline="") as stream:
-        return list(csv.DictReader(stream))
+    return table_rows(folder / "results.csv")
 
 
 def without_display(*arguments, script="from maculamap_app.cli import main; main()", **variables):

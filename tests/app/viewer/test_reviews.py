@@ -23,6 +23,7 @@ from driving import (
     wait_until,
 )
 from maculamap import Corrections, Eye, Turn
+from maculamap.clinic.review import Review
 from maculamap.clinic.store import data_folder
 from maculamap.photos.details import Patient
 from maculamap.photos.patterns import NamePattern
@@ -150,6 +151,16 @@ def test_two_windows_show_and_keep_each_others_changes(viewer, photo_file):
     press(second, "Ctrl+Z")
     assert saved(first).corrections == Corrections(eye=Eye.OD)
     wait_until(lambda: second.viewer.photos.entries[0].details.eye is Eye.OD)
+
+
+def test_another_windows_line_does_not_draw_the_cursor_out_of_a_word(viewer, photo_file):
+    window = viewer(photo_file)
+    write(window, "Half a wo")
+    assert saved(window).notes == "Half a wo"
+    window.viewer.store.save(window.session.editor.key, Review(), Review(notes="Another"))
+    wait_until(lambda: "Another" in notes(window))
+    type_text("rd")
+    assert saved(window).notes == "Half a word\nAnother"
 
 
 def test_what_is_typed_under_a_lock_survives_paging_and_quitting(viewer, two_photos):

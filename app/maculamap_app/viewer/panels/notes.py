@@ -1,7 +1,7 @@
 """Notes on the photo, which save themselves."""
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QFocusEvent, QGuiApplication
+from PySide6.QtGui import QFocusEvent, QGuiApplication, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
 from maculamap_app.viewer.state.session import Session
@@ -62,12 +62,17 @@ class Notes(QPlainTextEdit):
             self._display(notes)
 
     def _display(self, notes: str) -> None:
-        position = len(notes.encode("utf-16-le")) // 2
-        if not self.textCursor().atEnd():
-            position = min(position, self.textCursor().position())
-        self.setPlainText(notes)
+        """Show other text. The cursor keeps its place in its own line, wherever that has gone."""
         cursor = self.textCursor()
-        cursor.setPosition(position)
-        self.setTextCursor(cursor)
+        own_line, column = cursor.block().text(), cursor.positionInBlock()
+        self.setPlainText(notes)
+        self.moveCursor(QTextCursor.MoveOperation.End)
+        block = self.document().lastBlock()
+        while block.isValid() and block.text() != own_line:
+            block = block.previous()
+        if own_line and block.isValid():
+            cursor = self.textCursor()
+            cursor.setPosition(block.position() + column)
+            self.setTextCursor(cursor)
         self._handed_in = notes
         self._pause.stop()

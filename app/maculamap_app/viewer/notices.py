@@ -6,6 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from maculamap.clinic.keys import ReviewKey
 from maculamap.clinic.records import Record
 from maculamap.clinic.store import StoreFault
 from maculamap.files import printable
@@ -84,7 +85,7 @@ def _notices(viewer: ViewerModel) -> Iterator[Notice]:
                 "Use it here": partial(_answer, session, offer, take=True),
                 "Keep them apart": partial(_answer, session, offer, take=False),
             }
-            yield Notice(_question(name, offer), (session, offer), choices)
+            yield Notice(_question(name, offer, session.editor.key), (session, offer), choices)
 
 
 def _store_notices(viewer: ViewerModel) -> Iterator[Notice]:
@@ -103,7 +104,7 @@ def _store_notices(viewer: ViewerModel) -> Iterator[Notice]:
     yield Notice(" ".join(sentences), choices=way_out if is_lasting else {})
 
 
-def _question(name: str, offer: Record) -> str:
+def _question(name: str, offer: Record, key: ReviewKey) -> str:
     notes = " ".join(offer.review.notes.split())
     excerpt = notes[:EXCERPT_CHARACTERS] + "…" * (len(notes) > EXCERPT_CHARACTERS)
     quoted = f": “{isolated(excerpt)}”" if notes else "."
@@ -111,6 +112,8 @@ def _question(name: str, offer: Record) -> str:
         return f"A note was typed for {name} before the file last changed{quoted}"
     patient = offer.patient or offer.review.patient
     owner = f"under {patient.full_label}" if patient else "under no patient"
+    if not offer.is_of(key):
+        return f"{name} once held another picture, which has a review {owner}{quoted}"
     return f"The photo in {name} also has a review {owner}{quoted}"
 
 

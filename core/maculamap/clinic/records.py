@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from maculamap.clinic.keys import KnownFile, ReviewKey, review_key, share_reviews
@@ -25,6 +26,12 @@ class Record:
     def is_draft(self) -> bool:
         return not any(file.sha256 for file in self.files)
 
+    def is_of(self, key: ReviewKey) -> bool:
+        """Whether it is a review of this very photo, under whichever patient."""
+        return self.pixels == key.pixels or any(
+            file.sha256 and file.sha256 == key.file.sha256 for file in self.files
+        )
+
     @property
     def paths(self) -> set[str]:
         return {file.path for file in self.files if file.path}
@@ -46,16 +53,20 @@ class Found:
 
 
 def choose(key: ReviewKey, candidates: Sequence[Record]) -> Found:
-    """Sort the records of a photo's pixels or bytes, and the drafts under its name."""
+    """Sort the records of a photo's pixels, and of whatever else has had its file's name."""
+    of_photo = [one for one in candidates if one.is_of(key)]
+    own = max((one for one in of_photo if _claim(key, one)), key=partial(_claim, key), default=None)
     if not key.file.sha256:
-        return Found(next((one for one in candidates if one.pixels == key.pixels), None))
-    claims = {one.id: 0 if one.is_draft else _claim(key, one) for one in candidates}
-    own = max(
-        (one for one in candidates if claims[one.id]), key=lambda one: claims[one.id], default=None
-    )
+        return Found(own)
     draft = next((one for one in candidates if one.pixels == key.draft.pixels), None)
     settled = {one.id for one in (own, draft) if one}.union(own.review.answered if own else ())
-    offers = (one for one in candidates if one.id not in settled and not one.review.is_empty)
+    offers = (
+        one
+        for one in candidates
+        if one.id not in settled and not one.review.is_empty
+        # An edited photo has other pixels, but so has the next patient's under a reused name.
+        if one in of_photo or one.patient is None or share_reviews(one.patient, key.patient)
+    )
     return Found(own, tuple(offers), draft.review if draft else Review())
 
 

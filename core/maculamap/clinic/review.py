@@ -19,7 +19,7 @@ class Review:
     """The patient as typed in, who takes the place of the one in the file."""
     oct: Attachment | None = None
     answered: tuple[str, ...] = ()
-    """The IDs of other reviews of these pixels that the user has taken over or turned down."""
+    """The IDs of other reviews that the user has taken over or turned down."""
 
     @property
     def is_empty(self) -> bool:

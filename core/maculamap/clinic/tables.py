@@ -30,7 +30,8 @@ MIGRATIONS = (
         "(review TEXT, field TEXT, value TEXT, PRIMARY KEY (review, field))",
         "CREATE TABLE applied_changes (id TEXT PRIMARY KEY)",
         "CREATE INDEX by_pixels ON reviews (pixels)",
-        "CREATE INDEX by_sha256 ON review_files (sha256, path)",
+        "CREATE INDEX by_sha256 ON review_files (sha256)",
+        "CREATE INDEX by_path ON review_files (path)",
         "INSERT INTO reviews SELECT DISTINCT sha256, '', 'null' FROM review_fields",
         "INSERT INTO review_files "
         "SELECT sha256, '', sha256, size_bytes FROM review_fields GROUP BY sha256",
@@ -42,7 +43,7 @@ MIGRATIONS = (
 CANDIDATES = """
     SELECT id FROM reviews WHERE pixels = :pixels
     UNION SELECT review FROM review_files WHERE sha256 = :sha256 AND sha256 != ''
-    UNION SELECT review FROM review_files WHERE sha256 = '' AND path = :path
+    UNION SELECT review FROM review_files WHERE path = :path
 """
 
 

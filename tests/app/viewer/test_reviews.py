@@ -116,6 +116,17 @@ def test_a_replaced_file_takes_neither_the_note_nor_the_open_dialog(viewer, phot
     settle(window)
     examination = window.session.examination
     assert (notes(window), examination.patient, examination.eye) == ("", None, Eye.OD)
+    assert "once held another picture" in window.notices.text
+
+
+def test_an_edited_photo_can_take_over_its_notes_but_not_its_crop(viewer, photo_file, rgb):
+    window = viewer(photo_file)
+    press(window, "C", "Right", "Shift+L")
+    write(window, "Seen")
+    window.close()
+    again = viewer(save(photo_file, rgb[20:, 20:]))
+    click_notice(again, "Use it here")
+    assert (notes(again), saved(again).corrections) == ("Seen", Corrections(eye=Eye.OS))
 
 
 def test_a_header_edit_is_followed_and_a_new_id_is_asked_about(viewer, rgb, tmp_path):

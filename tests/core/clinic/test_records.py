@@ -55,11 +55,14 @@ def test_a_header_edit_keeps_the_review_and_another_id_is_asked_about(
     assert [one.review for one in store.find(key_of(path)).offers] == [SEEN] * (not is_kept)
 
 
-def test_other_pixels_under_the_same_name_get_nothing(store, rgb, tmp_path):
+@pytest.mark.parametrize(("patient_id", "offers"), [("1", 1), ("2", 0)])
+def test_other_pixels_under_the_same_name_are_only_offered_the_same_patients_review(
+    store, rgb, tmp_path, patient_id, offers
+):
     path = save_dicom(tmp_path / "eye.dcm", rgb, **HEADER)
     store.save(key_of(path), Review(), SEEN)
-    save_dicom(path, rgb[:, ::-1], **HEADER)
-    assert (seen_by_all(store, path), store.find(key_of(path)).offers) == (False, ())
+    save_dicom(path, rgb[:, ::-1], **HEADER | {"PatientID": patient_id})
+    assert (seen_by_all(store, path), len(store.find(key_of(path)).offers)) == (False, offers)
 
 
 @pytest.mark.parametrize("pattern_then", [BY_FOLDER, NO_PATTERN])

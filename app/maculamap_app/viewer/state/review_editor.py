@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from maculamap.clinic.keys import ReviewKey
+from maculamap.clinic.keys import ReviewKey, share_reviews
 from maculamap.clinic.records import Found, Record
 from maculamap.clinic.review import Review
 from maculamap.clinic.store import Store
 from maculamap.errors import StoreError
+from maculamap.macula.placement import Corrections
 
 Step = tuple[Review, Review]
 """A review before and after one edit."""
@@ -64,10 +65,15 @@ class ReviewEditor:
         self._reverse(self._undone, self._past)
 
     def answer(self, offer: Record, *, take: bool) -> None:
-        """Copy another review of these pixels into this one, or turn it down. It is not changed."""
+        """Copy an offered review into this one, or turn it down. The offered one is not changed."""
         review = self.review
         if take:
-            review = replace(offer.review, patient=None).merged(Review(), review)
+            taken = offer.review
+            if not share_reviews(offer.patient, self.key.patient):
+                taken = replace(taken, patient=None)
+            if not offer.is_of(self.key):  # A crop or a turn means nothing in other pixels.
+                taken = replace(taken, corrections=Corrections(eye=taken.corrections.eye))
+            review = taken.merged(Review(), review)
         self.edit(replace(review, answered=(*self.review.answered, offer.id)))
 
     def _reverse(self, source: list[Step], target: list[Step]) -> None:

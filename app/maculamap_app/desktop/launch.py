@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, QTimer
+from PySide6.QtCore import QByteArray, QSettings, QSize, QTimer
 from PySide6.QtWidgets import QApplication
 
 from maculamap.bundles.runners import Device
@@ -18,6 +18,8 @@ from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
 
 FIRST_SIZE = 1440, 860
+FRAME_SIZE = 8, 40
+"""Room for the window's frame, which would push the caveat off a small screen."""
 STORE_PATIENCE_S = 0.1
 """How long the window waits for a lock. After that, it goes on and tries again later."""
 FIRST_PAINT_MS, LONGEST_WAIT_MS = 30, 500
@@ -43,7 +45,7 @@ def open_window(
 
     geometry = settings.value("geometry")
     if not (isinstance(geometry, QByteArray) and window.restoreGeometry(geometry)):
-        room = QApplication.primaryScreen().availableSize()
+        room = QApplication.primaryScreen().availableSize() - QSize(*FRAME_SIZE)
         window.resize(min(FIRST_SIZE[0], room.width()), min(FIRST_SIZE[1], room.height()))
     window.show()
     _start_3d_after_2d(window)

@@ -49,7 +49,7 @@ class PatientDialog(Dialog):
         ):
             self.form.addRow(title, field)
         self.form.addRow(self._help)
-        self.setMinimumWidth(420)
+        self._help.setMinimumSize(400, 2 * self.fontMetrics().lineSpacing())
         self.accepted.connect(lambda: then(self._typed()))
         self.id.textEdited.connect(self._forget_the_other_patient)
         self.id.textChanged.connect(self._check)

@@ -236,10 +236,12 @@ class Session(QObject):
             self.tool = Tool.CROP
 
     def _revise(self, review: Review) -> None:
-        if self.examination:
-            self._revision += 1
-            job = partial(self.examination.revised, review, self._loader.models.current)
-            self._worker.run_instead(job, partial(self._revised, self._revision))
+        if self.examination is None:
+            self.changed.emit()
+            return
+        self._revision += 1
+        job = partial(self.examination.revised, review, self._loader.models.current)
+        self._worker.run_instead(job, partial(self._revised, self._revision))
 
     def _revised(self, revision: int, future: Future[Examination]) -> None:
         # Opening a photo moves the count on, so a result for the photo before is never shown.

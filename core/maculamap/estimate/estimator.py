@@ -8,16 +8,23 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.bundles.runners import Device
-from maculamap.estimate.hatching import hatching
+from maculamap.estimate.hatching import VISIBLE_RISE_UM, hatching
 from maculamap.estimate.maps import Maps, compose_maps
 from maculamap.estimate.model import BUNDLED, Model, load_model
-from maculamap.estimate.readings import GRID, Reading, calibrated_readings, region_name
+from maculamap.estimate.readings import (
+    GRID,
+    Reading,
+    calibrated_readings,
+    region_means,
+    region_name,
+)
 from maculamap.geometry.laterality import Eye
 from maculamap.macula.findings import Finding, FindingId
 from maculamap.macula.locate import find_macula
 from maculamap.macula.placement import Corrections, Macula
 from maculamap.photos.reading import PhotoSource, load_photo
 from maculamap.signs.model import find_signs
+from maculamap.signs.names import Sign
 from maculamap.signs.signs import Signs
 
 UNFAMILIAR = Finding(FindingId.UNFAMILIAR, "The photo is unlike those that the model learned from.")
@@ -69,8 +76,12 @@ class Estimate(Maps):
             return {}
         rings = self.model.manifest.calibration.rings
         readings = calibrated_readings(self, self.macula.grid, rings)
+        rises_um = region_means(self.rise_um, self.macula.grid)
+        has_skill = {
+            r for r in readings if rises_um[r] < VISIBLE_RISE_UM and self._beats_average_eye(r)
+        }
         return {
-            region: replace(reading, range_only=not self._beats_average_eye(region))
+            region: replace(reading, range_only=region not in has_skill)
             for region, reading in readings.items()
         }
 
@@ -102,7 +113,9 @@ def estimate_macula(macula: Macula, model: Model) -> Estimate:
         macula.pictured_eye,
         macula.field_mm,
     )
-    unfamiliar = () if model.is_familiar_with(macula.quality) else (UNFAMILIAR,)
+    # Lesions add to the contrast that `sharpness` measures, whatever the camera.
+    ignored = {"sharpness"} if Sign.VASCULAR in signs else set()
+    unfamiliar = (UNFAMILIAR,) if model.unfamiliar_measures(macula.quality) - ignored else ()
     return Estimate(
         **vars(maps),
         enhanced=enhanced,

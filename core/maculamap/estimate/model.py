@@ -69,9 +69,10 @@ class Model:
             f"OCT device: {self.manifest.oct_device}."
         )
 
-    def is_familiar_with(self, quality: ImageQuality) -> bool:
-        ranges = self.manifest.familiar
-        return all(low <= getattr(quality, name) <= high for name, (low, high) in ranges.items())
+    def unfamiliar_measures(self, quality: ImageQuality) -> set[str]:
+        """The measures of a crop that lie outside the range of the training photos."""
+        ranges = self.manifest.familiar.items()
+        return {name for name, (low, high) in ranges if not low <= getattr(quality, name) <= high}
 
 
 def caveat(figures: ThicknessFigures) -> str:

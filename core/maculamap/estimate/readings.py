@@ -29,7 +29,7 @@ class Reading:
     low_um: float
     high_um: float
     range_only: bool = False
-    """The model did not beat the average eye here: only the range is news, and views dim it."""
+    """Whether views dim it: the model did not beat the average eye here, or lesions raised it."""
 
     @property
     def value_text(self) -> str:

@@ -76,7 +76,7 @@ the photo.
 
 {thickness_summary(manifest, notes)}
 
-A sector whose gain has an interval that reaches zero is shown to clinicians as its range alone.
+A sector's value is dimmed where the interval of its gain reaches zero, or where lesions raised it.
 
 ### Each stage
 

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QTextBrowser
 
-from driving import as_on_screen, dialog, drag, hover, press, settle, wait_until
+from driving import as_on_screen, dialog, drag, hover, pause, press, settle, wait_until
 from maculamap import Eye
 from maculamap.clinic import examination as examinations
 from maculamap.signs.model import bundled_signs_model
@@ -21,7 +21,7 @@ from maculamap_app.ui.views.camera import PRESET_VIEWS
 from maculamap_app.viewer.state.options import Tab
 from maculamap_resources import DRAWN_SAMPLE_PHOTO
 from sick_eye import EXUDATE, MEMBRANE, SAID, exudate_outline, place_of, sickened, stripes
-from support import save
+from support import bump, save, with_map
 
 
 @pytest.fixture
@@ -95,6 +95,25 @@ def test_the_surface_and_the_presentation_are_hatched_and_name_the_signs(viewer,
     assert presentation.summary.signs.text() == SAID[0]
     assert place_of(exudate_outline(slide.photo)) == pytest.approx(EXUDATE, abs=0.04)
     assert place_of(stripes(slide.opening(1)[0].colours)) == pytest.approx(MEMBRANE, abs=0.04)
+
+
+def test_the_section_draws_nothing_across_a_blank(viewer, photo_file, monkeypatch):
+    holed, real = bump(0, 0, height_um=0), examinations.estimate_macula
+    holed[:, 56:72] = np.nan
+    monkeypatch.setattr(examinations, "estimate_macula", lambda *a: with_map(real(*a), holed))
+    page = viewer(photo_file).page
+    page.open_tab(Tab.SECTION)
+    pause(0.1)
+    rgb, box = pixels_of(page.section), page.section.getViewBox()
+
+    def is_drawn(distance_mm, thickness_um):
+        x, y = box.mapViewToScene(QPointF(distance_mm, thickness_um)).toPoint().toTuple()
+        return rgb[y, x, 2] > 40
+
+    drawn = [is_drawn(mm, um) for mm in (1, 2.94, 5) for um in (250, 280)]
+    assert drawn == [True, True, False, False, True, True]
+    page.window().viewer.section.update(start=(0.5, 0.1), end=(0.5, 0.9))
+    assert page.section.middle.getPath().boundingRect().isEmpty()
 
 
 def test_dragging_a_zoomed_photo_pans_and_only_the_crops_rim_moves_it(viewer, photo_file):

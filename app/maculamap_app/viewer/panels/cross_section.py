@@ -66,8 +66,7 @@ class CrossSection(pg.PlotWidget):  # type: ignore[misc]
         maps = estimate.low_um, estimate.thickness_um, estimate.high_um
         for curve, values_um in zip(curves, maps, strict=True):
             profile = cross_section(values_um, section.start, section.end)
-            known = np.isfinite(profile)
-            curve.setData(distances_mm[known], profile[known])
+            curve.setData(distances_mm, profile, connect="finite")
         hatched = cross_section(estimate.hatched.astype(np.float32), section.start, section.end)
         self.hatching.setPath(_spans(hatched >= 0.5, distances_mm))
         self.setXRange(0, max(length_mm, 0.1), padding=0.01)

@@ -118,6 +118,21 @@ def _legible_character(character: str) -> str:
     return NO_FONT if is_of_a_script and not has_font else character
 
 
+def shorter(text: str) -> str:
+    """A label with some of the middle of its longest part cut out. An ID is cut last.
+
+    Each part keeps its ends, which hold the marks that stop a name from reversing the ID.
+    """
+    parts = text.split(" · ")
+    long_parts = [part for part in parts if len(part) > len("ab…yz")]
+    if not long_parts:
+        return text[:-1]
+    part = max(long_parts, key=lambda one: (not one.startswith("ID "), len(one)))
+    kept = (len(part) * 9 // 10 - 1) // 2
+    parts[parts.index(part)] = f"{part[:kept]}…{part[-kept:]}"
+    return " · ".join(parts)
+
+
 def text_size(text: str, size_px: int, width: float = 1e6, *, bold: bool = False) -> QSizeF:
     """The room that text needs, wrapped to a width."""
     metrics = QFontMetricsF(font_of(size_px, bold=bold))
@@ -176,7 +191,7 @@ class Canvas:
             if size > smallest:
                 size -= 1
             else:
-                text = text[: len(text) * 9 // 10 - 1] + "…"
+                text = shorter(text)
         self.painter.setPen(QColor(colour or self.palette.text))
         self.painter.drawText(box, flags, text)
 

@@ -1,5 +1,6 @@
 """A calm dark theme."""
 
+from PySide6.QtCore import QLoggingCategory
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -68,6 +69,8 @@ def apply_theme(application: QApplication) -> None:
     for one in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, one, QColor("#566270"))
     application.setPalette(palette)
+    # Qt would list every installed font for each letter that none of them has.
+    QLoggingCategory.setFilterRules("qt.text.font.db=false")
     font = QFont(FONT_FAMILIES)
     font.setPixelSize(13)
     application.setFont(font)

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from maculamap_app.drawing.canvas import legible
+from maculamap_app.drawing.canvas import legible, shorter
 
 Content = TypeVar("Content", bound=QWidget)
 ARROWS: dict[int, tuple[int, int]] = {
@@ -64,9 +64,9 @@ class ElidedLabel(QLabel):
         return QSize(metrics.horizontalAdvance(legible(self.text())) + 4, metrics.height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(
-            legible(self.text()), Qt.TextElideMode.ElideMiddle, self.width()
-        )
+        text = legible(self.text())
+        while text and self.fontMetrics().horizontalAdvance(text) > self.width():
+            text = shorter(text)
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
 

@@ -3,24 +3,36 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtWidgets import QTextBrowser
 
 from driving import as_on_screen, dialog, drag, hover, pause, press, settle, wait_until
 from maculamap import Eye
 from maculamap.clinic import examination as examinations
+from maculamap.photos.details import Patient
 from maculamap.signs.model import bundled_signs_model
 from maculamap.signs.names import Lesion, Sign
 from maculamap.thickness.colours import TOPCON
-from maculamap_app.drawing.canvas import to_array
+from maculamap_app.drawing.canvas import new_picture, to_array
+from maculamap_app.drawing.palette import PAPER
 from maculamap_app.drawing.scenes import scenes_of, stage_key
 from maculamap_app.presentation.window import PresentationWindow
 from maculamap_app.ui.dialogs import MarkdownDialog
 from maculamap_app.ui.theme import ALARM, DIM
 from maculamap_app.ui.views.camera import PRESET_VIEWS
+from maculamap_app.ui.widgets import ElidedLabel
 from maculamap_app.viewer.state.options import Tab
 from maculamap_resources import DRAWN_SAMPLE_PHOTO
-from sick_eye import EXUDATE, MEMBRANE, SAID, exudate_outline, place_of, sickened, stripes
+from sick_eye import (
+    EXUDATE,
+    MEMBRANE,
+    SAID,
+    exudate_outline,
+    place_of,
+    shown_text,
+    sickened,
+    stripes,
+)
 from support import bump, save, with_map
 
 
@@ -114,6 +126,18 @@ def test_the_section_draws_nothing_across_a_blank(viewer, photo_file, monkeypatc
     assert drawn == [True, True, False, False, True, True]
     page.window().viewer.section.update(start=(0.5, 0.1), end=(0.5, 0.9))
     assert page.section.middle.getPath().boundingRect().isEmpty()
+
+
+@pytest.mark.parametrize("name", ["تجربة واحد " * 30, "परीक्षण " * 30, "Long " * 60])
+def test_a_narrow_label_and_a_picture_shorten_the_name_and_keep_the_id(name, monkeypatch):
+    text, shown = Patient("2024-03-9917", name).label, shown_text(monkeypatch)
+    narrow = ElidedLabel("", text)
+    narrow.resize(200, 20)
+    narrow.grab()
+    with new_picture(200, 16, PAPER) as canvas:
+        canvas.text(QRectF(0, 0, 200, 16), text, 13)
+    ending = " · ID 2024-03-9917" if name.isascii() else "\u2069 · ID 2024-03-9917"
+    assert [("…" in one, one.endswith(ending)) for one in shown] == [(True, True)] * 2
 
 
 def test_dragging_a_zoomed_photo_pans_and_only_the_crops_rim_moves_it(viewer, photo_file):

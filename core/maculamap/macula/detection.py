@@ -124,7 +124,8 @@ def _is_disc_alone(photo: Photo, prediction: LandmarkPrediction) -> bool:
     if not prediction.is_plausible:
         return prediction.shows_disc_alone
     found = prediction.landmarks
-    return not photo.patch(Square(found.fovea, 2 * EDGE_MM * found.px_per_mm), 2, 1).inside.all()
+    around = Square(found.fovea, 2 * EDGE_MM * found.px_per_mm)
+    return not (photo.patch(around, 2, 1).inside.all() or photo.has_writing_in(around))
 
 
 def _why_unsure(photo: Photo, prediction: LandmarkPrediction, edits: list[Finding]) -> Finding:

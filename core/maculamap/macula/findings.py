@@ -25,6 +25,7 @@ class FindingId(StrEnum):
     NO_DISC = auto()
     MARKS_TOO_CLOSE = auto()
     OUTSIDE_PHOTO = auto()
+    WRITING = auto()
     FEW_PIXELS = auto()
     DARK = auto()
     SHADOW = auto()

@@ -35,6 +35,9 @@ NO_DISC = refusal(
 NO_SCALE = Finding(
     FindingId.NO_SCALE, "Without both landmarks, the crop is taken to be 7 mm around the fovea."
 )
+WRITING = Finding(
+    FindingId.WRITING, "Writing on the photo hides part of the macula, so the map is blank there."
+)
 TURNED_OVER = Finding(
     FindingId.TURNED_OVER,
     "The photo was turned over. A half turn and a flip give opposite eyes, so confirm the eye.",
@@ -153,6 +156,8 @@ def place_macula(detection: Detection, corrections: Corrections) -> Macula:
         *findings,
         *_doubts_about_eye(pictured_eye, photo, corrections),
     ]
+    if photo.has_writing_in(crop):
+        findings.append(WRITING)
     if px_per_mm is None and not corrections.whole:
         findings.append(NO_SCALE)
     if misplacement := _misplacement(grid):

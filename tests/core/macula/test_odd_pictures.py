@@ -74,3 +74,9 @@ def test_grey_noise_is_not_called_a_filtered_photo():
 def test_a_picture_that_is_a_macula_already_is_not_searched_for_landmarks(estimate):
     crop = Photo.from_rgb(estimate.macula.patch_at(300).rgb)
     assert find_macula(crop, Corrections(whole=True)).findings == ()
+
+
+def test_writing_over_the_fovea_is_named_and_not_taken_for_the_photos_edge(rgb):
+    written = cv2.putText(rgb.copy(), "TEST, ONE T1", (270, 358), 0, 0.8, (255, 255, 255), 2)
+    causes = [finding.id for finding in find_macula(Photo.from_rgb(written)).findings]
+    assert FindingId.WRITING in causes

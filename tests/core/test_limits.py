@@ -105,8 +105,9 @@ def test_a_scores_table_with_too_many_graders(tmp_path):
 
 @pytest.mark.parametrize("rounded", ["4.00123E+11", '"4,00123E+11"', "4e+11"])
 def test_an_id_that_a_spreadsheet_rounded_is_refused_and_a_number_is_not(rounded, tmp_path):
-    (tmp_path / "a.csv").write_text(f"patient,size,code\n{rounded},1.5E+02,4E11\n")
+    (tmp_path / "a.csv").write_text(f"patient,size,code,whole\n{rounded},1.5E+02,4E11,4.017E+03\n")
     (row,) = read_table(tmp_path / "a.csv", ["patient"])
     assert (row.number("size"), row.text("code")) == (150, "4E11")
+    assert row.text("whole") == "4017"
     with pytest.raises(MaculaMapError, match=r"Line 2 .* rounded"):
         row.text("patient")

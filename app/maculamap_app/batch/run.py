@@ -16,6 +16,7 @@ from maculamap.clinic.records import Index
 from maculamap.errors import PhotoError, RefusalError
 from maculamap.estimate.model import Model
 from maculamap.files import printable
+from maculamap.macula.turns import Turn
 from maculamap.photos.patterns import NamePattern
 from maculamap_app.batch.corrections import Flags
 from maculamap_app.batch.folder import OutputFolder
@@ -25,6 +26,8 @@ from maculamap_app.exports.formats import FORMATS, Files
 from maculamap_app.runtime.startup import build_all_classes
 
 MAX_WORKERS = 4
+TURN_ADVICE = {Turn.HALF: "180, or --turn flip", Turn.FLIP: "flip, or --turn 180"}
+"""The picture alone cannot tell these two apart."""
 OTHER_REVIEW = (
     "This photo has a saved review under another patient, which was not applied; "
     "open it in the viewer."
@@ -81,7 +84,7 @@ class Batch:
                 doubts.append(OTHER_REVIEW)
             examination = examine(path, review, self.model, photo)
             if turn := examination.detection.upright_turn:
-                remarks.insert(0, f"Try --turn {turn}.")
+                remarks.insert(0, f"Try --turn {TURN_ADVICE.get(turn, turn)}.")
             data = export_data_of(examination, anonymous=self.anonymous)
             files = {
                 suffix: content

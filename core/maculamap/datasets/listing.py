@@ -1,5 +1,6 @@
 """Which photo goes with which map, and whose they are, before any file is decoded."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -117,7 +118,7 @@ def _with_row(pair: ListedPair, row: Row, *, has_patients: bool) -> ListedPair:
     patient = plain_label(row.text("patient")) if has_patients else ""
     if patient in NO_LABEL:
         raise DatasetError(f"{row.place} has {row.text('patient')} in place of a patient.")
-    eye = plain_label(row.label("eye_id"))
+    eye = plain_label(unicodedata.normalize("NFKC", row.label("eye_id")).rstrip("."))
     eye = "" if eye in NO_LABEL else SIDES.get(eye, eye)
     # A side alone says nothing about whose eye it is.
     eye_id = f"{patient}/{eye}" if patient or eye not in ("", *SIDES.values()) else ""

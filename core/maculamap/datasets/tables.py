@@ -14,8 +14,8 @@ from maculamap.files import read_file
 MAX_TABLE_MB = 250
 DELIMITERS = ",;\t|"
 PLAIN_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
-ROUNDED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
-"""What a spreadsheet makes of a long number, dropping the digits that told it from others."""
+EXPONENT_ID = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+(\d{1,3})")
+"""What a spreadsheet makes of a long number, often dropping the digits that told it from others."""
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,15 @@ class Row:
     def label(self, column: str) -> str:
         """A cell's name or ID, which may be empty."""
         text = self.cells.get(column, "")
-        if ROUNDED_ID.fullmatch(text):
+        if not (number := EXPONENT_ID.fullmatch(text)):
+            return text
+        first, rest, exponent = number.groups("")
+        if len(rest) != int(exponent):
             raise DatasetError(
                 f"{self.place} has {text} for {column}, an ID that a spreadsheet has rounded; "
                 "format the column as text, and fill it in again from its source."
             )
-        return text
+        return first + rest
 
     def number(self, column: str) -> float:
         """A cell's number, with a decimal point or comma. 1,234 could be either, and is refused."""

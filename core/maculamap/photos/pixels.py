@@ -50,5 +50,7 @@ def _to_8_bits(values: Array) -> Array:
     top = float(values.max())
     full_scales = (1, *FULL_SCALES) if is_float else FULL_SCALES
     full_scale = next((scale for scale in full_scales if top <= scale), top)
-    scaled: Array = cv2.convertScaleAbs(values, alpha=255 / full_scale)
+    # Dropping the low bits of whole numbers gives back exactly an 8-bit picture that was widened.
+    alpha, beta = (255 / full_scale, 0) if is_float else (256 / (full_scale + 1), -0.499)
+    scaled: Array = cv2.convertScaleAbs(values, alpha=alpha, beta=beta)
     return scaled

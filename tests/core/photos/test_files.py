@@ -202,6 +202,11 @@ def test_jpeg_2000_dicom(tmp_path, rgb):
     assert_reads_as(tmp_path / "a.dcm", rgb)
 
 
+@pytest.mark.parametrize("factor", [4, 16, 64, 256, 257])
+def test_a_widened_picture_comes_back_exactly(factor, rgb):
+    assert np.array_equal(load_photo(rgb.astype(np.uint16) * factor).reduced(1), rgb)
+
+
 def test_a_thumbnail_before_the_photo_is_passed_over(tmp_path, rgb):
     thumbnail_first(tmp_path / "a.tif", rgb)
     assert_reads_as(tmp_path / "a.tif", rgb)

@@ -22,7 +22,7 @@ from maculamap_app.drawing.palette import SCREEN
 REGION_ALPHA = 26
 ENLARGEMENT = 3
 """Masks are traced this much finer than they are, for round outlines."""
-CLEARANCE_PX = 2
+CLEARANCE_PX = 3
 """In the traced pixels: an outline runs around its lesion, not over its edge."""
 
 
@@ -31,9 +31,10 @@ class MarkStyle:
     label: str
     colour: str
     dashes: tuple[float, ...] = ()
+    weight: float = 1.4
 
     def pen(self, width: float) -> QPen:
-        pen = QPen(QColor(self.colour), width * (1.4 if self.dashes else 1))
+        pen = QPen(QColor(self.colour), width * self.weight)
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         if self.dashes:
             pen.setDashPattern(list(self.dashes))
@@ -42,7 +43,7 @@ class MarkStyle:
 
 STYLES: dict[Lesion | Sign, MarkStyle] = {
     Lesion.EXUDATES: MarkStyle("Hard exudates", "#3ddcff"),
-    Lesion.HAEMORRHAGE: MarkStyle("Haemorrhage", "#fffbe0"),
+    Lesion.HAEMORRHAGE: MarkStyle("Haemorrhage", "#c8ffffff", weight=1),
     **{
         sign: MarkStyle(f"{sign.label.capitalize()}, roughly", colour, dashes)
         for sign, colour, dashes in (
@@ -75,7 +76,7 @@ def marks_of(signs: Signs) -> list[Mark]:
     ]
 
 
-def draw_marks(canvas: Canvas, crop: QRectF, marks: Sequence[Mark], width: float = 1.2) -> None:
+def draw_marks(canvas: Canvas, crop: QRectF, marks: Sequence[Mark], width: float = 1) -> None:
     to_crop = QTransform(crop.width(), 0, 0, crop.height(), crop.left(), crop.top())
     for mark in marks:
         path = to_crop.map(mark.path)

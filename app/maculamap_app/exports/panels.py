@@ -39,7 +39,7 @@ def draw_photo(canvas: Canvas, box: QRectF, data: ExportData) -> None:
         outline.addRect(crop_box)
         canvas.stroke(outline, "#b0ffffff", 0.7)
     marks = marks_of(data.signs)
-    draw_marks(canvas, crop_box, marks, box.width() / 320)
+    draw_marks(canvas, crop_box, marks, crop_box.width() / 360)
     draw_legend(canvas, box.bottomLeft(), marks, 11 if box.width() > 300 else 9)
 
 

@@ -8,11 +8,11 @@ from maculamap.signs.labels import LabelRules
 from maculamap.signs.manifest import HEALTHY, SignsManifest
 from maculamap.signs.names import Sign
 
-MIN_PHOTOS = 20
+MIN_PHOTOS = 15
 """A smaller group's rate is mostly chance. The model card has it, with its interval."""
 DISEASES = {
     Sign.VASCULAR: "vascular disease",
-    Sign.MEMBRANE: "a membrane",
+    Sign.MEMBRANE: "a macular membrane",
     Sign.DEGENERATION: "degeneration",
 }
 NOT_MEASURED = "How often signs are missed, or seen in healthy eyes, has not been measured."

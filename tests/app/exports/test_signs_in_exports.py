@@ -202,7 +202,7 @@ def test_the_report_quotes_measured_rates_and_leaves_out_tiny_groups():
         recipe={"labels": {"healthy": [], "rules": rules}},
     )
     assert sign_rates(manifest).endswith(
-        "90% of eyes with vascular disease, 70% of eyes with a membrane, "
+        "90% of eyes with vascular disease, 70% of eyes with a macular membrane, "
         "4–8% of healthy maculae (false alarms)."
     )
     assert sign_rates(msgspec.structs.replace(manifest, figures={})) == NOT_MEASURED

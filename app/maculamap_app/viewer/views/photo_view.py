@@ -35,8 +35,8 @@ class PhotoView(FlatView):
         self.signs = self.add(SignMarks(), 4)
         self.crop_box = self.add(CropBox(), 10)
         self._marks = {
-            Tool.FOVEA: self.add(mark("o", 9, pg.mkPen(SCREEN.accent, width=2)), 8),
-            Tool.DISC: self.add(mark("s", 9, pg.mkPen(SCREEN.accent, width=2)), 8),
+            Tool.FOVEA: self.add(mark("x", 13, "k", "w"), 8),
+            Tool.DISC: self.add(mark("s", 9, pg.mkPen("w", width=2)), 8),
         }
         self.ruler = self.add(DraggedLine("w"), 12)
         self.ruler_text = self.add(

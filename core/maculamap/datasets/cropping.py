@@ -1,12 +1,15 @@
 """The 7 mm macula of a dataset's photo, which may be a crop already or a whole photo."""
 
+import math
+
 from maculamap.datasets.settings import SETTINGS_FILE, Settings
 from maculamap.errors import RefusalError
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.shapes import Square
 from maculamap.macula.detection import Detection
+from maculamap.macula.finder import PLAUSIBLE, find_landmarks
 from maculamap.macula.findings import FindingId
-from maculamap.macula.locate import detect
+from maculamap.macula.locate import bundled_finder, detect
 from maculamap.macula.placement import FIELD_LIMITS_MM, Corrections, place_macula
 from maculamap.macula.quality import judge_photo
 from maculamap.photos.photo import Photo
@@ -16,6 +19,8 @@ SMALL_PX = 200
 SQUARE_TOLERANCE = 0.1
 MIN_DISC_OFFSET = 0.35
 """How far a crop's disc lies from its middle at least, as a share of its side."""
+MAX_FOVEA_OFFSET = 0.13
+"""And its fovea at most: 0.9 mm of 7."""
 
 
 def find_crop(photo: Photo, settings: Settings, given: Corrections | None) -> tuple[Square, bool]:
@@ -53,6 +58,11 @@ def _has_shape_of_crop(photo: Photo) -> bool:
 
 def _shows_only_the_macula(photo: Photo, found: Detection) -> bool:
     square = photo.central_square
+    # A detection has no fovea without a disc, but the finder's own guess is good enough for this.
+    guess = find_landmarks(photo, bundled_finder()).fovea
+    offset = math.dist(guess.point, square.centre) / square.size_px
+    if guess.chance >= PLAUSIBLE and offset > MAX_FOVEA_OFFSET:
+        return False
     if found.landmarks:
         return square.size_px / found.landmarks.px_per_mm <= FIELD_LIMITS_MM[1]
     return not found.disc or abs(square.fractions_of(found.disc)[0] - 0.5) >= MIN_DISC_OFFSET

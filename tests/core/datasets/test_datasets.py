@@ -6,17 +6,19 @@ import pytest
 from scipy.cluster.hierarchy import DisjointSet
 
 from maculamap.arrays import blur
+from maculamap.datasets.cropping import find_crop
 from maculamap.datasets.fingerprints import KnownPhotos, augmented_hashes, fingerprint
 from maculamap.datasets.grouping import group
 from maculamap.datasets.listing import ListedPair
 from maculamap.datasets.pairs import open_dataset
 from maculamap.datasets.repeats import Link, find_visits
+from maculamap.datasets.settings import Settings
 from maculamap.datasets.tables import Row
 from maculamap.datasets.vessels import vessels_of
-from maculamap.errors import DatasetError
+from maculamap.errors import DatasetError, RefusalError
 from maculamap.evaluation.alterations import jpeg_round_trip
 from maculamap.geometry.shapes import Point, Square
-from maculamap.photos.photo import Patch
+from maculamap.photos.photo import Patch, Photo
 from maculamap.photos.reading import load_photo
 from maculamap.progress import progress_bar
 from support import bump, make_pairs, overlay_of, save
@@ -159,6 +161,15 @@ def test_weak_matches_cannot_chain_all_eyes_into_one():
     for link in links:
         unions.merge(link.first, link.second)
     assert 2 <= max(map(len, unions.subsets())) <= 10
+
+
+def test_a_borderless_photo_is_a_crop_only_around_its_fovea(rgb):
+    centred, temporal = (
+        Photo.from_rgb(rgb[175:525, left : left + 350].copy()) for left in (177, 260)
+    )
+    assert find_crop(centred, Settings(), None) == (centred.central_square, False)
+    with pytest.raises(RefusalError, match="fovea_x"):
+        find_crop(temporal, Settings(), None)
 
 
 def test_whole_photos_are_cropped_or_left_out_and_counted(tmp_path, rgb, estimate):

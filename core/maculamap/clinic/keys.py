@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maculamap.errors import PhotoError, reason
-from maculamap.files import printable
+from maculamap.files import open_file, printable
 from maculamap.photos.details import Patient
 from maculamap.photos.photo import Photo
 
@@ -63,7 +63,7 @@ def stored_path(path: Path) -> str:
 
 def known_file(path: Path) -> KnownFile:
     try:
-        with path.open("rb") as stream:
+        with open_file(path) as stream:
             sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
             return KnownFile(stored_path(path), sha256, stream.tell())
     except OSError as error:

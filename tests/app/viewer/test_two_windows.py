@@ -30,7 +30,7 @@ from maculamap_app.viewer.state import loader
 from support import save_dicom
 
 SUITE = settings(
-    max_examples=3,
+    max_examples=10,
     stateful_step_count=50,
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),

@@ -101,11 +101,12 @@ class ViewerModel(QObject):
         return next((one.read_error for one in editors if one and one.read_error), None)
 
     def sync(self) -> None:
-        """Save the changes that wait, and take in those of other windows."""
+        """Save the changes that wait, and take in those of other windows and of the files."""
         had_error = self.store.save_error
         self.store.retry()
         for session in self.sessions:
             session.change_review(ReviewEditor.refresh)
+        self._follow_files()
         if had_error or self.store.save_error:
             self.changed.emit()
 
@@ -189,15 +190,19 @@ class ViewerModel(QObject):
 
     def _listed(self) -> None:
         self.changed.emit()
-        for session in self.sessions:
-            if session.path and (entry := self.catalogue.entries.get(session.path)):
-                session.follow_file(entry.stamp)
+        self._follow_files()
         path = self.session.path
         if path is None and self.photos.entries:
             self.photos.choose(self.photos.entries[0].path)
             self.first_photo_chosen.emit()
         elif path and self.photos.current is None:
             self.photos.choose(path, quietly=True)
+
+    def _follow_files(self) -> None:
+        for session in self.sessions:
+            entry = self.catalogue.entries.get(session.path) if session.path else None
+            if entry and not self.catalogue.is_out_of_reach:
+                session.follow_file(entry.stamp)
 
     def _remember_options(self) -> None:
         """Store only what this window has changed, since another may have changed the rest."""

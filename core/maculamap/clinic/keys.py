@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maculamap.errors import PhotoError, reason
-from maculamap.files import open_file, printable
+from maculamap.files import printable, read_file
 from maculamap.photos.details import Patient
 from maculamap.photos.photo import Photo
 
@@ -63,11 +63,10 @@ def stored_path(path: Path) -> str:
 
 def known_file(path: Path) -> KnownFile:
     try:
-        with open_file(path) as stream:
-            sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
-            return KnownFile(stored_path(path), sha256, stream.tell())
+        content = read_file(path)
     except OSError as error:
         raise PhotoError(f"The file cannot be read: {reason(error)}.") from error
+    return KnownFile(stored_path(path), hashlib.sha256(content).hexdigest(), len(content))
 
 
 def review_key(path: Path, photo: Photo) -> ReviewKey:

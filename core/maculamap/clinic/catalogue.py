@@ -1,11 +1,12 @@
 """A clinic's folder as a list: whose each photo is, and which photos are one patient's."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 from maculamap.clinic.keys import ReviewKey, Stamp, known_file, review_key, stamp_of, stored_path
 from maculamap.clinic.records import Index, choose
@@ -16,6 +17,8 @@ from maculamap.macula.turns import Turn
 from maculamap.photos.details import Details, Patient
 from maculamap.photos.patterns import NamePattern
 from maculamap.photos.reading import load_photo, read_details
+
+NOBODY = Patient()
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,7 @@ class Entry:
         return all(word in text for word in words)
 
 
-@dataclass(frozen=True, order=True)
-class Group:
+class Group(NamedTuple):
     """What one patient's photos share. A photo that is not identified has a group of its own."""
 
     is_unidentified: bool
@@ -46,19 +48,27 @@ class Group:
 
 def groups_of(entries: Iterable[Entry]) -> dict[Path, Group]:
     """Each photo's group. Any two photos of a group are of one patient by `Patient.is_same`."""
-    patients = {entry.path: entry.details.patient or Patient() for entry in entries}
-    stated: dict[tuple[str, str], set[str]] = defaultdict(set)
+    patients = {entry.path: entry.details.patient or NOBODY for entry in entries}
+    by_id = defaultdict(list)
     for patient in set(patients.values()):
-        for fact, value in patient.facts.items():
-            stated[patient.id, fact].add(value)
+        if patient.is_identified:
+            by_id[patient.id].append(patient)
+    known = {one: group for sharing in by_id.values() for one, group in _told_apart(sharing)}
+    return {
+        path: known.get(patient) or Group(True, f"{patient.name.casefold() or '~'}\0{path}")
+        for path, patient in patients.items()
+    }
 
-    def group(path: Path, patient: Patient) -> Group:
-        if not patient.is_identified:
-            return Group(True, f"{patient.name.casefold() or '~'}\0{path}")
-        disputed = (item for item in patient.facts.items() if len(stated[patient.id, item[0]]) > 1)
-        return Group(False, patient.id, tuple(disputed))
 
-    return {path: group(path, patient) for path, patient in patients.items()}
+def _told_apart(sharing: list[Patient]) -> list[tuple[Patient, Group]]:
+    """The groups of patients who have one ID."""
+    if len(sharing) == 1:
+        return [(sharing[0], Group(False, sharing[0].id))]
+    values = Counter(fact for fact, _ in {item for one in sharing for item in one.facts.items()})
+    return [
+        (one, Group(False, one.id, tuple(f for f in one.facts.items() if values[f[0]] > 1)))
+        for one in sharing
+    ]
 
 
 def list_order(entry: Entry, group: Group) -> tuple[Group, int, str, str]:

@@ -1,7 +1,5 @@
 import pytest
-from PySide6.QtGui import QFontMetrics
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from driving import (
     actions,
@@ -19,7 +17,6 @@ from maculamap import Eye
 from maculamap.clinic.review import Review
 from maculamap.photos.details import Patient
 from maculamap.photos.patterns import NamePattern
-from maculamap_app.viewer.library.photo_list import fitted
 from maculamap_app.viewer.patient_dialogs import PatternDialog
 from support import save_dicom
 
@@ -51,13 +48,6 @@ def test_keys_walk_the_list_and_a_bad_file_shows_only_its_sentence(window):
     assert window.page.map.view.picture.pixmap().isNull()
     press(window, "PgUp", "P")
     assert window.page.identity.patient.text() == "ID Zebra-B"
-
-
-def test_a_long_right_to_left_name_gives_way_in_the_list_and_leaves_the_id_whole_and_apart():
-    metrics = QFontMetrics(QApplication.font())
-    text = fitted("تجربة واحد " * 5, "2024-03-9917", metrics, 170)
-    assert text.endswith("\u2069 · ID 2024-03-9917")
-    assert metrics.horizontalAdvance(text) <= 171
 
 
 def test_search(window):

@@ -1,7 +1,7 @@
 """The list of photos beside the views: its search box, and how a row is drawn."""
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QPainter
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import (
     QLineEdit,
     QListView,
@@ -12,8 +12,8 @@ from PySide6.QtWidgets import (
 )
 
 from maculamap.clinic.examination import NOT_IDENTIFIED
-from maculamap.photos.details import Patient, isolated
-from maculamap_app.drawing.canvas import legible
+from maculamap.photos.details import isolated
+from maculamap_app.drawing.canvas import legible, shorter
 from maculamap_app.drawing.palette import RAISED, SCREEN, SELECTED
 from maculamap_app.ui.widgets import column, label
 from maculamap_app.viewer.library.thumbnails import Thumbnails
@@ -56,33 +56,21 @@ class RowPainter(QStyledItemDelegate):
             thumbnail and not thumbnail.image and "cannot be opened",
         ]
         lines = (
-            (patient.name if patient else NOT_IDENTIFIED, patient.id if patient else ""),
-            (" · ".join(str(fact) for fact in facts if fact), ""),
-            (entry.path.name, ""),
+            patient.label if patient else NOT_IDENTIFIED,
+            " · ".join(str(fact) for fact in facts if fact),
+            isolated(entry.path.name),
         )
         width = box.right() - picture.right() - 12
-        for line, parts in enumerate(lines):
+        for line, text in enumerate(map(legible, lines)):
             stands_out = line == 0 and starts_group and patient is not None
             font = option.font
             font.setBold(stands_out)
             font.setPixelSize(12)
             painter.setFont(font)
             painter.setPen(QColor(SCREEN.text if stands_out or line == 1 else SCREEN.quiet))
-            text = fitted(*parts, painter.fontMetrics(), width)
+            while painter.fontMetrics().horizontalAdvance(text) > width > 0:
+                text = shorter(text)
             painter.drawText(picture.right() + 9, box.top() + 17 + 16 * line, text)
-
-
-def fitted(words: str, patient_id: str, metrics: QFontMetrics, width_px: int) -> str:
-    """Words and an ID as a patient's label. The words are shortened first, and each part alone."""
-
-    def shortened(text: str, room_px: int) -> str:
-        return metrics.elidedText(legible(text), Qt.TextElideMode.ElideMiddle, room_px)
-
-    if not patient_id:
-        return isolated(shortened(words, width_px))
-    patient_id = shortened(patient_id, width_px - metrics.horizontalAdvance("ID "))
-    rest_px = width_px - metrics.horizontalAdvance(f" · ID {patient_id}")
-    return Patient(patient_id, shortened(words, rest_px)).label
 
 
 class PhotoList(QWidget):

@@ -149,7 +149,7 @@ def check_graded(data, sheets):
     cases = {source: unseen(data / source) for source in GROUPS}
     groups, tiles, healthy = {}, [], []
     for source, findings in GROUPS.items():
-        own = [case for case in cases[source] if SIGNS.label_rules.is_healthy(case[0].findings)]
+        own = [case for case in cases[source] if SIGNS.label_rules.is_normal(case[0].findings)]
         healthy += [estimate for _, estimate in own]
         by_name = {"healthy macula": own} | {
             name: [case for case in cases[source] if name in " ".join(case[0].findings)]

@@ -132,7 +132,7 @@ def _from_table(table: Path, photos: Folder) -> list[ListedPhoto]:
         if path in listed:
             raise DatasetError(f"{row.place} names {row.text('file')} a second time.")
         findings = dict.fromkeys(_findings(row, flags, list(columns)))
-        patient = plain_label(row.cells.get("patient", ""))
+        patient = plain_label(row.label("patient"))
         listed[path] = ListedPhoto(path, patient, tuple(findings), None)
     return list(listed.values())
 

@@ -16,15 +16,13 @@ from maculamap.progress import progress_bar
 from maculamap.signs.labels import LabelRules
 from maculamap.signs.manifest import HEALTHY, GroupFigures, SourceFigures, Thresholds
 from maculamap.signs.model import SignsModel, run_signs_network
-from maculamap.signs.names import CENTRAL_MM, SWELLING, Lesion, Sign, map_output
+from maculamap.signs.names import CENTRAL_MM, SWELLING, Sign
 from maculamap.signs.signs import read_signs
 from maculamap.stats.auc import auc
 from maculamap.stats.bootstrap import mean_with_interval
 
 MIN_GROUP = 5
 """A finding with fewer photos gets no row."""
-FALSE_SPECKS = 0.1
-"""The share of healthy maculae with a peak that would be marked, if they had the vascular sign."""
 SCORED = (SWELLING, *Sign)
 
 
@@ -35,19 +33,13 @@ class _Result(NamedTuple):
     has_central_exudate: bool
 
 
-def set_thresholds(healthy: Iterable[Tensors], false_alarms: float) -> Thresholds:
+def set_thresholds(normal: Iterable[Tensors], false_alarms: float) -> Thresholds:
     """The lowest thresholds, one rank for all signs, that flag at most this share of maculae."""
-    names = (*Sign, *map(map_output, Lesion))
-    peaks = np.array([[outputs[name].max() for name in names] for outputs in healthy])
-    log_odds, specks = np.split(peaks, [len(Sign)], axis=1)
+    log_odds = np.array([[outputs[sign] for sign in Sign] for outputs in normal])
     levels = next(
         row for row in np.sort(log_odds, axis=0) if (log_odds > row).any(1).mean() <= false_alarms
     )
-    faint = np.minimum(np.quantile(specks, 1 - FALSE_SPECKS, axis=0), 0)
-    return Thresholds(
-        dict(zip(Sign, levels.tolist(), strict=True)),
-        dict(zip(Lesion, faint.tolist(), strict=True)),
-    )
+    return dict(zip(Sign, levels.tolist(), strict=True))
 
 
 def score_signs(
@@ -125,10 +117,10 @@ def _source_figures(results: Sequence[_Result], rules: LabelRules) -> SourceFigu
             if area := auc(np.array(scores), np.array(truths), patients):
                 areas[str(name)] = area
     counts = Counter(finding for one in results for finding in one.photo.findings)
-    groups = {HEALTHY: [one for one in results if rules.is_healthy(one.photo.findings)]} | {
+    groups = {HEALTHY: [one for one in results if rules.is_normal(one.photo.findings)]} | {
         finding: [one for one in results if finding in one.photo.findings]
         for finding in sorted(counts)
-        if not rules.is_healthy([finding])
+        if not rules.is_normal([finding])
     }
     return SourceFigures(
         areas, {name: _group_figures(own) for name, own in groups.items() if len(own) >= MIN_GROUP}

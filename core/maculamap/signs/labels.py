@@ -29,12 +29,17 @@ class LabelRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class LabelRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What findings mean. A phrase matches a finding that holds it from the start of a word."""
 
-    healthy: tuple[str, ...]
-    """The findings that leave the macula healthy, and so rule out every label."""
+    normal: tuple[str, ...]
+    """The findings that call a photo normal. Only such photos set thresholds."""
+    elsewhere: tuple[str, ...]
+    """The findings outside the macula. In training they rule out every label, as normal ones do."""
     rules: dict[LabelName, LabelRule]
 
-    def is_healthy(self, findings: Sequence[str]) -> bool:
-        return all(_matches(finding, self.healthy) for finding in findings)
+    def is_normal(self, findings: Sequence[str]) -> bool:
+        return _all_match(findings, self.normal)
+
+    def spares_macula(self, findings: Sequence[str]) -> bool:
+        return _all_match(findings, self.normal + self.elsewhere)
 
     def labels_of(self, findings: Sequence[str]) -> dict[str, float]:
         """1 where any finding implies a label, and 0 where all rule it out. The rest is unknown."""
@@ -42,9 +47,13 @@ class LabelRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for name, rule in self.rules.items():
             if any(_matches(finding, rule.present) for finding in findings):
                 labels[name] = 1.0
-            elif all(_matches(finding, self.healthy + rule.absent) for finding in findings):
+            elif _all_match(findings, self.normal + self.elsewhere + rule.absent):
                 labels[name] = 0.0
         return labels
+
+
+def _all_match(findings: Sequence[str], phrases: Sequence[str]) -> bool:
+    return all(_matches(finding, phrases) for finding in findings)
 
 
 def _matches(finding: str, phrases: Iterable[str]) -> bool:

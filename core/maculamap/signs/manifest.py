@@ -4,10 +4,12 @@ import msgspec
 
 from maculamap.bundles.figures import ValueWithInterval
 from maculamap.bundles.manifest import Manifest
-from maculamap.signs.names import Lesion, Sign
+from maculamap.signs.names import Sign
 
+Thresholds = dict[Sign, float]
+"""The log odds above which each sign is reported."""
 HEALTHY = "healthy macula"
-"""The group of photos whose every finding leaves the macula healthy."""
+"""The group of photos that their dataset calls normal."""
 
 
 class GroupFigures(msgspec.Struct, frozen=True):
@@ -28,14 +30,12 @@ class SourceFigures(msgspec.Struct, frozen=True):
     """By finding."""
 
 
-class Thresholds(msgspec.Struct, frozen=True):
-    """The log odds above which a sign is reported, and above which a faint speck is marked."""
-
-    signs: dict[Sign, float]
-    specks: dict[Lesion, float]
-
-
 class SignsManifest(Manifest, frozen=True, kw_only=True, tag="signs"):
     thresholds: Thresholds
     figures: dict[str, SourceFigures]
     """By dataset, on patients whom neither the network nor the thresholds saw."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if set(self.thresholds) != set(Sign):
+            raise ValueError("it lacks the threshold of a sign")

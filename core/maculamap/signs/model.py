@@ -9,7 +9,6 @@ import numpy as np
 
 from maculamap.arrays import resize_square
 from maculamap.bundles.bundle import Bundle, open_bundle
-from maculamap.bundles.manifest import CARD_FILE
 from maculamap.bundles.runners import Device, Network, Tensors, load_network, run_both
 from maculamap.errors import BundleError
 from maculamap.macula.placement import Macula
@@ -43,7 +42,7 @@ class SignsModel:
     @property
     def card(self) -> str:
         """The model card, in Markdown."""
-        return (self.bundle.folder / CARD_FILE).read_text("utf-8", errors="replace")
+        return self.bundle.card
 
 
 def load_signs_model(folder: Path) -> SignsModel:

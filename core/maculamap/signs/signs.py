@@ -14,6 +14,10 @@ from maculamap.signs.manifest import Thresholds
 from maculamap.signs.names import SWELLING, Lesion, Sign, map_output
 
 NONE_SEEN = "No signs seen"
+FAINT_SPECK = -1.0
+"""The log odds from which a peak is marked as one pixel of lesion."""
+REGION_MARGIN = 1.5
+"""In log odds. The network points at a disease's plainest part, and the rest lies around that."""
 POOLED_PARTS = 2
 """A sign's log odds are the sum of this many means over parts of its map."""
 
@@ -64,20 +68,17 @@ def read_signs(
     """The signs that these outputs show. `inside` is where the crop holds retina."""
     grid = Grid(len(outputs[map_output(Lesion.EXUDATES)]), field_mm)
     retina = resize_square(inside.astype(np.float32), grid.size_px) > 0.99
-    seen = [sign for sign in Sign if outputs[sign] > thresholds.signs[sign]]
+    seen = [sign for sign in Sign if outputs[sign] > thresholds[sign]]
     if len(seen) > 1 and Sign.OTHER in seen:
         seen.remove(Sign.OTHER)
     masks = {
-        lesion: _marked(outputs[map_output(lesion)], thresholds.specks[lesion])
-        & retina
-        & (Sign.VASCULAR in seen)
+        lesion: _marked(outputs[map_output(lesion)]) & retina & (Sign.VASCULAR in seen)
         for lesion in Lesion
     }
     to_exudates_mm = grid.distances_mm(*fovea)[masks[Lesion.EXUDATES]]
     return Signs(
         regions={
-            sign: _region(outputs[map_output(sign)], thresholds.signs[sign], retina)
-            for sign in seen
+            sign: _region(outputs[map_output(sign)], thresholds[sign], retina) for sign in seen
         },
         lesion_masks=masks,
         grid=grid,
@@ -86,17 +87,17 @@ def read_signs(
     )
 
 
-def _marked(log_odds: Array, speck_threshold: float) -> Array:
+def _marked(log_odds: Array) -> Array:
     """The pixels that are more likely lesion than not, and the peak of each fainter speck."""
     is_peak = log_odds == cv2.dilate(log_odds, np.ones((5, 5), np.uint8))
-    marked: Array = (log_odds > 0) | (is_peak & (log_odds > speck_threshold))
+    marked: Array = (log_odds > 0) | (is_peak & (log_odds > FAINT_SPECK))
     return marked
 
 
 def _region(evidence: Array, threshold: float, retina: Array) -> Array:
-    """Where the evidence would raise the sign if the whole macula looked so. It is never empty."""
+    """Around where the evidence would raise the sign, if the whole macula looked so."""
     cell_px = len(retina) / len(evidence)
     smooth = blur(resize_square(evidence, len(retina)), cell_px / 2)
-    middle, top = float(np.median(smooth)), float(smooth[retina].max(initial=smooth.min()))
-    region: Array = retina & (smooth >= min(threshold / POOLED_PARTS, (min(middle, top) + top) / 2))
+    level = min(threshold / POOLED_PARTS, smooth[retina].max(initial=smooth.min()))
+    region: Array = retina & (smooth >= level - REGION_MARGIN)
     return region

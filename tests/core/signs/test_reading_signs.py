@@ -5,11 +5,10 @@ from maculamap.estimate.hatching import hatching
 from maculamap.evaluation.signs import set_thresholds
 from maculamap.geometry.grid import Grid
 from maculamap.signs.labels import LabelRule, LabelRules
-from maculamap.signs.manifest import Thresholds
 from maculamap.signs.names import Lesion, Sign
 from maculamap.signs.signs import read_signs
 
-THRESHOLDS = Thresholds(dict.fromkeys(Sign, 0.0), dict.fromkeys(Lesion, -2.0))
+THRESHOLDS = dict.fromkeys(Sign, 0.0)
 INSIDE = np.ones((192, 192), bool)
 
 
@@ -45,7 +44,7 @@ def test_the_nearest_exudate_is_measured_from_the_fovea_in_the_crops_scale(
 
 
 def test_a_faint_speck_is_marked_at_its_peak_alone():
-    said = outputs(Sign.VASCULAR, exudates=[(10, 10, -1), (10, 11, -1.5), (50, 50, -2.5)])
+    said = outputs(Sign.VASCULAR, exudates=[(10, 10, -0.5), (10, 11, -0.7), (50, 50, -1.5)])
     marked = read_signs(said, THRESHOLDS, INSIDE).lesion_masks[Lesion.EXUDATES]
     assert np.argwhere(marked).tolist() == [[10, 10]]
 
@@ -93,7 +92,7 @@ def test_a_sign_that_the_map_does_not_show_is_hatched_where_it_lies(
 def test_thresholds_flag_no_more_healthy_maculae_than_asked():
     rng = np.random.default_rng(0)
     healthy = [{name: rng.normal(size=()) for name in outputs()} for _ in range(400)]
-    limits = set_thresholds(healthy, 0.08).signs
+    limits = set_thresholds(healthy, 0.08)
     flagged = np.mean([any(one[sign] > limits[sign] for sign in Sign) for one in healthy])
     assert 0.06 < flagged <= 0.08
 
@@ -111,5 +110,5 @@ def test_thresholds_flag_no_more_healthy_maculae_than_asked():
 )
 def test_a_finding_that_no_rule_knows_leaves_the_label_unknown(findings, expected):
     rule = LabelRule(present=("vein occlusion",), absent=("drusen",))
-    rules = LabelRules(("normal fundus", "cataract"), {"vascular": rule})
+    rules = LabelRules(("normal fundus",), ("cataract",), {"vascular": rule})
     assert rules.labels_of(findings) == expected

@@ -22,8 +22,8 @@ class SignsRecipe(Common, frozen=True, kw_only=True, tag="signs"):
     """A multiple of ResNet-18's channels. With any but 1, training starts from random weights."""
     drawn_share: Share = 0.18
     """The share of samples that are healthy maculae with something drawn on them."""
-    false_alarms: Share = 0.07
-    """The share of healthy maculae that the thresholds let get a sign."""
+    false_alarms: Share = 0.05
+    """The share of normal photos, as taken and through other cameras, that may get a sign."""
 
     def __post_init__(self) -> None:
         if self.folds < 3:

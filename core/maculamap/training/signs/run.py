@@ -1,6 +1,6 @@
 """From graded datasets to a measured signs model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -14,8 +14,10 @@ from maculamap.datasets.graded import GradedData, read_graded
 from maculamap.datasets.splits import patient_folds
 from maculamap.errors import DatasetError
 from maculamap.evaluation.signs import score_signs, set_thresholds, signs_report
+from maculamap.photos.photo import Patch
 from maculamap.signs.manifest import SignsManifest
 from maculamap.signs.model import run_signs_network
+from maculamap.training.data.cameras import through_another_camera
 from maculamap.training.engine.cluster import find_cluster
 from maculamap.training.engine.export import declared, to_litert, write_bundle
 from maculamap.training.engine.logger import TensorBoardLogger
@@ -27,6 +29,7 @@ from maculamap.training.signs.samples import SignsSampler
 from maculamap.training.signs.trainer import fit_signs
 
 TEST_FOLD, THRESHOLD_FOLD = 0, 1
+OTHER_CAMERAS, CAMERA_STRENGTH = 2, 0.4
 
 
 def train_signs(datasets: Sequence[Path], out: Path, recipe: SignsRecipe) -> str:
@@ -35,7 +38,7 @@ def train_signs(datasets: Sequence[Path], out: Path, recipe: SignsRecipe) -> str
     with own_folder(out, is_chief=cluster.is_chief) as own:
         data = read_graded(datasets, recipe.input_px, near=own)
         folds = patient_folds(data.patients, recipe.folds, recipe.seed)
-        healthy = _healthy(data, folds == THRESHOLD_FOLD, recipe)
+        normal = _normal(data, folds == THRESHOLD_FOLD, recipe)
         sampler = SignsSampler(data, np.flatnonzero(folds > THRESHOLD_FOLD), recipe)
         workspace = workspace_for(own, (recipe, data.photos))
         workspace.open()
@@ -44,7 +47,8 @@ def train_signs(datasets: Sequence[Path], out: Path, recipe: SignsRecipe) -> str
             trained = fit_signs(sampler, recipe, loop)
         litert = to_litert(trained)
         network = LiteRtNetwork(litert)
-        outputs = (run_signs_network(network, data.crops[index].crop) for index in healthy)
+        crops = _through_cameras(data, normal, recipe.seed)
+        outputs = (run_signs_network(network, crop) for crop in crops)
         thresholds = set_thresholds(outputs, recipe.false_alarms)
         tested = folds == TEST_FOLD
         manifest = SignsManifest(
@@ -64,12 +68,22 @@ def train_signs(datasets: Sequence[Path], out: Path, recipe: SignsRecipe) -> str
     return "\n\n".join([*data.notes, signs_report(manifest.figures)])
 
 
-def _healthy(data: GradedData, chosen: Array, recipe: SignsRecipe) -> list[int]:
-    healthy = [
+def _normal(data: GradedData, chosen: Array, recipe: SignsRecipe) -> list[int]:
+    normal = [
         index
         for index in np.flatnonzero(chosen).tolist()
-        if recipe.labels.is_healthy(data.photos[index].findings)
+        if recipe.labels.is_normal(data.photos[index].findings)
     ]
-    if not healthy:
-        raise DatasetError("Setting the thresholds needs more photos of healthy maculae.")
-    return healthy
+    if not normal:
+        raise DatasetError("Setting the thresholds needs more photos that are graded as normal.")
+    return normal
+
+
+def _through_cameras(data: GradedData, chosen: Sequence[int], seed: int) -> Iterator[Patch]:
+    """Each crop as taken, and as other cameras might show it, which must raise no sign either."""
+    rng = np.random.default_rng(seed)
+    for index in chosen:
+        crop = data.crops[index].crop
+        yield crop
+        for _ in range(OTHER_CAMERAS):
+            yield Patch(through_another_camera(crop.rgb, rng, CAMERA_STRENGTH), crop.inside)

@@ -38,7 +38,7 @@ class SignsSampler:
         }
         self.photos = [index for index, labels in self._labels.items() if labels]
         self._healthy = [
-            i for i in self.photos if recipe.labels.is_healthy(data.photos[i].findings)
+            i for i in self.photos if recipe.labels.spares_macula(data.photos[i].findings)
         ]
         kinds = [
             (data.photos[i].source, *(name for name, value in self._labels[i].items() if value))

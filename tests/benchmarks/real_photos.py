@@ -1,4 +1,4 @@
-"""Check the whole path on real photos: refusals, the eye, other cameras, and oedema on OCT.
+"""Check the whole path on real photos: refusals, the eye, and other cameras.
 
     python tests/benchmarks/real_photos.py DATA SHEETS
 
@@ -12,7 +12,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.stats import mannwhitneyu
 
 from maculamap import Estimator, RefusalError
 from maculamap.clinic.examination import examine
@@ -71,16 +70,13 @@ def write_sheets(tiles, folder, name):
 
 
 def check_clinic(folder, sheets):
-    outcomes, tiles, eyes, oedema = [], {"estimated": [], "refused": []}, [], []
-    for row in read_table(folder / "photos.csv", ["file", "patient", "eye", "oct_dme"]):
+    outcomes, tiles, eyes = [], {"estimated": [], "refused": []}, []
+    for row in read_table(folder / "photos.csv", ["file", "eye"]):
         examination = examine(folder / "photos" / row.text("file"), Review(), ESTIMATOR.model)
         outcomes.append(outcome(examination))
         tiles["estimated" if examination.estimate else "refused"].append(tile(examination))
         if examination.estimate and row.cells["eye"]:
             eyes.append((row.text("file"), examination.eye == row.cells["eye"]))
-        if examination.estimate and row.cells["oct_dme"]:
-            centre = examination.estimate.sectors()["centre"]
-            oedema.append((row.number("oct_dme"), centre.value_um, centre.high_um))
     for name, some in tiles.items():
         write_sheets(some, sheets, name)
     differing = {Path(file).stem for file, agrees in eyes if not agrees}
@@ -91,29 +87,7 @@ def check_clinic(folder, sheets):
         f"of {len(eyes)} estimated photos, and in {len(eyes) - len(wrong)} once "
         f"{len(WRONG_AS_PUBLISHED)} published labels are corrected (model-labelled)."
     )
-    has_oedema, *scores = np.array(oedema).T
-    rows = [
-        (
-            "Centre",
-            f"With oedema ({has_oedema.sum():.0f})",
-            f"Without ({(1 - has_oedema).sum():.0f})",
-            "AUC",
-            "Over 300 µm, with oedema",
-        )
-    ]
-    for name, values in zip(("Estimate", "Interval's upper end"), scores, strict=True):
-        sick, well = values[has_oedema == 1], values[has_oedema == 0]
-        auc = mannwhitneyu(sick, well).statistic / (len(sick) * len(well))
-        rows.append(
-            (
-                name,
-                f"{sick.mean():.0f} µm",
-                f"{well.mean():.0f} µm",
-                f"{auc:.2f}",
-                str((sick > 300).sum()),
-            )
-        )
-    return outcomes, about_eyes, table(rows)
+    return outcomes, about_eyes
 
 
 def check_cameras(name, paths):
@@ -157,19 +131,14 @@ def main(data, sheets):
     sheets.mkdir(parents=True, exist_ok=True)
     idrid, clinic = (list(files_under(data / name / "photos")) for name in ("idrid", "clinic"))
     outcomes = [outcome(examine(path, Review(), ESTIMATOR.model)) for path in idrid]
-    clinic_outcomes, about_eyes, oedema = check_clinic(data / "clinic", sheets)
+    clinic_outcomes, about_eyes = check_clinic(data / "clinic", sheets)
     parts = [
         HEADING,
-        "From `tests/benchmarks/real_photos.py`, with automatic crops. The generator learned from "
-        "these photos, though never from an OCT or a label of theirs. The finder learned from four "
-        "fifths of IDRiD, and from none of the clinic set.",
+        "From `tests/benchmarks/real_photos.py`, with automatic crops. The networks learned from "
+        "most of IDRiD, and from none of the clinic set. The signs model's card has the checks "
+        "against oedema seen on OCT.",
         outcome_table(outcomes, clinic_outcomes),
         about_eyes,
-        "### Against oedema seen on OCT",
-        "By the clinic set's `oct_dme`. Disease and camera go together there, so this is a weak "
-        "check. The average eye's AUC is 0.50; a lower one means that eyes with oedema were "
-        "drawn thinner than those without.",
-        oedema,
         "### Other cameras",
         "How far the map moves when the whole photo is changed. Photos that are refused before or "
         "after the change are left out.",

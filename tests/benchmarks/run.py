@@ -29,7 +29,7 @@ PARTS = {
     "launch": ("Launching the viewer", "launch_speed", "measure"),
     "viewer": ("In the viewer", "viewer_speed", "measure"),
     "datasets": ("Datasets", "dataset_speed", "measure"),
-    "studies": ("MarkdownDialog studies", "study_speed", "measure"),
+    "studies": ("Reader studies", "study_speed", "measure"),
 }
 """Each part's heading, and the module and function that yield its figures."""
 

@@ -125,7 +125,7 @@ def _draw_footer(canvas: Canvas, data: ExportData) -> None:
     model = data.estimate.model
     canvas.fill(QRectF(MARGIN, FOOTER_TOP, BODY_WIDTH, 0.8), PAPER.rule)
     text = (
-        f"{sign_rates(bundled_signs_model().manifest)} The swelling score, from 0 to 1, is how "
+        f"{sign_rates(bundled_signs_model())} The swelling score, from 0 to 1, is how "
         "much the photo looks like those of swollen maculae; it is no probability.\n"
         f"{model.label}. {model.error_summary} Millimetres are approximate. "
         "This report gives no diagnosis, and an estimate cannot show change between visits."

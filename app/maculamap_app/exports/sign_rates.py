@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import msgspec
-
-from maculamap.signs.labels import LabelRules
-from maculamap.signs.manifest import HEALTHY, SignsManifest
+from maculamap.signs.manifest import HEALTHY
+from maculamap.signs.model import SignsModel
 from maculamap.signs.names import Sign
 
 MIN_PHOTOS = 15
@@ -18,17 +16,17 @@ DISEASES = {
 NOT_MEASURED = "How often signs are missed, or seen in healthy eyes, has not been measured."
 
 
-def sign_rates(manifest: SignsManifest) -> str:
+def sign_rates(model: SignsModel) -> str:
     """The range of each rate over the diagnoses and the sources that the model was tested on."""
     rates = [
         (finding, group.any_sign.value)
-        for source in manifest.figures.values()
+        for source in model.manifest.figures.values()
         for finding, group in source.groups.items()
         if group.photos >= MIN_PHOTOS
     ]
     if not rates:
         return NOT_MEASURED
-    rules = msgspec.convert(manifest.recipe["labels"], LabelRules)
+    rules = model.label_rules
     by_eyes = {
         f"eyes with {disease}": [rate for name, rate in rates if rules.labels_of([name]).get(sign)]
         for sign, disease in DISEASES.items()

@@ -196,13 +196,14 @@ def test_the_report_quotes_measured_rates_and_leaves_out_tiny_groups():
         "b": source(healthy=(50, 0.08), occlusion=(5, 0.2), pucker=(30, 0.7)),
     }
     rules = {"vascular": {"present": ["occlusion"]}, "membrane": {"present": ["pucker"]}}
-    manifest = msgspec.structs.replace(
-        bundled_signs_model().manifest,
-        figures=figures,
-        recipe={"labels": {"healthy": [], "rules": rules}},
-    )
-    assert sign_rates(manifest).endswith(
+    model, recipe = bundled_signs_model(), {"labels": {"healthy": [], "rules": rules}}
+
+    def measured(figures):
+        manifest = msgspec.structs.replace(model.manifest, figures=figures, recipe=recipe)
+        return replace(model, bundle=replace(model.bundle, manifest=manifest))
+
+    assert sign_rates(measured(figures)).endswith(
         "90% of eyes with vascular disease, 70% of eyes with a macular membrane, "
         "4–8% of healthy maculae (false alarms)."
     )
-    assert sign_rates(msgspec.structs.replace(manifest, figures={})) == NOT_MEASURED
+    assert sign_rates(measured({})) == NOT_MEASURED

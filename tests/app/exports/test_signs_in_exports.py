@@ -196,7 +196,8 @@ def test_the_report_quotes_measured_rates_and_leaves_out_tiny_groups():
         "b": source(healthy=(50, 0.08), occlusion=(5, 0.2), pucker=(30, 0.7)),
     }
     rules = {"vascular": {"present": ["occlusion"]}, "membrane": {"present": ["pucker"]}}
-    model, recipe = bundled_signs_model(), {"labels": {"healthy": [], "rules": rules}}
+    model = bundled_signs_model()
+    recipe = {"labels": model.manifest.recipe["labels"] | {"rules": rules}}
 
     def measured(figures):
         manifest = msgspec.structs.replace(model.manifest, figures=figures, recipe=recipe)

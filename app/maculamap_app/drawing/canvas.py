@@ -36,6 +36,7 @@ from maculamap_app.drawing.palette import FONT_FAMILIES, Palette
 Align = Qt.AlignmentFlag
 TOP_LEFT = Align.AlignLeft | Align.AlignTop
 NO_FONT = "□"
+ID_OR_DATE = re.compile(r"^ID |\d{4}-\d\d-\d\d$")
 PDF_DATES = re.compile(rb'/(Creation|Mod)Date \(D:[^)]*\)|xmp:\w+Date="[^"]*"')
 
 
@@ -119,18 +120,18 @@ def _legible_character(character: str) -> str:
 
 
 def shorter(text: str) -> str:
-    """A label with some of the middle of its longest part cut out. An ID is cut last.
+    """A label with some of the middle of its longest part cut out. IDs and dates are cut last.
 
     Each part keeps its ends, which hold the marks that stop a name from reversing the ID.
     """
     parts = text.split(" · ")
-    long_parts = [part for part in parts if len(part) > len("ab…yz")]
-    if not long_parts:
-        return text[:-1]
-    part = max(long_parts, key=lambda one: (not one.startswith("ID "), len(one)))
+    index = max(
+        range(len(parts)), key=lambda at: (not ID_OR_DATE.search(parts[at]), len(parts[at]))
+    )
+    part = parts[index]
     kept = (len(part) * 9 // 10 - 1) // 2
-    parts[parts.index(part)] = f"{part[:kept]}…{part[-kept:]}"
-    return " · ".join(parts)
+    parts[index] = f"{part[:kept]}…{part[-kept:]}" if kept > 1 else ""
+    return " · ".join(filter(None, parts))
 
 
 def text_size(text: str, size_px: int, width: float = 1e6, *, bold: bool = False) -> QSizeF:

@@ -1,1 +1,1 @@
-"""MarkdownDialog studies on screen: setting one up, grading it, and following it."""
+"""Reader studies on screen: setting one up, grading it, and following it."""

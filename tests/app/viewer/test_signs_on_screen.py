@@ -13,7 +13,7 @@ from maculamap.photos.details import Patient
 from maculamap.signs.model import bundled_signs_model
 from maculamap.signs.names import Lesion, Sign
 from maculamap.thickness.colours import TOPCON
-from maculamap_app.drawing.canvas import new_picture, to_array
+from maculamap_app.drawing.canvas import new_picture, shorter, to_array
 from maculamap_app.drawing.palette import PAPER
 from maculamap_app.drawing.scenes import scenes_of, stage_key
 from maculamap_app.presentation.window import PresentationWindow
@@ -138,6 +138,10 @@ def test_a_narrow_label_and_a_picture_shorten_the_name_and_keep_the_id(name, mon
         canvas.text(QRectF(0, 0, 200, 16), text, 13)
     ending = " · ID 2024-03-9917" if name.isascii() else "\u2069 · ID 2024-03-9917"
     assert [("…" in one, one.endswith(ending)) for one in shown] == [(True, True)] * 2
+
+
+def test_a_label_loses_its_file_name_before_its_date():
+    assert shorter("2024-01-05 · a.dcm") == "2024-01-05"
 
 
 def test_dragging_a_zoomed_photo_pans_and_only_the_crops_rim_moves_it(viewer, photo_file):

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from maculamap.clinic.examination import NOT_IDENTIFIED
@@ -11,6 +12,8 @@ from maculamap_app.drawing.summary import source_label
 from maculamap_app.ui.views.summary_view import SummaryView
 from maculamap_app.ui.widgets import ElidedLabel, button, drop_down, restyle, row
 from maculamap_app.viewer.state.session import Session
+
+BESIDE_ANOTHER_PX = 600
 
 
 class PatientHeader(QWidget):
@@ -25,6 +28,12 @@ class PatientHeader(QWidget):
         self.setFixedHeight(32)
         session.changed.connect(self._refresh)
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # Beside another photo, a smaller name leaves room for the birth date and the visit's date.
+        restyle(
+            self, 'QLabel[role="title"] { font-size: 13px }' * (self.width() < BESIDE_ANOTHER_PX)
+        )
 
     def _refresh(self) -> None:
         examination, path = self._session.examination, self._session.path

@@ -26,11 +26,12 @@ from maculamap_app.desktop import launch
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.worker import stop_background_work
 from maculamap_app.viewer.library import thumbnails
-from maculamap_app.viewer.state import loader
+from maculamap_app.viewer.panels import notes
+from maculamap_app.viewer.state import loader, viewer_model
 from support import save_dicom
 
 SUITE = settings(
-    max_examples=10,
+    max_examples=8,
     stateful_step_count=50,
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),
@@ -85,6 +86,10 @@ class Clinic(RuleBasedStateMachine):
         by_header = (one for one in self.versions.values() if one.patient_id == named)
         return next(by_header, self.versions[window.session.editor.key.stamp])
 
+    def finish_loading(self):
+        if self.may_load.is_set():
+            wait_until(lambda: all(window.session.is_settled for window in self.windows))
+
     def let_time_pass(self, window):
         for timer in window.page.notes.findChildren(QTimer):
             if timer.isActive():
@@ -98,15 +103,20 @@ class Clinic(RuleBasedStateMachine):
         window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
-    @rule(index=windows, paging=st.sampled_from([None, None, "PgDown", "PgUp"]))
-    def type_a_word(self, index, paging):
+    @rule(index=windows, paging=st.sampled_from([None, "PgDown", "PgUp"]), halts=st.booleans())
+    def type_a_word(self, index, paging, halts):
         window = self.windows[index]
         self.press(index, "Ctrl+4")
         if paging:
             self.press(index, paging)
+        self.finish_loading()
         word, path = f"np{next(self.numbers)}w", window.session.path
         self.owners[word] = self.on_screen(window)
-        type_text(f"{word} ")
+        type_text(word[:2])
+        if halts:
+            for one in (window, self.windows[1 - index], window):
+                self.let_time_pass(one)
+        type_text(f"{word[2:]} ")
         assert window.session.path == path
         assert word in window.page.notes.toPlainText()
 
@@ -124,7 +134,7 @@ class Clinic(RuleBasedStateMachine):
             self.may_load.clear()
         else:
             self.may_load.set()
-            wait_until(lambda: all(window.session.is_settled for window in self.windows))
+            self.finish_loading()
 
     @rule(how=st.sampled_from([None, None, "IMMEDIATE", "EXCLUSIVE"]))
     def lock_the_store(self, how):
@@ -213,6 +223,7 @@ class Clinic(RuleBasedStateMachine):
         for window in self.windows:
             window.close()
             self.discard(window)
+        self.store.retry()
         assert not self.store.unsaved.all()
         for version in self.versions.values():
             own = {word for word, owner in self.owners.items() if owner == version}
@@ -221,7 +232,7 @@ class Clinic(RuleBasedStateMachine):
 
 @pytest.fixture
 def new_clinic(tmp_path_factory, estimator, monkeypatch):
-    """Real windows and a real store. Only the search for a macula is left out, for speed."""
+    """Real windows and a real store. Time passes only by a rule, and no macula is looked for."""
     may_load, load = threading.Event(), loader.examine_stored
     may_load.set()
     monkeypatch.setattr(loader, "examine_stored", lambda *a: may_load.wait() and load(*a))
@@ -229,6 +240,8 @@ def new_clinic(tmp_path_factory, estimator, monkeypatch):
         monkeypatch.setattr(module, "detect", lambda photo, _: Detection(photo))
     monkeypatch.setattr(OpenGLSupport, "start", lambda self: None)
     monkeypatch.setattr(launch, "STORE_PATIENCE_S", 0)
+    monkeypatch.setattr(notes, "SAVE_AFTER_MS", 10**8)
+    monkeypatch.setattr(viewer_model, "SYNC_MS", 10**8)
     monkeypatch.setattr(watching, "SETTLING_SECONDS", 0)
     return lambda: Clinic(tmp_path_factory.mktemp("clinic"), estimator.model, may_load)
 

@@ -25,7 +25,7 @@ class ReviewEditor:
         self._store = store
         self._past: list[Step] = []
         self._undone: list[Step] = []
-        self._is_remembered = False
+        self._was_read = self._is_remembered = False
         self.refresh()
         if self.read_error:
             unsaved = store.find_unsaved(key)
@@ -35,14 +35,15 @@ class ReviewEditor:
         """Take in what other windows have saved."""
         try:
             found = self._store.find(self.key)
-            if found.draft.notes:
+            # Only once: later, a draft is one that another window is still typing into.
+            if found.draft.notes and not self._was_read:
                 self._store.save(self.key, Review(), found.draft)
                 self._store.save(self.key.draft, found.draft, Review())
                 found = self._store.find(self.key)
         except StoreError as error:
             self.read_error = error
             return
-        self.read_error, self.offers = None, found.offers
+        self.read_error, self.offers, self._was_read = None, found.offers, True
         if found.review != self.review:
             self.review = found.review
         self._remember(found)

@@ -112,11 +112,11 @@ class Clinic(RuleBasedStateMachine):
         self.finish_loading()
         word, path = f"np{next(self.numbers)}w", window.session.path
         self.owners[word] = self.on_screen(window)
-        type_text(word[:2])
+        type_text(f" {word[:2]}")
         if halts:
             for one in (window, self.windows[1 - index], window):
                 self.let_time_pass(one)
-        type_text(f"{word[2:]} ")
+        type_text(word[2:])
         assert window.session.path == path
         assert word in window.page.notes.toPlainText()
 

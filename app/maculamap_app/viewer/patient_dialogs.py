@@ -1,6 +1,6 @@
 """Dialogs that say whose a photo is: typed in, or read from file names by a pattern."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -29,6 +29,7 @@ class PatientDialog(Dialog):
         parent: QWidget,
         *,
         joins: bool = False,
+        differences: Sequence[str] = (),
     ) -> None:
         super().__init__("Same patient" if joins else "Patient", parent)
         self._given, self._joins = patient or Patient(), joins
@@ -40,6 +41,9 @@ class PatientDialog(Dialog):
         for code, word in SEXES.items():
             self.sex.addItem(word, code)
         self.sex.setCurrentIndex(max(self.sex.findData(given.sex), 0))
+        if differences:
+            warning = f"Check first: the two differ in {', '.join(differences)}."
+            self.form.addRow(label(warning, "caution"))
         for title, field in (
             ("&ID", self.id),
             ("&Name", self.name),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QLabel, QMessageBox
 
 from driving import (
     actions,
@@ -255,6 +255,9 @@ def test_two_people_share_no_group_or_report_until_the_user_says_that_they_are_o
     actions(window)["edit.same_patient"].trigger()
     typed = dialog(window, PatientDialog)
     assert typed.ok.isEnabled() == ("PatientID" in one)
+    assert any(message in text.text() for text in typed.findChildren(QLabel)) == (
+        "PatientID" in one
+    )
     typed.id.setText("T1")
     typed.accept()
     wait_until(lambda: len(set(photos.groups.values())) == 1)

@@ -65,12 +65,12 @@ def _edit_patient(window: Window) -> None:
 
 def _join_patients(window: Window) -> None:
     """Give both compared photos one patient, starting from all that either file says."""
-    setters = []
+    setters, patients = [], []
     stated: dict[str, Any] = {}
     for session in reversed(window.viewer.compared):
         if examination := session.settled():
             setters.append(_patient_setter(session, examination))
-            patient = examination.patient or Patient()
+            patients.append(patient := examination.patient or Patient())
             facts = vars(patient if patient.is_identified else replace(patient, id=""))
             stated |= {field: value for field, value in facts.items() if value}
 
@@ -78,7 +78,8 @@ def _join_patients(window: Window) -> None:
         for setter in setters:
             setter(patient)
 
-    PatientDialog(Patient(**stated), typed, window, joins=True)
+    differences = patients[0].differences(patients[-1])
+    PatientDialog(Patient(**stated), typed, window, joins=True, differences=differences)
 
 
 def _patient_setter(session: Session, examination: Examination) -> Callable[[Patient | None], None]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from maculamap.bundles.bundle import Bundle, open_bundle
 from maculamap.bundles.figures import ThicknessFigures
-from maculamap.bundles.manifest import CARD_FILE, TEMPLATES_FILE, ThicknessManifest
+from maculamap.bundles.manifest import TEMPLATES_FILE, ThicknessManifest
 from maculamap.bundles.runners import Device, load_network
 from maculamap.errors import BundleError
 from maculamap.estimate.generator import LESIONS, Generator
@@ -49,7 +49,7 @@ class Model:
     @property
     def card(self) -> str:
         """The model card, in Markdown."""
-        return (self.bundle.folder / CARD_FILE).read_text("utf-8", errors="replace")
+        return self.bundle.card
 
     @property
     def label(self) -> str:

@@ -14,14 +14,17 @@ from maculamap.stats.bootstrap import student_quantile
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.thickness.etdrs import Sector
 
-TAIL = 0.05
+OUTSIDE = 0.1
+"""The share of truths that an interval leaves out."""
 MIN_FACTOR = 0.05
 RINGS = {region: Factors(1, 1) for region in (*(sector.ring for sector in Sector), GRID)}
 UNCALIBRATED = Calibration(stretch=0, stretch_from_um=1, pixel=Factors(1, 1), rings=RINGS)
 
 
-def calibrate(cases: Sequence[Case], stretch: float) -> Calibration:
-    """Factors that leave the truth below the interval in 5% of these cases, and above it in 5%."""
+def calibrate(
+    cases: Sequence[Case], stretch: float, upper_tail: float = OUTSIDE / 2
+) -> Calibration:
+    """Factors that hold 90% of these cases' truths, and leave `upper_tail` of them above."""
     usual_offset_um = float(np.median([case.output.above_um for case in cases]))
     stretched = Calibration(stretch, usual_offset_um, Factors(1, 1), RINGS)
     patients = len({case.pair.patient for case in cases})
@@ -34,7 +37,7 @@ def calibrate(cases: Sequence[Case], stretch: float) -> Calibration:
         healthy_um = maps.thickness_um - maps.rise_um
         layers.append((truth_um - healthy_um, *offsets, healthy_um))
     pixels = [np.stack(own[:3], axis=-1)[np.isfinite(own[0])][::7] for own in layers]
-    pixel = _factors(np.concatenate(pixels), patients)
+    pixel = _factors(np.concatenate(pixels), patients, upper_tail)
 
     rows: dict[str, list[tuple[float, ...]]] = {ring: [] for ring in RINGS}
     for errors_um, below_um, above_um, thickness_um in layers:
@@ -46,20 +49,23 @@ def calibrate(cases: Sequence[Case], stretch: float) -> Calibration:
         for region, error in errors.items():
             if not math.isnan(error):
                 rows[ring_of(region)].append((error, max(below[region], 1), max(above[region], 1)))
-    rings = {ring: _factors(np.array(own), patients) for ring, own in rows.items() if own}
+    rings = {
+        ring: _factors(np.array(own), patients, upper_tail) for ring, own in rows.items() if own
+    }
     return Calibration(stretch, usual_offset_um, pixel, RINGS | rings)
 
 
-def _factors(rows: Array, patients: int) -> Factors:
+def _factors(rows: Array, patients: int, upper_tail: float) -> Factors:
     """The factors for rows of an error and its offsets below and above. Few rows widen them."""
     errors, below, above = rows.T
-    level = min((1 - TAIL) * (1 + 1 / len(rows)), 1)
 
-    def needed(ratios: Array) -> float:
-        least = MIN_FACTOR
-        if patients * TAIL < 1:
+    def needed(ratios: Array, tail: float) -> float:
+        level, least = min((1 - tail) * (1 + 1 / len(rows)), 1), MIN_FACTOR
+        if patients * tail < 1:
             # Too few to have shown a tail, which is then taken to be a normal one's.
-            least += student_quantile(1 - TAIL, patients) * float(np.sqrt(np.mean(ratios**2)))
+            least += student_quantile(1 - tail, patients) * float(np.sqrt(np.mean(ratios**2)))
         return max(float(np.quantile(ratios, level)), least)
 
-    return Factors(needed(-errors / below), needed(errors / above))
+    return Factors(
+        needed(-errors / below, OUTSIDE - upper_tail), needed(errors / above, upper_tail)
+    )

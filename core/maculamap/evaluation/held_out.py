@@ -1,6 +1,6 @@
 """What a run keeps of its held-out photos: each one's output, from a network that never saw it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,7 +11,7 @@ from maculamap.bundles.manifest import Calibration, Method
 from maculamap.datasets.pairs import Pair
 from maculamap.estimate.maps import Templates
 from maculamap.estimate.outputs import Output
-from maculamap.evaluation.calibration import UNCALIBRATED, calibrate
+from maculamap.evaluation.calibration import UNCALIBRATED
 from maculamap.evaluation.cases import Case
 
 
@@ -74,12 +74,12 @@ class HeldOut:
         ]
 
     def cross_calibrated(
-        self, cases: Sequence[Case], stretch: float
+        self, cases: Sequence[Case], calibrate: Callable[[Sequence[Case]], Calibration]
     ) -> tuple[list[Case], list[Calibration]]:
         """The cases with intervals from the other folds' errors, and each fold's calibration."""
         folded = list(zip(cases, self.folds, strict=True))
         calibrations = [
-            calibrate([case for case, own in folded if own != fold], stretch)
+            calibrate([case for case, own in folded if own != fold])
             for fold in range(len(self.average_um))
         ]
         return [replace(case, calibration=calibrations[own]) for case, own in folded], calibrations

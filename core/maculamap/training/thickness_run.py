@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -97,8 +98,9 @@ def _measured(
     recipe, generator, data = fitter.trainer.recipe, fitter.trainer.shipped, fitter.data
     cached, start = data.dataset, data.start
     pairs = [cached.pairs[index] for index in split.held_out]
+    calibrated = partial(calibrate, stretch=recipe.upper_stretch, upper_tail=recipe.upper_tail)
     cases, fold_calibrations = held_out.cross_calibrated(
-        held_out.uncalibrated_cases(pairs, recipe.method), recipe.upper_stretch
+        held_out.uncalibrated_cases(pairs, recipe.method), calibrated
     )
     fingerprints = np.array([entry.fingerprint for entry in cached.index])
     never_held_out = tuple(fingerprints[split.folds == NEVER_HELD_OUT].tolist())
@@ -115,7 +117,7 @@ def _measured(
         **msgspec.structs.asdict(recipe.method),
         stages=recipe.generator.stages,
         oct_device=dataset.oct_device or recipe.oct_device or UNNAMED_DEVICE,
-        calibration=calibrate(cases, recipe.upper_stretch),
+        calibration=calibrated(cases),
         fold_calibrations=tuple(fold_calibrations),
         figures=score(cases),
         stage_captions=stage_captions(recipe.generator),

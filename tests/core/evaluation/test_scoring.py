@@ -81,12 +81,18 @@ def test_calibration_holds_90_percent_of_new_cases_and_follows_a_long_upper_tail
     assert calibration.pixel.above > 2 * calibration.pixel.below
 
 
+def test_an_interval_leaves_as_many_truths_above_it_as_it_is_told_to():
+    cases = [case(str(n), 200.5 + n, 250) for n in range(100)]
+    pixel = calibrate(cases, stretch=0, upper_tail=0.02).pixel
+    assert (20 * pixel.below, 20 * pixel.above) == pytest.approx((42, 48), abs=1)
+
+
 def test_a_folds_own_errors_never_set_its_interval():
     cases = [case(str(n), 250 + (100 if n < 20 else 5) * (-1) ** n, 250) for n in range(40)]
     held_out = HeldOut.of(
         [one.output for one in cases], np.arange(40) // 20, [cases[0].templates] * 2
     )
-    _, calibrations = held_out.cross_calibrated(cases, stretch=0)
+    _, calibrations = held_out.cross_calibrated(cases, lambda own: calibrate(own, stretch=0))
     assert [one.pixel.above for one in calibrations] == pytest.approx([5 / 20, 100 / 20])
 
 
@@ -109,10 +115,9 @@ def test_pixels_that_the_oct_did_not_scan_are_not_scored():
 
 def test_hatched_pixels_are_counted_and_still_scored():
     sick, healthy = case("a", 350, 250), case("b", 260, 250)
-    left_half = np.tile(np.arange(96) < 48, (96, 1))
-    vars(sick.pair)["signs"] = replace(NO_SIGNS, regions={Sign.MEMBRANE: left_half})
+    vars(sick.pair)["signs"] = replace(NO_SIGNS, regions={Sign.MEMBRANE: np.ones((96, 96), bool)})
     figures = score([sick, healthy])
-    assert (figures.hatched_percent, figures.error.model_um) == pytest.approx((25, 55))
+    assert (figures.hatched_percent, figures.error.model_um) == pytest.approx((50, 55))
 
 
 def test_the_last_stage_is_the_map_where_the_model_says_so():

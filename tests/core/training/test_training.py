@@ -18,6 +18,7 @@ from maculamap.datasets.pairs import open_dataset
 from maculamap.disk_list import DiskList
 from maculamap.estimate.model import load_model
 from maculamap.oct.maps import OctMap
+from maculamap.photos.photo import Patch
 from maculamap.training import features, fine_tuning, fitting
 from maculamap.training.data.samplers import main_sampler
 from maculamap.training.data.training_data import TrainingData, Unlabelled
@@ -53,10 +54,24 @@ def evaluation(dataset, model):
     return json.loads(run("evaluate", dataset, "--model", model, "--json").stdout)
 
 
+def rise_under_a_sheet_um(model):
+    """What a sheet of exudate over the whole crop adds, away from the pit. The rule says 167."""
+    generator, crop = (
+        model.generator,
+        Patch(np.full((128, 128, 3), 99, np.uint8), np.ones((128, 128), bool)),
+    )
+    sheet = generator.no_lesions | {"exudates": np.ones((32, 32), np.float32)}
+    plain, raised = (generator.run(crop, one)[1].map_um for one in (generator.no_lesions, sheet))
+    return (raised - plain)[:8].mean()
+
+
 def test_a_trained_model_runs_and_is_never_written_over(model, dataset):
     estimate = Estimator(model).estimate(dataset / "fundus/000.png", Corrections(whole=True))
     assert estimate.stages_um.shape == (2, 128, 128)
     assert estimate.thickness_um.mean() == pytest.approx(275, abs=25)
+    assert rise_under_a_sheet_um(estimate.model) == pytest.approx(167, abs=20)
+    assert "has not yet been checked in µm" in estimate.model.card
+    assert estimate.model.manifest.stage_captions == ("Coarse view", "Closest view")
     assert not (model / "checkpoints").exists()
     assert "already exists" in run("train", dataset, "--out", model).stderr
 
@@ -120,6 +135,7 @@ def test_fine_tuning_learns_another_device_and_is_scored_on_new_patients_alone(
     manifest = tuned.model.manifest
     assert (manifest.figures.patients, manifest.start.name, manifest.stages) == (6, "Tiny", 2)
     assert manifest.start.error_um > 50 > 30 > manifest.figures.error.model_um
+    assert rise_under_a_sheet_um(tuned.model) == pytest.approx(167, abs=20)
     assert tuned.model.card.startswith("# Our \\*clinic\\*")
     thickness_um = tuned.estimate(dataset / "fundus/001.png", Corrections(whole=True)).thickness_um
     assert np.isnan(thickness_um[:7]).all()

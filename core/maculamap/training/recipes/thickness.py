@@ -115,6 +115,8 @@ class ThicknessRecipe(Common, frozen=True, kw_only=True, tag="thickness"):
     """The share of the samples that get drawn lesions, for a generator that sees lesions."""
     upper_stretch: Weight = 0.0
     """Widens the interval upwards where it is wide already, which is where thickening hides."""
+    upper_tail: Annotated[float, msgspec.Meta(ge=0.01, le=0.09)] = 0.05
+    """The share of truths that the 90% interval leaves above it. The rest of the 10% lie below."""
     cross_validate: bool = True
     """Hold out each fold in turn, then fit on all. Otherwise fit once, without the first fold."""
     split: Literal["patients", "flips"] = "patients"

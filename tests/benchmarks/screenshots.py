@@ -41,6 +41,7 @@ def main(out, scratch):
     out.mkdir(parents=True, exist_ok=True)
     _application = start_application()
     window = open_window([DRAWN_SAMPLE_PHOTO], load_model(), scratch / "user")
+    window.setGeometry(QApplication.primaryScreen().geometry())
     wait_until(lambda: window.page.surface.host.view and window.session.estimate)
     window.session.cursor.set((0.36, 0.44))
     shoot(out / "viewer.jpg")

@@ -26,7 +26,8 @@ LESIONS = f"""## Heights from lesions
 
 **The height that this model draws for exudates and haemorrhage has not yet been checked in µm.** \
 It follows a fixed rule, whose sizes come from published figures for diabetic oedema: a lone speck \
-adds under 20 µm, a sheet of lesions at most {swelling.MAX_RISE_UM:.0f}, and heavy lesions at the \
+adds under 20 µm, or under 30 in a corner of the crop, a sheet of lesions about \
+{swelling.MAX_RISE_UM:.0f} at most, and heavy lesions at the \
 fovea fill its pit. The rule's terms are fixed layers of the network. The U-Nets learned their \
 weights, and their own corrections, from drawn lesions. Wherever the map is raised, its interval \
 takes in a healthy thickness, and reaches {swelling.UPPER_REACH:g} times the rise above the map.

@@ -85,7 +85,9 @@ def caothang(folder):
     clear = [(row, outcome) for row, outcome in outcomes if not row.number("opacity")]
     return {
         "all": [outcome for _, outcome in outcomes],
-        "any of the next three": [o for row, o in clear if any(map(row.number, CAOTHANG))],
+        "any of the next three, no opacity": [
+            o for row, o in clear if any(map(row.number, CAOTHANG))
+        ],
     } | {
         f"{label.replace('_', ' ')}, no opacity": [o for row, o in clear if row.number(label)]
         for label in CAOTHANG
@@ -96,7 +98,7 @@ def odir(folder):
     outcomes = [
         (row.text("diagnosis"), Outcome(load_photo(folder / "photos" / row.text("file"))))
         for row in read_table(folder / "labels.csv", ["file", "diagnosis"])
-        if part_of("odir", row.text("file")) == "test"
+        if part_of("odir", row.text("file")) != "training"
     ]
     return {"all": [outcome for _, outcome in outcomes]} | {
         word.replace("severe", "severe retinopathy"): [o for text, o in outcomes if word in text]
@@ -150,8 +152,9 @@ def main(data):
     }
     parts = [
         HEADING,
-        "From `tests/benchmarks/finder_checks.py`, on the fifth of each set that was kept back, "
-        "less Cao Thang's repeats of eyes that were learned from. Only IDRiD has true landmarks, "
+        "From `tests/benchmarks/finder_checks.py`, on photos that the finder never learned from: a "
+        "fifth of IDRiD; a fifth of Cao Thang, less repeats of eyes that it did learn from; and an "
+        "eighth of ODIR's patients, on which limits were also set. Only IDRiD has true landmarks, "
         "so a photo of the other sets that is not refused may still be cropped wrongly.",
         refusal_table(sets),
         f"How often the true cause is named, in up to {ODD_PHOTOS} usable photos of each set. "

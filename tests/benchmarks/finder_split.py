@@ -2,8 +2,9 @@
 
     python tests/benchmarks/finder_split.py DATA OUT
 
-DATA holds caothang/ and odir/. A fifth of each is kept back to measure on, and a tenth to set
-limits on. ODIR is split by patient. Cao Thang names none, so `finder_checks.py` groups its repeats.
+DATA holds caothang/ and odir/. Numbers that end in 0 or 5 are kept back to measure on, and those
+that end in 1 to set limits on. ODIR is split by patient; this copy has none of the first kind.
+Cao Thang names no patients, so `finder_checks.py` groups its repeats.
 """
 
 import shutil

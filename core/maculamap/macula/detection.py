@@ -14,7 +14,7 @@ from maculamap.macula.quality import judge_crop, judge_editing, judge_photo
 from maculamap.macula.turns import Turn
 from maculamap.photos.photo import Photo
 
-LIKELY_DISC, SURE_DISC = 0.4, 0.9
+LIKELY_DISC, SURE_DISC = 0.5, 0.9
 EDGE_MM = 0.3
 """A fovea this near the photo's edge may as well lie beyond it."""
 NO_TRACE = 0.2
@@ -84,8 +84,10 @@ def detect_landmarks(source: Photo, finder: Network, turn: Turn = Turn.NONE) -> 
     """Turn a photo, and find its landmarks and faults."""
     photo = turn.apply(source)
     prediction = find_landmarks(photo, finder)
-    # Gravel has no shading either, so an edit is named only in what shows an optic disc.
-    edits = judge_editing(photo) if prediction.disc.chance >= LIKELY_DISC else []
+    # Gravel has no shading either, so an edit is named only in what shows an optic disc,
+    # or where the finder was blinded because a filter's harsh edges were taken for writing.
+    is_judged = prediction.disc.chance >= LIKELY_DISC or photo.has_writing
+    edits = judge_editing(photo) if is_judged else []
     fault = first_refusal(edits) or judge_photo(photo) or _sideways(photo, prediction, finder, turn)
     cautions = [] if fault else edits
     found, is_disc_alone = prediction.landmarks, _is_disc_alone(photo, prediction)

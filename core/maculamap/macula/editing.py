@@ -17,6 +17,8 @@ FITTED_SHARE = 0.8
 """The rest of an outline may be a notch, an eyelid or a shadow."""
 MAX_EYE_SIZE = 0.62
 """Of one of two eyes, as a share of the picture's length."""
+MIN_PAIR_ASPECT = 1.35
+"""Of the one outline around two eyes that touch."""
 MAX_WAIST = 0.65
 """Of the gap between two eyes, as a share of the smaller one's width."""
 MIN_EYE_FILL = 0.7
@@ -69,7 +71,8 @@ def shading_ratio(rgb: Array, inside: Array) -> float:
 
 def shows_two_eyes(photo: Photo) -> bool:
     """Whether the picture holds two apertures, side by side or one above the other."""
-    if min(cv2.boundingRect(photo.field_mask)[2:]) > MAX_EYE_SIZE * max(photo.field_mask.shape):
+    short, long = sorted(cv2.boundingRect(photo.field_mask)[2:])
+    if short > MAX_EYE_SIZE * max(photo.field_mask.shape) and long < MIN_PAIR_ASPECT * short:
         return False
     lit = lit_pixels(photo.thumbnail)
     return _has_two_rounds(lit) or _has_two_rounds(np.ascontiguousarray(lit.T))

@@ -93,7 +93,8 @@ def find_landmarks(photo: Photo, network: Network) -> LandmarkPrediction:
     field = photo.field_square
     best = _refine(photo, field, network)
     for zoom in WIDE_FIELD_ZOOMS:
-        if best.chance >= SURE:
+        # Enlarged, the cup of a lone disc would pass for a disc with a macula beside it.
+        if best.chance >= SURE or best.shows_disc_alone:
             break
         zoomed = _refine(photo, Square(field.centre, field.size_px * zoom), network)
         if zoomed.chance > max(best.chance, PLAUSIBLE_IF_ZOOMED):
@@ -169,7 +170,7 @@ def _mean(one: Tensors, other: Tensors) -> Tensors:
 def _combined(close: Peak, foveal: Peak) -> Peak:
     """The fovea from both views. The closer one sees finer vessels, and the other sees the disc."""
     # Their errors go together, so the sharper one gets more than its inverse variance.
-    weights = np.array([close.spread_px, foveal.spread_px]) ** -4.0 * [1, foveal.presence]
+    weights = np.array([close.spread_px, foveal.spread_px]) ** -8.0 * [1, foveal.presence]
     point = Point(*np.average([close.point, foveal.point], axis=0, weights=weights).tolist())
     return replace(close, point=point, spread_px=min(close.spread_px, foveal.spread_px))
 

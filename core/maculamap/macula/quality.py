@@ -21,6 +21,7 @@ MAX_STRETCH = 1.15
 MIN_SHADING, MIN_SHADING_IF_GREY = 0.6, 1.0
 """Of `shading_ratio`. The usual filter also centres every channel on mid-grey."""
 MID_GREY, MID_GREY_TOLERANCE = 128, 16
+MIN_UNWRITTEN_SHARE = 0.3
 
 NOT_A_FUNDUS = refusal(FindingId.NOT_A_FUNDUS, "This does not look like a fundus photo.")
 NOT_IN_COLOUR = refusal(
@@ -101,10 +102,11 @@ def judge_editing(photo: Photo) -> list[Finding]:
     if shows_two_eyes(photo):
         return [BOTH_EYES]
     field = photo.patch(photo.field_square, 64)
-    shading = shading_ratio(field.rgb, field.inside)
-    middle = cv2.mean(field.rgb[16:-16, 16:-16])[:3]
-    is_mid_grey = all(abs(level - MID_GREY) <= MID_GREY_TOLERANCE for level in middle)
-    if is_mid_grey and shading < MIN_SHADING_IF_GREY:
+    is_all_writing = field.inside.mean() < MIN_UNWRITTEN_SHARE and photo.has_writing
+    shading = shading_ratio(field.rgb, field.inside | is_all_writing)
+    middle = field.rgb[16:-16, 16:-16]
+    is_mid_grey = np.abs(middle.mean(axis=(0, 1)) - MID_GREY).max() <= MID_GREY_TOLERANCE
+    if is_mid_grey and shading < MIN_SHADING_IF_GREY and np.ptp(middle, axis=2).any():
         return [replace(HIGH_PASS, severity=Severity.REFUSAL)]
     findings = [HIGH_PASS] if shading < MIN_SHADING and photo.has_aperture else []
     return [*findings, STRETCHED] if stretch(photo) > MAX_STRETCH else findings

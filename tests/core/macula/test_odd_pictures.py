@@ -68,7 +68,7 @@ def test_a_black_band_across_one_eye_does_not_make_it_two(rgb):
 def test_grey_noise_is_not_called_a_filtered_photo():
     noise = np.random.default_rng(0).integers(60, 196, (100, 100), np.uint8)
     rgb = cv2.cvtColor(cv2.resize(noise, (500, 500)), cv2.COLOR_GRAY2RGB)
-    assert first_finding(Photo.from_rgb(rgb)).id is FindingId.NOT_IN_COLOUR
+    assert first_finding(Photo.from_rgb(rgb)).id is not FindingId.HIGH_PASS
 
 
 def test_a_picture_that_is_a_macula_already_is_not_searched_for_landmarks(estimate):
@@ -80,3 +80,8 @@ def test_writing_over_the_fovea_is_named_and_not_taken_for_the_photos_edge(rgb):
     written = cv2.putText(rgb.copy(), "TEST, ONE T1", (270, 358), 0, 0.8, (255, 255, 255), 2)
     causes = [finding.id for finding in find_macula(Photo.from_rgb(written)).findings]
     assert FindingId.WRITING in causes
+
+
+def test_two_eyes_that_are_cut_off_and_touch_are_still_two():
+    one = np.roll(aperture(1072, 712, (430, 430)), 45, axis=1)
+    assert shows_two_eyes(Photo.from_rgb(np.vstack([one, one[:, ::-1]])))

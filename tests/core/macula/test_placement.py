@@ -18,7 +18,7 @@ REFUSED = {
     "blurred": lambda rgb: blur(rgb, 14),
     "grey": lambda rgb: rgb[..., [1, 1, 1]],
     "without a disc": lambda rgb: rgb[:, 260:],
-    "no fundus": lambda rgb: np.random.default_rng(0).integers(0, 200, rgb.shape, np.uint8),
+    "blue": lambda rgb: rgb[..., ::-1],
 }
 
 

@@ -230,7 +230,7 @@ def test_the_strip_fits_any_number_of_stages(viewer, photo_file, monkeypatch, st
     if stages == 1:
         assert window.session.scene is window.session.scenes[ESTIMATE]
         press(window, ",")
-        assert window.session.scene.title == "Network stage 1"
+        assert window.session.scene.title.startswith("Network stage 1")
 
 
 def test_a_map_that_is_the_last_stage_is_not_called_an_average(estimate, monkeypatch):

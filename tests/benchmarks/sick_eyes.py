@@ -56,8 +56,9 @@ def centre_um(estimate, values_um):
 
 
 def measures(estimate):
-    """What is counted in each group. The healthy eye is the typical eye of the same side."""
-    above_um = estimate.thickness_um - estimate.typical_eye_um
+    """What is counted in each group. The healthy eye is the model's own, of the same side."""
+    healthy_um = estimate.model.templates.healthy_um(estimate.macula.pictured_eye == "OD")
+    above_um = estimate.thickness_um - healthy_um
     return {
         "Any sign": bool(estimate.signs),
         "Central exudate": estimate.exudate_mm is not None and estimate.exudate_mm <= CENTRAL_MM,
@@ -242,7 +243,8 @@ def main(data, sheets, *, with_clinic):
     parts = [
         HEADING,
         "From `tests/benchmarks/sick_eyes.py`, on whole photos with automatic crops. Raised means "
-        f"{RAISED_UM} µm or more above the typical eye. No network saw the clinic set. "
+        f"{RAISED_UM} µm or more above the model's median map of eyes without signs. "
+        "No network saw the clinic set. "
         "Elsewhere, unseen means by the signs model; the others saw some of those photos.",
         *(check_clinic(data / "clinic", sheets) if with_clinic else ()),
         *check_graded(data, sheets),

@@ -15,6 +15,8 @@ from maculamap.thickness.colours import MAX_THICKNESS_UM
 
 PIT_SIGMA_PX, ELSEWHERE_SIGMA_PX = 1.5, 4.0
 PIT_RADIUS_SHARE = 0.13
+LIFTING_LESIONS_MM2 = (0.04, 0.12)
+"""From a couple of specks to several: the area of lesions over which the lift sets in."""
 RAISED_UM = 1.0
 """From this rise on, an interval takes in the typical eye."""
 
@@ -30,10 +32,23 @@ class Templates:
 
     It is NaN where the OCT's scans did not reach, and so is every map.
     """
+    healthy_right_um: Array | None = None
+    """The model's median map of right eyes without signs, where it was taught on whole photos.
+
+    The typical eye is thinner, since most eyes that get an OCT are diseased.
+    """
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        return {name: values for name, values in vars(self).items() if values is not None}
 
     def typical_um(self, right_eye_chance: float) -> Array:
-        right = self.typical_right_um
-        return right_eye_chance * right + (1 - right_eye_chance) * right[:, ::-1]
+        return _of_side(self.typical_right_um, right_eye_chance)
+
+    def healthy_um(self, right_eye_chance: float) -> Array:
+        """The healthy eye, or for a model without one the typical eye."""
+        right = self.typical_right_um if self.healthy_right_um is None else self.healthy_right_um
+        return _of_side(right, right_eye_chance)
 
 
 @dataclass(frozen=True)
@@ -83,6 +98,9 @@ def compose_maps(
     below, above = interval_offsets(output, calibration, grid)
     rise = _rise_um(output, templates.typical_um(chance), grid) + blank
     low = thickness - rise - calibration.pixel.below * below
+    if templates.healthy_right_um is not None and output.lesion_density is not None:
+        lift = _lift_um(output.lesion_density, templates.healthy_um(chance) + rise - thickness)
+        stages, thickness = _on_scale(stages + lift), _on_scale(thickness + lift)
     high = thickness + calibration.pixel.above * above
     low, high = raised_interval(thickness, low, high, rise, typical)
     return Maps(
@@ -117,6 +135,20 @@ def interval_offsets(output: Output, calibration: Calibration, grid: Grid) -> tu
     stretch = np.maximum(output.above_um / calibration.stretch_from_um, 1) ** calibration.stretch
     below, above = (_enlarged(one, grid) for one in (output.below_um, output.above_um * stretch))
     return np.maximum(below, 1), np.maximum(above, 1)
+
+
+def _of_side(right_um: Array, right_eye_chance: float) -> Array:
+    return right_eye_chance * right_um + (1 - right_eye_chance) * right_um[:, ::-1]
+
+
+def _lift_um(density: Array, shortfall_um: Array) -> Array:
+    """What makes lesions rise from a healthy eye, and not from a thinner one.
+
+    The pairs' bright lesions are scars, so they teach that a macula with exudates is thin all over.
+    """
+    share = np.interp(density.mean() * FIELD_MM**2, LIFTING_LESIONS_MM2, (0, 1))
+    lift: Array = np.float32(share) * np.maximum(shortfall_um, 0)
+    return lift
 
 
 def _rise_um(output: Output, typical_um: Array, grid: Grid) -> Array:

@@ -30,12 +30,14 @@ class HeldOut:
     likenesses: Array | None = None
     """The scores of painted pictures. Those are not kept, since they may show vessels."""
     lesion_density: Array | None = None
+    healthy_right_um: Array | None = None
 
     @classmethod
     def of(cls, outputs: Sequence[Output], folds: Array, templates: Sequence[Templates]) -> Self:
         """The arrays for an output of each photo, and the templates of each fold."""
         scores = [one.picture_scores for one in outputs if one.picture_scores is not None]
         densities = [one.lesion_density for one in outputs if one.lesion_density is not None]
+        healthy = [one.healthy_right_um for one in templates if one.healthy_right_um is not None]
         return cls(
             np.array([one.stages_um for one in outputs], np.float16),
             np.array([one.below_um for one in outputs], np.float16),
@@ -46,6 +48,7 @@ class HeldOut:
             np.stack([one.typical_right_um for one in templates]),
             np.stack(scores) if scores else None,
             np.stack(densities) if densities else None,
+            np.stack(healthy) if healthy else None,
         )
 
     @property
@@ -54,7 +57,8 @@ class HeldOut:
 
     def templates(self, index: int) -> Templates:
         fold = self.folds[index]
-        return Templates(self.average_um[fold], self.typical_right_um[fold])
+        healthy = None if self.healthy_right_um is None else self.healthy_right_um[fold]
+        return Templates(self.average_um[fold], self.typical_right_um[fold], healthy)
 
     def output(self, index: int, method: Method) -> Output:
         return Output(

@@ -30,7 +30,9 @@ adds under 20 µm, or under 30 in a corner of the crop, a sheet of lesions about
 {swelling.MAX_RISE_UM:.0f} at most, and heavy lesions at the \
 fovea fill its pit. The rule's terms are fixed layers of the network. The U-Nets learned their \
 weights, and their own corrections, from drawn lesions. Wherever the map is raised, its interval \
-takes in a healthy thickness, and reaches {swelling.UPPER_REACH:g} times the rise above the map.
+takes in a healthy thickness, and reaches {swelling.UPPER_REACH:g} times the rise above the map. \
+In a model that had a teacher, more than a few specks also lift each stage, so that the map is \
+nowhere below the rule's rise on top of that model's median eye without signs.
 
 The lesions are those that the signs model marks. Swelling without them is not drawn, and scars \
 or drusen that it takes for exudate are drawn as swelling.

@@ -4,22 +4,26 @@ import shutil
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import msgspec
 import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.datasets.pairs import Pair
-from maculamap.estimate.maps import Templates
+from maculamap.estimate.maps import Templates, compose_maps
 from maculamap.estimate.outputs import Output
+from maculamap.evaluation.calibration import UNCALIBRATED
 from maculamap.evaluation.cases import run_on_pair
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.pictures import with_scores_for_picture
+from maculamap.signs.model import find_signs
 from maculamap.training.data.samplers import Sampler, main_sampler, unlabelled_sampler
 from maculamap.training.data.splitting import Split, evenly
+from maculamap.training.data.templates import as_right_eye
 from maculamap.training.data.training_data import (
     TrainingData,
+    Unlabelled,
     check_enough_unlabelled,
     with_features,
 )
@@ -30,6 +34,8 @@ from maculamap.training.engine.workspace import Workspace, digest
 from maculamap.training.previews import PREVIEW_CASES, write_previews
 from maculamap.training.recipes.thickness import ThicknessRecipe
 from maculamap.training.thickness_trainer import Plan, Trainer
+
+MAX_PHOTOS_FOR_HEALTHY_EYE = 300
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Fitter:
         samples = trainer.task.training_set(self.data, chosen, trainer.recipe)
         if weights := trainer.cluster.chiefs_arrays(saved):
             restore_variables(trainer.weights, weights)
-            return samples.templates
+            return self._with_healthy_eye(samples.templates)
         trainer.reset()
         if trainer.pretraining:
             # No pair goes into this phase, so every fit after the first finds its checkpoint.
@@ -58,7 +64,7 @@ class Fitter:
         self._run(label, trainer.plans, main_sampler(samples), samples.templates, watched)
         save_variables(saved, trainer.weights)
         shutil.rmtree(self.workspace.checkpoints / label, ignore_errors=True)
-        return samples.templates
+        return self._with_healthy_eye(samples.templates)
 
     def hold_out(self, split: Split, blurs_px: Sequence[float] = ()) -> list[HeldOut]:
         """The held-out outputs for the photos as they are, and then for each of these blurs."""
@@ -80,6 +86,23 @@ class Fitter:
                 ]
         by_blur = zip(*(outputs[index] for index in split.held_out), strict=True)
         return [HeldOut.of(own, split.folds[split.held_out], templates) for own in by_blur]
+
+    def _with_healthy_eye(self, templates: Templates) -> Templates:
+        """Add the median of what the generator now makes of the photos that have no signs."""
+        generator = self.trainer.snapshot()
+        if not (generator.lesions_px and self._without_signs):
+            return templates
+        everywhere, maps_um = np.ones(templates.average_um.shape, bool), []
+        for crop, eye in self._without_signs:
+            output = generator.run(crop, generator.no_lesions)[1]
+            maps = compose_maps(output, templates, UNCALIBRATED, everywhere, eye)
+            maps_um.append(as_right_eye(maps.thickness_um, eye))
+        return replace(templates, healthy_right_um=np.median(maps_um, axis=0))
+
+    @cached_property
+    def _without_signs(self) -> list[Unlabelled]:
+        some = evenly(self.data.unlabelled, MAX_PHOTOS_FOR_HEALTHY_EYE)
+        return [one for one in some if not find_signs(one.crop)]
 
     def _run(
         self,

@@ -81,7 +81,7 @@ def train_thickness(
         card = thickness_card(manifest, recipe, split, notes)
         files = {
             LITERT_FILE: to_litert(trainer.shipped.network),
-            TEMPLATES_FILE: pack_arrays(vars(templates), compressed=True),
+            TEMPLATES_FILE: pack_arrays(templates.arrays, compressed=True),
             HELD_OUT_FILE: pack_arrays(held_out.arrays, compressed=True),
             CARD_FILE: card.encode(),
             **trainer.task.files(trainer.critic),

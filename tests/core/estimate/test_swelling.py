@@ -1,10 +1,12 @@
 """How the bundled generator draws lesions."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
+from maculamap import Eye
 from maculamap.arrays import resize_square
 from maculamap.estimate.maps import compose_maps
 from maculamap.estimate.readings import calibrated_readings, region_means
@@ -103,3 +105,18 @@ def test_a_photo_with_lesions_is_raised_and_its_raised_sectors_claim_no_skill(es
     raised = [region for region in readings if rises_um[region] > 5]
     assert all(readings[region].range_only for region in raised)
     assert not all(estimate.readings()[region].range_only for region in raised)
+
+
+def test_a_macula_with_lesions_is_nowhere_thinner_than_the_healthy_eye(estimate):
+    model, crop = estimate.model, estimate.macula.patch
+    healthy_um = model.templates.healthy_um(0)
+
+    def thinnest_um(exudates):
+        output = model.generator.run(crop, {"exudates": exudates, "haemorrhage": 0 * exudates})[1]
+        thin = replace(output, stages_um=output.stages_um - 40)
+        maps = compose_maps(thin, model.templates, model.manifest.calibration, crop.inside, Eye.OS)
+        assert np.nanmax(np.abs(maps.stages_um.mean(axis=0) - maps.thickness_um)) < 0.01
+        return np.nanmin(maps.thickness_um - healthy_um)
+
+    assert thinnest_um(disc(0.3, 0.2, 0.2)) > -0.01
+    assert thinnest_um(disc(0.075, 0.2, 0.2)) < -30

@@ -71,8 +71,9 @@ def test_other_is_reported_only_where_no_sign_explains_the_macula():
         (Sign.DEGENERATION, -4, 0, True),
         (Sign.OTHER, -4, 0, True),
         (Sign.VASCULAR, -4, 0, True),
-        (Sign.VASCULAR, -4, 15, False),
-        (Sign.VASCULAR, 4, 15, True),
+        (Sign.VASCULAR, -4, 15, True),
+        (Sign.VASCULAR, -4, 25, False),
+        (Sign.VASCULAR, 4, 25, True),
         (Sign.VASCULAR, 4, 80, False),
     ],
 )
@@ -112,3 +113,9 @@ def test_a_finding_that_no_rule_knows_leaves_the_label_unknown(findings, expecte
     rule = LabelRule(present=("vein occlusion",), absent=("drusen",))
     rules = LabelRules(("normal fundus",), ("cataract",), {"vascular": rule})
     assert rules.labels_of(findings) == expected
+
+
+def test_a_swollen_macula_raised_only_at_its_edge_does_not_show_a_neat_pit():
+    signs = read_signs(outputs(Sign.VASCULAR, swelling=4), THRESHOLDS, INSIDE)
+    hatched = hatching(signs, np.where(Grid(128).distances_mm(1, 1) < 2, 90.0, 0.0))
+    assert (hatched[64, 64], hatched[20, 20], hatched[120, 120]) == (True, True, False)

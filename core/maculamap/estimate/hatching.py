@@ -16,8 +16,8 @@ def hatching(signs: Signs, rise_um: Array) -> Array:
     """The mask of every sign that the map does not show. `rise_um` is what lesions added to it.
 
     Only vascular lesions have a rule for their height. That sign is hatched too where it raised
-    nothing visibly, and in a photo that looks swollen where it raised little or left the pit as it was.
-    The pit is drawn wherever the crop is centred, so it is hatched with any doubt about it.
+    nothing visibly, and in a photo that looks swollen where it raised little or left the pit as it
+    was. The pit is drawn wherever the crop is centred, so it is hatched with any doubt about it.
     """
     known, looks_swollen = np.isfinite(rise_um), signs.swelling_score >= SWOLLEN_SCORE
     rise_um = resize_square(np.nan_to_num(rise_um), signs.grid.size_px)

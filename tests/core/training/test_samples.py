@@ -73,7 +73,7 @@ def test_the_templates_ignore_retina_that_a_scan_missed():
     truths_um = np.array([200, 220, 240, 400, 400], "f")[:, None, None] + np.zeros((128, 128), "f")
     truths_um[3:, :40] = np.nan
     templates = fit_templates(truths_um, [Eye.OD] * 5, None)
-    for values in vars(templates).values():
+    for values in templates.arrays.values():
         assert (values[0, 0], values[-1, 0]) == pytest.approx((220, 240))
 
 

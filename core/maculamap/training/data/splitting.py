@@ -42,7 +42,7 @@ class Split:
 
 def evenly(items: Sequence[Item], at_most: int) -> Sequence[Item]:
     """No more than this many of the items, at even steps."""
-    return items[:: -(-len(items) // at_most)]
+    return items[:: -(-len(items) // at_most) or 1]
 
 
 def plan_split(

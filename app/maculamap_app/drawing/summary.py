@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 
 from maculamap.estimate.estimator import Estimate
-from maculamap.estimate.hatching import VISIBLE_RISE_UM
+from maculamap.estimate.hatching import SLIGHT_RISE_UM
 from maculamap.photos.details import isolated
 
 NOT_RULED_OUT = "which does not rule out swelling"
@@ -69,7 +69,7 @@ def source_label(taken: date | None, file_name: str) -> str:
 def _about_map(estimate: Estimate) -> str:
     rise_um = float(np.nan_to_num(estimate.rise_um).max())
     sentences = []
-    if rise_um >= VISIBLE_RISE_UM:
+    if rise_um >= SLIGHT_RISE_UM:
         sentences.append(RAISED.format(rise_um))
     if estimate.hatched.any():
         sentences.append(HATCHED.format(max(estimate.hatched_share, 0.01)))

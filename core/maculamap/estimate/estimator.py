@@ -8,7 +8,7 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.bundles.runners import Device
-from maculamap.estimate.hatching import VISIBLE_RISE_UM, hatching
+from maculamap.estimate.hatching import SLIGHT_RISE_UM, hatching
 from maculamap.estimate.maps import Maps, compose_maps
 from maculamap.estimate.model import BUNDLED, Model, load_model
 from maculamap.estimate.readings import (
@@ -78,7 +78,7 @@ class Estimate(Maps):
         readings = calibrated_readings(self, self.macula.grid, rings)
         rises_um = region_means(self.rise_um, self.macula.grid)
         has_skill = {
-            r for r in readings if rises_um[r] < VISIBLE_RISE_UM and self._beats_average_eye(r)
+            r for r in readings if rises_um[r] < SLIGHT_RISE_UM and self._beats_average_eye(r)
         }
         return {
             region: replace(reading, range_only=region not in has_skill)

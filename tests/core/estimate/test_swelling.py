@@ -120,3 +120,9 @@ def test_a_macula_with_lesions_is_nowhere_thinner_than_the_healthy_eye(estimate)
 
     assert thinnest_um(disc(0.3, 0.2, 0.2)) > -0.01
     assert thinnest_um(disc(0.075, 0.2, 0.2)) < -30
+
+
+@pytest.mark.parametrize(("rise_um", "is_dimmed"), [(4, False), (6, True)])
+def test_a_sector_is_dimmed_once_lesions_raise_it_by_5_um(rise_um, is_dimmed, estimate):
+    raised = replace(estimate, rise_um=estimate.rise_um + rise_um)
+    assert raised.sectors()["outer_superior"].range_only is is_dimmed

@@ -11,6 +11,11 @@ PLACEHOLDER_ID = re.compile(
     r"[\W_]*|0+|anon(ymous|ymi[sz]ed)?|unknown|none|null|n/?a|no[ _]?id", re.IGNORECASE
 )
 """What cameras and anonymisers write where there is no ID."""
+WHOLE_NUMBER = re.compile(r"0*(\d+?)([.,]0+)?")
+IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.]\d{3})+")
+ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+"""The marks that people leave out when they type. The vowel signs of Indian scripts stay."""
+STROKED_LETTERS = str.maketrans("øłđħ\u0131", "oldhi")
 BIDI_CONTROLS = re.compile("[\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069]")
 
 
@@ -50,12 +55,17 @@ class Patient:
     @property
     def is_identified(self) -> bool:
         """Whether there is an ID. A name alone identifies nobody."""
-        return not PLACEHOLDER_ID.fullmatch(self.id)
+        return not PLACEHOLDER_ID.fullmatch(self.id.strip())
+
+    @property
+    def id_key(self) -> str:
+        """The ID as `plain_id` spells it, or "" if it identifies nobody."""
+        return plain_id(self.id) if self.is_identified else ""
 
     @property
     def key(self) -> str:
         """A key that keeps one person's photos on one side of a split. Two people may share it."""
-        return f"id:{self.id}" if self.is_identified else f"name:{self.name.casefold()}"
+        return f"id:{self.id_key}" if self.is_identified else f"name:{self.name.casefold()}"
 
     def differences(self, other: "Patient") -> list[str]:
         """The facts that both state, and state differently."""
@@ -68,10 +78,10 @@ class Patient:
 
     @property
     def facts(self) -> dict[str, str]:
-        """What is stated, in a form that ignores case and the order of a name's words."""
-        words = re.split(r"[\s,.^_-]+", unicodedata.normalize("NFKC", self.name).casefold())
+        """What is stated, in a form that ignores case, accents and the order of a name's words."""
+        words = re.split(r"[\s,.^_-]+", plain_text(self.name))
         facts = {
-            "ID": self.id if self.is_identified else "",
+            "ID": self.id_key,
             "issuer": self.issuer.casefold(),
             "name": " ".join(sorted(set(filter(None, words)))),
             "birth date": str(self.birth_date or ""),
@@ -88,6 +98,27 @@ class Details:
     mm_per_px: float | None = None
     dicom_study: tuple[tuple[str, str], ...] = ()
     """The patient and study attributes of a DICOM source, by keyword, for derived files to join."""
+
+
+def plain_id(text: str) -> str:
+    """A patient's ID in one spelling. Two IDs are the same if they are equal after this.
+
+    Case and spaces do not count. Nor does the way that a whole number is written, since a
+    spreadsheet turns 007 into 7 and 41275 into 41,275, and a script turns 7 into 7.0.
+    """
+    text = "".join(unicodedata.normalize("NFKC", BIDI_CONTROLS.sub("", text)).split())
+    number = WHOLE_NUMBER.fullmatch(
+        re.sub(r"\D", "", text) if IN_THOUSANDS.fullmatch(text) else text
+    )
+    return number[1] if number else text.casefold()
+
+
+def plain_text(text: str) -> str:
+    """Text without its case and its accents, for comparing, searching and sorting."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", BIDI_CONTROLS.sub("", text)).casefold()
+    return unicodedata.normalize("NFC", ACCENTS.sub("", letters).translate(STROKED_LETTERS))
 
 
 def isolated(text: str) -> str:

@@ -28,6 +28,24 @@ def test_what_one_file_leaves_out_or_spells_otherwise_is_no_difference():
     assert ONE.is_same(Patient("T1", "one TEST", "North"))
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("ab123", "AB 123"), ("0041275", "41275.0"), ("41,275", "41275"), ("\uff21\uff11", "a1 ")],
+)
+def test_an_id_is_the_same_however_it_was_typed_or_saved(one, other):
+    assert Patient(one).is_same(Patient(other))
+    assert Patient(one).key == Patient(other).key
+
+
+@pytest.mark.parametrize(("one", "other"), [("A-1", "A1"), ("A01", "A1"), ("1.10", "1.1")])
+def test_other_ids_stay_apart(one, other):
+    assert not Patient(one).is_same(Patient(other))
+
+
+def test_accents_make_no_other_name():
+    assert Patient("1", "Łukasz Müller").is_same(Patient("1", "MULLER^LUKASZ"))
+
+
 def test_names_that_differ_only_in_their_vowel_signs_are_two_names():
     assert not Patient("1", "रमा").is_same(Patient("1", "रमी"))
 

@@ -1,6 +1,7 @@
 """Figures as Markdown tables that also read well in a terminal."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from maculamap.bundles.figures import (
     THICK_UM,
@@ -22,6 +23,22 @@ THIRDS = "Photos with narrow intervals", "With middling intervals", "With wide i
 
 Rows = Sequence[Sequence[str]]
 """A table's cells, with its header first."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """A part of a report, in plain text. The terminal, a window and paper each lay it out."""
+
+    title: str
+    lines: Sequence[str] = ()
+    rows: Rows = ()
+    is_minor: bool = False
+    """Whether it belongs to the section before it."""
+
+    @property
+    def text(self) -> str:
+        sentences = "\n".join([self.title, *self.lines])
+        return f"{sentences}\n\n{table(self.rows)}" if self.rows else sentences
 
 
 def table(rows: Rows) -> str:

@@ -1,0 +1,167 @@
+"""Print a report's parts on numbered A4 pages, under the clinic's letterhead."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QImage,
+    QPagedPaintDevice,
+    QTextBlock,
+    QTextCursor,
+    QTextDocument,
+    QTextTable,
+)
+
+from maculamap_app.drawing.canvas import Align, Canvas, canvas_on, pdf_bytes
+from maculamap_app.drawing.palette import PAPER
+from maculamap_app.exports.documents import BODY_WIDTH, CELL_PADDING, Drawing, Part, fill
+from maculamap_app.exports.letterhead import Letterhead
+
+PAGE_WIDTH, PAGE_HEIGHT = 1000, 1414
+MARGIN, TOP, BOTTOM = (PAGE_WIDTH - BODY_WIDTH) // 2, 34, 1384
+LETTERHEAD_HEIGHT, LOGO_SIZE = 62, QSizeF(170, 52)
+UNSPLIT_LINES = 12
+"""A table's row of up to this many lines is never split between pages."""
+IMAGE = "\ufffc"
+"""The text of a paragraph that holds only an image."""
+LEFT_MIDDLE, RIGHT_MIDDLE = (
+    side | Align.AlignVCenter for side in (Align.AlignLeft, Align.AlignRight)
+)
+
+_Span = tuple[float, float]
+"""The top and the bottom of a strip of a laid-out report."""
+
+
+@dataclass(frozen=True)
+class Paper:
+    """What every page of a report carries."""
+
+    letterhead: Letterhead
+    title: str
+    issued: str
+    head: Sequence[Part] = ()
+    foot: Sequence[Part] = ()
+
+    def pdf(self, parts: Iterable[Part]) -> bytes:
+        return pdf_bytes(self.title, lambda writer: self.draw(writer, parts))
+
+    def draw(self, device: QPagedPaintDevice, parts: Iterable[Part]) -> None:
+        head, body, foot = _Flow(self.head), _Flow(parts), _Flow(self.foot)
+        body_top, foot_top = TOP + LETTERHEAD_HEIGHT + head.height, BOTTOM - foot.height
+        pages = body.pages(foot_top - body_top)
+        with canvas_on(device, PAGE_WIDTH, PAGE_HEIGHT, PAPER) as canvas:
+            for number, spans in enumerate(pages, start=1):
+                if number > 1:
+                    device.newPage()
+                self._draw_letterhead(canvas, f"{self.issued} · page {number} of {len(pages)}")
+                head.draw(canvas, TOP + LETTERHEAD_HEIGHT)
+                body.draw(canvas, body_top, spans)
+                foot.draw(canvas, foot_top)
+
+    def _draw_letterhead(self, canvas: Canvas, issued: str) -> None:
+        left, right = float(MARGIN), QRectF(PAGE_WIDTH - MARGIN - 340, TOP, 340, 30)
+        if not (logo := QImage.fromData(self.letterhead.logo)).isNull():
+            size = QSizeF(logo.size()).scaled(LOGO_SIZE, Qt.AspectRatioMode.KeepAspectRatio)
+            top = TOP + (LOGO_SIZE.height() - size.height()) / 2
+            canvas.painter.drawImage(QRectF(left, top, size.width(), size.height()), logo)
+            left += size.width() + 14
+        box = QRectF(left, TOP, right.left() - left - 10, 26)
+        canvas.text(box, self.letterhead.clinic, 20, align=LEFT_MIDDLE, bold=True)
+        address = ", ".join(filter(None, map(str.strip, self.letterhead.address.splitlines())))
+        canvas.text(box.translated(0, 27), address, 12, PAPER.quiet)
+        canvas.text(right, self.title, 22, PAPER.accent, RIGHT_MIDDLE, bold=True)
+        canvas.text(right.adjusted(0, 30, 0, 20), issued, 12, PAPER.quiet, RIGHT_MIDDLE)
+        canvas.fill(QRectF(MARGIN, TOP + LETTERHEAD_HEIGHT - 5, BODY_WIDTH, 2), PAPER.accent)
+
+
+class _Cut(NamedTuple):
+    """A height at which a page may start, and the table header that is then repeated."""
+
+    y: float
+    header: _Span = (0, 0)
+
+
+class _Flow:
+    """Parts that Qt has laid out in one long column, from which pages are cut.
+
+    Qt's own page breaks would split a table's row, and part a heading from what follows it.
+    A drawing's place is held by a blank image and then painted, so that its text stays text.
+    """
+
+    def __init__(self, parts: Iterable[Part]) -> None:
+        parts = list(parts)
+        self._document = document = QTextDocument(documentMargin=0, useDesignMetrics=True)
+        blank = QImage(1, 1, QImage.Format.Format_ARGB32)
+        blank.fill(Qt.GlobalColor.transparent)
+        fill(document, parts, PAPER, lambda _: blank)
+        document.setTextWidth(BODY_WIDTH)
+        self.height = document.size().height() if parts else 0
+        self._blocks = [document.findBlockByNumber(n) for n in range(document.blockCount())]
+        places = (self._line_tops(block)[0] for block in self._blocks if block.text() == IMAGE)
+        self._drawings = dict(
+            zip(places, (part for part in parts if isinstance(part, Drawing)), strict=True)
+        )
+
+    def pages(self, room: float) -> list[list[_Span]]:
+        """The spans of the column that each page shows, for pages with this much room."""
+        pages, start, end = [], _Cut(0), _Cut(0)
+        for cut in (*self._cuts(), _Cut(self.height)):
+            if end != start and cut.y - start.y + start.header[1] - start.header[0] > room:
+                pages.append([start.header, (start.y, end.y)])
+                start = end
+            end = cut
+        return [*pages, [start.header, (start.y, self.height)]]
+
+    def draw(self, canvas: Canvas, top: float, spans: Sequence[_Span] = ()) -> None:
+        """Draw these spans below each other, or else the whole column."""
+        for start, end in spans or [(0, self.height)]:
+            if end <= start:
+                continue
+            canvas.painter.save()
+            canvas.painter.translate(MARGIN, top - start)
+            # Qt also writes a line that only touches the box, which a PDF would then hold twice.
+            shown = QRectF(0, start + 0.1, BODY_WIDTH, end - start - 0.2)
+            self._document.drawContents(canvas.painter, shown)
+            for place, drawing in self._drawings.items():
+                if start <= place < end:
+                    drawing.draw(canvas, QRectF(0, place, BODY_WIDTH, drawing.height))
+            canvas.painter.restore()
+            top += end - start
+
+    def _cuts(self) -> Iterator[_Cut]:
+        for before, block in pairwise([QTextBlock(), *self._blocks]):
+            cursor = QTextCursor(block)
+            if table := cursor.currentTable():
+                cell = table.cellAt(cursor)
+                yield from self._cuts_in_row(table, cell.row()) if not cell.column() else ()
+            elif block.text():
+                tops = self._line_tops(block)
+                drawing = self._drawings.get(tops[0])
+                is_tied = _is_heading(before) or (drawing and drawing.stays_with_previous)
+                yield from map(_Cut, tops[bool(is_tied) :])
+
+    def _cuts_in_row(self, table: QTextTable, row: int) -> Iterator[_Cut]:
+        """A page starts with a table's first row only together with its header and its heading."""
+
+        def line_tops(row: int, column: int = 0) -> list[float]:
+            return self._line_tops(table.cellAt(row, column).firstCursorPosition().block())
+
+        header_rows = table.format().headerRowCount()
+        header = line_tops(0)[0] - CELL_PADDING, line_tops(header_rows)[0] - CELL_PADDING
+        tops = max((line_tops(row, column) for column in range(table.columns())), key=len)
+        if row > header_rows:
+            yield _Cut(tops[0] - CELL_PADDING, header)
+        elif row == 0 and not _is_heading(table.firstCursorPosition().block().previous()):
+            yield _Cut(tops[0] - CELL_PADDING)
+        yield from (_Cut(top, header) for top in tops[UNSPLIT_LINES:])
+
+    def _line_tops(self, block: QTextBlock) -> list[float]:
+        top, lines = self._document.documentLayout().blockBoundingRect(block).top(), block.layout()
+        return [top + lines.lineAt(n).y() for n in range(lines.lineCount())] or [top]
+
+
+def _is_heading(block: QTextBlock) -> bool:
+    return block.isValid() and block.blockFormat().headingLevel() > 0

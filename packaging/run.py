@@ -17,6 +17,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import venv
 from pathlib import Path
 
@@ -29,7 +30,8 @@ VIEWER_LIBRARIES = (
     "libglx-mesa0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-randr0 "
     "libxcb-render-util0 libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0"
 )
-TEST_TOOLS = "dcmtk dicom3tools iproute2 poppler-utils xauth xvfb"
+TEST_TOOLS = "dcmtk dicom3tools iproute2 openssl poppler-utils xauth xvfb"
+NO_RECOMMENDS = "APT::Install-Recommends=false"
 CONDA_CREATE = "micromamba create --yes --quiet --override-channels --channel conda-forge"
 LAVAPIPE = "mesa-lavapipe=26", "libvulkan-loader"
 
@@ -72,8 +74,8 @@ def why_unsupported(system: str, version: str) -> str:
     return ""
 
 
-def run(*command: str | Path) -> None:
-    if code := subprocess.call([str(part) for part in command], cwd=ROOT):
+def run(*command: str | Path, folder: Path = ROOT) -> None:
+    if code := subprocess.call([str(part) for part in command], cwd=folder):
         sys.exit(f"Set-up stopped: {Path(command[0]).name} failed with exit code {code}.")
 
 
@@ -93,12 +95,33 @@ def install_system_packages(wanted: list[str]) -> None:
     if not missing:
         return
     print(f"Installing system packages with apt-get: {' '.join(missing)}", flush=True)
+    apt_get("update")
+    apt_get("install", *missing)
+
+
+def apt_get(*arguments: str) -> None:
     as_root = [] if os.geteuid() == 0 else ["sudo"]
     if as_root and not shutil.which("sudo"):
         sys.exit("Ask an administrator to install those packages, then run this again.")
-    apt_get = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-    run(*apt_get, "update")
-    run(*apt_get, "install", "--yes", "--no-install-recommends", *missing)
+    quietly = "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "-o", NO_RECOMMENDS
+    run(*as_root, "env", *quietly, *arguments)
+
+
+def unpack_orthanc() -> None:
+    """An archive for the tests. It is only unpacked, since installing it would start a service."""
+    folder = TOOLS / "orthanc"
+    if not shutil.which("apt-get") or folder.exists():
+        return
+    print(f"Unpacking Orthanc into {folder}, and installing its libraries", flush=True)
+    apt_get("update")
+    TOOLS.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=TOOLS) as scratch:
+        run("apt-get", "-qq", "download", "orthanc", folder=Path(scratch))
+        package = next(Path(scratch).glob("*.deb"))
+        needs = subprocess.check_output(["dpkg-deb", "--field", package, "Depends"], text=True)
+        apt_get("satisfy", needs.strip())
+        run("dpkg-deb", "--extract", package, Path(scratch, "files"))
+        Path(scratch, "files").rename(folder)
 
 
 def install_lavapipe() -> None:
@@ -145,6 +168,7 @@ def main(arguments: list[str]) -> int:
     run(environment / "python", "-m", "compileall", "-q", "core", "app", "resources")
     if mode == "--test":
         install_lavapipe()
+        unpack_orthanc()
         pytest = str(environment / "pytest"), "--numprocesses=2", "--dist=worksteal"
         return subprocess.call([*pytest, *arguments[1:]], cwd=ROOT)
     return 0 if mode else subprocess.call([str(environment / "maculamap"), *arguments])

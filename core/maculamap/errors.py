@@ -58,6 +58,10 @@ class StoreError(MaculaMapError):
     """Saved reviews cannot be read or written."""
 
 
+class ArchiveError(MaculaMapError):
+    """The hospital's archive cannot be reached, or did not do what was asked."""
+
+
 class PatternError(MaculaMapError):
     """A file-name pattern cannot be understood."""
 

@@ -12,6 +12,13 @@ RUN_MODULE_OPTION = "--run-module"
 """The desktop bundle's `python -m`, for its own child processes."""
 
 
+def data_folder() -> Path:
+    """The user's own folder for reviews and settings."""
+    from platformdirs import user_data_path
+
+    return user_data_path("MaculaMap", appauthor=False)
+
+
 def module_command(module: str) -> list[str]:
     """The command that runs one of MaculaMap's modules in a child process."""
     return [sys.executable, *([RUN_MODULE_OPTION] if IS_DESKTOP_BUNDLE else ["-P", "-m"]), module]

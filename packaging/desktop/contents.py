@@ -17,7 +17,7 @@ LEFT_OUT_MODULES = [
     *("readline", "_gdbm", "_dbm"),  # These link to libraries under the GPL.
     *("vtk", "vtkmodules.all"),  # These import the whole of VTK.
 ]
-LAZY_PACKAGES = ("imagecodecs", "vtkmodules.numpy_interface", "vtkmodules.util")
+LAZY_PACKAGES = ("imagecodecs", "skimage.metrics", "vtkmodules.numpy_interface", "vtkmodules.util")
 """These import their parts by name at run time, where PyInstaller cannot see it."""
 ACCELERATOR_PACKAGES = ["ai_edge_litert"] + ["onnxruntime_ep_webgpu"] * (sys.platform == "win32")
 ACCELERATOR_FILES = ["libLiteRt*Accelerator.*", "dxcompiler.dll"]

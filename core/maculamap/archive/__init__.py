@@ -1,0 +1,1 @@
+"""Fetch photos from the hospital's DICOM archive (PACS), and send files to it."""

@@ -8,7 +8,6 @@ import pytest
 from maculamap.bundles.bundle import open_bundle
 from maculamap.bundles.manifest import LITERT_FILE, MANIFEST_FILE, LandmarkManifest
 from maculamap.datasets.settings import read_settings
-from maculamap.datasets.tables import read_table
 from maculamap.errors import MaculaMapError
 from maculamap.oct.reading import read_oct_map
 from maculamap.photos.folders import MAX_DEPTH, photo_paths
@@ -16,6 +15,7 @@ from maculamap.photos.reading import load_photo
 from maculamap.studies.answers import AnswerLog
 from maculamap.studies.records import Brief, read_record
 from maculamap.studies.score_files import read_ratings
+from maculamap.tables.rows import read_table
 from maculamap.training.recipes.loading import load_recipe
 from maculamap_resources import LANDMARK_MODEL
 from systems import not_on_windows

@@ -7,6 +7,7 @@ import click
 
 from maculamap.datasets.importing.questions import Question
 from maculamap.datasets.importing.records import Reason
+from maculamap.files import printable
 
 HINTS = {
     Reason.NO_PATIENT: "If the files' names say whose they are, give --pattern, such as "
@@ -28,16 +29,19 @@ class Answers:
     def __call__(self, question: Question) -> str:
         self.unused.discard(question.key)
         given = self._given.get(question.key)
+        if question.preview:
+            click.echo(printable(f"{question.text}\n{_aligned(question.preview)}\n"))
         if given is not None:
             known = (c for c in question.choices if _plain(c) == _plain(given))
             if answer := next(known, given if question.is_open else None):
                 return answer
             raise click.UsageError(f"{given} is no answer to: {_with_options(question)}")
-        if sys.stdin and sys.stdin.isatty():
+        if not question.is_settled and sys.stdin and sys.stdin.isatty():
             return _prompt(question)
         if question.default is None:
             raise Unanswered(_with_options(question))
-        click.echo(f"{_with_options(question)}\nTaken as {question.default}.", err=True)
+        if not (question.is_settled or question.preview):
+            click.echo(f"{_with_options(question)}\nTaken as {question.default}.", err=True)
         return question.default
 
 
@@ -47,7 +51,12 @@ class Unanswered(click.ClickException):
 
 def _plain(text: str) -> str:
     """Text as it may be typed: in any case, and with u for µ."""
-    return " ".join(text.casefold().replace("μ", "u").replace("\ufffd", "u").split())
+    return " ".join(text.casefold().replace("μ", "u").split())
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in rows)
 
 
 def _with_options(question: Question) -> str:
@@ -60,7 +69,7 @@ def _with_options(question: Question) -> str:
 
 def _prompt(question: Question) -> str:
     numbered = {str(number): answer for number, answer in enumerate(question.choices, start=1)}
-    click.echo(question.text, err=True)
+    click.echo("Is that right?" if question.preview else question.text, err=True)
     for number, answer in numbered.items():
         click.echo(f"  {number}. {question.choices[answer]}", err=True)
     if question.is_open:

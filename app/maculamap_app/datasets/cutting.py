@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from maculamap.datasets.layout import MAPS, PHOTOS, TABLE
-from maculamap.datasets.names import plain_label
 from maculamap.datasets.pages import Layout, read_page
 from maculamap.errors import PageError
 from maculamap.files import new_folder, printable
@@ -52,7 +51,7 @@ class PageCutter:
                     file.write_bytes(content)
                 details = self.pattern.apply(path, Details())
                 if details.patient:
-                    label = plain_label(details.patient.id) or details.patient.key
+                    label = details.patient.key
                     patient = patients.setdefault(label, len(patients) + 1)
                     rows.append((f"{PHOTOS}/{stem}.png", f"P{patient:05}", details.eye or ""))
             if not stems:

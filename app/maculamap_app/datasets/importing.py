@@ -12,7 +12,7 @@ from maculamap.arrays import pack_arrays
 from maculamap.clinic.store import Store
 from maculamap.datasets.importing.matching import Match
 from maculamap.datasets.importing.patients import pair_by_patient
-from maculamap.datasets.importing.questions import Ask, asking_once
+from maculamap.datasets.importing.questions import Ask
 from maculamap.datasets.importing.records import LeftOut, Reason
 from maculamap.datasets.importing.sources import Found, find_photos, find_scans
 from maculamap.datasets.layout import MAPS, PHOTOS, TABLE
@@ -63,7 +63,7 @@ def import_dataset(job: ImportJob, store: Store, ask: Ask, track: Track) -> Impo
             raise DatasetError(f"{printable(given)} does not exist.")
         if job.out.resolve().is_relative_to(given.resolve()):
             raise DatasetError(f"{job.out} lies in {given}; put the dataset somewhere else.")
-    existed, ask = job.out.exists(), asking_once(ask)
+    existed = job.out.exists()
     with new_folder(job.out) as folder:
         found, writer = _gather(job, store, ask, track), _Writer(folder)
         by_patient, left_out = pair_by_patient(found, job.max_days, ask, track)
@@ -83,7 +83,7 @@ def import_dataset(job: ImportJob, store: Store, ask: Ask, track: Track) -> Impo
             )
     if not writer.rows and not existed:
         job.out.rmdir()
-    summary = [*writer.summary(), *found.notes, *_outcome(job, left_out, len(writer.rows))]
+    summary = [*writer.summary(), *_outcome(job, left_out, len(writer.rows))]
     return Imported(len(writer.rows), summary, left_out)
 
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from maculamap.datasets.names import Folder
-from maculamap.datasets.tables import read_table
 from maculamap.errors import DatasetError, PhotoError
 from maculamap.geometry.shapes import Point
 from maculamap.macula.anatomy import Landmarks
+from maculamap.photos.details import plain_id
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo
+from maculamap.tables.rows import read_table
 
 COLUMNS = ("file", "fovea_x", "fovea_y", "disc_x", "disc_y")
 
@@ -33,7 +34,7 @@ def read_landmarks(dataset: Path) -> tuple[list[Example], list[str]]:
         fovea_x, fovea_y, disc_x, disc_y = (row.number(column) for column in COLUMNS[1:])
         landmarks = Landmarks(Point(fovea_x, fovea_y), Point(disc_x, disc_y))
         examples.append(Example(_load(photos.find(row)), landmarks))
-    return examples, [row.label("patient") or photos.find(row).name for row in rows]
+    return examples, [plain_id(row.label("patient")) or photos.find(row).name for row in rows]
 
 
 def _load(path: Path) -> Photo:

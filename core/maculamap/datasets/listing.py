@@ -1,31 +1,25 @@
 """Which photo goes with which map, and whose they are, before any file is decoded."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from maculamap.datasets.headings import EYE, PATIENT, eye_in, read_headings
 from maculamap.datasets.layout import DROPPED, MAPS, PHOTOS, TABLE
-from maculamap.datasets.names import Folder, plain_label
+from maculamap.datasets.names import Folder
 from maculamap.datasets.problems import Fault, Problem
 from maculamap.datasets.sectors import SECTOR_COLUMNS, Sectors, sectors_in
-from maculamap.datasets.tables import NO_LABEL, Row, check_is_there_once, read_table
 from maculamap.errors import DatasetError
 from maculamap.files import printable, read_file, write_atomically
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import MIDDLE, Place, Point, Square
 from maculamap.macula.placement import MIN_CROP_PX, Corrections
+from maculamap.photos.details import plain_id
+from maculamap.tables.headings import EYE, eye_in
+from maculamap.tables.rows import NO_LABEL, Row, plain_label, read_table
 
-SYNONYMS = {
-    "file": r"file_?name|image|photo|fundus|stem",
-    "patient": r"(patient|subject)(_?(id|no|nr|number|code|name))?|mrn|pid",
-    "eye_id": r"eyeid|eye|laterality",
-}
-MISLEADING = re.compile(r"id|(study|case)_?(id|n\w*|code|ref)|(centre|(inner|outer)_[a-z]+)_um")
-"""Headings that may number the rows and not the patients, and those of `predict`'s estimates."""
+SYNONYMS = {"file": "file", "patient": "patient"}
 CROP_COLUMNS = ("fovea_x", "fovea_y", "crop_size")
 MAX_CROP_PX = 20_000
 MAP_COLUMNS = ("oct_field_mm", "oct_fovea_x", "oct_fovea_y", "oct_read_as")
@@ -132,12 +126,10 @@ def _labelled(
     def report(message: str) -> None:
         problems.append(Problem(Fault.TABLE, TABLE, message))
 
-    rows = read_table(table, ["file"], SYNONYMS, report)
-    if not rows:
+    has_maps = any(pair.oct_map for pair in pairs.values())
+    roles = {EYE: "eye_id", **({} if has_maps else SECTOR_COLUMNS)}
+    if not (rows := read_table(table, ["file"], report=report, roles=roles)):
         raise DatasetError(f"{table} lists no pairs.")
-    rows = _with_usual_headings(
-        rows, table, needs_thickness=not any(p.oct_map for p in pairs.values())
-    )
     has_patients = any(row.cells.get("patient") for row in rows)
     listed: dict[Path, ListedPair] = {}
     for row in rows:
@@ -158,28 +150,8 @@ def _labelled(
     return {photo: pair for photo, pair in pairs.items() if not pair.oct_map} | listed
 
 
-def _with_usual_headings(rows: list[Row], table: Path, *, needs_thickness: bool) -> list[Row]:
-    """The rows, with a column such as "Hospital Number" or "CST (µm)" under its usual name too."""
-    wanted = {PATIENT: "patient", EYE: "eye_id", **(SECTOR_COLUMNS if needs_thickness else {})}
-    headings, keys = rows[0].headings, dict[str, str]()
-    usable = {key: text for key, text in headings if not MISLEADING.fullmatch(key)}
-    read = list(zip(usable, read_headings(list(usable.values())), strict=True))
-    for role, column in wanted.items():
-        if column in dict(headings):
-            continue
-        own = [
-            (key, one.text) for key, one in read if one.role == role and one.is_sure and not one.eye
-        ]
-        check_is_there_once(table, column, [text for _, text in own])
-        keys.update((column, key) for key, _ in own)
-    return [
-        replace(row, cells=row.cells | {new: row.cells.get(old, "") for new, old in keys.items()})
-        for row in rows
-    ]
-
-
 def _with_row(pair: ListedPair, row: Row, *, has_patients: bool) -> ListedPair:
-    patient = plain_label(row.text("patient")) if has_patients else ""
+    patient = plain_id(row.text("patient")) if has_patients else ""
     if patient in NO_LABEL:
         raise DatasetError(f"{row.place} has {row.text('patient')} in place of a patient.")
     eye = plain_label(unicodedata.normalize("NFKC", row.label("eye_id")).rstrip("."))

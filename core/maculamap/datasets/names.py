@@ -3,18 +3,13 @@
 import re
 from pathlib import Path, PurePosixPath
 
-from maculamap.datasets.tables import Row, tidied
 from maculamap.errors import DatasetError
 from maculamap.files import printable
 from maculamap.photos.folders import files_under
+from maculamap.tables.cells import tidied
+from maculamap.tables.rows import Row, plain_label
 
-WHOLE_NUMBER = re.compile(r"0*(\d+?)([.,]0+)?")
-
-
-def plain_label(text: str) -> str:
-    """A label in one spelling, since a spreadsheet turns 007 into 7, and a script into 7.0."""
-    number = WHOLE_NUMBER.fullmatch(text)
-    return number[1] if number else text.casefold()
+__all__ = ["Folder", "plain_label"]
 
 
 class Folder:

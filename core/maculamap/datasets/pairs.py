@@ -17,7 +17,7 @@ from maculamap.datasets.listing import ListedPair, list_pairs, read_dropped
 from maculamap.datasets.maps import read_dataset_map
 from maculamap.datasets.problems import Fault, Problem, left_out_notes
 from maculamap.datasets.repeats import Link, find_copies, find_visits
-from maculamap.datasets.sectors import Sectors, flipped_sectors, sectors_of
+from maculamap.datasets.sectors import Sectors, sectors_of
 from maculamap.datasets.settings import SETTINGS_FILE, read_settings
 from maculamap.datasets.vessels import Vessels, vessels_of
 from maculamap.errors import (
@@ -34,7 +34,7 @@ from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Square
 from maculamap.macula.findings import FindingId
 from maculamap.macula.placement import OUTSIDE
-from maculamap.oct.maps import OctMap
+from maculamap.oct.maps import OctMap, flipped_sectors
 from maculamap.parallel import on_all_cores
 from maculamap.photos.photo import Patch
 from maculamap.photos.reading import load_photo

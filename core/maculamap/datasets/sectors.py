@@ -3,10 +3,11 @@
 import math
 from collections.abc import Mapping
 
-from maculamap.datasets.tables import NO_LABEL, Row
 from maculamap.errors import DatasetError
 from maculamap.geometry.laterality import Eye
 from maculamap.oct.maps import OctMap
+from maculamap.oct.maps import flipped_sectors as flipped_sectors
+from maculamap.tables.rows import NO_LABEL, Row
 from maculamap.thickness.etdrs import Sector, sector_means
 
 SECTOR_NAMES = tuple(sector.name_in(Eye.OS) for sector in Sector)
@@ -14,6 +15,8 @@ SECTOR_NAMES = tuple(sector.name_in(Eye.OS) for sector in Sector)
 SECTOR_COLUMNS = {name: f"oct_{name}_um" for name in SECTOR_NAMES}
 """The prefix keeps a table that was made from `predict`'s results from passing for the truth."""
 PLAUSIBLE_UM = (50, 2000)
+MISSING_CODES = (99, 888, 999, 999.9)
+"""What people type for a value that is missing. These would pass for a thickness."""
 
 Sectors = Mapping[Sector, float]
 """Mean thickness in µm, by place in the picture, of those sectors that have a value."""
@@ -29,6 +32,7 @@ def sectors_in(row: Row, eye: Eye | None) -> Sectors:
         column for column, text in row.cells.items() if text.casefold() not in {"", *NO_LABEL}
     }
     given = {name: row.number(c) for name, c in SECTOR_COLUMNS.items() if c in filled}
+    given = {name: value for name, value in given.items() if value not in MISSING_CODES}
     low, high = PLAUSIBLE_UM
     for name, value_um in given.items():
         if not low <= value_um <= high:
@@ -42,13 +46,3 @@ def sectors_in(row: Row, eye: Eye | None) -> Sectors:
             f"{row.place} needs OD or OS as its eye_id, to tell which side is nasal."
         )
     return placed
-
-
-def flipped_sectors(sectors_um: Sectors, axes: tuple[int, ...]) -> Sectors:
-    """The sectors of a picture whose rows (axis 0) or columns (axis 1) were reversed."""
-    opposites = (("superior", "inferior"), ("left", "right"))
-    swaps = {a: b for axis in axes for a, b in (opposites[axis], opposites[axis][::-1])}
-    return {
-        Sector(f"{s.ring}_{swaps[s.direction]}") if s.direction in swaps else s: value_um
-        for s, value_um in sectors_um.items()
-    }

@@ -1,6 +1,7 @@
 """A thickness map that an OCT measured, with its resolution, scale and eye."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from maculamap.geometry.grid import FIELD_MM, Grid
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import MIDDLE, Place
 from maculamap.oct.gaps import from_weighted, resampled, to_weighted
-from maculamap.thickness.etdrs import EtdrsGrid
+from maculamap.thickness.etdrs import EtdrsGrid, Sector
 
 MAX_MAP_PX = 256
 """The largest side that is kept: 27 µm a pixel over 7 mm, about as close as B-scans lie."""
@@ -30,6 +31,8 @@ class OctMap:
     """The 8-bit RGB picture at the map's size, if it is one of Topcon's overlays."""
     device: str = ""
     """The OCT that measured it. Empty for a bare map, whose file states no width either."""
+    printed_um: Mapping[Sector, float] = field(default_factory=dict)
+    """The sector means that the device's report prints, as far as they could be read."""
 
     @property
     def grid(self) -> Grid:
@@ -47,6 +50,7 @@ class OctMap:
             thickness_um=np.flip(self.thickness_um, axes),
             fovea=(1 - across if 1 in axes else across, 1 - down if 0 in axes else down),
             overlay=None if self.overlay is None else np.flip(self.overlay, axes),
+            printed_um=flipped_sectors(self.printed_um, axes),
         )
 
     def on(self, grid: Grid, fovea: Place = MIDDLE) -> Array:
@@ -67,3 +71,15 @@ class OctMap:
         values_um[np.abs(down - 0.5) > 0.5] = np.nan
         values_um[:, np.abs(across - 0.5) > 0.5] = np.nan
         return values_um
+
+
+def flipped_sectors(
+    sectors_um: Mapping[Sector, float], axes: tuple[int, ...]
+) -> Mapping[Sector, float]:
+    """The sectors of a picture whose rows (axis 0) or columns (axis 1) were reversed."""
+    opposites = (("superior", "inferior"), ("left", "right"))
+    swaps = {a: b for axis in axes for a, b in (opposites[axis], opposites[axis][::-1])}
+    return {
+        Sector(f"{s.ring}_{swaps[s.direction]}") if s.direction in swaps else s: value_um
+        for s, value_um in sectors_um.items()
+    }

@@ -1,5 +1,6 @@
 """One OCT scan of one eye: whose it is, which device took it, and what it measured."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,18 @@ from maculamap.thickness.etdrs import Sector
 
 CIRRUS, SPECTRALIS, TOPCON = "Zeiss Cirrus", "Heidelberg Spectralis", "Topcon"
 """The devices whose files are read. DICOM and marked pages may name any other."""
+DEVICE_WORDS = {
+    "Zeiss Stratus": "stratus",
+    "Zeiss PLEX Elite": "plex",
+    CIRRUS: "cirrus|zeiss",
+    SPECTRALIS: "spectralis|heidelberg",
+    TOPCON: "topcon|triton|maestro|3d ?oct|dri oct",
+    "Optovue": "optovue|rtvue|avanti|ivue|solix|angiovue",
+    "Nidek": "nidek|rs-?3[03]0|mirante",
+    "Canon": "canon|xephilio",
+    "Optopol": "optopol|revo|copernicus",
+    "Huvitz": "huvitz",
+}
 
 
 @dataclass(frozen=True)
@@ -77,6 +90,12 @@ class Scan:
     printed: PrintedFigures = field(default_factory=PrintedFigures)
     photo: Photo | None = field(default=None, repr=False)
     """The file's own colour photo, with the header's details."""
+
+
+def known_device(text: str) -> str:
+    """The device that some free text names, under its one name. It is empty for any other."""
+    found = (name for name, words in DEVICE_WORDS.items() if re.search(rf"(?i)\b({words})", text))
+    return next(found, "")
 
 
 def with_settled_dates(headers: Sequence[ScanHeader]) -> list[ScanHeader]:

@@ -1,21 +1,19 @@
 """Read a grid of numbers from CSV, as spreadsheets and scripts save it."""
 
-import csv
-import io
 import re
 import unicodedata
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.errors import MapError
+from maculamap.errors import DatasetError, MapError
 from maculamap.oct.numbers import MIN_SIDE, check_shape
+from maculamap.tables.cells import DELIMITERS, read_sheets
 
 MAX_MEGABYTES = 16
-DELIMITERS = "\t;|, "
-"""The delimiters in the order tried. The comma comes late, as it may be the decimal mark."""
 NO_VALUE = frozenset(
     {"", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf", "infinity"}
 )
@@ -24,7 +22,7 @@ THOUSANDS = re.compile(r"[1-9][.,]\d{3}")
 IGNORED = re.compile(r"\s|\0|'|[μu]m$")
 NOT_A_MAP = "The file is not a map in npy, npz, CSV or a picture format"
 
-Line = tuple[int, list[str]]
+_Line = tuple[int, list[str]]
 
 
 def read_sheet(path: Path) -> Array:
@@ -34,11 +32,7 @@ def read_sheet(path: Path) -> Array:
     """
     if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
         raise MapError(f"The file is no picture or array, and over {MAX_MEGABYTES} MB as a table.")
-    try:
-        text = unicodedata.normalize("NFKC", path.read_text("utf-8-sig"))
-    except UnicodeError as error:
-        raise MapError(f"{NOT_A_MAP}; if it is a table, save it as CSV UTF-8.") from error
-    lines = _body(_lines(text))
+    lines = _body(_lines(path))
     grid = _without_index(_numbers(lines))
     # Only the corner between a header row and an index column may hold a word.
     for number, cells in lines[len(lines) - len(grid) :]:
@@ -50,24 +44,22 @@ def read_sheet(path: Path) -> Array:
     return grid
 
 
-def _lines(text: str) -> list[Line]:
-    for delimiter in DELIMITERS:
-        if sum(delimiter in line.strip(" ") for line in text.splitlines()) >= MIN_SIDE:
-            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-            lines = [
-                (reader.line_num, [IGNORED.sub("", cell.lower()) for cell in cells])
-                for cells in reader
-            ]
-            if sum(len(cells) >= MIN_SIDE for _, cells in lines) >= MIN_SIDE:
-                return [line for line in lines if line[1]]
-    raise MapError(f"{NOT_A_MAP}; a CSV map is a grid of at least {MIN_SIDE} by {MIN_SIDE}.")
+def _lines(path: Path) -> list[_Line]:
+    try:
+        sheet = read_sheets(path, f"{DELIMITERS} ").get("", [])
+    except DatasetError as error:
+        raise MapError(f"{NOT_A_MAP}: {error}") from error
+    if sum(len(line.cells) >= MIN_SIDE for line in sheet) < MIN_SIDE:
+        raise MapError(f"{NOT_A_MAP}; a CSV map is a grid of at least {MIN_SIDE} by {MIN_SIDE}.")
+    plain = cache(lambda cell: IGNORED.sub("", unicodedata.normalize("NFKC", cell).lower()))
+    return [(line.number, list(map(plain, line.cells))) for line in sheet]
 
 
 def _is_text(cell: str) -> bool:
     return cell not in NO_VALUE and not NUMBER.fullmatch(cell)
 
 
-def _body(lines: list[Line]) -> list[Line]:
+def _body(lines: list[_Line]) -> list[_Line]:
     """The lines without the rows of words above and below the grid, or the columns beside it."""
     width = Counter(len(cells) for _, cells in lines).most_common(1)[0][0]
     words = Counter(n for _, cells in lines for n, cell in enumerate(cells) if _is_text(cell))
@@ -92,7 +84,7 @@ def _body(lines: list[Line]) -> list[Line]:
     return [(number, [*cells, *[""] * width][:width]) for number, cells in body]
 
 
-def _numbers(lines: list[Line]) -> Array:
+def _numbers(lines: list[_Line]) -> Array:
     """The cells as numbers. 1,050 has a decimal comma only if the file's other cells do."""
     values = {cell: np.nan for _, row in lines for cell in row}
     cells = [cell for cell in values if NUMBER.fullmatch(cell)]

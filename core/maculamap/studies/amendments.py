@@ -14,7 +14,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from maculamap.datasets.tables import tidied
 from maculamap.errors import StudyError
 from maculamap.studies.design import check_adjudicator, check_graders, counted
 from maculamap.studies.ordering import spread_out
@@ -22,6 +21,7 @@ from maculamap.studies.pack import BRIEF_FILE, KEY_FILE, Pack
 from maculamap.studies.questions import Wording
 from maculamap.studies.records import Amendment, Change, write_record
 from maculamap.studies.study import AMENDMENTS_FILE, Study, open_study
+from maculamap.tables.cells import tidied
 
 
 def reword(folder: Path, wording: Wording, reason: str = "", by: str = "") -> Study:

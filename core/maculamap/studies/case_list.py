@@ -3,16 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from maculamap.datasets.listing import SYNONYMS
 from maculamap.datasets.names import Folder
-from maculamap.datasets.tables import read_table
 from maculamap.errors import DatasetError
 from maculamap.studies.cells import answer_in, one_spelling, yes_or_no_in
 from maculamap.studies.questions import Question
+from maculamap.tables.rows import read_table
 
 HEADINGS = {
-    "file": SYNONYMS["file"],
-    "patient": SYNONYMS["patient"],
     "stratum": "strata|group",
     "reference": "reference_answer|answer|thickened",
 }

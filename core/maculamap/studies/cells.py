@@ -2,10 +2,9 @@
 
 from unicodedata import normalize
 
-from maculamap.datasets.names import plain_label
-from maculamap.datasets.tables import Row
 from maculamap.errors import DatasetError
 from maculamap.studies.questions import Kind, Question
+from maculamap.tables.rows import Row, plain_label
 
 UNGRADABLE_WORDS = ("ungradable", "ungradeable", "u")
 MISSING_WORDS = ("", "na", "nan", "n/a", "#n/a", "-")

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import msgspec
 
-from maculamap.datasets.listing import SYNONYMS
-from maculamap.datasets.tables import Row, read_table
 from maculamap.errors import DatasetError
 from maculamap.studies.cells import answer_in, one_spelling, yes_or_no_in
 from maculamap.studies.design import MAX_CASES, MAX_GRADERS
@@ -16,6 +14,7 @@ from maculamap.studies.protocols import ALONE, CONTROL, PRESETS, WITH_ESTIMATE, 
 from maculamap.studies.questions import Kind, Question
 from maculamap.studies.ratings import Rating, Ratings, Verdict
 from maculamap.studies.records import CaseKey
+from maculamap.tables.rows import Row, read_table
 
 ONLY_ARM = "Reconstruction"
 OLD_CONTROL = "average eye"
@@ -28,13 +27,12 @@ HEADINGS = {
     "case": r"(case|image|photo)_?(id|name|no\.?|nr|number|#)?|id",
     "grader": r"reader|rater|grader_name",
     "score": r"grade|rating",
-    "patient": SYNONYMS["patient"],
     "comment": r"comments|notes?|remarks?",
     "adjudicated_score": r"adjudicated|adjudicator|consensus",
 }
 NOT_GRADERS = {
     *HEADINGS,
-    *("", "arm", "showing", "protocol", "reference", "source", "file", "stratum"),
+    *("", "arm", "showing", "protocol", "reference", "source", "file", "patient", "stratum"),
     *("id", "image", "photo", "eye", "date", "time", "age", "sex", "mean", "average", "total"),
 }
 

@@ -90,6 +90,12 @@ def test_two_folders_become_a_dataset_that_the_model_is_tested_on(viewer, tmp_pa
     assert (question.choices.item(0).text(), question.ok.isEnabled()) == ("3 April 2024", False)
     question.choices.setCurrentRow(0)
     question.ok.click()
+    wait_until(lambda: [one for one in guide.findChildren(QuestionDialog) if one.preview])
+    question = next(one for one in guide.findChildren(QuestionDialog) if one.preview)
+    first = question.preview[0].topLevelItem(0)
+    assert [first.text(n) for n in range(1, 5)] == ["ID Z9", "3 April 2024", "left", "centre 250"]
+    question.choices.setCurrentRow(0)
+    question.ok.click()
     assert finish(guide.importing) == ""
     assert "Pairs: 4." in guide.importing.result.toPlainText()
     assert "has this patient's ID. (oct.csv, row 2)" in guide.importing.result.toPlainText()

@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,12 +11,16 @@ from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.keys import review_key
 from maculamap.clinic.review import Review
 from maculamap.clinic.store import Store, data_folder
+from maculamap.datasets.importing.patients import pair_by_patient
+from maculamap.datasets.importing.records import ScanRecord, Source
+from maculamap.datasets.importing.sources import Found
 from maculamap.datasets.pairs import open_dataset
 from maculamap.macula.locate import find_macula
 from maculamap.oct.maps import OctMap
 from maculamap.oct.reading import read_oct_map
-from maculamap.photos.details import Patient
+from maculamap.photos.details import Details, Patient
 from maculamap.photos.reading import load_photo
+from maculamap.progress import progress_bar
 from maculamap.thickness.etdrs import Sector
 from oct_files import write_e2e, write_fda
 from support import bump, save, save_dicom, table_rows
@@ -26,8 +31,8 @@ INK = (255, 0, 255)
 
 @pytest.fixture
 def importing(run, tmp_path):
-    def run_import(*arguments):
-        return run("dataset", "import", *arguments, "--out", tmp_path / "pairs")
+    def run_import(*arguments, out="pairs"):
+        return run("dataset", "import", *arguments, "--out", tmp_path / out)
 
     return run_import
 
@@ -60,7 +65,7 @@ def test_photos_are_paired_by_patient_eye_and_nearest_date(importing, tmp_path, 
     save(photos / "007_20240301_other.jpg", rgb[:, ::-1])
     (photos / "007_20240304.jpg").touch()
     rows = "7,2024-02-20,L,210\n7,2024-03-04,L,220\n7,2024-03-15,R,230\n8,2024-03-16,L,240\n"
-    outcome = importing(photos, sheet(tmp_path, rows + "9.000,2024-03-01,L,250"), *PATTERN)
+    outcome = importing(photos, sheet(tmp_path, rows + "90,2024-03-01,L,250"), *PATTERN)
     assert outcome.exit_code == 0, outcome.output
     assert by_source(tmp_path, "oct_centre_um") == {
         "007_20240301.jpg": "220.0",
@@ -208,3 +213,31 @@ def test_one_folder_may_hold_the_photos_and_the_spreadsheet(importing, tmp_path,
     sheet(folder, "1,2024-03-01,L,250")
     outcome = importing(folder, folder, "--pattern", "{id}_{date}_{eye}", "--answer", "device=x")
     assert (outcome.exit_code, outcome.stderr, reasons(tmp_path)) == (0, "", {})
+
+
+def test_a_row_with_another_name_or_birth_date_is_not_paired_by_its_id(importing, tmp_path, rgb):
+    tags = {"PatientName": "Roe^Ann", "PatientBirthDate": "19530817", "StudyDate": "20240301"}
+    for number in "123":
+        save_dicom(tmp_path / "photos" / number, rgb, PatientID=number, **tags)
+    rows = "1,Ann Roe,17/08/53", "2,Bob Poe,17/08/53", "3,Ann Roe,18/08/53"
+    lines = ["MRN,Name,DOB,Date,Eye,CST", *(f"{row},2024-03-01,L,250" for row in rows)]
+    (tmp_path / "oct.csv").write_text("\n".join(lines))
+    outcome = importing(tmp_path / "photos", tmp_path / "oct.csv")
+    assert list(by_source(tmp_path, "patient")) == ["1"]
+    assert re.search(r"row 2 +Ann Roe.*1953-08-17 +1 March 2024 +left +centre 250", outcome.stdout)
+    importing(tmp_path / "photos", tmp_path / "oct.csv", "--answer", "same-person=yes", out="again")
+    assert {row["patient"] for row in rows_of(tmp_path / "again-key.csv")} == {"1", "2"}
+
+
+def test_the_patients_order_cannot_be_rebuilt_from_their_ids():
+    found = Found(
+        scans=[
+            ScanRecord(Source(Path(str(n))), Details(Patient(str(n)), eye="OD"), None)
+            for n in range(1, 30)
+        ]
+    )
+    first, second = (
+        [left_out for _, left_out in pair_by_patient(found, 14, None, progress_bar)[0]]
+        for _ in range(2)
+    )
+    assert first != second

@@ -13,7 +13,6 @@ from maculamap.datasets.listing import ListedPair
 from maculamap.datasets.pairs import open_dataset
 from maculamap.datasets.repeats import Link, find_visits
 from maculamap.datasets.settings import Settings
-from maculamap.datasets.tables import Row
 from maculamap.datasets.vessels import vessels_of
 from maculamap.errors import DatasetError, RefusalError
 from maculamap.evaluation.alterations import jpeg_round_trip
@@ -21,6 +20,7 @@ from maculamap.geometry.shapes import Point, Square
 from maculamap.photos.photo import Patch, Photo
 from maculamap.photos.reading import load_photo
 from maculamap.progress import progress_bar
+from maculamap.tables.rows import Row
 from support import bump, make_pairs, overlay_of, save
 
 
@@ -39,6 +39,8 @@ def read(dataset, text):
     [
         "\ufefffile,patient\r\n000.png,P1\u00a0\0\r\n001.png,P2\r\n",
         "Clinic pairs;\n\n File ;PATIENT\n001.PNG; P2\n;\n000;p1\n",
+        "Image;Hospital Number;Größe\n000;P1;1,5\n001;P2;2,5".encode("cp1252"),
+        "file\tpatient\n000\tP1\n001\tP2".encode("utf-16"),
         'patient\tfile\n"P1"\tfundus\\000.jpg\nP2\t001.png',
     ],
 )
@@ -58,7 +60,7 @@ def test_a_table_as_spreadsheets_save_it(dataset, text):
         ("file,patient\n009.png,P1\n", "009.png, which is missing"),
         ("file,patient\n000.png,P1\n000.png,P2\n", "a second time"),
         ("file,patient\n", "no pairs"),
-        ("file,patient\n000.png,Zoë\n".encode("cp1252"), "CSV UTF-8"),
+        ("file,patient,site\n000.png,Smith, J,\n001.png,P2,\n", "more cells"),
     ],
 )
 def test_a_faulty_table_names_the_cause(dataset, text, cause):

@@ -1,9 +1,17 @@
 """Put an import's questions to the user, while the import waits on its own thread."""
 
+from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future, wait
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QLineEdit,
+    QListWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from maculamap.datasets.importing.questions import Question
 from maculamap_app.drawing.canvas import legible
@@ -11,7 +19,7 @@ from maculamap_app.ui.dialogs import Dialog
 from maculamap_app.ui.widgets import label
 from maculamap_app.ui.worker import Progress
 
-WIDTH_PX, MAX_LINES = 520, 9
+WIDTH_PX, PREVIEW_WIDTH_PX, MAX_LINES = 520, 900, 9
 POLL_S = 0.05
 
 
@@ -29,9 +37,10 @@ class QuestionDialog(Dialog):
         self.choices.setFixedHeight(lines * (self.choices.sizeHintForRow(0) + 6) + 12)
         self.other = QLineEdit(self, placeholderText="Or type another")
         self.other.setVisible(question.is_open)
-        for widget in (self.text, self.choices, self.other):
+        self.preview = [_table(question.preview)] if question.preview else []
+        for widget in (self.text, *self.preview, self.choices, self.other):
             self.form.addRow(widget)
-        self.setMinimumWidth(WIDTH_PX)
+        self.setMinimumWidth(PREVIEW_WIDTH_PX if self.preview else WIDTH_PX)
         self.finish()
         self.other.textEdited.connect(self.choices.clearSelection)
         self.choices.itemDoubleClicked.connect(self.ok.click)
@@ -46,6 +55,16 @@ class QuestionDialog(Dialog):
         return self._answers[chosen[0].row()] if chosen else self.other.text().strip()
 
 
+def _table(rows: Sequence[Sequence[str]]) -> QTreeWidget:
+    table = QTreeWidget()
+    table.setRootIsDecorated(False)
+    table.setAccessibleName("The first rows, as they were understood")
+    table.setHeaderLabels(rows[0])
+    table.addTopLevelItems([QTreeWidgetItem(list(map(legible, row))) for row in rows[1:]])
+    table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    return table
+
+
 class Asker(QObject):
     _asked = Signal(object, object)
 
@@ -56,6 +75,8 @@ class Asker(QObject):
 
     def ask(self, progress: Progress, question: Question) -> str:
         """Wait for the answer. It ends the job if the user cancels, or the job is stopped."""
+        if question.is_settled and question.default:
+            return question.default
         answer: Future[str] = Future()
         self._asked.emit(question, answer)
         while wait([answer], POLL_S).not_done:

@@ -1,150 +1,169 @@
 """Choose the columns of a spreadsheet that hold the patient, the date, the eye and thickness."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from maculamap.datasets.headings import (
+from maculamap.datasets.importing.blocks import Block
+from maculamap.datasets.importing.questions import NONE, Ask, Question
+from maculamap.errors import DatasetError
+from maculamap.geometry.laterality import Eye
+from maculamap.tables.cells import HEAD_ROWS, Cell
+from maculamap.tables.dates import date_readings
+from maculamap.tables.headings import (
+    BORN,
     CENTRE,
     DATE,
     DEVICE,
     EYE,
+    NAME,
     PATIENT,
+    SCANNED,
+    SEX,
+    THICKNESS_ROLES,
+    Fit,
     Heading,
     eye_in,
-    words_of,
 )
-from maculamap.datasets.importing.dates import is_date
-from maculamap.datasets.importing.questions import Ask, Question
-from maculamap.datasets.importing.workbooks import Cell, Line
-from maculamap.datasets.sectors import SECTOR_NAMES
-from maculamap.errors import DatasetError
-from maculamap.geometry.laterality import Eye
 
-NONE = "none"
+FIRST_SCAN_YEAR = 1990
+SIDES = {Eye.OD: "right", Eye.OS: "left"}
 CONTENTS = {
+    **{name: f"the thickness of the {name.replace('_', ' ')} sector" for name in THICKNESS_ROLES},
+    CENTRE: "the macula's thickness in the central 1 mm",
     PATIENT: "the patient's ID, as the photos have it",
+    BORN: "the patient's birth date",
+    SEX: "the patient's sex",
     DATE: "the date of the scan",
     EYE: "the eye",
     DEVICE: "the OCT device",
-    **{name: f"the thickness of the {name.replace('_', ' ')} sector" for name in SECTOR_NAMES},
-    CENTRE: "the thickness of the central 1 mm",
 }
-SIDES = {Eye.OD: "right", Eye.OS: "left"}
 CELL_TESTS: dict[str, Callable[[Cell], object]] = {
-    DATE: is_date,
+    PATIENT: bool,
+    DATE: lambda cell: date_readings(cell, FIRST_SCAN_YEAR),
     EYE: lambda cell: eye_in(str(cell)),
+    CENTRE: lambda cell: str(cell)[:1].isdigit() and not date_readings(cell),
 }
-"""A column is offered for one of these roles only if a cell of it passes."""
-OWN_NUMBERING = re.compile(r"((study|case|subject|participant) )?(id|number|no)|patient")
-"""Headings over what may be a list's own numbers, or names, and not the hospital's ID."""
-SCAN_WORDS = frozenset({"oct", "scan"})
+"""For these roles, a column under an unknown heading is offered too, if a cell of it passes."""
+OUTRANKED = {PATIENT: {Fit.POSSIBLE}, CENTRE: {Fit.PLAIN}}
+"""The rivals that an exact heading beats without a question. For other roles, it beats all.
+
+A plain "ID" may be what the photos have, and "Baseline CST" may be of the date that was chosen.
+"""
 
 
 @dataclass(frozen=True)
 class Columns:
     """The columns that describe one scan in each row. A row with both eyes has two of these."""
 
-    patient: Heading
-    date: Heading | None
-    eye: Heading | Eye
-    device: Heading | None
-    sectors: dict[str, Heading]
+    by_role: dict[str, Heading]
+    eye: Eye | None
+    """The eye that the headings name, where each has columns of its own."""
+    names: list[Heading]
+    scanned: list[Heading]
+
+    @property
+    def thickness(self) -> dict[str, Heading]:
+        return {role: one for role, one in self.by_role.items() if role in THICKNESS_ROLES}
 
 
-def choose_columns(
-    headings: Sequence[Heading], lines: Sequence[Line], name: str, ask: Ask, titled: Eye | None
-) -> list[Columns]:
-    """`titled` is the eye that the sheet is named after, which holds where no heading has one."""
-    chooser = _Chooser(_told_apart(headings), lines, name, ask)
-    if (patient := chooser.column(PATIENT, is_expected=True)) is None:
-        raise DatasetError(f"There is no column with the patient's ID in {name}.")
-    device, sided = chooser.column(DEVICE), {heading.eye for heading in headings if heading.eye}
-    has_own_dates = any(heading.eye and heading.role == DATE for heading in headings)
-    is_wide = any(h.eye and h.role in SECTOR_NAMES for h in headings) or (
-        len(sided) == 2 and not any(heading.role == EYE for heading in headings)
-    )
-    day = None if is_wide and has_own_dates else chooser.column(DATE, is_expected=True)
-    if is_wide:
-        _check_each_names_its_eye(headings, name)
-        chosen = [
-            Columns(patient, day or chooser.column(DATE, eye), eye, device, chooser.sectors(eye))
-            for eye in Eye
-            if eye in sided
-        ]
-    elif eye_column := chooser.column(EYE, is_expected=not titled) or titled:
-        chosen = [Columns(patient, day, eye_column, device, chooser.sectors(None))]
-    else:
-        raise DatasetError(
-            f"There must be a column for the eye in {name}, or a column of thickness for each "
-            "eye, such as “CST right” and “CST left”."
-        )
-    if not any(columns.sectors for columns in chosen):
+def choose_columns(block: Block, name: str, ask: Ask, *, is_eye_titled: bool) -> list[Columns]:
+    """The columns of each row's one or two scans. `name` names the sheet in questions.
+
+    Raises DatasetError where there is no patient's ID, or no thickness.
+    """
+    counts = Counter([heading.text.casefold() for heading in block.headings] + [NONE])
+    headings = [
+        replace(one, text=f"{one.text} (column {one.column + 1})")
+        if counts[one.text.casefold()] > 1
+        else one
+        for one in block.headings
+    ]
+    chooser = _Chooser(replace(block, headings=headings), name, ask, is_eye_titled)
+    chosen = [chooser.columns(eye) for eye in _eyes(headings, name)]
+    if not any(columns.thickness for columns in chosen):
         raise DatasetError(f"There is no column of central or ETDRS thickness in {name}.")
-    return [columns for columns in chosen if columns.sectors]
+    return [columns for columns in chosen if columns.thickness]
 
 
-def _check_each_names_its_eye(headings: Sequence[Heading], name: str) -> None:
-    """Refuse "CST" beside "Right CST", as where "Right eye" stands over its columns' middle."""
-    sure = [heading for heading in headings if heading.is_sure and heading.role in SECTOR_NAMES]
+def _eyes(headings: list[Heading], name: str) -> list[Eye | None]:
+    """The eyes that have columns of their own, or None alone where each row is of one eye."""
+    sided = {heading.eye for heading in headings if heading.eye}
+    has_both = len(sided) == 2 and not any(heading.role == EYE for heading in headings)
+    if not has_both and not any(one.eye and one.role in THICKNESS_ROLES for one in headings):
+        return [None]
+    # "CST" stands beside "Right CST" where "Right eye" was typed over the middle of its columns.
+    sure = [heading for heading in headings if heading.is_sure and heading.role in THICKNESS_ROLES]
     for heading in sure:
         if not heading.eye and len({h.eye for h in sure if h.eye and h.role == heading.role}) == 1:
             raise DatasetError(
                 f"It is not clear which eye “{heading.text}” is of, in column {heading.column + 1} "
                 f"of {name}; write right or left in each heading of thickness."
             )
-
-
-def _is_in_doubt(sure: Heading, rivals: Sequence[Heading]) -> bool:
-    """Whether a heading that would do alone stands beside one that may be meant instead."""
-    if sure.role == PATIENT:
-        return bool(rivals and OWN_NUMBERING.fullmatch(" ".join(words_of(sure.text))))
-    of_scans = [bool(SCAN_WORDS & set(words_of(one.text))) for one in (sure, *rivals)]
-    return sure.role == DATE and any(of_scans) and not of_scans[0]
+    return [eye for eye in Eye if eye in sided]
 
 
 @dataclass(frozen=True)
 class _Chooser:
-    headings: Sequence[Heading]
-    lines: Sequence[Line]
+    block: Block
     name: str
     ask: Ask
+    is_eye_titled: bool
 
-    def sectors(self, eye: Eye | None) -> dict[str, Heading]:
-        rings = {name: self.column(name, eye) for name in SECTOR_NAMES if name != CENTRE}
-        found = {CENTRE: self.column(CENTRE, eye, is_expected=not any(rings.values())), **rings}
-        return {name: heading for name, heading in found.items() if heading}
+    def columns(self, eye: Eye | None) -> Columns:
+        if (patient := self._column(PATIENT, eye, is_expected=True)) is None:
+            raise DatasetError(f"There is no column with the patient's ID in {self.name}.")
+        found = {PATIENT: patient, DATE: self._column(DATE, eye, is_expected=True)}
+        found[EYE] = None if eye else self._column(EYE, eye, is_expected=not self.is_eye_titled)
+        rings = {role: self._column(role, eye) for role in THICKNESS_ROLES if role != CENTRE}
+        found[CENTRE] = self._column(CENTRE, eye, is_expected=not any(rings.values()))
+        found |= rings | {role: self._column(role, eye) for role in (BORN, SEX, DEVICE)}
+        names, scanned = (self._with_role(role, eye) for role in (NAME, SCANNED))
+        # Beside a column of IDs, "Patient" holds the name.
+        names += [h for h in self._with_role(PATIENT, eye) if h.text.casefold() == "patient"]
+        by_role = {role: heading for role, heading in found.items() if heading}
+        return Columns(by_role, eye, [one for one in names if one != patient], scanned)
 
-    def column(
-        self, role: str, eye: Eye | None = None, *, is_expected: bool = False
-    ) -> Heading | None:
-        """The one column that surely has a role, or else the one that the user names."""
-        own = [heading for heading in self.headings if heading.eye is eye]
-        possible = [heading for heading in own if heading.role == role]
-        sure = [heading for heading in possible if heading.is_sure]
-        if len(sure) == 1 and not _is_in_doubt(sure[0], [h for h in possible if not h.is_sure]):
-            return sure[0]
-        unknown = [heading for heading in own if not heading.is_sure and heading not in possible]
-        offered = possible + (unknown if is_expected and not sure else [])
-        if role in CELL_TESTS:
-            offered = [one for one in offered if one.is_sure or self._holds(one, CELL_TESTS[role])]
-        if not offered:
+    def _with_role(self, role: str, eye: Eye | None) -> list[Heading]:
+        """One eye's own columns, and unless one of them is sure, those that both eyes share."""
+        headings = [heading for heading in self.block.headings if heading.role == role]
+        own = [heading for heading in headings if heading.eye is eye]
+        if eye is None or role in THICKNESS_ROLES or any(heading.is_sure for heading in own):
+            return own
+        return [heading for heading in headings if heading.eye in (eye, None)]
+
+    def _column(self, role: str, eye: Eye | None, *, is_expected: bool = False) -> Heading | None:
+        """The column that clearly has a role, or else the one that the user names."""
+        rivals = sorted(self._with_role(role, eye), key=lambda heading: -heading.fit)
+        if not (rivals or is_expected):
             return None
-        key, of_eye = (f"{role}-{SIDES[eye]}", f", for the {SIDES[eye]} eye") if eye else (role, "")
-        text = f"Which column of {self.name} holds {CONTENTS[role]}{of_eye}?"
+        is_clear = _is_clear(rivals)
+        unknown = [
+            heading
+            for heading in self.block.headings
+            if heading not in rivals and role in CELL_TESTS and self._could_be(heading, role, eye)
+        ]
+        if not (offered := [*rivals, *unknown]):
+            return None
+        key = "device-column" if role == DEVICE else role  # The key `device` takes its name.
+        text = f"Which column of {self.name} holds {CONTENTS[role]}"
+        if eye and any(heading.eye for heading in (rivals or offered)):
+            key, text = f"{key}-{SIDES[eye]}", f"{text}, for the {SIDES[eye]} eye"
         choices = {heading.text: heading.text for heading in offered} | {NONE: "None of these"}
-        answer = self.ask(Question(key, text, choices))
+        default = rivals[0].text if is_clear else NONE if role == BORN else None
+        answer = self.ask(Question(key, f"{text}?", choices, default, is_settled=is_clear))
         return next((heading for heading in offered if heading.text == answer), None)
 
-    def _holds(self, heading: Heading, is_such: Callable[[Cell], object]) -> bool:
-        return any(is_such(line.cell(heading.column)) for line in self.lines)
+    def _could_be(self, heading: Heading, role: str, eye: Eye | None) -> bool:
+        is_of_eye = heading.eye is eye or (role != CENTRE and heading.eye is None)
+        cells = (line.cell(heading.column) for line in self.block.lines[: 5 * HEAD_ROWS])
+        return is_of_eye and not heading.role and any(map(CELL_TESTS[role], cells))
 
 
-def _told_apart(headings: Sequence[Heading]) -> list[Heading]:
-    texts = [heading.text.casefold() for heading in headings] + [NONE]
-    return [
-        replace(heading, text=f"{heading.text} (column {heading.column + 1})")
-        if texts.count(heading.text.casefold()) > 1
-        else heading
-        for heading in headings
-    ]
+def _is_clear(rivals: list[Heading]) -> bool:
+    """Whether the first of these headings, which fits best, is the one that is meant."""
+    if not (rivals and rivals[0].is_sure):
+        return False
+    best, *others = rivals
+    beaten = OUTRANKED.get(best.role, {Fit.POSSIBLE, Fit.PLAIN}) if best.fit is Fit.EXACT else ()
+    return all(other.fit in beaten for other in others)

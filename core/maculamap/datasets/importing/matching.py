@@ -1,11 +1,9 @@
 """Pair one patient's photos and scans: the same person, the same eye, and the nearest date."""
 
 import math
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
 
 from maculamap.datasets.importing.anonymous import AnonymousCrop, cut_macula
 from maculamap.datasets.importing.records import (
@@ -15,12 +13,10 @@ from maculamap.datasets.importing.records import (
     Reason,
     ScanRecord,
 )
-from maculamap.datasets.names import plain_label
 from maculamap.errors import MapError, PhotoError, RefusalError, UnknownPageError
 from maculamap.photos.details import Patient
 
 MAX_FILES_OF_A_PATIENT = 1000
-IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.]\d{3})+")
 Record = PhotoRecord | ScanRecord
 
 
@@ -52,12 +48,6 @@ class Rules:
     max_days: int
     pairs_undated: bool
     ignores_names: bool
-
-
-def id_key(patient: Patient) -> str:
-    """An ID without its spaces and capitals, and as a number however a spreadsheet wrote that."""
-    text = patient.id.replace(" ", "")
-    return plain_label(re.sub(r"\D", "", text) if IN_THOUSANDS.fullmatch(text) else text)
 
 
 def reason_for(error: MapError | PhotoError | RefusalError) -> Reason:
@@ -188,26 +178,24 @@ def _of_one_person(
     # Where one system holds both 007 and 7, they may be two people.
     is_exact = any(len(ids) > 1 for ids in spellings.values())
     records: list[Record] = [*photos, *scans]
-    people = {
-        one: replace(one.details.patient or Patient(), id=_spelling(one) if is_exact else "")
-        for one in records
-    }
-    if ignores_names:
-        people = {one: replace(patient, name="") for one, patient in people.items()}
+    people = {}
+    for one in records:
+        patient = one.details.patient or Patient()
+        patient = replace(patient, name="") if ignores_names else patient
+        people[one] = _spelling(one) if is_exact else "", patient
     distinct = set(people.values())
-    fitting = {one: {other for other in distinct if not one.differences(other)} for one in distinct}
+    fitting = {
+        one: {other for other in distinct if one[0] == other[0] and one[1].is_same(other[1])}
+        for one in distinct
+    }
     # A row with an ID alone fits both of two people who share that ID, so it is given to neither.
-    clear = {one for one in distinct if not any(_conflicts(fitting[one], fitting))}
+    clear = {one for one in distinct if all(fitting[one] <= fitting[b] for b in fitting[one])}
     return [
         (photo, scan)
         for photo in photos
         for scan in scans
         if people[scan] in fitting[people[photo]] and {people[photo], people[scan]} <= clear
     ]
-
-
-def _conflicts(people: set[Patient], fitting: dict[Patient, set[Patient]]) -> Iterator[bool]:
-    return (other not in fitting[one] for one, other in combinations(people, 2))
 
 
 def _spelling(record: Record) -> str:

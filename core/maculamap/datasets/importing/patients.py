@@ -1,6 +1,5 @@
 """Sort photos and scans by patient, and pair them patient by patient."""
 
-import hashlib
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,7 +10,6 @@ from maculamap.datasets.importing.matching import (
     PatientRecords,
     Record,
     Rules,
-    id_key,
 )
 from maculamap.datasets.importing.questions import NO, YES, Ask, Question
 from maculamap.datasets.importing.records import LeftOut, Reason
@@ -65,15 +63,12 @@ def _by_patient(found: Found) -> tuple[list[PatientRecords], list[LeftOut]]:
             patients[_key(photo)].photos.append(photo)
         else:
             left_out.append(LeftOut(photo.source, Reason.NO_PATIENT, NO_PATIENT))
-    # The order is the same for the same patients, and says nothing of any one's ID.
-    keys = sorted(patients)
-    random.Random(hashlib.sha256(repr(keys).encode()).digest()).shuffle(keys)
-    return [patients[key] for key in keys], left_out
+    # With a seed, anyone who knows the IDs could work out whose each pair is.
+    return random.SystemRandom().sample(list(patients.values()), len(patients)), left_out
 
 
 def _key(record: Record) -> str:
-    patient = record.details.patient
-    return id_key(patient) if patient and patient.is_identified else ""
+    return record.details.patient.id_key if record.details.patient else ""
 
 
 def _has_undated(patient: PatientRecords) -> bool:

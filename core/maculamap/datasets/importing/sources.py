@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from maculamap.datasets.importing.dates import DAY_FIRST, date_question
+from maculamap.datasets.importing.blocks import has_known_headings
 from maculamap.datasets.importing.matching import reason_for
-from maculamap.datasets.importing.questions import Ask, Question, ask_for_mm
+from maculamap.datasets.importing.questions import Ask, Question, ask_for_mm, date_question
 from maculamap.datasets.importing.records import (
     LeftOut,
     Measurement,
@@ -17,13 +17,7 @@ from maculamap.datasets.importing.records import (
     ScanRecord,
     Source,
 )
-from maculamap.datasets.importing.spreadsheets import has_known_headings, read_spreadsheet
-from maculamap.datasets.importing.workbooks import (
-    TEXT_SUFFIXES,
-    WORKBOOK_SUFFIXES,
-    Line,
-    read_sheets,
-)
+from maculamap.datasets.importing.spreadsheets import read_spreadsheet, without_contradictions
 from maculamap.datasets.settings import (
     SETTINGS_FILE,
     SIDE_LIMITS_MM,
@@ -34,6 +28,7 @@ from maculamap.datasets.settings import (
 from maculamap.errors import DatasetError, MapError, PhotoError
 from maculamap.files import printable
 from maculamap.oct.form import AUTOMATIC, AVERAGE_MM_PER_DEGREE, DEGREE_LIMITS_MM, MapForm
+from maculamap.oct.numbers import MIN_SIDE
 from maculamap.oct.reading import is_companion, list_scans, read_scan
 from maculamap.oct.scans import ScanHeader, with_settled_dates
 from maculamap.oct.sheets import read_sheet
@@ -43,6 +38,8 @@ from maculamap.photos.patterns import NamePattern
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo, read_details
 from maculamap.progress import Track
+from maculamap.tables.cells import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, read_sheets
+from maculamap.tables.dates import DAY_FIRST, MONTH_FIRST
 
 TABLE_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES)
 EXCEL_LOCK = "~$"
@@ -58,7 +55,6 @@ class Found:
     scans: list[ScanRecord] = field(default_factory=list)
     attached: list[tuple[PhotoRecord, ScanRecord]] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
 
 def find_photos(
@@ -90,18 +86,18 @@ def find_scans(given: Sequence[Path], pattern: NamePattern, ask: Ask, track: Tra
                 spreadsheets[path.resolve()] = path
             elif not is_companion(path):
                 ways[path.resolve()] = (path, *way)
+    rows: list[ScanRecord | LeftOut] = []
     for path in spreadsheets.values():
         try:
             own_ask = partial(_ask_of_file, ask, path) if len(spreadsheets) > 1 else ask
-            read = read_spreadsheet(path, read_sheets(path), own_ask)
+            rows += read_spreadsheet(path, own_ask)
         except DatasetError as error:
             if path in given:
-                raise DatasetError(f"{printable(path)}: {error}") from error
-            found.left_out.append(LeftOut(Source(path), Reason.UNREADABLE, str(error)))
-        else:
-            found.scans += read.scans
-            found.left_out += read.left_out
-            found.notes += read.notes
+                raise
+            rows.append(LeftOut(Source(path), Reason.UNREADABLE, str(error)))
+    rows = without_contradictions(rows)
+    found.scans += [row for row in rows if isinstance(row, ScanRecord)]
+    found.left_out += [row for row in rows if isinstance(row, LeftOut)]
     _add_files(found, {path: (s, f) for path, s, f in ways.values()}, pattern, ask, track)
     return found
 
@@ -114,19 +110,17 @@ def is_spreadsheet(path: Path, *, is_named: bool) -> bool:
     """Whether a file lists scans. A CSV file may be one map's grid of numbers instead."""
     if path.suffix.lower() not in TEXT_SUFFIXES:
         return path.suffix.lower() in WORKBOOK_SUFFIXES
-    sheets: dict[str, list[Line]] = {}
-    with suppress(DatasetError):
-        sheets = read_sheets(path)
-    if any(map(has_known_headings, sheets.values())):
+    try:
+        lines = read_sheets(path).get("", [])
+    except DatasetError:
+        return path.suffix.lower() != ".txt" or is_named
+    if has_known_headings(lines):
         return True
-    with suppress(MapError, OSError):
+    with suppress(MapError):
         read_sheet(path)
         return False
-    return is_named or (path.suffix.lower() == ".csv" and _looks_like_a_list(sheets))
-
-
-def _looks_like_a_list(sheets: dict[str, list[Line]]) -> bool:
-    return any(2 < max(len(line.cells) for line in lines) < 16 for lines in sheets.values())
+    width = max((len(line.cells) for line in lines), default=0)
+    return is_named or (path.suffix.lower() == ".csv" and 2 < width < MIN_SIDE)
 
 
 def _add_files(
@@ -180,8 +174,10 @@ def _with_dates(
             if is_day_first is None:
                 day = header.possible_dates[0]
                 text, where = f"{day.month}/{day.day}/{day.year}", printable(header.path.name)
-                question = date_question("report-dates", where, text, header.possible_dates)
-                is_day_first = ask(question) == DAY_FIRST
+                readings = dict(zip((MONTH_FIRST, DAY_FIRST), header.possible_dates, strict=True))
+                is_day_first = (
+                    ask(date_question("report-dates", where, text, readings)) == DAY_FIRST
+                )
             header = header.with_date_order(is_day_first=is_day_first)
         yield replace(header, details=pattern.apply(header.path, header.details))
 

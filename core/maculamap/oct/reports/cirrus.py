@@ -86,8 +86,9 @@ def read_scan(header: ScanHeader, document: Document) -> Scan:
     description = f"Cirrus report, ILM to RPE, scale 0–500 µm, {field_mm:.1f} mm wide"
     if np.mean(thickness_um > SATURATED_UM) > 0.001:
         description += "; where it reads 500 µm it may be thicker"
-    oct_map = OctMap(thickness_um, description, field_mm, header.details.eye, fovea, device=CIRRUS)
     sectors_um = sheet.sectors_um(fovea) | {Sector.CENTRE: figures.centre_um}
+    eye = header.details.eye
+    oct_map = OctMap(thickness_um, description, field_mm, eye, fovea, None, CIRRUS, sectors_um)
     printed = PrintedFigures(sectors_um, figures.average_um, text.signal_strength)
     _check_agrees(oct_map, printed)
     return Scan(header, oct_map, printed)

@@ -56,7 +56,7 @@ class SummaryBox(NamedTuple):
     def draw(self, canvas: Canvas, left: float, top: float) -> None:
         summary, palette = self.summary, canvas.palette
         signs, details, warnings = self._text_heights()
-        colour, ground = palette.of_signs(are_seen=summary.has_signs)
+        colour, ground, *_ = summary.tone(palette)
         canvas.fill(QRectF(left, top, self.width, signs + details + 2 * PADDING), ground)
         box = QRectF(left + INSET, top + PADDING, self.width - 2 * INSET, signs)
         canvas.text(box, summary.signs, self.size + 2, colour, bold=True)
@@ -64,9 +64,9 @@ class SummaryBox(NamedTuple):
         canvas.text(box, summary.details, self.size)
         if warnings:
             box = QRectF(left, box.bottom() + PADDING + GAP, self.width, warnings + 2 * PADDING)
-            canvas.fill(box, ALARM_GROUND if summary.is_grave else palette.caution_ground)
+            canvas.fill(box, ALARM_GROUND if summary.is_grave else palette.doubt.ground)
             inner = box.adjusted(INSET, PADDING, -INSET, -PADDING)
-            colour = ALARM_TEXT if summary.is_grave else palette.caution
+            colour = ALARM_TEXT if summary.is_grave else palette.doubt.text
             canvas.text(inner, summary.warnings, self.size, colour, bold=summary.is_grave)
 
     def _text_heights(self) -> list[float]:

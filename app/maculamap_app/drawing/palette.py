@@ -1,6 +1,7 @@
 """The colours and fonts of the screen and of paper."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 FONT_FAMILIES = [
     "Inter",
@@ -12,9 +13,22 @@ FONT_FAMILIES = [
 ]
 
 
+class Tone(NamedTuple):
+    """The colours of one weight: `text` on the page or on `ground`, and `on_solid` on `solid`."""
+
+    text: str
+    ground: str
+    solid: str
+    on_solid: str
+
+
 @dataclass(frozen=True)
 class Palette:
-    """The colours to draw with on one background."""
+    """The colours to draw with on one background.
+
+    The tones run from the heaviest to the lightest. Red and orange are kept for a reader's
+    decision, yellow for what the program saw, and violet for doubt about the photo.
+    """
 
     ground: str
     text: str
@@ -23,26 +37,44 @@ class Palette:
     accent: str
     caution: str
     caution_ground: str
-    signs: str
-    signs_ground: str
-    plain_ground: str
-    """Behind an eye without signs. It is grey, since green would say that the eye is healthy."""
+    urgent: Tone
+    referred: Tone
+    marked_signs: Tone
+    slight_signs: Tone
+    doubt: Tone
+    plain: Tone
+    """For an eye without signs. It is grey, since green would say that the eye is healthy."""
 
-    def of_signs(self, *, are_seen: bool) -> tuple[str, str]:
-        """The colours of the line that names an eye's signs, and of its ground."""
-        return (self.signs, self.signs_ground) if are_seen else (self.text, self.plain_ground)
+    @property
+    def signs(self) -> str:
+        return self.marked_signs.text
+
+    @property
+    def plain_ground(self) -> str:
+        return self.plain.ground
 
 
 PAPER = Palette(
-    *("#ffffff", "#16202a", "#5c6975", "#c9d1d9", "#17607d"),
-    *("#6e4500", "#fdf3dc", "#8f2f00", "#ffe6d5", "#eef1f4"),
+    *("#ffffff", "#16202a", "#5c6975", "#c9d1d9", "#17607d", "#6e4500", "#fdf3dc"),
+    urgent=Tone("#b3141c", "#ffe0e0", "#c4161f", "#ffffff"),
+    referred=Tone("#a84300", "#ffe6d0", "#c25100", "#ffffff"),
+    marked_signs=Tone("#6b4e00", "#ffeaa6", "#f5c531", "#16202a"),
+    slight_signs=Tone("#6b4e00", "#f7f3e4", "#eadca8", "#16202a"),
+    doubt=Tone("#4b3f99", "#ebe8fb", "#5f52b8", "#ffffff"),
+    plain=Tone("#16202a", "#eef1f4", "#c9d1d9", "#16202a"),
 )
 SCREEN = Palette(
-    *("#11151a", "#e3e8ee", "#94a1af", "#2b333d", "#5cb8dc"),
-    *("#f2c879", "#33290f", "#ffb27d", "#42230f", "#1a2028"),
+    *("#11151a", "#e3e8ee", "#94a1af", "#2b333d", "#5cb8dc", "#f2c879", "#33290f"),
+    urgent=Tone("#ff8a85", "#4d1215", "#d61f26", "#ffffff"),
+    referred=Tone("#ffa45c", "#472508", "#ff8a2b", "#11151a"),
+    marked_signs=Tone("#ffd84d", "#453807", "#f5c531", "#11151a"),
+    slight_signs=Tone("#e3d395", "#1f2222", "#b8ab78", "#11151a"),
+    doubt=Tone("#c3bbff", "#252343", "#5f52b8", "#ffffff"),
+    plain=Tone("#e3e8ee", "#1a2028", "#94a1af", "#11151a"),
 )
 
-ALARM_TEXT, ALARM_GROUND = "#ffffff", "#a3261a"
+ALARM_TEXT, ALARM_GROUND = SCREEN.doubt.on_solid, SCREEN.doubt.solid
+"""For a warning that the whole estimate may be wrong."""
 VIEW_GROUND = "#0a0d10"
 RAISED = "#1a2028"
 SELECTED = "#21485a"

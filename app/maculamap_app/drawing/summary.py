@@ -8,12 +8,16 @@ import numpy as np
 from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.hatching import SLIGHT_RISE_UM
 from maculamap.photos.details import isolated
+from maculamap.signs.names import CENTRAL_MM, Sign
 from maculamap.signs.signs import Signs
+from maculamap_app.drawing.palette import Palette, Tone
 
 NOT_RULED_OUT = "which does not rule out swelling"
 RAISED = "The lesions raise the map by up to {:.0f} µm, a rule of thumb not checked against OCT."
 HATCHED = "The hatched {:.0%} of the map looks diseased; a photo cannot tell its thickness."
 NOT_RAISED = "No lesion was found that would raise the map."
+ONLY_THE_MACULA = "Only the macula was looked at."
+SLIGHT_LESIONS_MM2, SWOLLEN_SCORE = 0.5, 0.5
 
 
 @dataclass(frozen=True)
@@ -29,10 +33,17 @@ class Summary:
     warnings: str
     is_grave: bool
     """The estimate may be wholly wrong, so the warnings are an alarm."""
+    is_slight: bool = False
+    """The only signs are a few specks that would not by themselves refer the eye."""
 
     @property
     def details(self) -> str:
-        return f"{self.figures} {self.about_map}"
+        return f"{self.figures} {self.about_map} {ONLY_THE_MACULA}"
+
+    def tone(self, palette: Palette) -> Tone:
+        if not self.has_signs:
+            return palette.plain
+        return palette.slight_signs if self.is_slight else palette.marked_signs
 
     @property
     def text(self) -> str:
@@ -59,6 +70,7 @@ def summary_of_signs(signs: Signs, rise_um: float, hatched_share: float) -> Summ
         about_map=_about_map(rise_um, hatched_share),
         warnings="",
         is_grave=False,
+        is_slight=_are_slight(signs),
     )
 
 
@@ -75,6 +87,16 @@ def sign_fields(estimate: Estimate) -> dict[str, str | float | None]:
 def source_label(taken: date | None, file_name: str) -> str:
     """A photo's date and file name. A right-to-left name does not reorder the date."""
     return " · ".join(str(part) for part in (taken, isolated(file_name)) if part)
+
+
+def _are_slight(signs: Signs) -> bool:
+    lesions_px = sum(int(mask.sum()) for mask in signs.lesion_masks.values())
+    return (
+        [*signs] == [Sign.VASCULAR]
+        and lesions_px * signs.grid.mm_per_px**2 < SLIGHT_LESIONS_MM2
+        and (signs.exudate_mm is None or signs.exudate_mm > CENTRAL_MM)
+        and signs.swelling_score < SWOLLEN_SCORE
+    )
 
 
 def _about_map(rise_um: float, hatched_share: float) -> str:

@@ -201,7 +201,7 @@ def _draw_keys(canvas: Canvas, story: Story, pose: Pose) -> None:
 
 def _colour_of(canvas: Canvas, subject: Subject) -> str:
     summary = subject.scene.summary
-    return canvas.palette.of_signs(are_seen=bool(summary and summary.has_signs))[0]
+    return summary.tone(canvas.palette).text if summary else canvas.palette.text
 
 
 def _draw_head(canvas: Canvas, moment: Moment, title: str) -> None:
@@ -213,9 +213,7 @@ def _draw_head(canvas: Canvas, moment: Moment, title: str) -> None:
     if story.alert:
         summaries = [one.scene.summary for one in story.subjects]
         is_grave = any(summary and summary.is_grave for summary in summaries)
-        colour, ground = (
-            (ALARM_TEXT, ALARM_GROUND) if is_grave else (palette.caution, palette.caution_ground)
-        )
+        colour, ground = (ALARM_TEXT, ALARM_GROUND) if is_grave else palette.doubt[:2]
         width = min(text_size(story.alert, 26).width() + 48, 1100)
         box = QRectF(WIDTH - MARGIN - width, 30, width, 58)
         canvas.fill(box, ground)

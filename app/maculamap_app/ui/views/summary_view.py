@@ -53,7 +53,7 @@ class SummaryView(QWidget):
         self.message.setVisible(bool(self.message.text()))
         restyle(self.message, ALARM if summary and summary.is_grave else "")
         if summary:
-            colour, ground = SCREEN.of_signs(are_seen=summary.has_signs)
+            colour, ground, *_ = summary.tone(SCREEN)
             restyle(self._plate, f".QFrame {{ background: {ground}; border-radius: 4px }}")
             font = f"font-size: {self._headline_px}px; font-weight: 600"
             restyle(self.signs, f"color: {colour}; {font}")

@@ -133,14 +133,30 @@ def cirrus_page(
     return page, jpeg(rgb)
 
 
-def write_fda(path, *, eye=1, photo=None, size_mm=(6.0, 6.0), layers=None, id=b"H2048"):
-    """The first B-scan is the lowest, and heights count from the bottom."""
-    depth_px = macula_map(128, size_mm[0])[::-1] / 2.6
+def write_fda(
+    path,
+    *,
+    eye=1,
+    photo=None,
+    size_mm=(6.0, 6.0),
+    layers=None,
+    id=b"H2048",
+    mode=2,
+    fixation=2,
+    fovea=(0.5, 0.5),
+    stated=(0.5,) * 4,
+):
+    """Heights count from the bottom. Without an `id`, the patient's record is the encrypted one."""
+    thickness_um = macula_map(128, size_mm[0], fovea)
+    depth_px = (thickness_um.T if mode == 6 else thickness_um[::-1]) / 2.6
     layers = layers or {"MULTILAYERS_1": 0, "MULTILAYERS_6": 1, "MULTILAYERS_7": 1.1}
+    patient = struct.pack("<32s32s32s8xB3H", id, b"Jane", b"Doe", 2, 1961, 2, 5)
     chunks = [
-        (b"@PATIENT_INFO_02", struct.pack("<32s32s32s8xB3H", id, b"Jane", b"Doe", 2, 1961, 2, 5)),
+        (b"@PATIENT_INFO_02", patient) if id else (b"@PATIENT_INFO_03", bytes(range(200))),
         (b"@CAPTURE_INFO_02", struct.pack("<B105x6H", eye, DAY.year, DAY.month, DAY.day, 9, 0, 0)),
-        (b"@PARAM_SCAN_04", struct.pack("<12x3d", *size_mm, 2.6)),
+        (b"@IMG_JPEG", struct.pack("<B24x", mode)),
+        (b"@PARAM_SCAN_04", struct.pack("<3xB8x3d", fixation, *size_mm, 2.6)),
+        (b"@REGIST_INFO", struct.pack("<153x4d", *stated)),
     ]
     for name, share in layers.items():
         heights = np.rint(600 - share * depth_px).astype("<u2").tobytes()
@@ -155,7 +171,7 @@ def write_fda(path, *, eye=1, photo=None, size_mm=(6.0, 6.0), layers=None, id=b"
     return path
 
 
-def b_scans(count=49, tilt_degrees=0.0, height_mm=6.0):
+def b_scans(count=49, tilt_degrees=0.0, height_mm=6.0, opening_mm=0.0):
     """Starts and ends in mm from the fovea, from the lowest B-scan up, and ILM and BM in pixels."""
     angle = np.radians(tilt_degrees)
     along, up = np.array([np.cos(angle), np.sin(angle)]), np.array([np.sin(angle), -np.cos(angle)])
@@ -163,7 +179,7 @@ def b_scans(count=49, tilt_degrees=0.0, height_mm=6.0):
     places = middles[:, None] + ((np.arange(128) + 0.5) / 128 - 0.5)[:, None] * 6 * along
     outer = np.full((count, 128), 200, np.float32)
     inner = (outer - macula(places[..., 0], places[..., 1]) / 3.87).astype(np.float32)
-    inner[:, 0] = NOT_FOUND
+    inner[:, 0] = outer[opening_mm / 2 > np.hypot(*places.T).T] = NOT_FOUND
     return zip(middles - 3 * along, middles + 3 * along, inner, outer, strict=True)
 
 
@@ -183,17 +199,19 @@ def write_vol(path, **raster):
     return path
 
 
-def write_e2e(path, eyes=("L",), pattern=3):
+def write_e2e(path, eyes=("L",), shape=1, born=date(1961, 2, 5), structure="Retina", preamble=b""):
     """A series for each eye, each in a directory of its own."""
-    born = (date(1961, 2, 5).toordinal() + 1_721_425 + 14_558_805) * 64
+    days = (born - date(1899, 12, 30)).days
     ticks = int((datetime(2024, 3, 21, 9) - datetime(1601, 1, 1)).total_seconds()) * 10**7
-    patient = struct.pack("<31s66sIc29s", b"Jane", b"Doe", born, b"F", b"H2048")
+    patient = struct.pack("<31s51s11sdc29s", b"Jane", b"Doe", b"Dr", days, b"F", b"H2048")
     directories = [[(9, -1, -1, -1, patient)]]
     for series, eye in enumerate(eyes):
         records = [(11, 2, series, -1, struct.pack("<14xc12x", eye.encode()))]
+        text = struct.pack("<2I256s", 1, 256, structure.encode("utf-16-le"))
+        records.append((9005, 2, series, -1, text))
         for number, (start, end, *layers) in enumerate(b_scans(25)):
             line = np.r_[start, end] / 0.29
-            fields = 2, 128, *line, 0.00387, 128, 25, number, pattern, ticks
+            fields = 2, 128, *line, 0.00387, 128, 25, number, shape, ticks
             meta = struct.pack("<4x2I4f8xf20x4I12xQ", *fields).ljust(428, b"\0")
             records.append((10004, 2, series, 2 * number, meta))
             for id, depths in enumerate(layers):
@@ -209,11 +227,11 @@ def write_e2e(path, eyes=("L",), pattern=3):
             file += struct.pack("<2I", len(file), start + len(body)) + tail
             body += struct.pack("<12s12x", b"MDbData") + tail + content
         file += body
-    path.write_bytes(file)
+    path.write_bytes(preamble + file)
     return path
 
 
-def write_xml(path, **raster):
+def write_xml(path, structure="Retina", centre_px=(400, 400), **raster):
     def tag(name, *content):
         return f"<{name}>{''.join(map(str, content))}</{name}>"
 
@@ -239,7 +257,14 @@ def write_xml(path, **raster):
         )
         for number, (start, end, inner, outer) in enumerate(b_scans(**raster))
     ]
-    series = tag("Series", tag("Laterality", "L"), *images)
+    scales = tag("OphthalmicAcquisitionContext", tag("ScaleX", 0.011), tag("ScaleY", 0.011))
+    series = tag(
+        "Series",
+        *(tag("Laterality", "L"), tag("ExaminedStructure", structure)),
+        tag("Image", tag("ImageType", tag("Type", "LOCALIZER")), scales),
+        *images,
+        tag("ThicknessGrid", tag("CenterPos", tag("Coord", *map(tag, "XY", centre_px)))),
+    )
     patient = tag(
         "Patient",
         *(tag("LastName", "Doe"), tag("FirstNames", "Jane"), tag("PatientID", "H2048")),

@@ -24,7 +24,7 @@ def distances(work, maps_um, scans, at_most=(None, None)):
     errors_um = {sector: [] for sector in Sector}
     for thickness_um, scan in zip(maps_um, scans, strict=True):
         means_um = sector_means(thickness_um, scan.oct_map.etdrs_grid)
-        for sector, printed_um in scan.printed.sectors_um.items():
+        for sector, printed_um in scan.oct_map.printed_um.items():
             errors_um[sector].append(abs(means_um[sector] - printed_um))
     centres = errors_um.pop(Sector.CENTRE)
     rings = np.concatenate(list(errors_um.values()))

@@ -64,7 +64,8 @@ def _with_options(question: Question) -> str:
         f'  --answer "{question.key}={answer}"' + (f"  ({words})" if words != answer else "")
         for answer, words in question.choices.items()
     )
-    return "\n".join([f"{question.text} Give one of:", *lines])
+    own = [f'  --answer "{question.key}=..."  (Your own answer)'] if question.is_open else []
+    return "\n".join([f"{question.text} Give one of:", *lines, *own])
 
 
 def _prompt(question: Question) -> str:

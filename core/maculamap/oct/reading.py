@@ -31,6 +31,7 @@ FORMATS: dict[bytes, DeviceFormat] = {
     b"HSF-OCT": heidelberg_vol,
     b"ep-v": heidelberg_vol,  # As eyepy writes it.
     b"CMDb": heidelberg_e2e,
+    heidelberg_e2e.SEVERAL_VOLUMES: heidelberg_e2e,
     b"<?xml": heidelberg_xml,
     b"<HEDX": heidelberg_xml,
 }
@@ -109,12 +110,12 @@ def _device_format(path: Path, head: bytes) -> DeviceFormat | None:
         from maculamap.photos import dicom
 
         with open_file(path) as stream:
-            header = dicom.parsed(stream, with_pixels=False)
-        if dicom_maps.is_thickness_map(header):
+            content = dicom.oct_content(dicom.parsed(stream, with_pixels=False))
+        if content is dicom.OctContent.THICKNESS_MAP:
             return dicom_maps
-        if header.get("Modality") == "OPT" and "EncapsulatedDocument" not in header:
+        if content:
             raise MapError(
-                "This DICOM file holds B-scans without their thickness; "
-                "export the thickness map or the report."
+                f"This is {content}, which states no thickness; export the thickness map or the "
+                "report."
             )
     return None

@@ -10,10 +10,12 @@ from pathlib import Path
 from maculamap.oct.maps import OctMap
 from maculamap.photos.details import Details
 from maculamap.photos.photo import Photo
-from maculamap.thickness.etdrs import Sector
 
 CIRRUS, SPECTRALIS, TOPCON = "Zeiss Cirrus", "Heidelberg Spectralis", "Topcon"
 """The devices whose files are read. DICOM and marked pages may name any other."""
+OF_THE_DISC = "This is a scan of the optic disc; use the macular scan."
+HIDDEN_PATIENT = "its patient is encrypted and cannot be read"
+DISC_WORDS = re.compile(r"(?i)\b(optic (dis[ck]|nerve)|3D dis[ck]|dis[ck] (map|cube|scan)|ONH)\b")
 DEVICE_WORDS = {
     "Zeiss Stratus": "stratus",
     "Zeiss PLEX Elite": "plex",
@@ -52,6 +54,8 @@ class ScanHeader:
     """Whether it is a page in a layout that the user marked, under the name `device`."""
     is_in_degrees: bool = False
     """Whether it states its width only as an angle, so that reading it takes `mm_per_degree`."""
+    hides_patient: bool = False
+    """Whether the file names its patient only in an encrypted record."""
     location: tuple[int, ...] = field(default=(), repr=False)
     """Where its format finds it again, without going through the file's other scans."""
 
@@ -68,18 +72,6 @@ class ScanHeader:
         return replace(self, details=details, is_day_first=is_day_first)
 
 
-@dataclass(frozen=True)
-class PrintedFigures:
-    """The device's own numbers, as its report prints them. A map is only ever checked by them."""
-
-    sectors_um: dict[Sector, float] = field(default_factory=dict)
-    """Those of the ETDRS sectors that could be read."""
-    average_um: float | None = None
-    """The mean over the whole scan."""
-    signal_strength: int | None = None
-    """From 0 to 10."""
-
-
 @dataclass(frozen=True, eq=False)
 class Scan:
     """A scan that has been read. Its map is upright as in a photo, with superior up."""
@@ -87,9 +79,13 @@ class Scan:
     header: ScanHeader
     oct_map: OctMap
     """Its `description` names the format, and the width and the scale that were used."""
-    printed: PrintedFigures = field(default_factory=PrintedFigures)
     photo: Photo | None = field(default=None, repr=False)
     """The file's own colour photo, with the header's details."""
+
+
+def names_the_disc(text: str) -> bool:
+    """Whether a title or a page is about the optic disc, and not about the macula as well."""
+    return bool(DISC_WORDS.search(text)) and "macul" not in text.casefold()
 
 
 def known_device(text: str) -> str:

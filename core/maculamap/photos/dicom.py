@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
+from enum import StrEnum
 from functools import partial
 from typing import BinaryIO
 
@@ -54,6 +55,13 @@ PIXEL_ASPECT_LIMITS = (1.01, 4.0)
 """Below, pixels are as good as square. Above, the header is taken to be wrong."""
 MIN_REDNESS = 5
 CONTRADICTION = "The DICOM header contradicts the pixels; export the photo again."
+HEIGHT_MAP_SEGMENTATION = "1.2.840.10008.5.1.4.1.1.66.8"
+
+
+class OctContent(StrEnum):
+    B_SCANS = "an OCT scan"
+    THICKNESS_MAP = "an OCT scan's thickness map"
+    HEIGHT_MAP = "a DICOM Height Map Segmentation of an OCT's layers"
 
 
 class _BoundedStream(io.RawIOBase):
@@ -195,15 +203,34 @@ def _frame(dataset: pydicom.Dataset) -> bytes:
     return get_frame(dataset.PixelData, 0, number_of_frames=1)
 
 
+def oct_content(header: pydicom.Dataset) -> OctContent | None:
+    """Which of an OCT's own data a file holds, if any.
+
+    Some OCTs store their colour photo under the tomography class. B-scans are grey.
+    """
+    kind, modality = header.get("SOPClassUID"), header.get("Modality")
+    if kind == uid.OphthalmicThicknessMapStorage or modality == "OPM":
+        return OctContent.THICKNESS_MAP
+    if kind == HEIGHT_MAP_SEGMENTATION:
+        return OctContent.HEIGHT_MAP
+    is_tomography = kind == uid.OphthalmicTomographyImageStorage or modality == "OPT"
+    is_colour_picture = header.get("SamplesPerPixel") == 3 and _frames(header) == 1
+    is_b_scans = is_tomography and not is_colour_picture and "EncapsulatedDocument" not in header
+    return OctContent.B_SCANS if is_b_scans else None
+
+
+def _frames(header: pydicom.Dataset) -> int:
+    return int(header.get("NumberOfFrames") or 1)
+
+
 def _check_is_photo(header: pydicom.Dataset) -> None:
-    kind = header.get("SOPClassUID")
-    if kind == uid.OphthalmicTomographyImageStorage or header.get("Modality") in ("OPT", "OPM"):
-        raise oct_data("This is an OCT scan")
-    if kind is None and "Rows" not in header:
+    if content := oct_content(header):
+        raise oct_data(f"This is {content}")
+    if "SOPClassUID" not in header and "Rows" not in header:
         raise damaged()
     if "Rows" not in header:
         raise PhotoError("This DICOM file holds no picture.")
-    if int(header.get("NumberOfFrames") or 1) > 1:
+    if _frames(header) > 1:
         raise oct_data("This DICOM file holds a volume or a series of frames")
     check_size(header.Columns, header.Rows)
 

@@ -241,3 +241,11 @@ def test_the_patients_order_cannot_be_rebuilt_from_their_ids():
         for _ in range(2)
     )
     assert first != second
+
+
+def test_an_encrypted_patient_is_asked_for(importing, tmp_path, rgb):
+    photo = save(tmp_path / "photos/7_20240321.jpg", rgb)
+    arguments = photo.parent, write_fda(tmp_path / "a.fda", id=b""), *PATTERN
+    outcome = importing(*arguments)
+    assert (outcome.exit_code, '--answer "a.fda:id=' in outcome.output) == (1, True)
+    assert importing(*arguments, "--answer", "a.fda:id=007").exit_code == 0

@@ -69,7 +69,7 @@ def test_a_dropped_oct_file_that_cannot_be_used_gets_its_own_sentence(viewer, le
     window = viewer(left_eye)
     drop(window, write_pdf(tmp_path / "a.pdf", cirrus_page(signal="1/10")))
     assert "This scan failed" in answer(window)
-    drop(window, write_e2e(tmp_path / "no extension", pattern=5))
+    drop(window, write_e2e(tmp_path / "no extension", shape=2))
     assert "no volume scan" in answer(window)
     assert window.session.path == left_eye
 

@@ -42,7 +42,7 @@ def test_a_report_is_read_with_no_settings(tmp_path, offset_um, page):
     assert centre_um < 10
     assert max(rings_um) < 7
     true_um = sector_means(truth_um, EtdrsGrid(6, *fovea))
-    assert scan.printed.sectors_um == pytest.approx(true_um, abs=0.5)
+    assert scan.oct_map.printed_um == pytest.approx(true_um, abs=0.5)
 
 
 def test_the_printed_figures_check_the_map_and_never_move_it(tmp_path):

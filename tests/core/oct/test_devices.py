@@ -2,14 +2,17 @@ from datetime import date
 
 import numpy as np
 import pytest
+from pydicom import uid
 
 import oct_files
 from maculamap import Eye
 from maculamap.errors import MapError, PhotoError
 from maculamap.oct.form import MapForm
 from maculamap.oct.reading import is_companion, list_scans, read_oct_map, read_scans
+from maculamap.oct.reports import documents
 from maculamap.photos.reading import load_photo, read_details
 from oct_files import DAY, item, macula_map
+from support import save_dicom
 
 FORM = MapForm(mm_per_degree=0.29)
 WRITERS = {
@@ -89,6 +92,75 @@ def test_an_e2e_lists_each_volume(tmp_path):
         read_oct_map(path)
 
 
+@pytest.mark.parametrize("born", [date(1938, 7, 31), date(1961, 2, 5), date(2003, 1, 9)])
+def test_an_e2e_of_several_volumes_gives_a_birth_date_of_any_year(tmp_path, born):
+    preamble = b"E2EMultipleVolumeFile".ljust(64, b"\0")
+    (scan,) = read_scans(oct_files.write_e2e(tmp_path / "a", born=born, preamble=preamble), FORM)
+    patient = scan.header.details.patient
+    assert (patient.name, patient.birth_date, error_um(scan.oct_map) < 1) == (
+        "Doe, Jane",
+        born,
+        True,
+    )
+
+
+def test_the_centre_of_an_xmls_grid_is_in_the_localizers_pixels(tmp_path):
+    oct_map = read_oct_map(oct_files.write_xml(tmp_path / "a.xml", centre_px=(460, 370)))
+    assert oct_map.fovea == pytest.approx((0.5 + 0.66 / 6, 0.5 - 0.33 / 6))
+
+
+def test_a_large_macular_hole_is_not_taken_for_a_disc(tmp_path):
+    assert error_um(read_oct_map(oct_files.write_vol(tmp_path / "a", opening_mm=0.9))) < 1
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"mode": 6},
+        {"fixation": 0},
+        {"fovea": (0.6, 0.45), "stated": (0.6, 0.45, 0.5, 0.5)},
+        {"fovea": (0.6, 0.45), "stated": (0.3, 0.3, 0.6, 0.45)},
+        {"fovea": (0.66, 0.5), "stated": (0.66, 0.5, 0, 0), "fixation": 3, "size_mm": (12.0, 12.0)},
+    ],
+)
+def test_an_fda_lies_as_it_was_scanned_around_its_own_fovea(tmp_path, changes):
+    oct_map = read_oct_map(oct_files.write_fda(tmp_path / "a.fda", **changes))
+    assert oct_map.fovea == pytest.approx(changes.get("fovea", (0.5, 0.5)))
+    assert error_um(oct_map) < 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<HEDX>" + "<a/>" * 600_000 + "</HEDX>", "limit of 500,000 elements"),
+        ('<?xml version="1.0"?><!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "no volume scan"),
+    ],
+    ids=["elements", "entities"],
+)
+def test_an_xml_that_would_fill_the_memory_is_not_parsed(tmp_path, text, cause):
+    (tmp_path / "a.xml").write_text(text)
+    with pytest.raises(MapError, match=cause):
+        list_scans(tmp_path / "a.xml")
+
+
+def test_a_pdf_is_given_up_at_its_limit_and_the_next_is_read(tmp_path, monkeypatch):
+    heavy = oct_files.write_pdf(tmp_path / "a.pdf", ("0 0 m 9 9 l S " * 1_000_000, None))
+    monkeypatch.setattr(documents, "MAX_REQUEST_S", 0.02)
+    with pytest.raises(MapError) as refusal:
+        list_scans(heavy)
+    monkeypatch.setattr(documents, "MAX_REQUEST_S", 5)
+    assert refusal.value.id == documents.TOO_HEAVY
+    report = oct_files.write_pdf(tmp_path / "b.pdf", oct_files.cirrus_page())
+    assert list_scans(report)[0].details.taken == DAY
+
+
+def test_a_colour_photo_under_the_tomography_class_is_a_photo(tmp_path, rgb):
+    tags = {"SOPClassUID": uid.OphthalmicTomographyImageStorage, "Modality": "OPT"}
+    assert load_photo(save_dicom(tmp_path / "a", rgb, **tags)).width == rgb.shape[1]
+    with pytest.raises(PhotoError, match="OCT scan"):
+        load_photo(oct_files.write_thickness_dicom(tmp_path / "b", **tags))
+
+
 def test_an_e2es_degrees_are_as_long_as_the_user_says(tmp_path):
     path = oct_files.write_e2e(tmp_path / "a.e2e")
     with pytest.raises(MapError, match="only in degrees"):
@@ -153,7 +225,17 @@ def coded(keyword, code):
         ("fda", {"size_mm": (6.0, 0.0)}, "line, circle or star"),
         ("vol", {"count": 1}, "line, circle or star"),
         ("vol", {"count": 7}, "too far to make a map"),
-        ("e2e", {"pattern": 5}, "no volume scan"),
+        ("fda", {"mode": 3}, "radial scan"),
+        ("fda", {"fixation": 1}, "optic disc"),
+        ("fda", {"fixation": 15}, "front of the eye"),
+        ("fda", {"fixation": 3, "size_mm": (12.0, 12.0)}, "where its fovea is"),
+        ("fda", {"fixation": 0, "fovea": (0.85, 0.5)}, "where its fovea is"),
+        ("vol", {"opening_mm": 1.5}, "optic disc"),
+        ("xml", {"structure": "ONH"}, "optic disc"),
+        ("e2e", {"structure": "ONH"}, "optic disc"),
+        ("dcm", {"SeriesDescription": "Optic Disc Cube 200x200"}, "optic disc"),
+        ("dcm", {"SOPClassUID": "1.2.840.10008.5.1.4.1.1.66.8", "Modality": "SEG"}, "Height Map"),
+        ("e2e", {"shape": 2}, "no volume scan"),
         ("xml", {"count": 1}, "no volume scan"),
         ("dcm", {"PixelSpacing": None}, "width is unknown"),
         ("dcm", {"RealWorldValueMappingSequence": []}, "what its values are"),

@@ -46,8 +46,8 @@ class MarkDialog(QDialog):
     """The device's name."""
 
     def __init__(self, path: Path, parent: QWidget | None = None) -> None:
-        self._document = open_document(path)
-        self._index, self._page = 0, self._document.page(0)
+        document = open_document(path)
+        self._path, self._pages, self._index, self._page = path, len(document), 0, document.page(0)
         super().__init__(parent)
         self.setWindowTitle("Mark a device's page")
         self._marks = Marks((Region.MAP, Region.BAR), self)
@@ -77,7 +77,7 @@ class MarkDialog(QDialog):
         panel.setFixedWidth(390)
         pages = column(row(hint, self.turn, grow=hint), self.view, grow=self.view)
         self.setLayout(row(pages, panel, spacing=14, grow=pages))
-        self.turn.setVisible(len(self._document) > 1)
+        self.turn.setVisible(self._pages > 1)
         self.setContentsMargins(12, 12, 12, 12)
         resize_within_screen(self, 1180, 700)
         self.view.setFocus()
@@ -116,9 +116,9 @@ class MarkDialog(QDialog):
         super().done(result)
 
     def _turn(self) -> None:
-        self._index = (self._index + 1) % len(self._document)
+        self._index = (self._index + 1) % self._pages
         try:
-            self._page = self._document.page(self._index)
+            self._page = open_document(self._path).page(self._index)
         except MapError as error:
             self.verdict.setText(str(error))
         else:

@@ -1,6 +1,6 @@
 """List the photos and scans in the folders, files and spreadsheets given, from their headers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from maculamap.datasets.importing.blocks import has_known_headings
 from maculamap.datasets.importing.matching import reason_for
-from maculamap.datasets.importing.questions import Ask, Question, ask_for_mm, date_question
+from maculamap.datasets.importing.questions import NONE, Ask, Question, ask_for_mm, date_question
 from maculamap.datasets.importing.records import (
     LeftOut,
     Measurement,
@@ -33,6 +33,7 @@ from maculamap.oct.reading import is_companion, list_scans, read_scan
 from maculamap.oct.scans import ScanHeader, with_settled_dates
 from maculamap.oct.sheets import read_sheet
 from maculamap.parallel import on_all_cores
+from maculamap.photos.details import Patient
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.patterns import NamePattern
 from maculamap.photos.photo import Photo
@@ -144,7 +145,7 @@ def _add_files(
             headers += result
             has_several.update(header.path for header in result[1:])
     width_mm = degree_mm = None
-    for header in _with_dates(headers, pattern, ask):
+    for header in _with_patients(_with_dates(headers, pattern, ask), ask):
         settings, form = ways[header.path]
         if not header.device and header.details.patient and not settings.field_mm:
             try:
@@ -180,6 +181,21 @@ def _with_dates(
                 )
             header = header.with_date_order(is_day_first=is_day_first)
         yield replace(header, details=pattern.apply(header.path, header.details))
+
+
+def _with_patients(headers: Iterable[ScanHeader], ask: Ask) -> Iterator[ScanHeader]:
+    """The headers, with the ID that the user gives for each file that hides its patient."""
+    choices = {"skip": "I do not know it", NONE: "Do not ask for any such file"}
+    is_settled = False
+    for header in headers:
+        if header.hides_patient and not header.details.patient:
+            name = printable(header.path.name)
+            text = f"In {name}, the patient is encrypted and cannot be read. What is their ID?"
+            answer = ask(Question(f"{name}:id", text, choices, NONE, True, is_settled))
+            is_settled |= answer == NONE
+            if answer not in choices:
+                header = replace(header, details=replace(header.details, patient=Patient(answer)))
+        yield header
 
 
 def _ask_for_width(header: ScanHeader, form: MapForm, ask: Ask) -> float:

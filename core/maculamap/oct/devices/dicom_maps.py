@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pydicom
-from pydicom import uid
 
 from maculamap.arrays import Array
 from maculamap.errors import MapError
@@ -12,10 +11,9 @@ from maculamap.files import open_file
 from maculamap.oct.devices.rasters import even_raster, to_map
 from maculamap.oct.form import MapForm
 from maculamap.oct.numbers import check_shape
-from maculamap.oct.scans import CIRRUS, SPECTRALIS, TOPCON, Scan, ScanHeader
+from maculamap.oct.scans import OF_THE_DISC, Scan, ScanHeader, known_device, names_the_disc
 from maculamap.photos import dicom
 
-MAKERS = {"zeiss": CIRRUS, "heidelberg": SPECTRALIS, "topcon": TOPCON}
 ABSOLUTE_THICKNESS = "111930"
 TOTAL_THICKNESS = {
     "111927": "ILM to the ellipsoid zone",
@@ -23,7 +21,7 @@ TOTAL_THICKNESS = {
     "111929": "ILM to Bruch's membrane",
 }
 FOVEA = ("67046006", "T-AA621")
-OPTIC_DISC = ("81016008", "T-AA630")
+OPTIC_DISC = {"81016008", "T-AA630"}
 MACULA_CENTRED = ("111900", "410434001")
 BETWEEN_DISC_AND_FOVEA = "111934"
 UM_PER_UNIT = {"um": 1, "mm": 1000}
@@ -31,19 +29,12 @@ ORIENTATIONS = {"LF": (), "RF": (1,), "LH": (0,), "RH": (0, 1)}
 """The axes to flip, by where rows and columns run. In a photo it is to the left and the feet."""
 
 
-def is_thickness_map(header: pydicom.Dataset) -> bool:
-    kind = header.get("SOPClassUID")
-    return bool(kind == uid.OphthalmicThicknessMapStorage or header.get("Modality") == "OPM")
-
-
 def list_scans(path: Path) -> list[ScanHeader]:
     with open_file(path) as stream:
         file, details = dicom.parsed(stream, with_pixels=False), dicom.read_dicom_details(stream)
     _boundaries(file)
-    maker, model = (str(file.get(key) or "") for key in ("Manufacturer", "ManufacturerModelName"))
-    known = (device for word, device in MAKERS.items() if word in maker.casefold())
-    device = next(known, f"{maker} {model}".strip() or "Unnamed OCT")
-    return [ScanHeader(path, 0, device, details)]
+    named = _texts(file, "Manufacturer", "ManufacturerModelName")
+    return [ScanHeader(path, 0, known_device(named) or named or "Unnamed OCT", details)]
 
 
 def read_scan(header: ScanHeader, _form: MapForm) -> Scan:
@@ -76,8 +67,12 @@ def _boundaries(file: pydicom.Dataset) -> str:
     """Which boundaries the map lies between. Raises MapError unless it is the whole macula's."""
     if _code(file, "OphthalmicThicknessMapTypeCodeSequence") not in (ABSOLUTE_THICKNESS, ""):
         raise MapError("This DICOM map shows deviation from normal; export the thickness itself.")
-    if _code(file, "PrimaryAnatomicStructureSequence") in OPTIC_DISC:
-        raise MapError("This DICOM map is of the optic disc; export the macula's.")
+    codes = {
+        _code(file, f"{key}Sequence") for key in ("PrimaryAnatomicStructure", "AnatomicRegion")
+    }
+    title = _texts(file, "SeriesDescription", "ProtocolName")
+    if codes & OPTIC_DISC or names_the_disc(title):
+        raise MapError(OF_THE_DISC)
     definition = _code(file, "RetinalThicknessDefinitionCodeSequence")
     if definition and definition not in TOTAL_THICKNESS:
         raise MapError("This DICOM map is of single layers; export the total retinal thickness.")
@@ -111,6 +106,10 @@ def _thickness(stored: Array, file: pydicom.Dataset) -> tuple[Array, str]:
     if not scale:
         raise MapError("This DICOM map does not state what its values are in µm.")
     return np.where(thickness_um > 0, thickness_um, np.nan), scale
+
+
+def _texts(file: pydicom.Dataset, *keywords: str) -> str:
+    return " ".join(str(file.get(keyword) or "") for keyword in keywords).strip()
 
 
 def _code(file: pydicom.Dataset, keyword: str) -> str:

@@ -12,30 +12,45 @@ import numpy as np
 
 from maculamap.errors import MapError
 from maculamap.files import open_file
-from maculamap.oct.devices.rasters import MIN_BSCANS, NO_BOUNDARIES, Raster, between, to_map
+from maculamap.oct.devices.rasters import (
+    NO_BOUNDARIES,
+    NOT_THE_MACULA,
+    Raster,
+    are_parallel,
+    between,
+    day_of,
+    to_map,
+)
 from maculamap.oct.form import AVERAGE_MM_PER_DEGREE, MapForm
 from maculamap.oct.scans import SPECTRALIS, Scan, ScanHeader
 from maculamap.photos.details import Details, Patient
-from maculamap.photos.header_values import EYES, calendar_date, padded_text, surname_first
+from maculamap.photos.header_values import EYES, padded_text, surname_first
+from maculamap.tables.headings import names_other_tissue
 
 MAX_FILE_MB = 4300
 """Positions in the file have 32 bits."""
-FIRST_DIRECTORY = 88
-DIRECTORY = struct.Struct("<36xI12x")
+SEVERAL_VOLUMES, SEVERAL_VOLUMES_BYTES = b"E2EMultipleVolumeFile", 64
+"""A preamble that some files have. Their positions count from its end."""
+MAIN_DIRECTORY, FIRST_DIRECTORY = 36, 88
+DIRECTORY = struct.Struct("<36x3I4x")
+"""The number of entries, and the positions of the last directory and of the one before this."""
 ENTRY = struct.Struct("<4x2I4x4i4xI4x")
 """A record's position and size, its patient, study, series and slice, and its kind."""
 RECORD_HEADER_BYTES = 60
-PATIENT = struct.Struct("<31s66sIc25s")
-"""Given name, surname, birth date, sex and ID."""
+PATIENT = struct.Struct("<31s51s11xdc25s")
+"""Given name, surname, birth date in days, sex and ID. The title is passed over."""
 EYE = struct.Struct("<14xc")
 B_SCAN = struct.Struct("<12x4f8xf32xI12xQ")
-"""Start and end in degrees, depth in mm a pixel, pattern, and time in 100 ns since 1601."""
+"""Start and end in degrees, depth in mm a pixel, type, and time in 100 ns since 1601."""
 BOUNDARY = struct.Struct("<4xI4xI")
 """Which boundary, and its A-scans. Their depths end the record."""
 ILM, BRUCHS_MEMBRANE = 0, 1
-NO_VOLUME_PATTERNS = (1, 2, 5)
-BIRTH_UNITS_A_DAY, BIRTH_DAY_ZERO = 64, 14_558_805 + 1_721_425
-NO_VOLUME = "This .e2e holds no volume scan; export the macular volume with its layer boundaries."
+CIRCLE = 2
+"""A B-scan's type is its shape. A volume is made of lines, whose type is 1."""
+NO_VOLUME = (
+    "This .e2e holds no volume scan of the macula, or is cut off; export the macular volume with "
+    "its layer boundaries."
+)
 ONLY_DEGREES = (
     "This .e2e states its width only in degrees; give mm_per_degree, which is "
     f"{AVERAGE_MM_PER_DEGREE} in an eye of average length, or export .vol or XML."
@@ -50,6 +65,7 @@ Place = tuple[int, int, int]
 class Kind(IntEnum):
     PATIENT = 9
     EYE = 11
+    STRUCTURE = 9005
     B_SCAN = 10004
     BOUNDARY = 10019
 
@@ -58,7 +74,9 @@ class _Records:
     """The records in the directories that start at these positions, or else in all."""
 
     def __init__(self, stream: BinaryIO, directories: Iterable[int] | None = None) -> None:
-        self._stream = stream
+        self._stream, self._origin = stream, 0
+        if self._read(0, len(SEVERAL_VOLUMES)) == SEVERAL_VOLUMES:
+            self._origin = SEVERAL_VOLUMES_BYTES
         self._places: dict[tuple[Key, int], list[Place]] = defaultdict(list)
         self._directories: dict[Key, set[int]] = defaultdict(set)
         for directory in self._all_directories() if directories is None else directories:
@@ -67,24 +85,28 @@ class _Records:
                 self._places[key, kind].append((part, start + RECORD_HEADER_BYTES, size))
                 self._directories[key].add(directory)
 
-    def _all_directories(self) -> Iterator[int]:
-        """Each directory is followed by its records, and those by the next directory."""
-        start = FIRST_DIRECTORY
-        while entries := self._entries(start):
-            yield start
-            start = max(entry[0] + RECORD_HEADER_BYTES + entry[1] for entry in entries)
+    def _all_directories(self) -> list[int]:
+        """Each directory names the one before it, and is followed by its records and the next."""
+        found, pending = set(), [FIRST_DIRECTORY, self._links(MAIN_DIRECTORY)[1]]
+        while pending:
+            if (start := pending.pop()) not in found and (entries := self._entries(start)):
+                found.add(start)
+                end = max(entry[0] + RECORD_HEADER_BYTES + entry[1] for entry in entries)
+                pending += self._links(start)[2], end
+        return sorted(found)
+
+    def _links(self, directory: int) -> tuple[int, ...]:
+        head = self._read(directory, DIRECTORY.size)
+        is_directory = len(head) == DIRECTORY.size and head.startswith((b"MDbDir", b"MDbMDir"))
+        return DIRECTORY.unpack(head) if is_directory else (0, 0, 0)
 
     def _entries(self, directory: int) -> list[tuple[int, ...]]:
-        head = self._read(directory, DIRECTORY.size)
-        if len(head) < DIRECTORY.size or not head.startswith(b"MDbDir"):
-            return []
-        table = self._read(directory + DIRECTORY.size, DIRECTORY.unpack(head)[0] * ENTRY.size)
+        table = self._read(directory + DIRECTORY.size, self._links(directory)[0] * ENTRY.size)
         return [entry for entry in ENTRY.iter_unpack(table) if entry[0] > directory]
 
     def _read(self, start: int, size: int) -> bytes:
         end = self._stream.seek(0, 2)
-        self._stream.seek(start)
-        return self._stream.read(max(0, min(size, end - start)))
+        return self._stream.read(max(0, min(size, end - self._stream.seek(self._origin + start))))
 
     def of(self, key: Key, kind: Kind) -> Iterator[tuple[int, bytes]]:
         """The slice and the content of each such record."""
@@ -97,35 +119,39 @@ class _Records:
 
     @property
     def volumes(self) -> list[Key]:
-        return sorted(
-            key
-            for (key, kind), places in self._places.items()
-            if kind == Kind.B_SCAN
-            and len(places) >= MIN_BSCANS
-            and self._first_b_scan(key)[-2] not in NO_VOLUME_PATTERNS
+        """The series of parallel lines. A star scan is made of lines too."""
+        keys = sorted(key for key, kind in self._places if kind == Kind.B_SCAN)
+        return [key for key in keys if self._is_volume(key)]
+
+    def is_of_the_retina(self, key: Key) -> bool:
+        texts = (
+            record[8:].decode("utf-16", "ignore") for _, record in self.of(key, Kind.STRUCTURE)
         )
+        return not any(map(names_other_tissue, texts))
+
+    def _is_volume(self, key: Key) -> bool:
+        b_scans = np.array([B_SCAN.unpack_from(r)[:6] for _, r in self.of(key, Kind.B_SCAN)])
+        return bool(b_scans[0, 5] != CIRCLE and are_parallel(b_scans[:, :2], b_scans[:, 2:4]))
 
     def details(self, key: Key) -> Details:
         patient, eye = Patient(), None
         for _, record in self.of((key[0], -1, -1), Kind.PATIENT):
             given, surname, born, sex, id = PATIENT.unpack_from(record)
             name, sex = surname_first(padded_text(surname), padded_text(given)), padded_text(sex)
-            patient = Patient(padded_text(id), name, "", _birth(born), sex if sex in "FM" else "")
+            patient = Patient(padded_text(id), name, "", day_of(born), sex if sex in "FM" else "")
         for _, record in self.of(key, Kind.EYE):
             eye = EYES.get(padded_text(*EYE.unpack_from(record)))
-        ticks = self._first_b_scan(key)[-1]
+        ticks = B_SCAN.unpack_from(next(self.of(key, Kind.B_SCAN))[1])[-1]
         taken = date(1601, 1, 1) + timedelta(microseconds=ticks // 10) if ticks else None
         return Details(patient if patient.label else None, taken, eye)
-
-    def _first_b_scan(self, key: Key) -> tuple[int, ...]:
-        return B_SCAN.unpack_from(next(self.of(key, Kind.B_SCAN))[1])
 
 
 def list_scans(path: Path) -> list[ScanHeader]:
     with open_file(path, MAX_FILE_MB) as stream:
         records = _Records(stream)
-        if not (volumes := records.volumes):
-            raise MapError(NO_VOLUME)
+        everything = records.volumes
+        if not (volumes := list(filter(records.is_of_the_retina, everything))):
+            raise MapError(NOT_THE_MACULA if everything else NO_VOLUME)
         return [
             ScanHeader(
                 path,
@@ -166,11 +192,3 @@ def read_scan(header: ScanHeader, form: MapForm) -> Scan:
         f"{form.mm_per_degree:g} mm a degree"
     )
     return Scan(header, to_map(raster, header, source))
-
-
-def _birth(number: int) -> date | None:
-    """A birth date, which is written either as its eight digits or as a count of days."""
-    ordinal = number // BIRTH_UNITS_A_DAY - BIRTH_DAY_ZERO
-    if date(1880, 1, 1).toordinal() < ordinal <= date.max.toordinal():
-        return date.fromordinal(ordinal)
-    return calendar_date(number // 10_000, number // 100 % 100, number % 100)

@@ -1,7 +1,6 @@
 """Read a Heidelberg .vol's thickness from its layer boundaries, without reading its pictures."""
 
 import struct
-from datetime import date, timedelta
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,7 +9,7 @@ import numpy as np
 from maculamap.errors import MapError
 from maculamap.files import open_file
 from maculamap.geometry.laterality import Eye
-from maculamap.oct.devices.rasters import NO_BOUNDARIES, Raster, between, to_map
+from maculamap.oct.devices.rasters import NO_BOUNDARIES, Raster, between, day_of, to_map
 from maculamap.oct.form import MapForm
 from maculamap.oct.numbers import MAX_SIDE
 from maculamap.oct.scans import SPECTRALIS, Scan, ScanHeader
@@ -31,16 +30,14 @@ HEADER = np.dtype(
 B_SCAN = struct.Struct("<12xI4d2I")
 """Header's size, start and end in mm, and the boundaries' number and offset. ILM and BM lead."""
 GRID_CENTRE = struct.Struct("<28x2d")
-DAY_ZERO = date(1899, 12, 30)
-MAX_DAYS = 100_000
 
 
 def list_scans(path: Path) -> list[ScanHeader]:
     with open_file(path) as stream:
         file = _header(stream)
-    patient = Patient(padded_text(file["patient_id"]), birth_date=_day(file["born"]))
+    patient = Patient(padded_text(file["patient_id"]), birth_date=day_of(file["born"]))
     eye = Eye.__members__.get(padded_text(file["eye"]))
-    details = Details(patient if patient.label else None, _day(file["visited"]), eye)
+    details = Details(patient if patient.label else None, day_of(file["visited"]), eye)
     return [ScanHeader(path, 0, SPECTRALIS, details)]
 
 
@@ -72,7 +69,3 @@ def read_scan(header: ScanHeader, _form: MapForm) -> Scan:
 def _header(stream: BinaryIO) -> np.void:
     header: np.void = np.frombuffer(stream.read(HEADER.itemsize), HEADER, 1)[0]
     return header
-
-
-def _day(days: float) -> date | None:
-    return DAY_ZERO + timedelta(float(days)) if 1 <= days < MAX_DAYS else None

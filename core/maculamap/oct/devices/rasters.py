@@ -1,6 +1,7 @@
 """Lay a raster of B-scans onto a square map, upright as in a photo."""
 
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 import cv2
 import numpy as np
@@ -8,11 +9,12 @@ import numpy as np
 from maculamap.arrays import Array
 from maculamap.errors import MapError
 from maculamap.geometry.grid import Grid
-from maculamap.geometry.shapes import MIDDLE
+from maculamap.geometry.shapes import MIDDLE, Place
 from maculamap.oct.gaps import from_weighted, to_weighted
 from maculamap.oct.maps import MAX_MAP_PX, SCAN_LIMITS_MM, OctMap
 from maculamap.oct.numbers import MAX_SIDE, MAX_UM, USUAL_UM
 from maculamap.oct.scans import ScanHeader
+from maculamap.tables.dates import DAY_ZERO
 
 MIN_BSCANS = 7
 MAX_SPACING_MM = 0.5
@@ -26,6 +28,14 @@ NO_BOUNDARIES = (
     "The file holds no layer boundaries; open the scan's thickness map on the device, "
     "and export it again."
 )
+NOT_THE_MACULA = "This is a scan of the optic disc or the front of the eye; use the macular scan."
+OPENING = (
+    "The scan has a round gap where the fovea should be, as a scan of the optic disc has; "
+    "use the macular scan, or correct its boundaries on the device."
+)
+MIN_OPENING_MM, MAX_OPENING_OFFSET_MM, MAX_OPENING_UM = 1.2, 1.5, 50
+"""A small disc's width, which few macular holes reach; how far off centre; and how thin it is."""
+DAY_LIMIT = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +56,18 @@ def even_raster(
     downs = (np.arange(len(thickness_um)) + 0.5) / len(thickness_um) * height_mm
     starts = np.column_stack([np.zeros_like(downs), downs])
     return Raster(thickness_um, starts, np.add(starts, (width_mm, 0)), fovea_mm)
+
+
+def are_parallel(starts: Array, ends: Array) -> bool:
+    """Whether these B-scans are enough for a volume, and alike in direction and length."""
+    if len(lines := ends - starts) < MIN_BSCANS:
+        return False
+    return bool(np.abs(lines - lines[0]).max() < MAX_SKEW * np.hypot(*lines[0]))
+
+
+def day_of(days: float) -> date | None:
+    """A date as Heidelberg's files write it: a count of days, which is zero where unknown."""
+    return DAY_ZERO + timedelta(float(days)) if 1 <= days < DAY_LIMIT else None
 
 
 def between(inner_px: Array, outer_px: Array, um_per_px: float) -> Array:
@@ -74,10 +96,26 @@ def to_map(raster: Raster, header: ScanHeader, source: str) -> OctMap:
     if raster.fovea_mm is not None:
         across, down = (raster.fovea_mm - middle_mm) / field_mm + 0.5
         fovea = (float(across), float(down)) if 0 < across < 1 and 0 < down < 1 else MIDDLE
+    if _has_opening(thickness_um, grid, fovea):
+        raise MapError(OPENING)
     centring = "its middle taken as the fovea" if fovea is MIDDLE else "fovea as stated"
     description = f"{source}, {field_mm:.1f} mm wide, {centring}"
     eye = header.details.eye
     return OctMap(thickness_um, description, grid.field_mm, eye, fovea, device=header.device)
+
+
+def _has_opening(thickness_um: Array, grid: Grid, fovea: Place) -> bool:
+    """Whether the retina is missing in a disc's width near the fovea, and only around there.
+
+    Not every format says what was scanned, but the outer boundary ends at the disc's edge.
+    """
+    is_gap = ~(thickness_um > MAX_OPENING_UM)
+    depths_mm = grid.mm_per_px * cv2.distanceTransform(is_gap.astype(np.uint8), cv2.DIST_L2, 5)
+    across, down = (grid.steps_mm - (place - 0.5) * grid.field_mm for place in fovea)
+    is_near = np.hypot(*np.meshgrid(across, down)) < MAX_OPENING_OFFSET_MM
+    labels: Array = cv2.connectedComponents(is_gap.astype(np.uint8))[1]
+    is_enclosed = ~np.isin(labels, np.r_[labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    return bool((is_near & is_enclosed & (2 * depths_mm >= MIN_OPENING_MM)).any())
 
 
 def _normal(along: Array) -> Array:
@@ -86,11 +124,9 @@ def _normal(along: Array) -> Array:
 
 def _axes(raster: Raster) -> tuple[Array, Array]:
     """The first B-scan from its start to its end, and each one's distance to its side."""
-    if len(raster.starts_mm) < MIN_BSCANS:
+    if not are_parallel(raster.starts_mm, raster.ends_mm):
         raise MapError(NOT_A_VOLUME)
     lines = raster.ends_mm - raster.starts_mm
-    if not np.abs(lines - lines[0]).max() < MAX_SKEW * np.hypot(*lines[0]):
-        raise MapError(NOT_A_VOLUME)
     offsets_mm = (raster.starts_mm - raster.starts_mm[0]) @ _normal(lines[0])
     gaps_mm = np.diff(np.sort(offsets_mm))
     if not gaps_mm.min() > 0:

@@ -13,9 +13,8 @@ from maculamap.oct.reports import cirrus_sheet
 from maculamap.oct.reports.cirrus_sheet import Sheet, find_sheet
 from maculamap.oct.reports.cirrus_text import CirrusText, CubeFigures
 from maculamap.oct.reports.cross import without_cross
-from maculamap.oct.reports.documents import Document
-from maculamap.oct.reports.pdf import Pdf, Phrase, Region, laid_out
-from maculamap.oct.scans import CIRRUS, PrintedFigures, Scan, ScanHeader
+from maculamap.oct.reports.documents import Document, Pdf, Phrase, Region, laid_out
+from maculamap.oct.scans import CIRRUS, Scan, ScanHeader
 from maculamap.oct.translucent import likeliest_opacity, read_translucent
 from maculamap.thickness.colours import ColourScale
 from maculamap.thickness.etdrs import Sector, sector_means
@@ -89,9 +88,8 @@ def read_scan(header: ScanHeader, document: Document) -> Scan:
     sectors_um = sheet.sectors_um(fovea) | {Sector.CENTRE: figures.centre_um}
     eye = header.details.eye
     oct_map = OctMap(thickness_um, description, field_mm, eye, fovea, None, CIRRUS, sectors_um)
-    printed = PrintedFigures(sectors_um, figures.average_um, text.signal_strength)
-    _check_agrees(oct_map, printed)
-    return Scan(header, oct_map, printed)
+    _check_agrees(oct_map, figures.average_um)
+    return Scan(header, oct_map)
 
 
 def _between_eyes(phrases: list[Phrase]) -> Region | None:
@@ -126,19 +124,18 @@ def _thickness(sheet: Sheet, square: Region, opacity: float | None) -> Array:
     return filled(read_translucent(rgb, SCALE, opacity, covered, FAINT_CHROMA))
 
 
-def _check_agrees(oct_map: OctMap, printed: PrintedFigures) -> None:
-    """Where the map reaches the top of its scale, the printed figure may be the higher."""
+def _check_agrees(oct_map: OctMap, printed_average_um: float) -> None:
+    """Refuse a map that is far from a printed figure, unless it lies at the top of its scale."""
     thickness_um, grid = oct_map.thickness_um, oct_map.etdrs_grid
     means_um = sector_means(thickness_um, grid)
     saturated = sector_means((thickness_um > SATURATED_UM).astype(np.float32), grid)
     average_um = np.nanmean(thickness_um) if np.isfinite(thickness_um).any() else 0
     checks = [
         (sector.name_in(oct_map.eye), means_um[sector], printed_um, saturated[sector])
-        for sector, printed_um in printed.sectors_um.items()
+        for sector, printed_um in oct_map.printed_um.items()
     ]
-    if printed.average_um:
-        share = float(np.mean(thickness_um > SATURATED_UM))
-        checks.append(("average", float(average_um), printed.average_um, share))
+    share = float(np.mean(thickness_um > SATURATED_UM))
+    checks.append(("average", float(average_um), printed_average_um, share))
     for name, read_um, printed_um, share in checks:
         limit_um = MAX_CENTRE_ERROR_UM if name == Sector.CENTRE else MAX_RING_ERROR_UM
         is_too_thin = read_um < printed_um - limit_um and share < MIN_SATURATED_SHARE

@@ -13,9 +13,9 @@ import numpy as np
 
 from maculamap.arrays import Array, brightest, darkest
 from maculamap.geometry.shapes import Place
+from maculamap.oct.reports.documents import Region
 from maculamap.oct.reports.glyphs import EM_PX, Typeface, read_line
 from maculamap.oct.reports.page import Page
-from maculamap.oct.reports.pdf import Region
 from maculamap.thickness.etdrs import Sector
 
 BANNER, BANNER_RGB = Region(90, 299.5, 293, 312.5), np.array([100, 149, 237])

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import Array, blur
-from maculamap.oct.reports.pdf import Pdf, Region
+from maculamap.oct.reports.documents import Pdf, Region
 
 EM_PX = 24
 """The size of type at which lines are read."""

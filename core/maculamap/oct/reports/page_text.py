@@ -8,12 +8,11 @@ from pathlib import Path
 from maculamap.geometry.laterality import Eye
 from maculamap.oct.scans import ScanHeader
 from maculamap.photos.details import Details, Patient
-from maculamap.photos.header_values import calendar_date
+from maculamap.tables.dates import DAY_FIRST, MONTH_FIRST, date_readings
 
 ID, NAME, SEX = "(?:Patient )?ID", "(?:Patient Name|Patient|Name)", "(?:Gender|Sex)"
 BORN, TAKEN = "(?:DOB|Date of Birth)", r"(?:(?:Exam|Capture|Scan) Date|Exam\.)"
-DATE = re.compile(r"(\d{1,4})([/.-]) ?(\d\d?|[a-z]{3})\2 ?(\d{4}|\d\d?)\b")
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+DATE_WITH_YEAR = re.compile(r"\d{4}([/.-] ?\d\d?){2}\b|\d\d?[/.-] ?(\d\d?|[a-z]{3})[/.-] ?\d{4}\b")
 SEXES = {"Female": "F", "F": "F", "Male": "M", "M": "M"}
 
 
@@ -66,16 +65,8 @@ class PageText:
 
     def _readings(self, label: str) -> tuple[date | None, date | None]:
         """A date as read with the month first, and with the day first."""
-        if not (found := DATE.match(self.value(label).lower())):
+        if not (found := DATE_WITH_YEAR.match(self.value(label).lower())):
             return None, None
-        first, mark, second, third = found.groups()
-        if second in MONTHS:
-            named = calendar_date(int(third), MONTHS.index(second) + 1, int(first))
-            return (named, named) if len(third) == 4 else (None, None)
-        if not second.isdigit() or 4 not in (len(first), len(third)):
-            return None, None
-        if len(first) == 4:
-            return (calendar_date(int(first), int(second), int(third)),) * 2
-        day_first = calendar_date(int(third), int(second), int(first))
-        month_first = calendar_date(int(third), int(first), int(second))
-        return None if mark == "." else month_first, day_first
+        readings = date_readings(found[0])
+        is_dotted = bool(re.match(r"\d\d?\. ?\d", found[0]))  # No country puts the month first so.
+        return None if is_dotted else readings.get(MONTH_FIRST), readings.get(DAY_FIRST)

@@ -6,11 +6,10 @@ from pathlib import Path
 from maculamap.errors import MapError, UnknownPageError
 from maculamap.oct.form import MapForm
 from maculamap.oct.reports import cirrus
-from maculamap.oct.reports.documents import Document, Picture, open_document
+from maculamap.oct.reports.documents import TOO_HEAVY, Document, Picture, laid_out, open_document
 from maculamap.oct.reports.layouts import saved_layouts
 from maculamap.oct.reports.page_text import PageText
-from maculamap.oct.reports.pdf import laid_out
-from maculamap.oct.scans import Scan, ScanHeader
+from maculamap.oct.scans import OF_THE_DISC, Scan, ScanHeader, names_the_disc
 from maculamap.photos.details import Details
 from maculamap.photos.reading import read_details
 
@@ -31,10 +30,13 @@ def list_scans(path: Path, form: MapForm) -> list[ScanHeader]:
     for index in range(len(document)):
         try:
             header = cirrus.read_header(path, document, index)
+            header = header or _marked_header(path, document, index, form)
         except MapError as error:
+            if error.id == TOO_HEAVY:
+                raise
             refusal = refusal or error
             continue
-        if header := header or _marked_header(path, document, index, form):
+        if header:
             headers.append(_completed(header, read_details(path)))
     if not headers and (refusal or not is_picture):
         raise refusal or UnknownPageError(UNKNOWN_PAGE)
@@ -58,6 +60,8 @@ def _marked_header(path: Path, document: Document, index: int, form: MapForm) ->
         for layout in layouts:
             if layout.fits(page):
                 text = PageText(laid_out(document.phrases(index)))
+                if names_the_disc(text.text):
+                    raise MapError(OF_THE_DISC)
                 header = text.header(path, index, layout.device, text.only_eye)
                 return replace(header, is_marked=True)
     return None

@@ -1,50 +1,56 @@
-"""Find fovea and disc with a small network: in a view of the whole field, then in closer ones."""
+"""Find the fovea and the optic disc with a small network.
+
+A search looks at a wide view of the photo, and then at a close view of the landmarks that it saw
+there. While the finder is in doubt it searches again, nearer the middle of the field, and averages
+the results. A last view of the fovea alone refines its place.
+
+Every weight changes smoothly with the network's output, so that a slight change to a photo moves
+its landmarks slightly. Thresholds only decide whether the result is accepted.
+"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array
-from maculamap.bundles.runners import Network, Tensors, mirror, run_both
+from maculamap.arrays import Array, blur
+from maculamap.bundles.runners import Network, Tensors, mirror
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.anatomy import Landmarks
 from maculamap.photos.photo import Patch, Photo
 
 VIEW_PX = 128
-CLOSE_VIEW_DISTANCES = 2.2
-FOVEAL_VIEW_DISTANCES = 1.25
+CLOSE_VIEW_DISTANCES, FOVEAL_VIEW_DISTANCES = 2.2, 1.25
 """The sides of the closer views, in disc-fovea distances."""
-WIDE_FIELD_ZOOMS = (0.5, 0.3)
-"""Shares of the field to search next: a wide-field photo's landmarks are too small in the whole."""
-PEAK_RADIUS_CELLS = 3
-SPREAD_RADIUS_CELLS = 7
-"""A position and its spread are taken from the odds this far around the peak."""
-SNAP_STEPS = 512
-BEYOND_DOUBT = 0.99
-SURE = 0.9
-PLAUSIBLE, PLAUSIBLE_IF_ZOOMED = 0.5, 0.7
-MAX_CLOSE_VIEWS = 3
-WORTH_FOLLOWING = 0.5
-"""A close view in which neither landmark is this likely is the last."""
-SETTLED = 0.08
-"""A close view that moves the view by less than this share of its side is the last."""
+SEARCH_ZOOMS = (1, 0.75, 0.55, 0.4, 0.3)
+"""The share of the field that each search starts from. The last ones suit wide-field photos."""
+PEAK_RADIUS_CELLS, SPREAD_RADIUS_CELLS = 3, 7
+"""A landmark's chance and its spread are taken from the heatmap this far around it."""
+SNAP_STEPS = 2048
+SEARCH_CHANCES = (0.85, 0.97)
+"""As a search's chance rises through this range, the later searches lose their weight."""
+MIRROR_CHANCES, MIRROR_LEANS = (0.94, 0.98), (0, 0.05)
+"""The mirror image loses its weight likewise, in a view that is clearly brighter on one side."""
+SURE, PLAUSIBLE, PLAUSIBLE_IF_ZOOMED = 0.9, 0.5, 0.7
+AGREEMENT_MM = (1.5, 3.0)
+"""Two searches agree fully within the first distance, and not at all beyond the second."""
 MIN_SIDEWAYS_DEGREES = 50
 MAX_EXACT_SPREAD_MM = 0.3
 LOG_ODDS_PER_DEGREE, MAX_TELLING_DIP_DEGREES = 0.5, 10
-"""What the fovea's dip says for an upright photo. A larger dip means a tilted head."""
+"""How much the fovea's dip speaks for an upright photo. A larger dip means a tilted head."""
 
 
 @dataclass(frozen=True)
 class Peak:
-    """Where the network puts one landmark in one view."""
+    """Where the network puts one landmark."""
 
     point: Point
     chance: float
-    """That the landmark lies within about 1 mm of the point, in a close view."""
+    """The probability that the landmark lies within about 1 mm of the point."""
     presence: float
-    """The chance that it is in the view at all."""
+    """The probability that it is in the view at all."""
     spread_px: float
     """The standard deviation of its place, along each axis."""
 
@@ -80,7 +86,7 @@ class LandmarkPrediction:
 
     @property
     def is_upside_down(self) -> bool:
-        """By the network and the fovea's dip together, since each errs in other eyes."""
+        """Judged by the network and the fovea's dip together, since they err in different eyes."""
         dip = np.clip(self.landmarks.dip_degrees, -MAX_TELLING_DIP_DEGREES, MAX_TELLING_DIP_DEGREES)
         return bool(self.upside_down_log_odds > LOG_ODDS_PER_DEGREE * dip)
 
@@ -90,20 +96,24 @@ class LandmarkPrediction:
 
 
 def find_landmarks(photo: Photo, network: Network) -> LandmarkPrediction:
-    """The most convincing fovea and disc. Check `is_plausible` before relying on them."""
-    field = photo.field_square
-    best = _refine(photo, field, network)
-    for zoom in WIDE_FIELD_ZOOMS:
-        # Enlarged, the cup of a lone disc would pass for a disc with a macula beside it.
-        if best.chance >= SURE or best.shows_disc_alone:
+    """The fovea and the disc, in the photo's pixels. Check `is_plausible` before using them."""
+    field, searches, weights, doubt = photo.field_square, [], [], 1.0
+    for zoom in SEARCH_ZOOMS:
+        search = _search(photo, Square(field.centre, field.size_px * zoom), network)
+        searches.append(search)
+        weights.append(doubt * search.chance**6 + 1e-12)
+        doubt *= _fading(search.chance, SEARCH_CHANCES)
+        if not doubt:
             break
-        zoomed = _refine(photo, Square(field.centre, field.size_px * zoom), network)
-        if zoomed.chance > max(best.chance, PLAUSIBLE_IF_ZOOMED):
-            best = zoomed
-    if not best.is_plausible:
-        return best
-    foveal = _predict(photo, foveal_view(best.landmarks), network)
-    return replace(best, fovea=_combined(best.fovea, foveal.fovea))
+    whole, found = searches[0], _consensus(searches, np.array(weights))
+    # Enlarged, any bright spot may pass for a disc, and the cup of a lone disc often does.
+    if not whole.is_plausible:
+        needed = SURE if whole.shows_disc_alone else PLAUSIBLE_IF_ZOOMED
+        found = found if found.chance >= needed else whole
+    if not found.is_plausible:
+        return found
+    foveal = _predict(photo, foveal_view(found.landmarks), network)
+    return replace(found, fovea=_refined(found.fovea, foveal.fovea))
 
 
 def close_view(landmarks: Landmarks) -> Square:
@@ -124,57 +134,29 @@ def network_input(patch: Patch) -> Array:
     return cv2.copyTo(cv2.LUT(patch.rgb, table), mask)
 
 
-def _refine(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
-    # The first view only aims the second, so it needs less certainty.
-    prediction = _predict_quickly(photo, view, network, SURE)
-    for _ in range(MAX_CLOSE_VIEWS):
-        if prediction.landmarks.distance_px < view.size_px / 16 or prediction.shows_disc_alone:
-            return replace(prediction, fovea=replace(prediction.fovea, chance=0.0))
-        view = close_view(prediction.landmarks)
-        prediction = _predict_quickly(photo, view, network, BEYOND_DOUBT)
-        next_view = close_view(prediction.landmarks)
-        moved_px = np.abs(np.subtract(view.corner, next_view.corner)).max()
-        is_lost = max(prediction.fovea.chance, prediction.disc.chance) < WORTH_FOLLOWING
-        if is_lost or moved_px < SETTLED * view.size_px:
-            break
-    return prediction
+def _search(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
+    """Look at a wide view, and then closely at the landmarks that it shows."""
+    rough = _predict(photo, view, network)
+    if rough.landmarks.distance_px < view.size_px / 16 or rough.shows_disc_alone:
+        return replace(rough, fovea=replace(rough.fovea, chance=0.0))
+    return _predict(photo, close_view(rough.landmarks), network)
 
 
 def _predict(photo: Photo, view: Square, network: Network) -> LandmarkPrediction:
-    seen = network_input(photo.patch(view, VIEW_PX))
-    # Averaging with the mirror image makes a mirrored photo give mirrored landmarks.
-    return _decode(_mean(*run_both(network, {"image": seen}, mirror({"image": seen}))), view)
-
-
-def _predict_quickly(
-    photo: Photo, view: Square, network: Network, enough: float
-) -> LandmarkPrediction:
-    """A prediction at half the cost, which asks the mirror image only below `enough` chance."""
+    """One view, averaged with its mirror image unless the network is sure of both landmarks."""
     # A search that goes astray asks for tiny views, which are not worth a second decode.
     seen = network_input(photo.patch(view, VIEW_PX, finest=photo.overview_reduction))
-    # The brighter side goes to the right, so that a mirrored photo gets the same first answer.
+    # The brighter side goes to the right, so that a mirrored photo gives mirrored landmarks.
     brightness = np.square(np.maximum(seen[..., 1], 0)).sum(axis=0)
-    first, second = (
-        (dict, mirror) if brightness @ np.linspace(-1, 1, VIEW_PX) > 0 else (mirror, dict)
-    )
+    lean = brightness @ np.linspace(-1, 1, VIEW_PX) / (brightness.sum() + 1e-6)
+    first, second = (dict, mirror) if lean > 0 else (mirror, dict)
     logits = first(network(first({"image": seen})))
     prediction = _decode(logits, view)
-    if prediction.chance >= enough:
+    doubt = max(_fading(prediction.chance, MIRROR_CHANCES), _fading(abs(lean), MIRROR_LEANS))
+    if not doubt:
         return prediction
-    return _decode(_mean(logits, second(network(second({"image": seen})))), view)
-
-
-def _mean(one: Tensors, other: Tensors) -> Tensors:
-    return {name: (one[name] + other[name]) / 2 for name in one}
-
-
-def _combined(close: Peak, foveal: Peak) -> Peak:
-    """The fovea from both views. The closer one sees finer vessels, and the other sees the disc."""
-    # Their errors go together, so the sharper one gets more than its inverse variance.
-    weights = np.array([close.spread_px, foveal.spread_px]) ** -8.0 * [1, foveal.presence]
-    shares = [_snapped(share) for share in weights / weights.sum()]
-    point = Point(*np.average([close.point, foveal.point], axis=0, weights=shares).tolist())
-    return replace(close, point=point, spread_px=min(close.spread_px, foveal.spread_px))
+    other = second(network(second({"image": seen})))
+    return _decode({key: (logits[key] + doubt * other[key]) / (1 + doubt) for key in logits}, view)
 
 
 def _decode(logits: Tensors, view: Square) -> LandmarkPrediction:
@@ -186,24 +168,62 @@ def _decode(logits: Tensors, view: Square) -> LandmarkPrediction:
 
 
 def _peak(logits: Array, view: Square) -> Peak:
-    """The heaviest spot of a map of logits. A logit of 0 stands for "not in this view"."""
-    top = float(logits.max())
+    """The soft-argmax of a square heatmap. A logit of 0 stands for "not in this view"."""
+    top, cells = float(logits.max()), len(logits)
     odds = np.exp(np.maximum(logits.astype(np.float64) - top, -60))
     chances = odds / (odds.sum() + np.exp(min(-top, 60)))
-    cells = len(logits)
-    row, column = divmod(int(cv2.blur(odds, (3, 3)).argmax()), cells)
+    # Weighting each cell by its neighbourhood keeps faint, distant rivals from pulling the point.
+    spot = cv2.moments(odds * blur(odds, 2) ** 0.25)
+    column, row = spot["m10"] / spot["m00"], spot["m01"] / spot["m00"]
     steps = np.arange(cells)
-    squared_distances = (steps[:, None] - row) ** 2 + (steps - column) ** 2
-    around = squared_distances <= SPREAD_RADIUS_CELLS**2
-    spot = cv2.moments(odds * around)
-    across, down = ((spot[axis] / spot["m00"] + 0.5) / cells for axis in ("m10", "m01"))
-    spread_cells = math.sqrt((spot["mu20"] + spot["mu02"]) / (2 * spot["m00"]) + 1 / 12)
+    distances = np.hypot(steps[:, None] - row, steps - column)
+    around = cv2.moments(odds * np.clip(SPREAD_RADIUS_CELLS + 0.5 - distances, 1e-9, 1))
+    spread_cells = math.sqrt((around["mu20"] + around["mu02"]) / (2 * around["m00"]) + 1 / 12)
     return Peak(
-        point=view.point_at(_snapped(across), _snapped(down)),
-        chance=float(chances[squared_distances <= PEAK_RADIUS_CELLS**2].sum()),
+        point=view.point_at(_snapped((column + 0.5) / cells), _snapped((row + 0.5) / cells)),
+        chance=float((chances * np.clip(PEAK_RADIUS_CELLS + 0.5 - distances, 0, 1)).sum()),
         presence=float(chances.sum()),
         spread_px=spread_cells * view.size_px / cells,
     )
+
+
+def _consensus(searches: Sequence[LandmarkPrediction], weights: Array) -> LandmarkPrediction:
+    """The weighted mean of some searches, in which those that the rest contradict count little."""
+    places = np.array([[search.fovea.point, search.disc.point] for search in searches])
+    px_per_mm = np.average([search.landmarks.px_per_mm for search in searches], 0, weights) + 1e-6
+
+    def agreement(place: Array) -> Array:
+        apart_mm = np.linalg.norm(places - place, axis=-1).max(axis=-1) / px_per_mm
+        return np.asarray(np.interp(apart_mm, AGREEMENT_MM, (1, 0)))
+
+    weights = weights * (agreement(places[:, None]) @ weights) ** 2
+    shares = np.array([_snapped(share) for share in weights / weights.sum()])
+    mean_place = np.average(places, 0, shares)
+    # Halfway between two rival answers lies neither of them.
+    support = np.average(agreement(mean_place), 0, shares)
+
+    def mean_peak(peaks: Sequence[Peak], point: Array) -> Peak:
+        measures = [(peak.chance * support, peak.presence, peak.spread_px) for peak in peaks]
+        return Peak(Point(*point.tolist()), *np.average(measures, 0, shares).tolist())
+
+    return LandmarkPrediction(
+        mean_peak([search.fovea for search in searches], mean_place[0]),
+        mean_peak([search.disc for search in searches], mean_place[1]),
+        float(np.average([search.upside_down_log_odds for search in searches], 0, shares)),
+    )
+
+
+def _refined(close: Peak, foveal: Peak) -> Peak:
+    """The fovea from both views, each weighted by the inverse of its variance."""
+    weights = np.array([close.spread_px, foveal.spread_px]) ** -2.0 * [1, foveal.presence]
+    shares = [_snapped(share) for share in weights / weights.sum()]
+    point = Point(*np.average([close.point, foveal.point], axis=0, weights=shares).tolist())
+    return replace(close, point=point, spread_px=min(close.spread_px, foveal.spread_px))
+
+
+def _fading(value: float, limits: tuple[float, float]) -> float:
+    """A weight that falls evenly from 1 at the lower limit to 0 at the upper one."""
+    return _snapped(float(np.interp(value, limits, (1, 0))))
 
 
 def _snapped(share: float) -> float:

@@ -34,7 +34,7 @@ def to_uint8(values: Array) -> Array:
 
 
 def blur(values: Array, sigma_px: float) -> Array:
-    """Gaussian blur of a picture or a map."""
+    """Gaussian blur of a picture or a map, reflected at its borders."""
     return cv2.GaussianBlur(values, (0, 0), sigma_px, borderType=cv2.BORDER_REFLECT)
 
 

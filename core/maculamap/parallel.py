@@ -17,7 +17,7 @@ AHEAD = 4
 def in_order(
     job: Callable[[Given], Result], inputs: Iterable[Given], threads: int
 ) -> Generator[Result, None, None]:
-    """Map a job over inputs on threads, a few ahead.
+    """Map a job over inputs on threads, prefetching a few results. They come in order.
 
     An executor's own `map` would start every job at once, and keep all their results.
     """

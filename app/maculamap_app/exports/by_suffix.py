@@ -19,9 +19,11 @@ FORMAT_OF_SUFFIX = {Path(f"_{one.suffixes[0]}").suffix: one for one in FORMATS.v
 def export(
     result: Estimate | Evaluation, path: str | os.PathLike[str], *, anonymous: bool = False
 ) -> list[Path]:
-    """Write a result as `path`, and give the files. DICOM has two, with that name's stem.
+    """Write a result to a file, and return the paths written. DICOM gives two, with one stem.
 
-    No file is ever replaced: one that exists raises FileExistsError.
+    The suffix of `path` chooses the format: .pdf, .png, .dcm, .csv, .npz, .stl or .glb for an
+    estimate, and .pdf or .csv for an evaluation. `anonymous` leaves out the patient's details.
+    Raises MaculaMapError for any other suffix, and FileExistsError rather than replace a file.
     """
     path = Path(path)
     if isinstance(result, Evaluation):

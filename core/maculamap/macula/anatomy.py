@@ -14,6 +14,8 @@ MAX_TILT_DEGREES = 40
 
 @dataclass(frozen=True)
 class Landmarks:
+    """The centres of the fovea and the optic disc, in a photo's pixels."""
+
     fovea: Point
     disc: Point
 

@@ -7,19 +7,20 @@ from maculamap.bundles.runners import Network
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.anatomy import Landmarks
-from maculamap.macula.finder import LandmarkPrediction, find_landmarks
+from maculamap.macula.editing import judge_editing
+from maculamap.macula.finder import PLAUSIBLE, SURE, LandmarkPrediction, find_landmarks
 from maculamap.macula.findings import Finding, FindingId, Severity, first_refusal, refusal
 from maculamap.macula.measures import QUALITY_PX, measure_quality
-from maculamap.macula.quality import judge_crop, judge_editing, judge_photo
+from maculamap.macula.quality import judge_crop, judge_photo
 from maculamap.macula.turns import Turn
 from maculamap.photos.photo import Photo
 
-LIKELY_DISC, SURE_DISC = 0.5, 0.9
 EDGE_MM = 0.3
 """A fovea this near the photo's edge may as well lie beyond it."""
 NO_TRACE = 0.2
+"""A picture in which neither landmark has this chance is taken for no fundus."""
 USUAL_CROP_SHARE = 0.52
-"""How much of a 45° photo 7 mm is."""
+"""The share of a 45° photo's width that 7 mm takes."""
 
 NO_MACULA = refusal(
     FindingId.NO_MACULA,
@@ -51,12 +52,12 @@ class Detection:
     """The landmarks that were found in a photo. One is None where the finder was unsure of it."""
 
     photo: Photo
-    """After its turn. Every position is in this photo's pixels."""
+    """The turned photo. Every position is in its pixels."""
     turn: Turn = Turn.NONE
     fovea: Point | None = None
     disc: Point | None = None
     fault: Finding | None = None
-    """The refusal that rules out the picture as a whole, so that marking a fovea is no remedy."""
+    """A refusal of the whole picture, which marking the fovea does not lift."""
     why_no_fovea: Finding | None = None
     cautions: tuple[Finding, ...] = ()
     """The warnings that hold wherever the crop is put."""
@@ -84,16 +85,16 @@ def detect_landmarks(source: Photo, finder: Network, turn: Turn = Turn.NONE) -> 
     """Turn a photo, and find its landmarks and faults."""
     photo = turn.apply(source)
     prediction = find_landmarks(photo, finder)
-    # Gravel has no shading either, so an edit is named only in what shows an optic disc,
-    # or where the finder was blinded because a filter's harsh edges were taken for writing.
-    is_judged = prediction.disc.chance >= LIKELY_DISC or photo.has_writing
+    # Other pictures lack shading too, so edits are looked for only where a disc was found, or
+    # where none could be, because a filter's harsh edges were blanked as writing.
+    is_judged = prediction.disc.chance >= PLAUSIBLE or photo.has_writing
     edits = judge_editing(photo) if is_judged else []
     fault = first_refusal(edits) or judge_photo(photo) or _sideways(photo, prediction, finder, turn)
     cautions = [] if fault else edits
     found, is_disc_alone = prediction.landmarks, _is_disc_alone(photo, prediction)
     if is_disc_alone or not prediction.is_plausible:
         why = fault or (DISC_ALONE if is_disc_alone else _why_unsure(photo, prediction, edits))
-        is_sure = prediction.disc.chance >= SURE_DISC and not prediction.is_sideways
+        is_sure = prediction.disc.chance >= SURE and not prediction.is_sideways
         disc = found.disc if is_sure else None
         return Detection(photo, turn, None, disc, fault, why, tuple(cautions))
     if prediction.is_upside_down:
@@ -131,7 +132,7 @@ def _is_disc_alone(photo: Photo, prediction: LandmarkPrediction) -> bool:
 
 
 def _why_unsure(photo: Photo, prediction: LandmarkPrediction, edits: list[Finding]) -> Finding:
-    """Name the cause where the picture shows one."""
+    """The most specific refusal for a photo whose landmarks were not found."""
     if cause := _refusal_of(photo, guessed_crop(photo), sees_fovea=False):
         return cause
     if max(prediction.fovea.chance, prediction.disc.chance) < NO_TRACE:

@@ -1,33 +1,69 @@
 """Notice pictures that were edited after they were taken: stretched, filtered, or joined."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from maculamap.arrays import Array, blur
+from maculamap.macula.findings import Finding, FindingId, Severity, refusal
 from maculamap.photos.field import lit_pixels
 from maculamap.photos.photo import Photo
 
 MIN_OUTLINE_SHARE = 0.2
-"""Of the aperture's outline, which must be curved for its shape to be judged."""
+"""This much of an aperture's outline must be curved for its shape to be judged."""
 OUTLINE_TOLERANCE = 0.012
-"""How far most of an aperture's outline lies from its ellipse at most, as a share of its radius."""
+"""How far an outline may stray from its fitted ellipse, as a share of the radius."""
 FITTED_SHARE = 0.8
-"""The rest of an outline may be a notch, an eyelid or a shadow."""
+"""The ellipse is fitted to this much of the outline. The rest may be a notch or an eyelid."""
 MAX_EYE_SIZE = 0.62
-"""Of one of two eyes, as a share of the picture's length."""
+"""The diameter of either of two eyes, as a share of the picture's length."""
 MIN_PAIR_ASPECT = 1.35
-"""Of the one outline around two eyes that touch."""
+"""Length over width of the outline around two eyes that touch."""
 MAX_WAIST = 0.65
-"""Of the gap between two eyes, as a share of the smaller one's width."""
+"""The lit height where two eyes meet, as a share of the smaller eye's height."""
 MIN_EYE_FILL = 0.7
 """A circle fills 0.79 of its box."""
 MAX_EYE_ASPECT = 1.5
 MIN_EYE_SHARE = 0.5
-"""Of the smaller eye's size in the larger's."""
+"""The smaller eye's diameter over the larger's."""
 INTERIOR = 0.8
 """The share of the field's width that is clear of its rim, where a filter leaves a halo."""
+MAX_STRETCH = 1.15
+MIN_SHADING, MIN_SHADING_IF_GREY = 0.6, 1.0
+"""Limits of `_shading_ratio`. The usual filter also centres every channel on mid-grey."""
+MID_GREY, MID_GREY_TOLERANCE = 128, 16
+MIN_UNWRITTEN_SHARE = 0.3
+
+BOTH_EYES = refusal(
+    FindingId.BOTH_EYES, "The picture holds two photos, as of both eyes; export each by itself."
+)
+HIGH_PASS = Finding(
+    FindingId.HIGH_PASS,
+    "The picture looks high-pass filtered: it lacks a fundus photo's shading. Use the original.",
+    Severity.GRAVE,
+)
+STRETCHED = Finding(
+    FindingId.STRETCHED,
+    "The photo is stretched: its round field has become an oval, so distances are wrong one way.",
+    Severity.GRAVE,
+)
+
+
+def judge_editing(photo: Photo) -> list[Finding]:
+    """A finding for each edit that the picture shows."""
+    if shows_two_eyes(photo):
+        return [BOTH_EYES]
+    field = photo.patch(photo.field_square, 64)
+    is_all_writing = field.inside.mean() < MIN_UNWRITTEN_SHARE and photo.has_writing
+    shading = _shading_ratio(field.rgb, field.inside | is_all_writing)
+    middle = field.rgb[16:-16, 16:-16]
+    is_mid_grey = np.abs(middle.mean(axis=(0, 1)) - MID_GREY).max() <= MID_GREY_TOLERANCE
+    if is_mid_grey and shading < MIN_SHADING_IF_GREY and np.ptp(middle, axis=2).any():
+        return [replace(HIGH_PASS, severity=Severity.REFUSAL)]
+    findings = [HIGH_PASS] if shading < MIN_SHADING and photo.has_aperture else []
+    return [*findings, STRETCHED] if stretch(photo) > MAX_STRETCH else findings
 
 
 def stretch(photo: Photo) -> float:
@@ -53,7 +89,7 @@ def stretch(photo: Photo) -> float:
     return math.sqrt(ellipse[:2].max() / ellipse[:2].min())
 
 
-def shading_ratio(rgb: Array, inside: Array) -> float:
+def _shading_ratio(rgb: Array, inside: Array) -> float:
     """Broad shading over fine detail, in a small square of the whole field.
 
     A high-pass filter takes the shading away, and every camera leaves some.

@@ -9,7 +9,7 @@ from maculamap.macula.turns import Turn
 
 
 class FindingId(StrEnum):
-    """The cause of a finding, which its warning and its refusal share."""
+    """The cause of a finding. A warning and a refusal for one cause have the same ID."""
 
     NOT_A_FUNDUS = auto()
     NOT_IN_COLOUR = auto()
@@ -47,7 +47,7 @@ class Severity(IntEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    """Something that is wrong with a photo or its crop."""
+    """A fault of a photo or its crop: an `id` for programs, and a `message` for people."""
 
     id: FindingId
     message: str

@@ -1,4 +1,4 @@
-"""From a photo to its Macula, with the bundled finder: the path that every caller shares."""
+"""Find a photo's macula with the bundled finder."""
 
 from functools import cache
 
@@ -26,5 +26,8 @@ def detect(photo: Photo, corrections: Corrections | None = None) -> Detection:
 
 
 def find_macula(photo: Photo, corrections: Corrections | None = None) -> Macula:
-    """Raises RefusalError for a photo that cannot be estimated."""
+    """The 7 mm around a photo's fovea, with its eye, scale and warnings.
+
+    Raises RefusalError if the photo cannot be estimated, unless `corrections` place the crop.
+    """
     return place_macula(detect(photo, corrections), corrections or Corrections())

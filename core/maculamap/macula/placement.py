@@ -46,7 +46,11 @@ TURNED_OVER = Finding(
 
 @dataclass(frozen=True)
 class Corrections:
-    """What the user has set by hand. Whatever is None is left to the program."""
+    """What the user has set by hand. Whatever is None is left to the program.
+
+    `crop`, `fovea` and `disc` are in the photo's full-size pixels. `eye` also takes "OD" or "OS",
+    and `turn` 90, 180, 270 or "flip"; any other value raises MaculaMapError.
+    """
 
     crop: Square | None = None
     fovea: Point | None = None
@@ -67,7 +71,7 @@ class Corrections:
         return self.whole or self.crop is not None or self.fovea is not None
 
     def with_turn(self, turn: Turn) -> "Corrections":
-        """These corrections with another turn, less the crop and marks that it would displace."""
+        """These corrections with another turn. The crop and the marks no longer fit, and go."""
         return self if turn is self.turn else Corrections(eye=self.eye, whole=self.whole, turn=turn)
 
 
@@ -76,7 +80,7 @@ class Macula:
     """The square of a photo that is estimated, with its landmarks, eye, scale and quality."""
 
     photo: Photo = field(repr=False)
-    """After its turn."""
+    """The turned photo, in whose pixels `crop`, `fovea` and `disc` are."""
     crop: Square
     patch: Patch
     """The crop at `QUALITY_PX`."""
@@ -105,7 +109,7 @@ class Macula:
 
     @property
     def fovea_place(self) -> tuple[float, float]:
-        """Fractions of the crop's side, from its upper left corner."""
+        """The fovea's place across and down the crop, as fractions of its side."""
         return self.crop.fractions_of(self.fovea or self.crop.centre)
 
     def patch_at(self, size_px: int) -> Patch:
@@ -186,7 +190,7 @@ def _choice(kind: type[Choice], given: object) -> Choice:
 
 
 def _is_whole_fundus(detection: Detection) -> bool:
-    """Such a picture is no 7 mm macula, whatever the user says, and keeps its true scale."""
+    """Whether a picture that the user calls a 7 mm macula is clearly a whole photo."""
     photo, landmarks = detection.photo, detection.landmarks
     if not (photo.has_aperture and landmarks):
         return False
@@ -199,12 +203,12 @@ def _pictured_eye(fovea: Point, disc: Point | None) -> Eye | None:
 
 
 def _still_standing(detection: Detection, corrections: Corrections) -> Iterator[Finding]:
-    """The detection's findings that the corrections do not answer. Overriding is no answer."""
+    """The detection's findings that still apply. A crop placed by hand does not remove them."""
     if corrections.whole and not _is_whole_fundus(detection):
         return
     if detection.why_no_fovea:
         yield detection.why_no_fovea
-    # Marks overrule the landmarks, and with them the verdict on the square that those gave.
+    # A mark replaces a detected landmark, so a refusal of the detected crop no longer applies.
     is_marked = corrections.fovea or corrections.disc
     if corrections.places_the_crop and not is_marked and detection.crop_refusal:
         yield detection.crop_refusal

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from maculamap.macula.editing import shading_ratio, shows_two_eyes, stretch
-from maculamap.macula.findings import Finding, FindingId, Severity, refusal
+from maculamap.macula.findings import Finding, FindingId, refusal
 from maculamap.macula.measures import ImageQuality
 from maculamap.photos.photo import Photo
 
@@ -17,11 +16,6 @@ SINGLE_CHANNEL_SHARE = 0.08
 BUSIEST_RETINA = 9.0
 """No retina is sharper than this, in the unit of `ImageQuality.sharpness`."""
 MAX_DARK_SHARE = 0.22
-MAX_STRETCH = 1.15
-MIN_SHADING, MIN_SHADING_IF_GREY = 0.6, 1.0
-"""Of `shading_ratio`. The usual filter also centres every channel on mid-grey."""
-MID_GREY, MID_GREY_TOLERANCE = 128, 16
-MIN_UNWRITTEN_SHARE = 0.3
 
 NOT_A_FUNDUS = refusal(FindingId.NOT_A_FUNDUS, "This does not look like a fundus photo.")
 NOT_IN_COLOUR = refusal(
@@ -30,19 +24,6 @@ NOT_IN_COLOUR = refusal(
     "and angiography frames cannot be estimated.",
 )
 UNEVEN = Finding(FindingId.DARK, "Much of the macula is dark, from uneven light or from blood.")
-BOTH_EYES = refusal(
-    FindingId.BOTH_EYES, "The picture holds two photos, as of both eyes; export each by itself."
-)
-HIGH_PASS = Finding(
-    FindingId.HIGH_PASS,
-    "The picture looks high-pass filtered: it lacks a fundus photo's shading. Use the original.",
-    Severity.GRAVE,
-)
-STRETCHED = Finding(
-    FindingId.STRETCHED,
-    "The photo is stretched: its round field has become an oval, so distances are wrong one way.",
-    Severity.GRAVE,
-)
 
 
 @dataclass(frozen=True)
@@ -80,7 +61,7 @@ BRIGHTNESS = Limit(
     FindingId.DARK, 42, 26, "The macula is rather dark.", "The photo is too dark at the macula."
 )
 BRIGHTNESS_WITHOUT_FOVEA = replace(BRIGHTNESS, refuse=BRIGHTNESS.warn - 1)
-"""In a dim photo it may be the darkness, and no disease, that hides the fovea."""
+"""Stricter, since in a dim photo darkness may be what hides the fovea."""
 SHADOW = Limit(
     FindingId.SHADOW,
     0.08,
@@ -97,23 +78,8 @@ SHARPNESS = Limit(
 )
 
 
-def judge_editing(photo: Photo) -> list[Finding]:
-    """What was done to a whole photo after it was taken."""
-    if shows_two_eyes(photo):
-        return [BOTH_EYES]
-    field = photo.patch(photo.field_square, 64)
-    is_all_writing = field.inside.mean() < MIN_UNWRITTEN_SHARE and photo.has_writing
-    shading = shading_ratio(field.rgb, field.inside | is_all_writing)
-    middle = field.rgb[16:-16, 16:-16]
-    is_mid_grey = np.abs(middle.mean(axis=(0, 1)) - MID_GREY).max() <= MID_GREY_TOLERANCE
-    if is_mid_grey and shading < MIN_SHADING_IF_GREY and np.ptp(middle, axis=2).any():
-        return [replace(HIGH_PASS, severity=Severity.REFUSAL)]
-    findings = [HIGH_PASS] if shading < MIN_SHADING and photo.has_aperture else []
-    return [*findings, STRETCHED] if stretch(photo) > MAX_STRETCH else findings
-
-
 def judge_photo(photo: Photo) -> Finding | None:
-    """The refusal that rules out the whole picture, wherever the macula may be."""
+    """The refusal of a picture that is black, not in colour or no fundus; otherwise None."""
     patch = photo.patch(photo.field_square, 64)
     if not patch.inside.any() and cv2.mean(patch.rgb)[1] > BLACK_PICTURE_LEVEL:
         return NOT_A_FUNDUS
@@ -132,7 +98,10 @@ def judge_photo(photo: Photo) -> Finding | None:
 
 
 def judge_crop(quality: ImageQuality, size_px: float, *, sees_fovea: bool = True) -> list[Finding]:
-    """What is wrong with a crop, causes before their effects: a dark macula looks blurred, too."""
+    """The warnings and refusals for a crop that is `size_px` wide in its photo.
+
+    Causes come before their effects, since a dark macula also looks blurred.
+    """
     if quality.sharpness > BUSIEST_RETINA:
         return [NOT_A_FUNDUS]
     uneven = UNEVEN if quality.dark_share > MAX_DARK_SHARE else None

@@ -21,7 +21,7 @@ CLAHE_TILES = (8, 8)
 
 
 def enhance(crop: Patch, preprocessing: Preprocessing = "balance+clahe") -> Array:
-    """The 8-bit RGB input of a network, at the crop's size and with blank corners filled."""
+    """A network's input: 8-bit RGB of the crop's own shape, with its blank corners filled."""
     rgb = fill_blanks(crop.rgb, crop.inside)
     if preprocessing == "none":
         return rgb

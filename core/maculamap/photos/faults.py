@@ -6,7 +6,7 @@ from maculamap.errors import PhotoError
 
 
 class Unreadable(StrEnum):
-    """The IDs of the PhotoErrors whose advice depends on what the file was meant to hold."""
+    """The IDs of those PhotoErrors that `reworded` can adapt to a map or a report."""
 
     DAMAGED = "damaged"
     OCT_DATA = "oct_data"

@@ -1,4 +1,4 @@
-"""An upright RGB photo that decodes only as finely as it is looked at."""
+"""An upright RGB photo, decoded lazily and only at the resolutions that are asked for."""
 
 import math
 from collections.abc import Callable
@@ -25,6 +25,7 @@ class Patch:
     """A square of a photo, resampled."""
 
     rgb: Array
+    """8-bit, shaped (size, size, 3)."""
     inside: Array
     """True where the camera saw the eye; false on the border, beyond it and under writing."""
 
@@ -48,7 +49,7 @@ class Photo:
     _levels: dict[int, Array] = field(default_factory=dict, repr=False)
 
     def __reduce__(self) -> tuple[type["Photo"], tuple[object, ...]]:
-        """A pickle leaves out what can be decoded again. So `decode` is never a closure."""
+        """Pickle without the decoded pixels. `decode` must be picklable, so never a closure."""
         return Photo, (self.width, self.height, self.decode, self.details)
 
     @classmethod
@@ -112,7 +113,7 @@ class Photo:
         return Square(centre, max(wide * across, tall * down))
 
     def field_picture(self, size_px: int) -> Array:
-        """The picture less its border, with at most this many pixels along its longer side."""
+        """The picture without its border, with at most this many pixels along its longer side."""
         field = self.field_square
         level = self.reduced(_power_of_two_below(field.size_px / size_px))
         reach = np.array([[-0.5], [0.5]]) * FIELD_MARGIN * field.size_px
@@ -135,10 +136,10 @@ class Photo:
     def patch(
         self, square: Square, size_px: int, oversampling: int = 2, *, finest: int = 1
     ) -> Patch:
-        """Resample a square to `size_px`, from `oversampling` times as many pixels where there are.
+        """Resample a square to `size_px`, averaging `oversampling` samples along each axis.
 
-        A picture that is only looked at does with 1, which often saves a second decode.
-        `finest` is the least reduction to take the pixels from.
+        A picture for display needs no oversampling, and 1 often saves a second decode.
+        The pixels come from the photo reduced `finest` times or more.
         """
         wanted = _power_of_two_below(square.size_px / (oversampling * size_px))
         level = self.reduced(max(wanted, finest))

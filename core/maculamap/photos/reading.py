@@ -1,4 +1,4 @@
-"""Open a photo by what its bytes are, whatever its name says."""
+"""Open a photo. Its format is told from its first bytes, not from its name."""
 
 import logging
 import os
@@ -43,7 +43,10 @@ warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")  # It complain
 
 
 def load_photo(source: PhotoSource) -> Photo:
-    """A Photo from a file, a Pillow image, or an RGB array shaped (height, width, channels)."""
+    """A Photo from a file, a Pillow image, or an RGB array shaped (height, width, channels).
+
+    Raises PhotoError, which names the cause, if the source is unreadable, damaged or too large.
+    """
     if isinstance(source, Photo):
         return source
     if isinstance(source, np.ndarray):

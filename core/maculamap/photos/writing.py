@@ -12,7 +12,7 @@ import numpy as np
 from maculamap.arrays import Array, brightest
 
 EDGE_STEPS = (28, 50, 100)
-"""Steps between neighbouring pixels, in levels of any channel. Lesions clutter the lower ones."""
+"""Thresholds for an edge, in levels of any channel. Lesions can hide writing at the lowest."""
 ROW_SHAPES_PX = ((15, 5), (45, 21))
 """For small and for large writing: the widest gap between strokes, and the least height."""
 MIN_EDGE_SHARE = 0.25
@@ -26,7 +26,7 @@ FOREIGN_INKS = ((255, 0, 0), (0, 255, 0), (0, 0, 255), (0, 255, 255), (255, 0, 2
 FAINT_SHARE = 0.5
 TAIL_SHARE = 0.5
 RIM_PX = 3
-"""In the field mask's pixels. The aperture's own edge is steep."""
+"""The aperture's own steep edge is ignored to this depth, in the field mask's pixels."""
 
 Row = tuple[slice, slice]
 
@@ -67,7 +67,7 @@ def _rows(edges: Array) -> Iterator[Row]:
 
 
 def _cover_if_writing(mask: Array, rgb: Array, steps: Array, edges: Array, row: Row) -> None:
-    """Writing has many strokes along its row, none above or below, and an ink's colour."""
+    """Mask a row that has many strokes, none above or below it, and an ink's colour."""
     down, across = row
     height, share = down.stop - down.start, float(edges[row].mean())
     if share < MIN_EDGE_SHARE:

@@ -2,8 +2,10 @@
 
 import os
 import re
+import struct
 import sys
 import unicodedata
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +13,7 @@ from functools import cache
 from typing import cast
 
 import cv2
+import imagecodecs
 import numpy as np
 from PySide6.QtCore import QBuffer, QCoreApplication, QMarginsF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
@@ -68,8 +71,16 @@ def to_array(image: QImage) -> Array:
 
 
 def png_bytes(rgb: Array) -> bytes:
-    quick = cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP
-    return cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), quick)[1].tobytes()
+    """An 8-bit RGB picture as PNG. OpenCV and Pillow take three and six times as long."""
+    height, width, _ = rgb.shape
+    rows = rgb.reshape(height, 3 * width)
+    # Each row starts with 2, PNG's mark for a row that is stored as its change from the one above.
+    filtered = np.full((height, 1 + 3 * width), 2, np.uint8)
+    filtered[0, 1:], filtered[1:, 1:] = rows[0], rows[1:] - rows[:-1]
+    header = b"IHDR" + struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0)
+    chunks = header, b"IDAT" + imagecodecs.zlibng_encode(filtered, level=1), b"IEND"
+    framed = ((len(one) - 4).to_bytes(4) + one + zlib.crc32(one).to_bytes(4) for one in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
 def pdf_bytes(title: str, draw: Callable[[QPdfWriter], None]) -> bytes:

@@ -21,7 +21,6 @@ from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.landmarks import read_landmarks
 from maculamap.datasets.repeats import find_copies, find_visits
 from maculamap.datasets.splits import patient_folds
-from maculamap.datasets.tables import read_table
 from maculamap.datasets.vessels import vessels_of
 from maculamap.evaluation.tables import table
 from maculamap.macula.detection import guessed_crop
@@ -31,6 +30,7 @@ from maculamap.macula.placement import place_macula
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo
 from maculamap.progress import progress_bar
+from maculamap.tables.rows import read_table
 from maculamap.training.recipes.loading import load_recipe
 from odd_pictures import ODD
 

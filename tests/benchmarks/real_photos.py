@@ -16,11 +16,11 @@ import numpy as np
 from maculamap import Estimator, RefusalError
 from maculamap.clinic.examination import examine
 from maculamap.clinic.review import Review
-from maculamap.datasets.tables import read_table
 from maculamap.evaluation.alterations import CAMERA_CHANGES
 from maculamap.evaluation.tables import table
 from maculamap.photos.folders import files_under
 from maculamap.photos.reading import load_photo
+from maculamap.tables.rows import read_table
 
 TILE_PX, ACROSS, DOWN = 150, 12, 8
 ESTIMATOR = Estimator()

@@ -17,8 +17,9 @@ from maculamap.photos.photo import Photo
 
 EDGE_MM = 0.3
 """A fovea this near the photo's edge may as well lie beyond it."""
+CLEAR_FOVEA = 0.97
 NO_TRACE = 0.2
-"""A picture in which neither landmark has this chance is taken for no fundus."""
+"""A picture is no fundus if it has no aperture, and neither landmark has this chance."""
 USUAL_CROP_SHARE = 0.52
 """The share of a 45° photo's width that 7 mm takes."""
 
@@ -32,6 +33,9 @@ NO_LANDMARKS = refusal(
 )
 DISC_ALONE = refusal(
     FindingId.DISC_ALONE, "The photo shows the optic disc alone; the macula lies outside it."
+)
+MACULA_ALONE = refusal(
+    FindingId.NO_DISC, "The photo shows no optic disc to give the scale; place the crop by hand."
 )
 SIDEWAYS = refusal(FindingId.SIDEWAYS, "The photo lies on its side; turn it upright.")
 UPSIDE_DOWN = Finding(
@@ -135,7 +139,9 @@ def _why_unsure(photo: Photo, prediction: LandmarkPrediction, edits: list[Findin
     """The most specific refusal for a photo whose landmarks were not found."""
     if cause := _refusal_of(photo, guessed_crop(photo), sees_fovea=False):
         return cause
-    if max(prediction.fovea.chance, prediction.disc.chance) < NO_TRACE:
+    if prediction.fovea.chance >= CLEAR_FOVEA and prediction.disc.chance < PLAUSIBLE:
+        return MACULA_ALONE
+    if max(prediction.fovea.chance, prediction.disc.chance) < NO_TRACE and not photo.has_aperture:
         return NO_LANDMARKS
     return replace(edits[0], severity=Severity.REFUSAL) if edits else NO_MACULA
 

@@ -30,6 +30,7 @@ class FindingId(StrEnum):
     DARK = auto()
     SHADOW = auto()
     BLURRED = auto()
+    HAZY = auto()
     EYE_DISAGREES = auto()
     NO_SCALE = auto()
     OFF_CENTRE = auto()

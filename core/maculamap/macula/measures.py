@@ -15,10 +15,12 @@ CENTRE_RADIUS_SHARE = 1.25 / 7
 """The part of a crop that counts as its centre: 1.25 mm around the fovea, in a 7 mm field."""
 GRID_RADIUS_SHARE = 3 / 7
 LIT_QUANTILE = 0.85
+VESSEL_QUANTILE = 0.97
+"""The larger vessels cover about 3% of a crop."""
 LESION_PALENESS = 0.1
-"""How much less red than the crop's median a part is, in log red over green, if it is a lesion."""
+"""A part is a lesion if its log of red over green is this far below the crop's median."""
 BLOOD_REDNESS = 0.2
-"""How much redder than the lit retina a dark part is, if it is blood."""
+"""A dark part is blood if that log is this far above the lit retina's."""
 LOST_DETAIL = 0.0045
 """The contrast, as a share of the lit retina's green, below which no vessel can be made out."""
 
@@ -35,6 +37,8 @@ class ImageQuality:
     """How much of it is that dark, shows no detail, and is not the colour of blood."""
     sharpness: float
     """Contrast of vessel-sized detail in the green channel, in percent of the local brightness."""
+    vessel_contrast: float
+    """Contrast of the boldest thin dark lines, in percent. Unlike sharpness, blots add little."""
     redness: float
     """Logarithm of red over green."""
     blueness: float
@@ -68,10 +72,22 @@ def measure_quality(crop: Patch) -> ImageQuality:
         dark_share=float(is_dark[on_grid].mean()),
         shadow_share=float((is_dark & is_blank & ~is_blood)[on_grid].mean()),
         sharpness=float(100 * np.sqrt(np.mean(detail**2))) if detail.size else 0.0,
+        vessel_contrast=_vessel_contrast(rgb[..., 1], coarse, crop.inside),
         redness=float(np.log(red / green)),
         blueness=float(np.log(blue / green)),
         blank_share=float(1 - crop.inside.mean()),
     )
+
+
+def _vessel_contrast(green: Array, background: Array, inside: Array) -> float:
+    """A ridge filter: a vessel curves the picture across itself only, and a blot both ways."""
+    smooth = blur(green, 1.2)
+    xx, yy, xy = (cv2.Sobel(smooth, -1, dx, dy) / 4 for dx, dy in ((2, 0), (0, 2), (1, 1)))
+    mean, half_gap = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
+    across, along = mean + half_gap, mean - half_gap  # The Hessian's eigenvalues.
+    clear_of_rim = cv2.erode(inside.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    ridges = ((across - np.abs(along)) / (background + 10))[clear_of_rim]
+    return 100 * float(np.quantile(ridges, VESSEL_QUANTILE)) if ridges.size else 0.0
 
 
 def _median_and_lit(levels: Array) -> tuple[float, float]:

@@ -16,6 +16,7 @@ SINGLE_CHANNEL_SHARE = 0.08
 BUSIEST_RETINA = 9.0
 """No retina is sharper than this, in the unit of `ImageQuality.sharpness`."""
 MAX_DARK_SHARE = 0.22
+MIN_VESSEL_CONTRAST = 1.3
 
 NOT_A_FUNDUS = refusal(FindingId.NOT_A_FUNDUS, "This does not look like a fundus photo.")
 NOT_IN_COLOUR = refusal(
@@ -23,6 +24,7 @@ NOT_IN_COLOUR = refusal(
     "This is not a colour photo; red-free, infrared, autofluorescence "
     "and angiography frames cannot be estimated.",
 )
+HAZY = Finding(FindingId.HAZY, "The view is hazy: the vessels are faint, and signs may be hidden.")
 UNEVEN = Finding(FindingId.DARK, "Much of the macula is dark, from uneven light or from blood.")
 
 
@@ -105,11 +107,12 @@ def judge_crop(quality: ImageQuality, size_px: float, *, sees_fovea: bool = True
     if quality.sharpness > BUSIEST_RETINA:
         return [NOT_A_FUNDUS]
     uneven = UNEVEN if quality.dark_share > MAX_DARK_SHARE else None
+    hazy = HAZY if quality.vessel_contrast < MIN_VESSEL_CONTRAST else None
     findings = (
         BLANK.judge(quality.blank_share),
         RESOLUTION.judge(size_px),
         (BRIGHTNESS if sees_fovea else BRIGHTNESS_WITHOUT_FOVEA).judge(quality.brightness),
         SHADOW.judge(quality.shadow_share) or uneven,
-        SHARPNESS.judge(quality.sharpness),
+        SHARPNESS.judge(quality.sharpness) or hazy,
     )
     return [finding for finding in findings if finding]

@@ -1,12 +1,15 @@
+from itertools import count
+
 import cv2
 import numpy as np
 import pytest
 
 from maculamap import Corrections, Point, RefusalError
 from maculamap.macula.anatomy import Landmarks
+from maculamap.macula.detection import detect_landmarks
 from maculamap.macula.editing import shows_two_eyes, stretch
 from maculamap.macula.findings import FindingId
-from maculamap.macula.locate import find_macula
+from maculamap.macula.locate import bundled_finder, find_macula
 from maculamap.photos.photo import Photo
 from odd_pictures import ODD
 from support import BY_HAND, SAMPLE_DISC, SAMPLE_FOVEA, SAMPLE_SCALE
@@ -85,3 +88,21 @@ def test_writing_over_the_fovea_is_named_and_not_taken_for_the_photos_edge(rgb):
 def test_two_eyes_that_are_cut_off_and_touch_are_still_two():
     one = np.roll(aperture(1072, 712, (430, 430)), 45, axis=1)
     assert shows_two_eyes(Photo.from_rgb(np.vstack([one, one[:, ::-1]])))
+
+
+def test_a_macula_without_its_disc_is_refused_as_that(rgb):
+    assert first_finding(Photo.from_rgb(rgb[:, 230:].copy())).id is FindingId.NO_DISC
+
+
+def test_a_wide_field_that_first_looks_like_a_lone_disc_is_searched_more_closely(rgb):
+    views = count()
+
+    def blind_to_the_first_fovea(inputs):
+        outputs = bundled_finder()(inputs)
+        return outputs | {"fovea": outputs["fovea"] - 50} if next(views) < 2 else outputs
+
+    wide = Photo.from_rgb(
+        np.pad(rgb, ((350, 350), (350, 350), (0, 0)), mode="linear_ramp", end_values=60)
+    )
+    fovea = detect_landmarks(wide, blind_to_the_first_fovea).fovea
+    assert fovea == pytest.approx(np.add(MARKS.fovea, 350), abs=15)

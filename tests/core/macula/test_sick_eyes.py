@@ -49,3 +49,14 @@ def test_a_dim_photo_is_estimated_only_if_its_fovea_can_be_seen(rgb):
     with pytest.raises(RefusalError) as raised:
         find_macula(Photo.from_rgb(dim))
     assert raised.value.id is FindingId.DARK
+
+
+def test_haze_is_named_although_blots_keep_the_crop_from_looking_blurred(rgb):
+    hazy = cv2.addWeighted(blur(rgb, 3), 0.45, blur(rgb, 30), 0.55, 0)
+    blots = np.zeros(rgb.shape[:2], np.float32)
+    for centre in (290, 270), (430, 300), (400, 440), (280, 420):
+        cv2.circle(blots, centre, 14, 0.4, -1)
+    blotted = to_uint8(hazy * (1 - blur(blots, 5)[..., None] * (0.3, 1, 1)))
+    assert causes(find_macula(Photo.from_rgb(blotted))) == [FindingId.HAZY]
+    clear = to_uint8(rgb * (1 - blur(blots, 1)[..., None] * (0.3, 1, 1)))
+    assert causes(find_macula(Photo.from_rgb(clear))) == []

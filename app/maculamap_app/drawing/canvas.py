@@ -78,7 +78,7 @@ def png_bytes(rgb: Array) -> bytes:
     filtered = np.full((height, 1 + 3 * width), 2, np.uint8)
     filtered[0, 1:], filtered[1:, 1:] = rows[0], rows[1:] - rows[:-1]
     header = b"IHDR" + struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0)
-    chunks = header, b"IDAT" + imagecodecs.zlibng_encode(filtered, level=1), b"IEND"
+    chunks = header, b"IDAT" + imagecodecs.zlibng_encode(filtered.tobytes(), level=1), b"IEND"
     framed = ((len(one) - 4).to_bytes(4) + one + zlib.crc32(one).to_bytes(4) for one in chunks)
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 

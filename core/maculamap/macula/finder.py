@@ -200,7 +200,7 @@ def _consensus(searches: Sequence[LandmarkPrediction], weights: Array) -> Landma
     shares = np.array([_snapped(share) for share in weights / weights.sum()])
     mean_place = np.average(places, 0, shares)
     # Halfway between two rival answers lies neither of them.
-    support = np.average(agreement(mean_place), 0, shares)
+    support = float(np.average(agreement(mean_place), 0, shares))
 
     def mean_peak(peaks: Sequence[Peak], point: Array) -> Peak:
         measures = [(peak.chance * support, peak.presence, peak.spread_px) for peak in peaks]

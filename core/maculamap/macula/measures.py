@@ -87,7 +87,7 @@ def _vessel_contrast(green: Array, background: Array, inside: Array) -> float:
     across, along = mean + half_gap, mean - half_gap  # The Hessian's eigenvalues.
     clear_of_rim = cv2.erode(inside.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
     ridges = ((across - np.abs(along)) / (background + 10))[clear_of_rim]
-    return 100 * float(np.quantile(ridges, VESSEL_QUANTILE)) if ridges.size else 0.0
+    return 100 * float(np.sort(ridges)[int(VESSEL_QUANTILE * ridges.size)]) if ridges.size else 0.0
 
 
 def _median_and_lit(levels: Array) -> tuple[float, float]:

@@ -17,7 +17,7 @@ from driving import wait_until
 from maculamap import Eye
 from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.decision import DecisionKind
-from maculamap.datasets.importing.patients import UNDATED
+from maculamap.datasets.importing.matching import UNDATED
 from maculamap.estimate.model import load_model
 from maculamap.oct.maps import OctMap
 from maculamap.photos.patterns import NamePattern

@@ -46,10 +46,6 @@ class DatasetError(MaculaMapError):
     """A folder is not a usable dataset."""
 
 
-class PageError(DatasetError):
-    """A pair cannot be cut out of a report page."""
-
-
 class RecipeError(MaculaMapError):
     """A training run cannot be set up as it was asked for."""
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from maculamap.datasets.importing.questions import Question
+from maculamap.datasets.importing.questions import FileQuestion
 from maculamap.datasets.importing.records import Reason
 from maculamap.files import printable
 
@@ -26,7 +26,7 @@ class Answers:
         self._given = dict(text.split("=", 1) for text in given)
         self.unused = set(self._given)
 
-    def __call__(self, question: Question) -> str:
+    def __call__(self, question: FileQuestion) -> str:
         self.unused.discard(question.key)
         given = self._given.get(question.key)
         if question.preview:
@@ -59,7 +59,7 @@ def _aligned(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in rows)
 
 
-def _with_options(question: Question) -> str:
+def _with_options(question: FileQuestion) -> str:
     lines = (
         f'  --answer "{question.key}={answer}"' + (f"  ({words})" if words != answer else "")
         for answer, words in question.choices.items()
@@ -68,7 +68,7 @@ def _with_options(question: Question) -> str:
     return "\n".join([f"{question.text} Give one of:", *lines, *own])
 
 
-def _prompt(question: Question) -> str:
+def _prompt(question: FileQuestion) -> str:
     numbered = {str(number): answer for number, answer in enumerate(question.choices, start=1)}
     click.echo("Is that right?" if question.preview else question.text, err=True)
     for number, answer in numbered.items():

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import click
 
-from maculamap.datasets.pages import Layout, read_page
 from maculamap.datasets.problems import HARMLESS
-from maculamap.errors import PageError
+from maculamap.errors import MapError
 from maculamap.files import printable
 from maculamap.oct.mismatch import SAME_VISIT_DAYS
 from maculamap.oct.reports.page import Box
@@ -62,7 +61,8 @@ def import_pairs(
     """Pair photos with scans by patient, eye and nearest date, as a dataset that names nobody.
 
     OCT is any number of folders, files and spreadsheets. Leave PHOTOS out where the OCT's files
-    hold the photos. Where a column or a date is ambiguous, it asks.
+    hold the photos. Where a column or a date is ambiguous, it asks, and it shows how the first rows
+    of each spreadsheet were understood.
     Exits with 1 where nothing could be paired.
     """
     from maculamap.clinic.store import Store, data_folder
@@ -149,16 +149,17 @@ def cut(
 
     Without --photo and --map, you mark them in a window. Exits with 1 where a page was skipped.
     """
+    from maculamap.datasets.pages import PairBoxes
+    from maculamap.oct.reports.documents import open_document
     from maculamap_app.datasets.cutting import PageCutter, cut_summary, pages_in
 
     if photo and oct_map:
         marked = page or pages_in(folder)[0]
         try:
-            layout = Layout(read_page(marked), photo, oct_map)
-            layout.check()
-        except PageError as error:
-            raise PageError(f"{printable(marked)}, the marked page: {error}") from error
-        count, skipped = PageCutter(folder, layout, NamePattern(pattern), keep_names).run(out)
+            boxes = PairBoxes.on(open_document(marked).page(0), photo, oct_map)
+        except MapError as error:
+            raise MapError(f"{printable(marked)}, the marked page: {error}") from error
+        count, skipped = PageCutter(folder, boxes, NamePattern(pattern), keep_names).run(out)
     elif photo or oct_map or page or not has_display():
         raise click.UsageError("Without a window, both --photo and --map are needed.")
     else:

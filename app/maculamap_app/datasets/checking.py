@@ -43,9 +43,6 @@ class _WrittenMap:
     has_margin: bool
 
 
-_Written = dict[Path, _WrittenMap]
-
-
 def check_dataset(folder: Path, out: Path) -> DatasetCheck:
     dataset = Dataset(folder)
     if not (dataset.listed or dataset.dropped or dataset.problems):
@@ -99,7 +96,7 @@ def _prepare(out: Path, dataset: Path) -> None:
         sheet.unlink()
 
 
-def _write_maps(dataset: Dataset, out: Path) -> tuple[_Written, list[Problem]]:
+def _write_maps(dataset: Dataset, out: Path) -> tuple[dict[Path, _WrittenMap], list[Problem]]:
     """Write every map as npz, even one without a usable photo."""
     maps = Folder(dataset.folder / MAPS)
     listed = {pair.oct_map: pair for pair in dataset.listed if pair.oct_map}
@@ -122,14 +119,12 @@ def _write_maps(dataset: Dataset, out: Path) -> tuple[_Written, list[Problem]]:
         return _WrittenMap(oct_map.description, oct_map.field_mm, digest, target, margin)
 
     results = list(progress_bar(on_all_cores(write, stems), len(stems), "Reading maps"))
-    written: _Written = {
-        f: r for f, r in zip(stems, results, strict=True) if isinstance(r, _WrittenMap)
-    }
+    written = {f: r for f, r in zip(stems, results, strict=True) if isinstance(r, _WrittenMap)}
     return written, [result for result in results if isinstance(result, Problem)]
 
 
 def _repeated_maps(
-    dataset: Dataset, pairs: Sequence[PlacedPair], written: _Written
+    dataset: Dataset, pairs: Sequence[PlacedPair], written: dict[Path, _WrittenMap]
 ) -> list[Problem]:
     """Find maps that two different photos share. A pair that is there twice is named elsewhere."""
     copies = {problem.file for problem in dataset.problems if problem.fault == Fault.DUPLICATE}
@@ -145,7 +140,7 @@ def _repeated_maps(
     return problems
 
 
-def _read_as(pair: PlacedPair, written: _Written) -> str:
+def _read_as(pair: PlacedPair, written: dict[Path, _WrittenMap]) -> str:
     if pair.listed.oct_map:
         return written[pair.listed.oct_map].description
     is_central = set(pair.listed.sectors_um) == {Sector.CENTRE}

@@ -13,14 +13,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from maculamap.datasets.pages import Layout, read_page
-from maculamap.errors import PageError
+from maculamap.datasets.pages import PairBoxes
+from maculamap.errors import MapError
 from maculamap.files import printable
+from maculamap.oct.reports.documents import open_document
 from maculamap.photos.patterns import NamePattern
 from maculamap_app.datasets.cutting import PageCutter, cut_summary, pages_in
 from maculamap_app.ui.dialogs import PATTERN_HELP, ask_for_folder, typed_path
 from maculamap_app.ui.pages.marks import Marks
-from maculamap_app.ui.pages.page_view import Region
+from maculamap_app.ui.pages.page_view import PagePart
 from maculamap_app.ui.screens import resize_within_screen
 from maculamap_app.ui.widgets import ElidedLabel, button, column, label, page_of, row, show_message
 from maculamap_app.ui.worker import Progress, Worker
@@ -32,8 +33,6 @@ HELP = (
 
 
 class CutWindow(QWidget):
-    """The window for marking pages."""
-
     was_cut = Signal(int, list)
     """How many pairs, and a line for each page that was skipped."""
 
@@ -41,7 +40,7 @@ class CutWindow(QWidget):
         self._folder, self._paths = folder, pages_in(folder)
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Cut pairs from report pages")
-        self._index, self._marks = 0, Marks((Region.PHOTO, Region.MAP), self)
+        self._index, self._marks = 0, Marks((PagePart.PHOTO, PagePart.MAP), self)
         self._marks.changed.connect(self._show)
         self._unreadable = ""
         self._worker, self._progress = Worker(self), Progress(self)
@@ -82,8 +81,8 @@ class CutWindow(QWidget):
     def turn_to(self, index: int) -> None:
         self._index = index % len(self._paths)
         try:
-            page, self._unreadable = read_page(self._paths[self._index]), ""
-        except PageError as error:
+            page, self._unreadable = open_document(self._paths[self._index]).page(0), ""
+        except MapError as error:
             page, self._unreadable = None, str(error)
         name = printable(self._paths[self._index].relative_to(self._folder))
         self.title.setText(f"Page {self._index + 1} of {len(self._paths)}: {name}")
@@ -97,22 +96,22 @@ class CutWindow(QWidget):
         if self._controls.isEnabled():
             self.turn_to(self._index + step)
 
-    def _layout(self) -> Layout:
+    def _boxes(self) -> PairBoxes:
         marks = self._marks
         if marks.unmarked:
-            raise PageError(f"Mark the {marks.unmarked[0].title.lower()}.")
+            raise MapError(f"Mark the {marks.unmarked[0].title.lower()}.")
         assert marks.marked_page
-        layout = Layout(marks.marked_page, marks.boxes[Region.PHOTO], marks.boxes[Region.MAP])
-        layout.check()
-        return layout
+        return PairBoxes.on(
+            marks.marked_page, marks.boxes[PagePart.PHOTO], marks.boxes[PagePart.MAP]
+        )
 
     def _show(self) -> None:
         is_ready, verdict = False, "Only what the two previews show goes into the dataset."
         try:
-            layout, is_ready = self._layout(), True
+            boxes, is_ready = self._boxes(), True
             if self._marks.page:
-                layout.cut(self._marks.page)
-        except PageError as error:
+                boxes.cut(self._marks.page)
+        except MapError as error:
             verdict = f"This page will be skipped. {error}" if is_ready else str(error)
         self.message.setPlainText(self._unreadable or verdict)
         self.cut.setEnabled(is_ready)
@@ -125,8 +124,8 @@ class CutWindow(QWidget):
 
     def _run(self, pattern: str, keep_names: bool, out: Path | None) -> tuple[int, list[str], Path]:
         if not out:
-            raise PageError("Name a new folder for the dataset.")
-        cutting = PageCutter(self._folder, self._layout(), NamePattern(pattern), keep_names)
+            raise MapError("Name a new folder for the dataset.")
+        cutting = PageCutter(self._folder, self._boxes(), NamePattern(pattern), keep_names)
         return *cutting.run(out, self._progress.track), out
 
     def _was_cut(self, result: tuple[int, list[str], Path]) -> None:
@@ -146,7 +145,7 @@ def ask_for_pages(parent: QWidget) -> None:
     def open_window(folder: Path) -> None:
         try:
             window = CutWindow(folder, folder.parent / f"{folder.name} dataset", parent)
-        except PageError as error:
+        except MapError as error:
             show_message(parent, str(error))
         else:
             window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -1,17 +1,20 @@
 """Turn a folder of report pages into a dataset that holds nothing but the two rectangles."""
 
+import random
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from maculamap.datasets.layout import MAPS, PHOTOS, TABLE
-from maculamap.datasets.pages import Layout, read_page
-from maculamap.errors import PageError
+from maculamap.datasets.pages import PairBoxes
+from maculamap.errors import MapError
 from maculamap.files import new_folder, printable
+from maculamap.oct.reports.documents import open_document
 from maculamap.parallel import on_all_cores
 from maculamap.photos.details import Details
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.patterns import NamePattern
 from maculamap.progress import Track, progress_bar
+from maculamap_app.datasets.importing import KEY_ENDING, beside, write_private
 from maculamap_app.drawing.canvas import png_bytes
 from maculamap_app.exports.tables import csv_text
 
@@ -21,17 +24,18 @@ class PageCutter:
     """Cuts pages into pairs. These are numbered, since a page's name often names its patient."""
 
     folder: Path
-    layout: Layout
+    boxes: PairBoxes
     pattern: NamePattern = field(default_factory=NamePattern)
     """How the pages' names say the patient."""
     keep_names: bool = False
 
     def run(self, out: Path, track: Track = progress_bar) -> tuple[int, list[str]]:
         """How many pairs were cut, and a line for each page that was skipped."""
-        self.layout.check()
         if out.resolve().is_relative_to(self.folder.resolve()):
-            raise PageError("The dataset must not be saved among the pages; choose another folder.")
-        paths, skipped, stems = pages_in(self.folder), [], set[str]()
+            raise MapError("The dataset must not be saved among the pages; choose another folder.")
+        paths, skipped, key = pages_in(self.folder), [], dict[str, tuple[str, str]]()
+        if not self.keep_names:
+            random.SystemRandom().shuffle(paths)  # The order of the names would give them away.
         rows: list[tuple[str, str, str]] = []
         patients: dict[str, int] = {}
         with new_folder(out) as dataset:
@@ -39,12 +43,12 @@ class PageCutter:
             for number, (path, result) in enumerate(zip(paths, results, strict=True), start=1):
                 name = printable(path.relative_to(self.folder))
                 stem = name.removesuffix(path.suffix) if self.keep_names else f"{number:05}"
-                if stem.casefold() in stems:
+                if stem.casefold() in key:
                     result = "Another page has this name but for its extension."
                 if isinstance(result, str):
                     skipped.append(f"{name}: {result}")
                     continue
-                stems.add(stem.casefold())
+                key[stem.casefold()] = stem, name
                 for kind, content in zip((PHOTOS, MAPS), result, strict=True):
                     file = dataset / kind / f"{stem}.png"
                     file.parent.mkdir(parents=True, exist_ok=True)
@@ -54,26 +58,28 @@ class PageCutter:
                     label = details.patient.key
                     patient = patients.setdefault(label, len(patients) + 1)
                     rows.append((f"{PHOTOS}/{stem}.png", f"P{patient:05}", details.eye or ""))
-            if not stems:
-                raise PageError(f"No page could be cut. {skipped[0]}")
+            if not key:
+                raise MapError(f"No page could be cut. {min(skipped)}")
             if rows:
                 table = csv_text([("file", "patient", "eye_id"), *rows])
                 (dataset / TABLE).write_bytes(table.encode())
-        return len(stems), skipped
+            if not self.keep_names:
+                write_private(beside(out, KEY_ENDING), [("pair", "page"), *key.values()])
+        return len(key), sorted(skipped)
 
     def _cut(self, path: Path) -> tuple[bytes, bytes] | str:
         if self.pattern.text and not self.pattern.apply(path, Details()).patient:
             return f"The pattern {self.pattern.text} finds no patient in its name."
         try:
-            photo, oct_map = self.layout.cut(read_page(path))
-        except PageError as error:
+            photo, oct_map = self.boxes.cut(open_document(path).page(0))
+        except MapError as error:
             return str(error)
         return png_bytes(photo), png_bytes(oct_map)
 
 
 def pages_in(folder: Path) -> list[Path]:
     if not (paths := photo_paths([folder])):
-        raise PageError(f"{folder} holds no pages.")
+        raise MapError(f"{folder} holds no pages.")
     return paths
 
 

@@ -10,11 +10,10 @@ import numpy as np
 
 from maculamap.arrays import pack_arrays
 from maculamap.clinic.store import Store
-from maculamap.datasets.importing.matching import Match
-from maculamap.datasets.importing.patients import pair_by_patient
+from maculamap.datasets.importing.matching import Match, pair_by_patient
 from maculamap.datasets.importing.questions import Ask
 from maculamap.datasets.importing.records import LeftOut, Reason
-from maculamap.datasets.importing.sources import Found, find_photos, find_scans
+from maculamap.datasets.importing.sources import Gathered, find_photos, find_scans
 from maculamap.datasets.layout import MAPS, PHOTOS, TABLE
 from maculamap.datasets.listing import MAP_COLUMNS
 from maculamap.datasets.sectors import SECTOR_COLUMNS
@@ -44,10 +43,6 @@ class ImportJob:
     with_attached: bool = False
     """Whether to add the photos that have an OCT map attached in the viewer."""
 
-    def beside(self, ending: str) -> Path:
-        """A list that names files, and so patients. It lies beside the dataset, never in it."""
-        return (out := self.out.resolve()).with_name(out.name + ending)
-
 
 @dataclass(frozen=True)
 class Imported:
@@ -75,11 +70,13 @@ def import_dataset(job: ImportJob, store: Store, ask: Ask, track: Track) -> Impo
             (one.reason, printable(one.source.path), one.source.part, one.message)
             for one in left_out
         ]
-        _write_private(job.beside(LEFT_OUT_ENDING), [("reason", "file", "part", "message"), *rows])
+        write_private(
+            beside(job.out, LEFT_OUT_ENDING), [("reason", "file", "part", "message"), *rows]
+        )
         if writer.rows:
             writer.finish()
-            _write_private(
-                job.beside(KEY_ENDING), [("pair", "patient", "photo", "scan"), *writer.key]
+            write_private(
+                beside(job.out, KEY_ENDING), [("pair", "patient", "photo", "scan"), *writer.key]
             )
     if not writer.rows and not existed:
         job.out.rmdir()
@@ -90,14 +87,14 @@ def import_dataset(job: ImportJob, store: Store, ask: Ask, track: Track) -> Impo
 def _outcome(job: ImportJob, left_out: Sequence[LeftOut], pairs: int) -> list[str]:
     counts = Counter(one.reason for one in left_out)
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
-    where = f"The dataset is in {job.out}. {job.beside(KEY_ENDING)} says whose each pair is"
+    where = f"The dataset is in {job.out}. {beside(job.out, KEY_ENDING)} says whose each pair is"
     return [
-        f"Left out, all in {job.beside(LEFT_OUT_ENDING)}: {reasons or 'nothing'}.",
+        f"Left out, all in {beside(job.out, LEFT_OUT_ENDING)}: {reasons or 'nothing'}.",
         f"{where}: keep it private." if pairs else "No dataset was written, as it has no pairs.",
     ]
 
 
-def _gather(job: ImportJob, store: Store, ask: Ask, track: Track) -> Found:
+def _gather(job: ImportJob, store: Store, ask: Ask, track: Track) -> Gathered:
     reviews = SavedReviews(store)
     found = find_scans(job.scans, job.scan_pattern, ask, track)
     if job.photos:
@@ -176,7 +173,12 @@ def _place_in_list(one: LeftOut) -> tuple[int, str, list[int]]:
     return list(Reason).index(one.reason), str(one.source.path), numbers
 
 
-def _write_private(path: Path, rows: Sequence[Sequence[Cell]]) -> None:
+def beside(dataset: Path, ending: str) -> Path:
+    """A list that names files, and so patients. It lies beside the dataset, never in it."""
+    return (out := dataset.resolve()).with_name(out.name + ending)
+
+
+def write_private(path: Path, rows: Sequence[Sequence[Cell]]) -> None:
     with replacing(path) as scratch:
         scratch.touch(mode=0o600)
         scratch.write_bytes(csv_text(rows).encode("utf-8-sig", "replace"))

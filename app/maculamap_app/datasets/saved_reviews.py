@@ -14,10 +14,10 @@ from maculamap.datasets.importing.matching import too_far_apart
 from maculamap.datasets.importing.records import (
     LeftOut,
     Measurement,
+    Origin,
     PhotoRecord,
     Reason,
     ScanRecord,
-    Source,
 )
 from maculamap.errors import PhotoError
 from maculamap.photos.details import Details
@@ -50,7 +50,7 @@ class SavedReviews:
         couples, left_out = [], []
         for saved in self._store.with_oct():
             paths = [Path(name) for name in sorted(saved.paths)] or [Path("A photo")]
-            source = Source(next((path for path in paths if path.is_file()), paths[0]))
+            source = Origin(next((path for path in paths if path.is_file()), paths[0]))
             attachment = saved.review.oct
             if not (attachment and attachment.is_confirmed and attachment.eye):
                 left_out.append(LeftOut(source, Reason.UNCONFIRMED, UNCONFIRMED))

@@ -2,7 +2,7 @@
 
 import math
 
-from maculamap.datasets.settings import SETTINGS_FILE, PhotoKind, Settings
+from maculamap.datasets.settings import SETTINGS_FILE, DatasetSettings, PhotoKind
 from maculamap.errors import RefusalError
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.shapes import Square
@@ -20,11 +20,13 @@ SQUARE_TOLERANCE = 0.1
 MIN_DISC_OFFSET = 0.35
 """How far a crop's disc lies from its middle at least, as a share of its side."""
 MAX_FOVEA_OFFSET = 0.13
-"""And its fovea at most: 0.9 mm of 7."""
+"""How far a crop's fovea lies from its middle at most: 0.9 mm of 7."""
 
 
-def find_crop(photo: Photo, settings: Settings, given: Corrections | None) -> tuple[Square, bool]:
-    """The square, and whether the photo is a whole one. Raises RefusalError where unsure."""
+def find_crop(
+    photo: Photo, settings: DatasetSettings, given: Corrections | None
+) -> tuple[Square, bool]:
+    """The macula's square, and whether the photo is whole. Raises RefusalError if none is found."""
     if given and given.crop:
         return given.crop, True
     middle = photo.central_square

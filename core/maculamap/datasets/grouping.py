@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from maculamap.datasets.disjoint_set import DisjointSet
 from maculamap.datasets.listing import ListedPair
-from maculamap.datasets.repeats import SURE, Link
+from maculamap.datasets.repeats import SURE, Link, joined
 
 MAX_JOINED_PATIENTS = 3
 """The most patients who can be one person registered anew, if they are over half of all."""
@@ -29,7 +28,7 @@ class Groups:
 def group(pairs: Sequence[ListedPair], copies: Sequence[Link], visits: Sequence[Link]) -> Groups:
     if any(pair.patient for pair in pairs):
         return _by_labels(pairs, copies, [link for link in visits if link.likeness >= SURE])
-    roots = _joined([pair.eye_id for pair in pairs], [*copies, *visits])
+    roots = joined([pair.eye_id for pair in pairs], [*copies, *visits])
     eyes = [f"eye of {pairs[root].stem}" for root in roots]
     note = (
         f"No patients were given, so repeat photos were found from the vessels: {len(pairs)} "
@@ -43,7 +42,7 @@ def _by_labels(
 ) -> Groups:
     labels = [pair.patient or f"no patient: {pair.stem}" for pair in pairs]
     links, notes = [*copies, *visits], []
-    sizes = Counter(root for root, _ in set(zip(_joined(labels, links), labels, strict=True)))
+    sizes = Counter(root for root, _ in set(zip(joined(labels, links), labels, strict=True)))
     if max(sizes.values()) > max(MAX_JOINED_PATIENTS, len(set(labels)) / 2):
         links = list(copies)
         notes.append(
@@ -51,7 +50,7 @@ def _by_labels(
             "to check the patient column."
         )
     across = [link for link in links if labels[link.first] != labels[link.second]]
-    patients = [labels[root] for root in _joined(labels, across)]
+    patients = [labels[root] for root in joined(labels, across)]
     if across:
         notes.append(
             f"The {len(set(labels))} patients of pairs.csv count as {len(set(patients))}, "
@@ -59,17 +58,4 @@ def _by_labels(
         )
     eyes = [pair.eye_id or label for pair, label in zip(pairs, labels, strict=True)]
     named = [link for link in across if pairs[link.first].patient and pairs[link.second].patient]
-    return Groups(patients, [eyes[root] for root in _joined(eyes, across)], named, notes)
-
-
-def _joined(labels: Sequence[str], links: Sequence[Link]) -> list[int]:
-    """For each pair, the first one that it shares a label or a chain of links with."""
-    first_with: dict[str, int] = {}
-    groups = DisjointSet(len(labels))
-    for index, label in enumerate(labels):
-        if label:
-            groups.merge(first_with.setdefault(label, index), index)
-    for link in links:
-        groups.merge(link.first, link.second)
-    first_in: dict[int, int] = {}
-    return [first_in.setdefault(groups[index], index) for index in range(len(labels))]
+    return Groups(patients, [eyes[root] for root in joined(eyes, across)], named, notes)

@@ -14,7 +14,7 @@ from maculamap.datasets.cropping import find_crop
 from maculamap.datasets.fingerprints import FINGERPRINT_CROP_PX, augmented_hashes, fingerprint
 from maculamap.datasets.grouping import group
 from maculamap.datasets.listing import ListedPair, list_pairs, read_dropped
-from maculamap.datasets.maps import read_dataset_map
+from maculamap.datasets.partners import read_dataset_map
 from maculamap.datasets.problems import Fault, Problem, left_out_notes
 from maculamap.datasets.repeats import Link, find_copies, find_visits
 from maculamap.datasets.sectors import Sectors, sectors_of
@@ -186,8 +186,8 @@ class Dataset:
             listed = [pair.listed for pair in placed]
             groups = group(listed, copies, find_visits(vessels, copies, track))
             self._report(listed, copies, Fault.DUPLICATE, "It is a copy of {}.")
-            joined = "It shows the same eye as {}, of another patient; they count as one."
-            self._report(listed, groups.across_labels, Fault.TWO_PATIENTS, joined)
+            shared = "It shows the same eye as {}, of another patient; they count as one."
+            self._report(listed, groups.across_labels, Fault.TWO_PATIENTS, shared)
             self.grouping_notes += groups.notes
             self._placed = [
                 replace(pair, patient=patient, eye_id=eye_id)

@@ -21,7 +21,7 @@ class Fault(StrEnum):
 
 
 HARMLESS = frozenset({Fault.DUPLICATE, Fault.MARGIN})
-"""These are named, but fail no check: either may be just as it should be."""
+"""A check lists these problems but does not fail on them, since the data may be right."""
 LEFT_OUT_BECAUSE = {
     Fault.NO_PARTNER: "without a partner",
     Fault.SAME_NAME: "whose name another file shares",

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from maculamap.arrays import FLIPS, Array
-from maculamap.datasets.disjoint_set import DisjointSet
 from maculamap.datasets.fingerprints import KnownPhotos, flipped
-from maculamap.datasets.vessels import Matcher, Vessels, sameness, spectrum_of
+from maculamap.datasets.vessels import VesselMatcher, Vessels, sameness, spectrum_of
 from maculamap.parallel import on_all_cores
 from maculamap.progress import Track
 
@@ -49,9 +48,7 @@ def find_copies(fingerprints: Sequence[str], vessels: Sequence[Vessels]) -> Iter
 
 def find_visits(vessels: Sequence[Vessels], copies: Sequence[Link], track: Track) -> list[Link]:
     """The links that join the visits of each eye, strongest first."""
-    groups = DisjointSet(len(vessels))
-    for copy in copies:
-        groups.merge(copy.first, copy.second)
+    groups = _disjoint_sets(len(vessels), copies)
     distinct = _distinct_photos(vessels, copies)
 
     @lru_cache(maxsize=BLOCK)
@@ -59,7 +56,7 @@ def find_visits(vessels: Sequence[Vessels], copies: Sequence[Link], track: Track
         return spectrum_of(vessels[index].pattern.astype(np.float32))
 
     def compare(job: tuple[int, Array]) -> list[Link]:
-        own, matcher = distinct[job[0]], Matcher(vessels[distinct[job[0]]].pattern)
+        own, matcher = distinct[job[0]], VesselMatcher(vessels[distinct[job[0]]].pattern)
         if not (others := [distinct[candidate] for candidate in job[1]]):
             return []
         likenesses = matcher.likenesses(np.array([spectrum_at(other) for other in others]))
@@ -80,6 +77,28 @@ def find_visits(vessels: Sequence[Vessels], copies: Sequence[Link], track: Track
             visits[groups[one]] = visits[one] + visits[other]
             accepted.append(link)
     return accepted
+
+
+def joined(labels: Sequence[str], links: Sequence[Link]) -> list[int]:
+    """For each photo, the first that it shares a label or a chain of links with.
+
+    An empty label joins nothing.
+    """
+    groups, first_with = _disjoint_sets(len(labels), links), dict[str, int]()
+    for index, label in enumerate(labels):
+        if label:
+            groups.merge(first_with.setdefault(label, index), index)
+    first_in: dict[int, int] = {}
+    return [first_in.setdefault(groups[index], index) for index in range(len(labels))]
+
+
+def _disjoint_sets(count: int, links: Sequence[Link]) -> Any:
+    from scipy.cluster.hierarchy import DisjointSet
+
+    groups = DisjointSet(range(count))
+    for link in links:
+        groups.merge(link.first, link.second)
+    return groups
 
 
 def _distinct_photos(vessels: Sequence[Vessels], copies: Sequence[Link]) -> list[int]:

@@ -22,7 +22,7 @@ Millimetres = Annotated[float, msgspec.Meta(ge=SIDE_LIMITS_MM[0], le=SIDE_LIMITS
 DegreeLength = Annotated[float, msgspec.Meta(ge=DEGREE_LIMITS_MM[0], le=DEGREE_LIMITS_MM[1])]
 
 
-class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class DatasetSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     form: MapKind = MapKind.AUTOMATIC
     scale: str = ""
     colour_bar: str = ""
@@ -43,10 +43,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     credits: str | tuple[str, ...] = ()
 
 
-def read_settings(folder: Path) -> tuple[Settings, MapForm]:
+def read_settings(folder: Path) -> tuple[DatasetSettings, MapForm]:
     path = folder / SETTINGS_FILE
     try:
-        settings = msgspec.convert(read_toml(path) if path.exists() else {}, Settings)
+        settings = msgspec.convert(read_toml(path) if path.exists() else {}, DatasetSettings)
         return settings, MapForm(
             kind=settings.form,
             scale=_scale(settings, folder),
@@ -59,12 +59,12 @@ def read_settings(folder: Path) -> tuple[Settings, MapForm]:
         raise DatasetError(f"{path}: {str(error).replace('$.', '').rstrip('.')}.") from error
 
 
-def as_in_the_photo(oct_map: OctMap, settings: Settings) -> OctMap:
+def as_in_the_photo(oct_map: OctMap, settings: DatasetSettings) -> OctMap:
     """A map with left and right as a photo has them. A device's file is read so already."""
     return oct_map.flipped((1,)) if settings.mirrored and not oct_map.device else oct_map
 
 
-def _scale(settings: Settings, folder: Path) -> ColourScale | None:
+def _scale(settings: DatasetSettings, folder: Path) -> ColourScale | None:
     if sum(map(bool, (settings.scale, settings.colour_bar, settings.colours))) > 1:
         raise MapError("Give only one of scale, colour_bar and colours.")
     if settings.colours or settings.stops_um:

@@ -1,4 +1,4 @@
-"""The fine pattern of a macula's vessels and spots, which is one eye's own over years."""
+"""Recognise an eye across visits, by correlating the pattern of its macula's vessels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ def sameness(one: Array, other: Array) -> float:
     return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
 
 
-class Matcher:
+class VesselMatcher:
     """Compares one pattern with others, at the shift, turn and size that fit best."""
 
     def __init__(self, pattern: Array) -> None:

@@ -14,7 +14,6 @@ from maculamap.oct.form import MapForm, MapKind
 from maculamap.oct.gaps import resampled
 from maculamap.oct.maps import MAX_MAP_PX, OctMap
 from maculamap.oct.scales import FROM_A_BAR
-from maculamap.oct.sheets import read_sheet
 from maculamap.oct.translucent import MAX_USUAL_MISFIT, likeliest_opacity, read_translucent
 from maculamap.photos import reading as photos
 
@@ -56,7 +55,7 @@ def _read_numbers(path: Path) -> Array | None:
         return numbers.read_deep_tiff(path)
     if head.startswith(b"\x89PNG") and head[photos.PNG_BIT_DEPTH] > 8:
         return numbers.read_deep_png(path)
-    return None if is_picture(head) else read_sheet(path)
+    return None if is_picture(head) else numbers.read_csv_grid(path)
 
 
 def _from_numbers(values: Array, form: MapForm) -> OctMap:
@@ -83,7 +82,7 @@ def _from_picture(rgb: Array, form: MapForm) -> OctMap:
 
 
 def _from_translucent(rgb: Array, form: MapForm) -> OctMap | None:
-    """A map on a grey picture. It takes the device's own bar: faint rainbows are all alike."""
+    """A translucent map. It needs the device's own bar, since faint rainbows all look alike."""
     scale = form.scale
     if not scale or scale.name != FROM_A_BAR or form.kind == MapKind.OVERLAY:
         return None

@@ -6,9 +6,17 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, brightest, darkest, fill_blanks, pack_rgb, unpack_rgb
-from maculamap.oct.gaps import broad_parts, grown, ringed_by
-from maculamap.oct.strokes import drawn_strokes
+from maculamap.arrays import (
+    Array,
+    blur,
+    brightest,
+    darkest,
+    fill_blanks,
+    pack_rgb,
+    to_uint8,
+    unpack_rgb,
+)
+from maculamap.oct.gaps import broad_parts, grown, ringed_by, round_brush
 from maculamap.thickness.colours import ColourScale
 
 STEPS = 501
@@ -25,6 +33,14 @@ SMALL_STEP, LARGE_STEP = 0.08, 0.25
 """Steps between neighbouring pixels, as shares of the scale's range."""
 STROKE_SHARE = 0.016
 """Half the width of the boldest line or letter, as a share of the picture's side."""
+FAINTEST_SHARE = 0.012
+"""The faintest stroke, as a share of the scale's range: 6 µm in Topcon's. Noise raises it."""
+TIMES_THE_NOISE = 5
+MIN_FLATTENING = 2.2
+"""How much a blur must flatten a stroke's slopes: writing's fall fourfold, a swelling's less."""
+SPECK_SHARE, ROUND_SHARE = 0.11, 0.25
+"""The longest detail of retina, as a share of the map's side: of any shape, and a round one."""
+MAX_ROUND_ELONGATION = 1.8
 
 
 def is_black(rgb: Array) -> Array:
@@ -133,3 +149,36 @@ def _steps(scale: ColourScale) -> tuple[Array, Array]:
     colours, band = np.unique(scale.colours_at(values_um).round(), axis=0, return_inverse=True)
     middles_um = np.bincount(band, values_um) / np.bincount(band)
     return middles_um.astype(np.float32), colours
+
+
+def drawn_strokes(shares: Array, is_ink: Array, stroke_px: int) -> Array:
+    """Ridges and grooves that are thin and sharp, and run on as a line or a word does.
+
+    `shares` is the map, from 0 to 1 along its scale. `stroke_px` is half the boldest stroke.
+    `is_ink` marks the colours that are off the scale, which may be the rest of the same word.
+    """
+    ridges, grooves = (
+        cv2.morphologyEx(shares, kind, round_brush(stroke_px))
+        for kind in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT)
+    )
+    heights = np.maximum(ridges, grooves)
+    faintest = max(FAINTEST_SHARE, TIMES_THE_NOISE * float(np.median(heights)))
+    slopes, blurred_slopes = (
+        blur(cv2.morphologyEx(values, cv2.MORPH_GRADIENT, round_brush(1)), 1.5 * stroke_px)
+        for values in (shares, blur(shares, stroke_px))
+    )
+    found = (heights > faintest) & (slopes > MIN_FLATTENING * blurred_slopes)
+    words = _long_parts(grown(found | is_ink, stroke_px)) & grown(found, stroke_px)
+    # Where strokes meet, they are no longer thin.
+    ground = cv2.medianBlur(to_uint8(shares * 255), 8 * stroke_px + 1) / 255
+    return words & grown(found | (np.abs(shares - ground) > faintest), stroke_px // 2)
+
+
+def _long_parts(mask: Array) -> Array:
+    """The long parts of a mask. A foveal pit or a hole's rim is as sharp, but small or round."""
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    sides = boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]] / len(mask)
+    width, length = np.sort(sides, axis=1).T
+    is_long = length > np.where(length <= MAX_ROUND_ELONGATION * width, ROUND_SHARE, SPECK_SHARE)
+    parts: Array = mask & is_long[np.asarray(labels, np.intp)]
+    return parts

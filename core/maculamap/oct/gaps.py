@@ -22,7 +22,7 @@ def broad_parts(mask: Array, radius_px: int) -> Array:
 
 
 def ringed_by(patches: Array, wanted: Array, known: Array) -> Array:
-    """Those patches around which most of the known pixels are `wanted`."""
+    """The mask of those connected patches whose known neighbours are mostly `wanted`."""
     count, labels = cv2.connectedComponents(patches.astype(np.uint8))
     nearby: Array = cv2.dilate(labels.astype(np.float32), round_brush(RING_PX)).astype(np.intp)
     ring = known & ~patches

@@ -20,9 +20,9 @@ WORKING_PX = (128, 512)
 """The sides between which a picture is read. Strokes cannot be told in a smaller one."""
 COLOUR_SAMPLE_PX = 64
 SQUARE_ELONGATION, MIN_SCAN_ELONGATION = 1.05, 1.5
-"""The elongations between which a picture has something beside its map.
+"""A picture whose sides' ratio lies between these has something beside its map.
 
-Beyond them, it has one pixel for each A-scan.
+A longer one is taken to have one pixel for each A-scan and B-scan.
 """
 MAX_UNEXPLAINED_SHARE = 0.35
 MIN_GREEN_SHARE = 0.1

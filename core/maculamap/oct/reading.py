@@ -39,9 +39,17 @@ BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 def list_scans(path: Path, form: MapForm = AUTOMATIC) -> list[ScanHeader]:
-    """The patient, eye and date of each scan in a file, without decoding a map. Never empty.
+    """The patient, eye and date of each scan in a file, without decoding a map.
 
-    Raises UnknownPageError for a PDF that has to be marked first.
+    Args:
+        path: A device's file, a report or a bare map. Its content decides, and not its name.
+        form: What the user has said about files that do not describe themselves.
+
+    Returns:
+        At least one header, for `read_scan`.
+
+    Raises:
+        MapError: The file holds no macular scan. It is an UnknownPageError for an unmarked PDF.
     """
     with as_map_errors(), naming_unusable_layouts():
         head = _head(path)

@@ -57,7 +57,7 @@ class ScanHeader:
     hides_patient: bool = False
     """Whether the file names its patient only in an encrypted record."""
     location: tuple[int, ...] = field(default=(), repr=False)
-    """Where its format finds it again, without going through the file's other scans."""
+    """Where the scan lies in its file: an XML series' span in bytes, or an .e2e series' key."""
 
     @property
     def dates(self) -> tuple[date, ...]:

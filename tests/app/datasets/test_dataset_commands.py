@@ -11,7 +11,7 @@ from driving import choose_file
 from maculamap.datasets.pairs import open_dataset
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.datasets.cut_window import CutWindow, ask_for_pages
-from maculamap_app.ui.pages.page_view import Region
+from maculamap_app.ui.pages.page_view import PagePart
 from support import bump, make_pairs, overlay_of, sample_rgb, save, table_rows
 
 PHOTO, MAP = "40,100,256,256", "400,100,256,256"
@@ -38,8 +38,9 @@ def pages(tmp_path):
 
 
 def assert_was_cut(dataset):
-    pairs = list(open_dataset(dataset).pairs())
-    assert [pair.stem for pair in pairs] == ["00001", "00002"]
+    key = dataset.with_name(f"{dataset.name}-key.csv").read_text("utf-8-sig").split()[1:]
+    pages = dict(line.split(",") for line in key)
+    pairs = sorted(open_dataset(dataset).pairs(), key=lambda pair: pages[pair.stem])
     for pair, across in zip(pairs, (0.3, 0.7), strict=True):
         assert np.abs(pair.truth_um - bump(across, 0.5)).mean() < 4
     for file in dataset.rglob("*.*"):
@@ -180,13 +181,13 @@ def test_the_rectangles_are_marked_with_mouse_and_keys(qtbot, pages, tmp_path):
         return [number.value() for number in window.editors[name].numbers]
 
     qtbot.mouseClick(view, left, pos=at(100, 200))
-    assert numbers(Region.PHOTO) == [40, 100, 256, 256]
+    assert numbers(PagePart.PHOTO) == [40, 100, 256, 256]
     assert not window.cut.isEnabled()
     qtbot.mousePress(view, left, pos=at(646, 355))
     qtbot.mouseRelease(view, left, pos=at(390, 100))
     qtbot.keyClick(view, Qt.Key.Key_Right, Qt.KeyboardModifier.ControlModifier)
     qtbot.keyClick(view, Qt.Key.Key_Down, Qt.KeyboardModifier.ShiftModifier)
-    assert numbers(Region.MAP) == pytest.approx([400, 100, 256, 256], abs=1)
+    assert numbers(PagePart.MAP) == pytest.approx([400, 100, 256, 256], abs=1)
     window.turn_to(2)
     assert "will be skipped" in window.message.toPlainText()
     with qtbot.waitSignal(window.was_cut, timeout=20_000):

@@ -11,7 +11,7 @@ from driving import LEFT, actions, choose_file, dialog, settle, wait_until
 from maculamap import installation
 from maculamap.datasets.pairs import open_dataset
 from maculamap.oct.reports.layouts import mark_layout, save_layout
-from maculamap.oct.reports.page import Box, Page
+from maculamap.oct.reports.page import Box, ReportPage
 from maculamap.oct.scales import named_scale
 from maculamap.photos.patterns import NamePattern
 from maculamap.training.events import CurvePoint, Progress, event_line
@@ -200,7 +200,9 @@ def test_an_unknown_devices_page_is_marked_and_then_imported(viewer, tmp_path, r
     assert "Nothing could be paired" in finish(step)
     step.mark_button.click()
     marking = dialog(step, MarkDialog)
-    save_layout(mark_layout("Acme", Page(page), Box(300, 150, 240, 240), Box(*BAR), (50, 550), 6))
+    save_layout(
+        mark_layout("Acme", ReportPage(page), Box(300, 150, 240, 240), Box(*BAR), (50, 550), 6)
+    )
     marking.saved.emit("Acme")
     marking.close()
     assert finish(step) == ""

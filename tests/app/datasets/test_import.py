@@ -11,9 +11,9 @@ from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.keys import review_key
 from maculamap.clinic.review import Review
 from maculamap.clinic.store import Store, data_folder
-from maculamap.datasets.importing.patients import pair_by_patient
-from maculamap.datasets.importing.records import ScanRecord, Source
-from maculamap.datasets.importing.sources import Found
+from maculamap.datasets.importing.matching import pair_by_patient
+from maculamap.datasets.importing.records import Origin, ScanRecord
+from maculamap.datasets.importing.sources import Gathered
 from maculamap.datasets.pairs import open_dataset
 from maculamap.macula.locate import find_macula
 from maculamap.oct.maps import OctMap
@@ -230,9 +230,9 @@ def test_a_row_with_another_name_or_birth_date_is_not_paired_by_its_id(importing
 
 
 def test_the_patients_order_cannot_be_rebuilt_from_their_ids():
-    found = Found(
+    found = Gathered(
         scans=[
-            ScanRecord(Source(Path(str(n))), Details(Patient(str(n)), eye="OD"), None)
+            ScanRecord(Origin(Path(str(n))), Details(Patient(str(n)), eye="OD"), None)
             for n in range(1, 30)
         ]
     )

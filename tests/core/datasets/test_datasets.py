@@ -12,7 +12,7 @@ from maculamap.datasets.grouping import group
 from maculamap.datasets.listing import ListedPair
 from maculamap.datasets.pairs import open_dataset
 from maculamap.datasets.repeats import Link, find_visits
-from maculamap.datasets.settings import Settings
+from maculamap.datasets.settings import DatasetSettings
 from maculamap.datasets.vessels import vessels_of
 from maculamap.errors import DatasetError, RefusalError
 from maculamap.evaluation.alterations import jpeg_round_trip
@@ -169,9 +169,9 @@ def test_a_borderless_photo_is_a_crop_only_around_its_fovea(rgb):
     centred, temporal = (
         Photo.from_rgb(rgb[175:525, left : left + 350].copy()) for left in (177, 260)
     )
-    assert find_crop(centred, Settings(), None) == (centred.central_square, False)
+    assert find_crop(centred, DatasetSettings(), None) == (centred.central_square, False)
     with pytest.raises(RefusalError, match="fovea_x"):
-        find_crop(temporal, Settings(), None)
+        find_crop(temporal, DatasetSettings(), None)
 
 
 def test_whole_photos_are_cropped_or_left_out_and_counted(tmp_path, rgb, estimate):

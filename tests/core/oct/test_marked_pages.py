@@ -8,7 +8,7 @@ from maculamap.oct.form import MapForm
 from maculamap.oct.reading import read_oct_map, read_scans
 from maculamap.oct.reports.documents import open_document
 from maculamap.oct.reports.layouts import layouts_folder, mark_layout, save_layout, saved_layouts
-from maculamap.oct.reports.page import Box, Page
+from maculamap.oct.reports.page import Box, ReportPage
 from maculamap.oct.scales import named_scale, scale_from_bar
 from oct_files import BAR, DAY, jpeg, macula_map, other_page, words, write_pdf
 from support import save
@@ -19,7 +19,7 @@ MAP = Box(300, 150, 240, 240)
 
 
 def mark(rgb, box=MAP, bar=BAR, limits_um=LIMITS_UM, width_mm=6, device="Acme 3000"):
-    save_layout(mark_layout(device, Page(rgb), box, Box(*bar), limits_um, width_mm))
+    save_layout(mark_layout(device, ReportPage(rgb), box, Box(*bar), limits_um, width_mm))
 
 
 def error_um(oct_map):
@@ -113,7 +113,7 @@ def test_a_layout_that_cannot_be_used_is_named_where_a_page_is_refused(tmp_path,
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"box": Box(700, 150, 240, 240)}, "lie on the page"),
+        ({"box": Box(700, 150, 240, 240)}, "lie within the page"),
         ({"bar": MAP}, "colour bar alone"),
         ({"bar": (660, 100, 20, 340)}, "one colour for very different"),
         ({"limits_um": (300, 300)}, "must rise"),
@@ -129,6 +129,6 @@ def test_wrong_marks_say_what_to_correct(changes, cause):
 def test_a_dragged_rectangle_jumps_to_the_edges_inside_a_frame():
     rgb = other_page(TURBO, 0.5)
     cv2.rectangle(rgb, (659, 139), (680, 396), (0, 0, 0))
-    assert Page(rgb).snapped(Box(296, 153, 247, 233)) == MAP
-    assert Page(rgb).snapped(Box(656, 136, 27, 264)) == pytest.approx(BAR, abs=1)
-    assert Page(rgb).snapped(Box(40, 400, 100, 100)) == (40, 400, 100, 100)
+    assert ReportPage(rgb).snapped(Box(296, 153, 247, 233)) == MAP
+    assert ReportPage(rgb).snapped(Box(656, 136, 27, 264)) == pytest.approx(BAR, abs=1)
+    assert ReportPage(rgb).snapped(Box(40, 400, 100, 100)) == (40, 400, 100, 100)

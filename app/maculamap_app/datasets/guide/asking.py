@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from maculamap.datasets.importing.questions import Question
+from maculamap.datasets.importing.questions import FileQuestion
 from maculamap_app.drawing.canvas import legible
 from maculamap_app.ui.dialogs import Dialog
 from maculamap_app.ui.widgets import label
@@ -26,7 +26,7 @@ POLL_S = 0.05
 class QuestionDialog(Dialog):
     """One question. No answer is preselected, so that Enter cannot guess."""
 
-    def __init__(self, question: Question, parent: QWidget) -> None:
+    def __init__(self, question: FileQuestion, parent: QWidget) -> None:
         super().__init__("A question about your files", parent)
         self._answers = list(question.choices)
         self.text, self.choices = label(legible(question.text), wrap=True), QListWidget()
@@ -73,7 +73,7 @@ class Asker(QObject):
         self._window = window
         self._asked.connect(self._show, Qt.ConnectionType.QueuedConnection)
 
-    def ask(self, progress: Progress, question: Question) -> str:
+    def ask(self, progress: Progress, question: FileQuestion) -> str:
         """Wait for the answer. It ends the job if the user cancels, or the job is stopped."""
         if question.is_settled and question.default:
             return question.default
@@ -84,7 +84,7 @@ class Asker(QObject):
                 raise CancelledError
         return answer.result()
 
-    def _show(self, question: Question, answer: Future[str]) -> None:
+    def _show(self, question: FileQuestion, answer: Future[str]) -> None:
         if self._window.isVisible():
             dialog = QuestionDialog(question, self._window)
             dialog.accepted.connect(lambda: answer.set_result(dialog.answer))

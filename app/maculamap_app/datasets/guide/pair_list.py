@@ -37,7 +37,7 @@ Index = QModelIndex | QPersistentModelIndex
 
 
 @dataclass(frozen=True)
-class Tile:
+class PairTile:
     pictures: list[Array]
     problem: str = ""
 
@@ -48,7 +48,7 @@ class PairModel(QAbstractListModel):
         self.pairs: list[ListedPair] = []
         self.dropped: set[str] = set()
         self._dataset: Dataset | None = None
-        self._tiles: OrderedDict[int, Tile] = OrderedDict()
+        self._tiles: OrderedDict[int, PairTile] = OrderedDict()
         self._wanted: deque[int] = deque(maxlen=WAITING_TILES)
         self._worker, self._is_loading = Worker(self), False
 
@@ -70,7 +70,7 @@ class PairModel(QAbstractListModel):
         stem = self.pairs[index.row()].stem
         return f"Pair {stem}, {'dropped' if stem in self.dropped else 'kept'}"
 
-    def tile(self, row: int) -> Tile | None:
+    def tile(self, row: int) -> PairTile | None:
         """A row's pictures, or None until they have been decoded."""
         if row not in self._tiles and row not in self._wanted:
             self._wanted.append(row)
@@ -87,7 +87,7 @@ class PairModel(QAbstractListModel):
         """Skip the tiles that were scrolled past. Those in view are asked for again."""
         self._wanted.clear()
 
-    def _loaded(self, dataset: Dataset, row: int, future: Future[Tile]) -> None:
+    def _loaded(self, dataset: Dataset, row: int, future: Future[PairTile]) -> None:
         self._is_loading = False
         if dataset is self._dataset:
             if row in self._wanted:
@@ -99,14 +99,14 @@ class PairModel(QAbstractListModel):
         self._load_next()
 
 
-def _tile(dataset: Dataset, listed: ListedPair) -> Tile:
+def _tile(dataset: Dataset, listed: ListedPair) -> PairTile:
     crop, oct_map = dataset.crop_of(listed, 2 * SIDE_PX), dataset.read_map(listed)
     if isinstance(crop, Problem):
-        return Tile([], crop.message)
+        return PairTile([], crop.message)
     if isinstance(oct_map, Problem):
-        return Tile([], oct_map.message)
+        return PairTile([], oct_map.message)
     thickness_um = oct_map.on(PAIR_GRID) if oct_map else None
-    return Tile(pair_pictures(crop, thickness_um, listed.sectors_um))
+    return PairTile(pair_pictures(crop, thickness_um, listed.sectors_um))
 
 
 class _TileDelegate(QStyledItemDelegate):

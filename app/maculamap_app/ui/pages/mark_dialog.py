@@ -20,14 +20,13 @@ from maculamap.errors import MaculaMapError, MapError, describe
 from maculamap.oct.maps import OctMap
 from maculamap.oct.reports.documents import open_document
 from maculamap.oct.reports.layouts import PageLayout, mark_layout, save_layout
-from maculamap.oct.reports.page import Box, Page
+from maculamap.oct.reports.page import Box, ReportPage
 from maculamap.oct.scales import Limits
 from maculamap.thickness.etdrs import Sector, sector_means
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.ui.dialogs import Buttons
-from maculamap_app.ui.pages.box_editor import Preview
-from maculamap_app.ui.pages.marks import Marks
-from maculamap_app.ui.pages.page_view import Region
+from maculamap_app.ui.pages.marks import Marks, Preview
+from maculamap_app.ui.pages.page_view import PagePart
 from maculamap_app.ui.screens import resize_within_screen
 from maculamap_app.ui.widgets import button, column, label, page_of, row, show_message
 from maculamap_app.ui.worker import Worker
@@ -50,7 +49,7 @@ class MarkDialog(QDialog):
         self._path, self._pages, self._index, self._page = path, len(document), 0, document.page(0)
         super().__init__(parent)
         self.setWindowTitle("Mark a device's page")
-        self._marks = Marks((Region.MAP, Region.BAR), self)
+        self._marks = Marks((PagePart.MAP, PagePart.BAR), self)
         self._marks.changed.connect(self._try)
         self._layout: PageLayout | None = None
         self._trials = 0
@@ -126,8 +125,8 @@ class MarkDialog(QDialog):
 
     def _missing(self) -> str:
         steps = {
-            "Mark the map.": Region.MAP in self._marks.unmarked,
-            "Mark the colour bar.": Region.BAR in self._marks.unmarked,
+            "Mark the map.": PagePart.MAP in self._marks.unmarked,
+            "Mark the colour bar.": PagePart.BAR in self._marks.unmarked,
             "Type the µm at the bar's two ends.": not (self.low.text() and self.high.text()),
             "Type the width of the scan, as the page states it.": not self.scan_width.text(),
         }
@@ -140,7 +139,7 @@ class MarkDialog(QDialog):
         self.preview.show_pixels(None, "The map as read")
         self.verdict.setText(self._missing() or "Reading…")
         if not self._missing():
-            boxes = self._marks.boxes_here[Region.MAP], self._marks.boxes_here[Region.BAR]
+            boxes = self._marks.boxes_here[PagePart.MAP], self._marks.boxes_here[PagePart.BAR]
             limits_um = _number(self.low), _number(self.high)
             job = partial(_read, self._page, *boxes, limits_um, _number(self.scan_width))
             self._worker.run_instead(job, partial(self._tried, self._trials))
@@ -163,7 +162,7 @@ def _number(field: QLineEdit) -> float:
 
 
 def _read(
-    page: Page, map_box: Box, bar_box: Box, limits_um: Limits, width_mm: float
+    page: ReportPage, map_box: Box, bar_box: Box, limits_um: Limits, width_mm: float
 ) -> tuple[PageLayout, OctMap]:
     layout = mark_layout("", page, map_box, bar_box, limits_um, width_mm)
     return layout, layout.read(page)

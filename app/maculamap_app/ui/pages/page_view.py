@@ -16,7 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QWidget
 
-from maculamap.oct.reports.page import Box, Page
+from maculamap.oct.reports.page import Box, ReportPage
 from maculamap_app.drawing.canvas import to_qimage
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.ui.widgets import ARROWS
@@ -25,7 +25,7 @@ LONG_STEP_PX = 10
 MAX_ZOOM, ZOOM_A_NOTCH, NOTCH = 4, 1.4, 120
 
 
-class Region(Enum):
+class PagePart(Enum):
     """A rectangle that is marked on a page."""
 
     PHOTO = "Photo", "#2f9fe0"
@@ -36,7 +36,7 @@ class Region(Enum):
         self.title, self.colour = title, colour
 
 
-class PageView(QWidget):
+class MarkingView(QWidget):
     """Shows a page and its rectangles, and signals what the user does to them."""
 
     drawn = Signal(Box)
@@ -50,16 +50,18 @@ class PageView(QWidget):
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setAccessibleName("Report page")
         self.setMinimumSize(420, 360)
-        self._page: Page | None = None
+        self._page: ReportPage | None = None
         self._image, self._fitted = QImage(), QImage()
-        self._boxes: dict[Region, Box] = {}
-        self._active = Region.PHOTO
+        self._boxes: dict[PagePart, Box] = {}
+        self._active = PagePart.PHOTO
         self._pressed: QPointF | None = None
         self._is_dragging = False
         self._zoom = QTransform()
         """From the page as it fits the widget, to the page as it is shown."""
 
-    def show_page(self, page: Page | None, boxes: dict[Region, Box], active: Region) -> None:
+    def show_page(
+        self, page: ReportPage | None, boxes: dict[PagePart, Box], active: PagePart
+    ) -> None:
         if page is not self._page:
             self._image, self._fitted = to_qimage(page.rgb) if page else QImage(), QImage()
         self._page, self._boxes, self._active = page, boxes, active
@@ -139,7 +141,7 @@ class PageView(QWidget):
         top, bottom = sorted(min(max(p.y(), 0), self._image.height()) for p in (start, end))
         return Box(left, top, right - left, bottom - top)
 
-    def _draw_box(self, painter: QPainter, region: Region, frame: QRectF) -> None:
+    def _draw_box(self, painter: QPainter, region: PagePart, frame: QRectF) -> None:
         colour = QColor(region.colour)
         painter.setPen(QPen(colour, 3 if region == self._active else 1.5))
         painter.drawRect(frame)

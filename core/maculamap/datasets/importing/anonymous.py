@@ -18,7 +18,7 @@ from maculamap.macula.placement import Corrections, place_macula
 CROP_PX = 384
 """The largest side of an imported crop, which is twice what any network takes."""
 RULES_OUT = frozenset({FindingId.EYE_DISAGREES, FindingId.OFF_CENTRE, FindingId.WRONG_SIZE})
-"""The warnings under which a photo and its scan may not show the same retina."""
+"""A photo with one of these warnings is left out: its scan may show other retina."""
 WRITING = "There is writing on the macula, which may name the patient."
 
 
@@ -31,7 +31,7 @@ class AnonymousCrop:
 
 
 def cut_macula(record: PhotoRecord) -> AnonymousCrop:
-    """Raises PhotoError, or RefusalError for a photo that is not fit to learn from."""
+    """The photo's macula. Raises PhotoError, or RefusalError if it is not fit to learn from."""
     photo, corrections = record.read(), record.corrections
     photo = replace(photo, details=replace(photo.details, eye=record.details.eye))
     is_untouched = corrections == Corrections(eye=corrections.eye)

@@ -26,7 +26,7 @@ class Title(NamedTuple):
 
 
 @dataclass
-class Block:
+class TableBlock:
     header: list[Line]
     """The rows of headings. There are several where "Right eye" stands over "CST"."""
     headings: list[Heading]
@@ -39,12 +39,12 @@ def has_known_headings(lines: Sequence[Line]) -> bool:
     return any(map(_is_header, lines[:HEAD_ROWS]))
 
 
-def find_blocks(sheet: Sequence[Line]) -> list[Block]:
+def find_blocks(sheet: Sequence[Line]) -> list[TableBlock]:
     """The sheet's blocks. Headings that are repeated further down continue their block."""
     lines = [line for line in sheet if any(line.cells)]
     head = lines[:HEAD_ROWS]
     first = next(filter(_is_header, head), None) or max(head, key=lambda one: len(_words(one)))
-    blocks: list[Block] = []
+    blocks: list[TableBlock] = []
     pending: list[Line] = []  # The rows that may be titles, or the upper rows of headings.
     title, index = Title("", 0), 0
     while index < len(lines):
@@ -56,7 +56,7 @@ def find_blocks(sheet: Sequence[Line]) -> list[Block]:
             above = [one for one in pending if one not in header or len(_filled(one)) == 1]
             title, pending, headings = _title(above, line), [], _headings(header)
             if not blocks or blocks[-1].headings != headings:
-                blocks.append(Block(header, headings))
+                blocks.append(TableBlock(header, headings))
         elif not blocks or _may_be_a_title(line, blocks[-1]):
             pending.append(line)
         else:
@@ -90,7 +90,7 @@ def _starts_a_block(line: Line, first: Line) -> bool:
     return not _has_numbers(line) and (len(_words(line) & _words(first)) > 1 or _is_header(line))
 
 
-def _may_be_a_title(line: Line, block: Block) -> bool:
+def _may_be_a_title(line: Line, block: TableBlock) -> bool:
     """Whether a row holds no measurement: it has no number, or only a few words and an eye."""
     text, filled = " ".join(line.texts).strip(), len(_filled(line))
     needs_eye = not any(heading.role == EYE for heading in block.headings)

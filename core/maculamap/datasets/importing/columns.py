@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from maculamap.datasets.importing.blocks import Block
-from maculamap.datasets.importing.questions import NONE, Ask, Question
+from maculamap.datasets.importing.blocks import TableBlock
+from maculamap.datasets.importing.questions import NONE, Ask, FileQuestion
 from maculamap.errors import DatasetError
 from maculamap.geometry.laterality import Eye
 from maculamap.tables.cells import HEAD_ROWS, Cell
@@ -67,7 +67,7 @@ class Columns:
         return {role: one for role, one in self.by_role.items() if role in THICKNESS_ROLES}
 
 
-def choose_columns(block: Block, name: str, ask: Ask, *, is_eye_titled: bool) -> list[Columns]:
+def choose_columns(block: TableBlock, name: str, ask: Ask, *, is_eye_titled: bool) -> list[Columns]:
     """The columns of each row's one or two scans. `name` names the sheet in questions.
 
     Raises DatasetError where there is no patient's ID, or no thickness.
@@ -105,7 +105,7 @@ def _eyes(headings: list[Heading], name: str) -> list[Eye | None]:
 
 @dataclass(frozen=True)
 class _Chooser:
-    block: Block
+    block: TableBlock
     name: str
     ask: Ask
     is_eye_titled: bool
@@ -151,7 +151,7 @@ class _Chooser:
             key, text = f"{key}-{SIDES[eye]}", f"{text}, for the {SIDES[eye]} eye"
         choices = {heading.text: heading.text for heading in offered} | {NONE: "None of these"}
         default = rivals[0].text if is_clear else NONE if role == BORN else None
-        answer = self.ask(Question(key, f"{text}?", choices, default, is_settled=is_clear))
+        answer = self.ask(FileQuestion(key, f"{text}?", choices, default, is_settled=is_clear))
         return next((heading for heading in offered if heading.text == answer), None)
 
     def _could_be(self, heading: Heading, role: str, eye: Eye | None) -> bool:

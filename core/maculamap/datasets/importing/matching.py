@@ -1,11 +1,13 @@
-"""Pair one patient's photos and scans: the same person, the same eye, and the nearest date."""
+"""Pair photos with scans: the same person, the same eye, and the nearest date."""
 
 import math
+import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from maculamap.datasets.importing.anonymous import AnonymousCrop, cut_macula
+from maculamap.datasets.importing.questions import NO, YES, Ask, FileQuestion
 from maculamap.datasets.importing.records import (
     LeftOut,
     Measurement,
@@ -13,11 +15,23 @@ from maculamap.datasets.importing.records import (
     Reason,
     ScanRecord,
 )
-from maculamap.errors import MapError, PhotoError, RefusalError, UnknownPageError
+from maculamap.datasets.importing.sources import Gathered
+from maculamap.errors import MapError, PhotoError, RefusalError
+from maculamap.parallel import on_all_cores
 from maculamap.photos.details import Patient
+from maculamap.progress import Track
 
 MAX_FILES_OF_A_PATIENT = 1000
 Record = PhotoRecord | ScanRecord
+NO_PATIENT = "It states no patient's ID, and the pattern finds none in its name."
+NO_EYE = "It does not state its eye, and the pattern finds none in its name."
+EXAMPLES = 3
+UNDATED = FileQuestion(
+    "undated",
+    "Some photos or scans have no date. Pair them all the same, where an eye has only one scan?",
+    {YES: "Yes, they are of the same visit", NO: "No, leave them out"},
+    NO,
+)
 
 
 @dataclass(frozen=True)
@@ -45,15 +59,11 @@ class PatientRecords:
 
 @dataclass(frozen=True)
 class Rules:
+    """The limit on days, and the user's answers to `undated` and `same-person`."""
+
     max_days: int
     pairs_undated: bool
     ignores_names: bool
-
-
-def reason_for(error: MapError | PhotoError | RefusalError) -> Reason:
-    if isinstance(error, UnknownPageError):
-        return Reason.UNKNOWN_PAGE
-    return Reason.UNUSABLE_PHOTO if isinstance(error, RefusalError) else Reason.UNREADABLE
 
 
 def too_far_apart(partner: str, days: int, max_days: int) -> str:
@@ -61,7 +71,7 @@ def too_far_apart(partner: str, days: int, max_days: int) -> str:
     return f"The nearest {partner} of this eye is {gap} away, and the limit is {max_days}."
 
 
-class Matcher:
+class PatientMatcher:
     """Pairs each photo and each scan once at most. It decodes only those that could be paired."""
 
     def __init__(self, records: PatientRecords, rules: Rules) -> None:
@@ -96,7 +106,7 @@ class Matcher:
         return matches, [*self._failures.values(), *left_out]
 
     def _is_same_eye(self, photo: PhotoRecord, scan: ScanRecord) -> bool:
-        """Whether they may be. A photo without a label shows its eye only once it is decoded."""
+        """Whether both may be of one eye. An unlabelled photo's is known once it is decoded."""
         eye = self._crops[photo].eye if photo in self._crops else photo.details.eye
         return eye in (None, scan.details.eye)
 
@@ -117,7 +127,7 @@ class Matcher:
         try:
             crop = cut_macula(photo)
         except (MapError, PhotoError, RefusalError) as error:
-            self._failures[photo] = LeftOut(photo.source, reason_for(error), str(error))
+            self._failures[photo] = LeftOut.after(photo.source, error)
             return
         if crop.eye:
             self._crops[photo] = crop
@@ -132,7 +142,7 @@ class Matcher:
         try:
             measurement = scan.read()
         except MapError as error:
-            self._failures[scan] = LeftOut(scan.source, reason_for(error), str(error))
+            self._failures[scan] = LeftOut.after(scan.source, error)
             return None
         self._taken |= {photo, scan}
         return Match(photo, scan, self._crops[photo], measurement)
@@ -200,3 +210,73 @@ def _of_one_person(
 
 def _spelling(record: Record) -> str:
     return (record.details.patient or Patient()).id.replace(" ", "").casefold()
+
+
+def pair_by_patient(
+    found: Gathered, max_days: int, ask: Ask, track: Track
+) -> tuple[Iterable[tuple[list[Match], list[LeftOut]]], list[LeftOut]]:
+    """Each patient's pairs and leftovers, made lazily, and the files that name no patient."""
+    patients, unnamed = _by_patient(found)
+    pairs_undated = any(map(_has_undated, patients)) and ask(UNDATED) == YES
+    renamed = [names for patient in patients if len(names := _names(patient)) > 1]
+    ignores_names = bool(renamed) and ask(_about_names(renamed)) == YES
+    matchers = (
+        PatientMatcher(one, Rules(max_days, pairs_undated, ignores_names)) for one in patients
+    )
+    return track(
+        on_all_cores(PatientMatcher.run, matchers), len(patients), "Pairing patients"
+    ), unnamed
+
+
+def _by_patient(found: Gathered) -> tuple[list[PatientRecords], list[LeftOut]]:
+    patients, left_out = defaultdict[str, PatientRecords](PatientRecords), []
+    own_photos = {photo.source: photo for photo in found.photos}
+    attached = list(found.attached)
+    for scan in found.scans:
+        if scan.details.eye and _key(scan):
+            patients[_key(scan)].scans.append(scan)
+        elif scan.details.eye and scan.source in own_photos:
+            attached.append((own_photos[scan.source], scan))
+        else:
+            why = (Reason.NO_EYE, NO_EYE) if _key(scan) else (Reason.NO_PATIENT, NO_PATIENT)
+            left_out.append(LeftOut(scan.source, *why))
+    for photo, scan in attached:
+        name = photo.details.patient and photo.details.patient.name
+        patients[_key(photo) or f"\0{name or photo.source}"].attached.append((photo, scan))
+    taken = {(photo.source.path.resolve(), photo.source.part) for photo, _ in attached}
+    for photo in found.photos:
+        if taken and (photo.source.path.resolve(), photo.source.part) in taken:
+            continue
+        if _key(photo):
+            patients[_key(photo)].photos.append(photo)
+        else:
+            left_out.append(LeftOut(photo.source, Reason.NO_PATIENT, NO_PATIENT))
+    # With a seed, anyone who knows the IDs could work out whose each pair is.
+    return random.SystemRandom().sample(list(patients.values()), len(patients)), left_out
+
+
+def _key(record: Record) -> str:
+    return record.details.patient.id_key if record.details.patient else ""
+
+
+def _has_undated(patient: PatientRecords) -> bool:
+    records: list[Record] = [*patient.photos, *patient.scans]
+    return bool(patient.photos and patient.scans) and not all(r.details.taken for r in records)
+
+
+def _names(patient: PatientRecords) -> list[str]:
+    """The different names under one ID, where it has something to pair."""
+    records: list[Record] = [*patient.photos, *patient.scans]
+    people = (one.details.patient for one in records if patient.photos and patient.scans)
+    names = {one.facts.get("name"): one.name for one in people if one}
+    return [name for fact, name in names.items() if fact]
+
+
+def _about_names(renamed: Sequence[Sequence[str]]) -> FileQuestion:
+    examples = "; ".join(f"“{first}” and “{second}”" for first, second, *_ in renamed[:EXAMPLES])
+    text = (
+        f"IDs that stand with more than one name: {len(renamed):,}, such as {examples}. "
+        "Is each ID one person all the same?"
+    )
+    choices = {YES: "Yes, unless a birth date, sex or issuer differs", NO: "No, leave them out"}
+    return FileQuestion("same-person", text, choices, NO)

@@ -13,7 +13,7 @@ YES, NO, NONE = "yes", "no", "none"
 
 
 @dataclass(frozen=True)
-class Question:
+class FileQuestion:
     key: str
     """What an answer is given under on the command line, such as `dates`."""
     text: str
@@ -29,10 +29,10 @@ class Question:
     """A table to show with the question. Its first row holds the headings."""
 
 
-Ask = Callable[[Question], str]
+Ask = Callable[[FileQuestion], str]
 
 
-def ask_for_mm(ask: Ask, question: Question, limits_mm: tuple[float, float]) -> float:
+def ask_for_mm(ask: Ask, question: FileQuestion, limits_mm: tuple[float, float]) -> float:
     """A length, which may be typed with a decimal comma and with its unit."""
     answer, (low, high) = ask(question), limits_mm
     with suppress(ValueError):
@@ -45,9 +45,9 @@ def spelled(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
 
 
-def date_question(key: str, where: str, text: str, readings: Mapping[str, date]) -> Question:
+def date_question(key: str, where: str, text: str, readings: Mapping[str, date]) -> FileQuestion:
     choices = {order: spelled(day) for order, day in readings.items()}
-    return Question(key, f"Which date is {text}, in {where}?", choices)
+    return FileQuestion(key, f"Which date is {text}, in {where}?", choices)
 
 
 def read_dates(
@@ -95,4 +95,4 @@ def _swapped_by_excel(cells: Sequence[Cell], where: str, ask: Ask) -> dict[int, 
         YES: f"Yes: {spelled(converted[first])} should be {spelled(swapped[first])}",
         NO: f"No: {spelled(converted[first])} is right",
     }
-    return swapped if ask(Question("swapped", text, choices)) == YES else {}
+    return swapped if ask(FileQuestion("swapped", text, choices)) == YES else {}

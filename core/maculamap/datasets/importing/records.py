@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from maculamap.errors import MaculaMapError, RefusalError, UnknownPageError
 from maculamap.files import printable
 from maculamap.macula.placement import Corrections
 from maculamap.oct.maps import OctMap
@@ -31,7 +32,7 @@ class Reason(StrEnum):
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     """A file, or a part of one."""
 
     path: Path
@@ -44,9 +45,15 @@ class Source:
 
 @dataclass(frozen=True)
 class LeftOut:
-    source: Source
+    source: Origin
     reason: Reason
     message: str
+
+    @classmethod
+    def after(cls, source: Origin, error: MaculaMapError) -> "LeftOut":
+        """A file that could not be read or used."""
+        reasons = {UnknownPageError: Reason.UNKNOWN_PAGE, RefusalError: Reason.UNUSABLE_PHOTO}
+        return cls(source, reasons.get(type(error), Reason.UNREADABLE), str(error))
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class Measurement:
 class PhotoRecord:
     """A photo that has not been decoded."""
 
-    source: Source
+    source: Origin
     details: Details
     read: Callable[[], Photo]
     corrections: Corrections = field(default_factory=Corrections)
@@ -72,7 +79,7 @@ class PhotoRecord:
 class ScanRecord:
     """A scan that has not been decoded, or one eye's values in a spreadsheet's row."""
 
-    source: Source
+    source: Origin
     details: Details
     read: Callable[[], Measurement]
     has_map: bool = True

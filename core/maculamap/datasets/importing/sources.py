@@ -7,31 +7,34 @@ from functools import partial
 from pathlib import Path
 
 from maculamap.datasets.importing.blocks import has_known_headings
-from maculamap.datasets.importing.matching import reason_for
-from maculamap.datasets.importing.questions import NONE, Ask, Question, ask_for_mm, date_question
+from maculamap.datasets.importing.questions import (
+    NONE,
+    Ask,
+    FileQuestion,
+    ask_for_mm,
+    date_question,
+)
 from maculamap.datasets.importing.records import (
     LeftOut,
     Measurement,
+    Origin,
     PhotoRecord,
-    Reason,
     ScanRecord,
-    Source,
 )
 from maculamap.datasets.importing.spreadsheets import read_spreadsheet, without_contradictions
 from maculamap.datasets.settings import (
     SETTINGS_FILE,
     SIDE_LIMITS_MM,
-    Settings,
+    DatasetSettings,
     as_in_the_photo,
     read_settings,
 )
 from maculamap.errors import DatasetError, MapError, PhotoError
 from maculamap.files import printable
 from maculamap.oct.form import AUTOMATIC, AVERAGE_MM_PER_DEGREE, DEGREE_LIMITS_MM, MapForm
-from maculamap.oct.numbers import MIN_SIDE
+from maculamap.oct.numbers import MIN_SIDE, read_csv_grid
 from maculamap.oct.reading import is_companion, list_scans, read_scan
 from maculamap.oct.scans import ScanHeader, with_settled_dates
-from maculamap.oct.sheets import read_sheet
 from maculamap.parallel import on_all_cores
 from maculamap.photos.details import Patient
 from maculamap.photos.folders import photo_paths
@@ -49,7 +52,7 @@ USUAL_WIDTHS_MM = ("6", "7", "9", "12")
 
 
 @dataclass
-class Found:
+class Gathered:
     """What waits to be paired, and what cannot be."""
 
     photos: list[PhotoRecord] = field(default_factory=list)
@@ -61,24 +64,24 @@ class Found:
 def find_photos(
     given: Path, pattern: NamePattern, reviewed: Callable[[PhotoRecord], PhotoRecord], track: Track
 ) -> list[PhotoRecord]:
-    """`reviewed` adds what the user has corrected in the viewer."""
+    """The photos in a folder. `reviewed` adds what the user has corrected in the viewer."""
 
     def record(path: Path) -> PhotoRecord:
         details = replace(pattern.apply(path, read_details(path)), dicom_study=())
-        return reviewed(PhotoRecord(Source(path), details, partial(load_photo, path)))
+        return reviewed(PhotoRecord(Origin(path), details, partial(load_photo, path)))
 
     paths = [path for path in photo_paths([given]) if path.suffix.lower() not in TABLE_SUFFIXES]
     return list(track(on_all_cores(record, paths), len(paths), "Listing photos"))
 
 
-def find_scans(given: Sequence[Path], pattern: NamePattern, ask: Ask, track: Track) -> Found:
+def find_scans(given: Sequence[Path], pattern: NamePattern, ask: Ask, track: Track) -> Gathered:
     """The scans, with the photos that their files hold. Spreadsheets come first, as they ask most.
 
     A spreadsheet that was named and cannot be used raises DatasetError; any other is left out.
     """
-    found, spreadsheets, ways = Found(), {}, {}
+    found, spreadsheets, ways = Gathered(), {}, {}
     for one in given:
-        way = read_settings(one) if one.is_dir() else (Settings(), AUTOMATIC)
+        way = read_settings(one) if one.is_dir() else (DatasetSettings(), AUTOMATIC)
         own_files = {one / SETTINGS_FILE, one / way[0].colour_bar} if one.is_dir() else set()
         for path in photo_paths([one]):
             if path in own_files or path.name.startswith(EXCEL_LOCK):
@@ -95,7 +98,7 @@ def find_scans(given: Sequence[Path], pattern: NamePattern, ask: Ask, track: Tra
         except DatasetError as error:
             if path in given:
                 raise
-            rows.append(LeftOut(Source(path), Reason.UNREADABLE, str(error)))
+            rows.append(LeftOut.after(Origin(path), error))
     rows = without_contradictions(rows)
     found.scans += [row for row in rows if isinstance(row, ScanRecord)]
     found.left_out += [row for row in rows if isinstance(row, LeftOut)]
@@ -103,7 +106,7 @@ def find_scans(given: Sequence[Path], pattern: NamePattern, ask: Ask, track: Tra
     return found
 
 
-def _ask_of_file(ask: Ask, path: Path, question: Question) -> str:
+def _ask_of_file(ask: Ask, path: Path, question: FileQuestion) -> str:
     return ask(replace(question, key=f"{printable(path.name)}:{question.key}"))
 
 
@@ -118,15 +121,15 @@ def is_spreadsheet(path: Path, *, is_named: bool) -> bool:
     if has_known_headings(lines):
         return True
     with suppress(MapError):
-        read_sheet(path)
+        read_csv_grid(path)
         return False
     width = max((len(line.cells) for line in lines), default=0)
     return is_named or (path.suffix.lower() == ".csv" and 2 < width < MIN_SIDE)
 
 
 def _add_files(
-    found: Found,
-    ways: dict[Path, tuple[Settings, MapForm]],
+    found: Gathered,
+    ways: dict[Path, tuple[DatasetSettings, MapForm]],
     pattern: NamePattern,
     ask: Ask,
     track: Track,
@@ -135,7 +138,7 @@ def _add_files(
         try:
             return list_scans(path, ways[path][1])
         except MapError as error:
-            return LeftOut(Source(path), reason_for(error), str(error))
+            return LeftOut.after(Origin(path), error)
 
     headers, has_several = [], set[Path]()
     for result in track(on_all_cores(listed, ways), len(ways), "Listing scans"):
@@ -151,13 +154,13 @@ def _add_files(
             try:
                 width_mm = width_mm or _ask_for_width(header, form, ask)
             except MapError as error:
-                found.left_out.append(LeftOut(Source(header.path), reason_for(error), str(error)))
+                found.left_out.append(LeftOut.after(Origin(header.path), error))
                 continue
             form = replace(form, field_mm=width_mm)
         if header.is_in_degrees and not form.mm_per_degree:
             degree_mm = degree_mm or _ask_for_degree(header, ask)
             form = replace(form, mm_per_degree=degree_mm)
-        source = Source(header.path, f"scan {header.index + 1}" * (header.path in has_several))
+        source = Origin(header.path, f"scan {header.index + 1}" * (header.path in has_several))
         found.scans.append(
             ScanRecord(source, header.details, partial(_measure, header, settings, form))
         )
@@ -191,7 +194,7 @@ def _with_patients(headers: Iterable[ScanHeader], ask: Ask) -> Iterator[ScanHead
         if header.hides_patient and not header.details.patient:
             name = printable(header.path.name)
             text = f"In {name}, the patient is encrypted and cannot be read. What is their ID?"
-            answer = ask(Question(f"{name}:id", text, choices, NONE, True, is_settled))
+            answer = ask(FileQuestion(f"{name}:id", text, choices, NONE, True, is_settled))
             is_settled |= answer == NONE
             if answer not in choices:
                 header = replace(header, details=replace(header.details, patient=Patient(answer)))
@@ -199,11 +202,11 @@ def _with_patients(headers: Iterable[ScanHeader], ask: Ask) -> Iterator[ScanHead
 
 
 def _ask_for_width(header: ScanHeader, form: MapForm, ask: Ask) -> float:
-    """Raises MapError, without asking, for a file that is no map."""
+    """The width of the bare maps in mm. Raises MapError instead if this file is no map."""
     read_scan(header, form)
     text = f"Maps such as {printable(header.path.name)} state no width. How wide is their scan?"
     choices = {width: f"{width} mm" for width in USUAL_WIDTHS_MM}
-    return ask_for_mm(ask, Question("width", text, choices, is_open=True), SIDE_LIMITS_MM)
+    return ask_for_mm(ask, FileQuestion("width", text, choices, is_open=True), SIDE_LIMITS_MM)
 
 
 def _ask_for_degree(header: ScanHeader, ask: Ask) -> float:
@@ -212,10 +215,10 @@ def _ask_for_degree(header: ScanHeader, ask: Ask) -> float:
         "How many millimetres of retina is one degree?"
     )
     choices = {f"{AVERAGE_MM_PER_DEGREE}": f"{AVERAGE_MM_PER_DEGREE} mm, as in an average eye"}
-    return ask_for_mm(ask, Question("degree", text, choices, is_open=True), DEGREE_LIMITS_MM)
+    return ask_for_mm(ask, FileQuestion("degree", text, choices, is_open=True), DEGREE_LIMITS_MM)
 
 
-def _measure(header: ScanHeader, settings: Settings, form: MapForm) -> Measurement:
+def _measure(header: ScanHeader, settings: DatasetSettings, form: MapForm) -> Measurement:
     oct_map = as_in_the_photo(read_scan(header, form).oct_map, settings)
     return Measurement(oct_map.device or settings.oct_device, oct_map)
 

@@ -10,10 +10,18 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
-from maculamap.datasets.importing.blocks import Block, Title, find_blocks, has_known_headings
+from maculamap.datasets.importing.blocks import TableBlock, Title, find_blocks, has_known_headings
 from maculamap.datasets.importing.columns import FIRST_SCAN_YEAR, SIDES, Columns, choose_columns
-from maculamap.datasets.importing.questions import NO, NONE, YES, Ask, Question, read_dates, spelled
-from maculamap.datasets.importing.records import LeftOut, Measurement, Reason, ScanRecord, Source
+from maculamap.datasets.importing.questions import (
+    NO,
+    NONE,
+    YES,
+    Ask,
+    FileQuestion,
+    read_dates,
+    spelled,
+)
+from maculamap.datasets.importing.records import LeftOut, Measurement, Origin, Reason, ScanRecord
 from maculamap.datasets.sectors import MISSING_CODES, PLAUSIBLE_UM
 from maculamap.errors import DatasetError
 from maculamap.files import printable
@@ -95,7 +103,7 @@ class _Reader:
         self._notes: list[str] = []
         self.preview: dict[object, list[ScanRecord]] = defaultdict(list)
 
-    def ask(self, question: Question) -> str:
+    def ask(self, question: FileQuestion) -> str:
         """Ask once, although both eyes and many rows may raise the same question."""
         if (key := (question.key, question.text, *question.choices)) not in self._answers:
             if self._asks_all and question.key.partition("-")[0] in (PATIENT, DATE, EYE, CENTRE):
@@ -109,19 +117,19 @@ class _Reader:
         if len(titles) > 1:
             choices = {title: title for title in titles} | {ALL: "All of them"}
             text = f"Which sheet of {name} holds the thickness?"
-            answer = self.ask(Question("sheet", text, choices))
+            answer = self.ask(FileQuestion("sheet", text, choices))
             titles = [answer] if answer in titles else titles
         for title in titles:
             if not (blocks := [block for block in find_blocks(sheets[title]) if block.lines]):
                 raise DatasetError(f"{name} has no rows below its headings.")
             part = f"sheet {title}" if len(sheets) > 1 else ""
             first_title = blocks[0].titles[blocks[0].lines[0].number]
-            sheet = _Sheet(Source(self._path, part), title, first_title, self.ask)
+            sheet = _Sheet(Origin(self._path, part), title, first_title, self.ask)
             for block in blocks:
                 results += self._read_block(sheet, block)
         return results
 
-    def _read_block(self, sheet: "_Sheet", block: Block) -> Iterator[Result]:
+    def _read_block(self, sheet: "_Sheet", block: TableBlock) -> Iterator[Result]:
         is_titled = any(title.eye for title in {*block.titles.values(), Title(sheet.title, 0)})
         for columns in choose_columns(block, sheet.name, self.ask, is_eye_titled=is_titled):
             used = ", ".join(
@@ -139,12 +147,12 @@ class _Reader:
                     shown.append(result)
                 yield result
 
-    def confirmation(self, results: Sequence[Result]) -> Question:
+    def confirmation(self, results: Sequence[Result]) -> FileQuestion:
         faulty = sum(isinstance(one, LeftOut) for one in results)
         counts = f"Scans read: {len(results) - faulty:,}. Left out: {faulty:,}."
         scans = [scan for shown in self.preview.values() for scan in shown][:MAX_PREVIEW_ROWS]
         headings = "Where", "Patient", "Date", "Eye", "Thickness in µm", "Device"
-        return Question(
+        return FileQuestion(
             "preview",
             "\n".join([*self._notes[:MAX_PREVIEW_ROWS], f"{counts} The first were read as:"]),
             {YES: "Yes, that is right", NO: "No, let me choose the columns"},
@@ -169,7 +177,7 @@ def _preview_row(scan: ScanRecord) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class _Sheet:
-    source: Source
+    source: Origin
     title: str
     first_title: Title
     ask: Ask
@@ -178,7 +186,7 @@ class _Sheet:
     def name(self) -> str:
         return str(replace(self.source, path=Path(self.source.path.name)))
 
-    def scans(self, block: Block, columns: Columns) -> Iterator[tuple[Title, Result]]:
+    def scans(self, block: TableBlock, columns: Columns) -> Iterator[tuple[Title, Result]]:
         shifted = shifted_rows(block.header, block.lines)
         lines = self._filled_down(columns, block.lines)
         sound = [line for line in lines if line.number not in shifted]
@@ -219,7 +227,7 @@ class _Sheet:
             f"{blank[0].number}. Is each of the patient in the row above it?"
         )
         choices = {YES: "Yes, the cells were merged or left empty", NO: "No, leave them out"}
-        if self.ask(Question("fill-down", text, choices, NO)) == NO:
+        if self.ask(FileQuestion("fill-down", text, choices, NO)) == NO:
             return lines
         shared = [h.column for role, h in columns.by_role.items() if role in (PATIENT, DATE)]
         filled = [lines[0]]
@@ -251,7 +259,7 @@ class _Sheet:
             "µm. What are they?"
         )
         choices = {"mm": "Thickness in millimetres", "other": "Something else, such as a volume"}
-        if heading.um_per_unit != 1000 and self.ask(Question("unit", text, choices)) != "mm":
+        if heading.um_per_unit != 1000 and self.ask(FileQuestion("unit", text, choices)) != "mm":
             raise DatasetError(f"The column “{heading.text}” holds no thickness in µm or mm.")
         return 1000
 
@@ -262,7 +270,7 @@ class _Sheet:
         for text in filter(names_other_tissue, (title.text, self.title)):
             question = f"Do the rows under “{text}” in {self.name} hold the macula's thickness?"
             choices = {NO: "No, leave them out", YES: "Yes, that of the whole retina"}
-            if self.ask(Question("macula", question, choices, NO)) == NO:
+            if self.ask(FileQuestion("macula", question, choices, NO)) == NO:
                 raise DatasetError(f"It stands under “{text}”, so it may not be of the macula.")
 
     def _eye(self, cells: dict[str, str], columns: Columns, title: Title) -> Eye:
@@ -279,7 +287,7 @@ class _Sheet:
             return eye
         text = f"Which eye are the rows below row {title.number} of {self.name} of?"
         choices = {side: f"The {side} eye" for side in SIDES.values()} | {NONE: "Leave them out"}
-        if eye := eye_in(self.ask(Question(f"below-row-{title.number}", text, choices))):
+        if eye := eye_in(self.ask(FileQuestion(f"below-row-{title.number}", text, choices))):
             return eye
         raise DatasetError("The row has no eye; add a column for it.")
 
@@ -290,7 +298,7 @@ class _Sheet:
         rows = "the rows that name no known device" if written else "the values"
         text = f"Which OCT measured {rows} in {self.name}? Devices differ by 30 µm and more."
         choices = {name: name for name in (CIRRUS, SPECTRALIS, TOPCON)} | {UNKNOWN: "I do not know"}
-        answer = self.ask(Question("device", text, choices, UNKNOWN, is_open=True))
+        answer = self.ask(FileQuestion("device", text, choices, UNKNOWN, is_open=True))
         return known_device(answer) or ("" if answer.casefold() in NO_LABEL else answer)
 
 
@@ -313,7 +321,7 @@ def _patient(line: Line, columns: Columns, born: date | None) -> Patient:
     return patient
 
 
-def _check_is_in_place(line: Line, block: Block) -> None:
+def _check_is_in_place(line: Line, block: TableBlock) -> None:
     """Refuse both eyes of a row with words for one's thickness: its cells may have moved along."""
     for heading in block.headings:
         if heading.role == CENTRE and heading.is_sure:

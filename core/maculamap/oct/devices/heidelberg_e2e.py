@@ -2,7 +2,7 @@
 
 import struct
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date, timedelta
 from enum import IntEnum
 from pathlib import Path
@@ -58,11 +58,11 @@ ONLY_DEGREES = (
 
 Key = tuple[int, int, int]
 """A patient, a study and a series."""
-Place = tuple[int, int, int]
+_Place = tuple[int, int, int]
 """A record's slice, position and size."""
 
 
-class Kind(IntEnum):
+class RecordKind(IntEnum):
     PATIENT = 9
     EYE = 11
     STRUCTURE = 9005
@@ -71,19 +71,17 @@ class Kind(IntEnum):
 
 
 class _Records:
-    """The records in the directories that start at these positions, or else in all."""
+    """A file's records, by series and kind. Only those that are asked for are read."""
 
-    def __init__(self, stream: BinaryIO, directories: Iterable[int] | None = None) -> None:
+    def __init__(self, stream: BinaryIO) -> None:
         self._stream, self._origin = stream, 0
         if self._read(0, len(SEVERAL_VOLUMES)) == SEVERAL_VOLUMES:
             self._origin = SEVERAL_VOLUMES_BYTES
-        self._places: dict[tuple[Key, int], list[Place]] = defaultdict(list)
-        self._directories: dict[Key, set[int]] = defaultdict(set)
-        for directory in self._all_directories() if directories is None else directories:
+        self._places: dict[tuple[Key, int], list[_Place]] = defaultdict(list)
+        for directory in self._all_directories():
             for start, size, patient, study, series, part, kind in self._entries(directory):
-                key = (patient, -1, -1) if kind == Kind.PATIENT else (patient, study, series)
+                key = (patient, -1, -1) if kind == RecordKind.PATIENT else (patient, study, series)
                 self._places[key, kind].append((part, start + RECORD_HEADER_BYTES, size))
-                self._directories[key].add(directory)
 
     def _all_directories(self) -> list[int]:
         """Each directory names the one before it, and is followed by its records and the next."""
@@ -108,40 +106,37 @@ class _Records:
         end = self._stream.seek(0, 2)
         return self._stream.read(max(0, min(size, end - self._stream.seek(self._origin + start))))
 
-    def of(self, key: Key, kind: Kind) -> Iterator[tuple[int, bytes]]:
+    def of(self, key: Key, kind: RecordKind) -> Iterator[tuple[int, bytes]]:
         """The slice and the content of each such record."""
         for part, start, size in self._places.get((key, kind), ()):
             yield part, self._read(start, size)
 
-    def locate(self, key: Key) -> tuple[int, ...]:
-        """A series' key, and then the directories that list its records."""
-        return *key, *sorted(self._directories[key])
-
     @property
     def volumes(self) -> list[Key]:
         """The series of parallel lines. A star scan is made of lines too."""
-        keys = sorted(key for key, kind in self._places if kind == Kind.B_SCAN)
+        keys = sorted(key for key, kind in self._places if kind == RecordKind.B_SCAN)
         return [key for key in keys if self._is_volume(key)]
 
     def is_of_the_retina(self, key: Key) -> bool:
         texts = (
-            record[8:].decode("utf-16", "ignore") for _, record in self.of(key, Kind.STRUCTURE)
+            record[8:].decode("utf-16", "ignore")
+            for _, record in self.of(key, RecordKind.STRUCTURE)
         )
         return not any(map(names_other_tissue, texts))
 
     def _is_volume(self, key: Key) -> bool:
-        b_scans = np.array([B_SCAN.unpack_from(r)[:6] for _, r in self.of(key, Kind.B_SCAN)])
+        b_scans = np.array([B_SCAN.unpack_from(r)[:6] for _, r in self.of(key, RecordKind.B_SCAN)])
         return bool(b_scans[0, 5] != CIRCLE and are_parallel(b_scans[:, :2], b_scans[:, 2:4]))
 
     def details(self, key: Key) -> Details:
         patient, eye = Patient(), None
-        for _, record in self.of((key[0], -1, -1), Kind.PATIENT):
+        for _, record in self.of((key[0], -1, -1), RecordKind.PATIENT):
             given, surname, born, sex, id = PATIENT.unpack_from(record)
             name, sex = surname_first(padded_text(surname), padded_text(given)), padded_text(sex)
             patient = Patient(padded_text(id), name, "", day_of(born), sex if sex in "FM" else "")
-        for _, record in self.of(key, Kind.EYE):
+        for _, record in self.of(key, RecordKind.EYE):
             eye = EYES.get(padded_text(*EYE.unpack_from(record)))
-        ticks = B_SCAN.unpack_from(next(self.of(key, Kind.B_SCAN))[1])[-1]
+        ticks = B_SCAN.unpack_from(next(self.of(key, RecordKind.B_SCAN))[1])[-1]
         taken = date(1601, 1, 1) + timedelta(microseconds=ticks // 10) if ticks else None
         return Details(patient if patient.label else None, taken, eye)
 
@@ -153,27 +148,22 @@ def list_scans(path: Path) -> list[ScanHeader]:
         if not (volumes := list(filter(records.is_of_the_retina, everything))):
             raise MapError(NOT_THE_MACULA if everything else NO_VOLUME)
         return [
-            ScanHeader(
-                path,
-                index,
-                SPECTRALIS,
-                records.details(key),
-                is_in_degrees=True,
-                location=records.locate(key),
-            )
-            for index, key in enumerate(volumes)
+            ScanHeader(path, n, SPECTRALIS, records.details(key), is_in_degrees=True, location=key)
+            for n, key in enumerate(volumes)
         ]
 
 
 def read_scan(header: ScanHeader, form: MapForm) -> Scan:
     if form.mm_per_degree is None:
         raise MapError(ONLY_DEGREES)
-    patient, study, series, *directories = header.location
+    patient, study, series = header.location
     with open_file(header.path, MAX_FILE_MB) as stream:
-        records, key = _Records(stream, directories), (patient, study, series)
-        b_scans = {part // 2: B_SCAN.unpack_from(r)[:5] for part, r in records.of(key, Kind.B_SCAN)}
+        records, key = _Records(stream), (patient, study, series)
+        b_scans = {
+            part // 2: B_SCAN.unpack_from(r)[:5] for part, r in records.of(key, RecordKind.B_SCAN)
+        }
         depths = {}
-        for part, record in records.of(key, Kind.BOUNDARY):
+        for part, record in records.of(key, RecordKind.BOUNDARY):
             boundary, a_scans = BOUNDARY.unpack_from(record)
             depths[part // 2, boundary] = np.frombuffer(record[-4 * a_scans :], "<f4")
     if not depths:

@@ -1,6 +1,8 @@
 """Read a Cirrus "Macula Thickness" report, and check its map against its printed figures."""
 
 import math
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,17 +10,23 @@ import numpy as np
 from maculamap.arrays import Array, filled
 from maculamap.errors import MapError
 from maculamap.geometry.laterality import Eye
+from maculamap.geometry.shapes import MIDDLE, Place
 from maculamap.oct.maps import OctMap
 from maculamap.oct.reports import cirrus_sheet
-from maculamap.oct.reports.cirrus_sheet import Sheet, find_sheet
-from maculamap.oct.reports.cirrus_text import CirrusText, CubeFigures
-from maculamap.oct.reports.cross import without_cross
+from maculamap.oct.reports.cirrus_sheet import CirrusSheet, find_sheet
 from maculamap.oct.reports.documents import Document, Pdf, Phrase, Region, laid_out
+from maculamap.oct.reports.page_text import PageText
 from maculamap.oct.scans import CIRRUS, Scan, ScanHeader
-from maculamap.oct.translucent import likeliest_opacity, read_translucent
+from maculamap.oct.translucent import TO_CHROMA, TO_LUMA, likeliest_opacity, read_translucent
 from maculamap.thickness.colours import ColourScale
 from maculamap.thickness.etdrs import Sector, sector_means
 
+TITLE = re.compile(r"Macu[li]a\s*Th[li]ckness\s*:[^\d\n]*(\d+)\s*x\s*(\d+)")
+ANY_TITLE = re.compile(
+    r"^([^\t\n:]+):\s*(?:(?:Macular|Optic Disc) Cube|HD |Angiography|\d Line Raster)", re.MULTILINE
+)
+FIGURES = re.compile(r"ILM\s*-\s*RPE(?:fit)?[ \t]+(\d+)[ \t]+(\d+[.,]\d+)[ \t]+(\d+)")
+WANTED = 'export "Macula Thickness" for one eye at a time'
 STOPS = {
     0: (0, 0, 0),
     142.5: (170, 170, 172),
@@ -49,6 +57,59 @@ MAX_RING_ERROR_UM, MAX_CENTRE_ERROR_UM = 15, 25
 SATURATED_UM = 490
 MIN_SATURATED_SHARE = 0.05
 UNCLEAR = "The print on this Cirrus page is too coarse to read; export the report as PDF."
+CYAN, MAGENTA = np.array([0, 255, 255]), np.array([255, 0, 255])
+REACH_PX = 5
+"""How far a line's colour may bleed."""
+MIN_LINE_SHARE = 0.08
+MAX_UNMIXED_SHARE = 0.17
+
+
+@dataclass(frozen=True)
+class CubeFigures:
+    centre_um: float
+    volume_mm3: float
+    average_um: float
+
+
+class CirrusText(PageText):
+    """A report's text. That of a picture lacks spaces, and whatever was unclear."""
+
+    @property
+    def is_macula_thickness(self) -> bool:
+        return bool(TITLE.search(self.text))
+
+    @property
+    def other_kind(self) -> MapError | None:
+        """The refusal for another kind of Cirrus report."""
+        if self.is_macula_thickness or not (title := ANY_TITLE.search(self.text)):
+            return None
+        return MapError(f'This is a Cirrus "{title[1].strip()[:60]}" report; {WANTED}.')
+
+    @property
+    def signal_strength(self) -> int | None:
+        found = re.fullmatch(r"(\d+)\s*/\s*10", self.value("Signal Strength"))
+        return int(found[1]) if found else None
+
+    @property
+    def opacity(self) -> float | None:
+        found = re.search(r"Transparency:\s*(\d+)", self.text)
+        return 1 - int(found[1]) / 100 if found else None
+
+    @property
+    def fovea(self) -> Place | None:
+        """Where the grid lies: on the A-scan and B-scan that are printed, or else in the middle."""
+        if re.search(r"Fovea:\s*Not\s*found", self.text, re.IGNORECASE):
+            return MIDDLE
+        place, size = re.search(r"Fovea:\s*(\d+),\s*(\d+)", self.text), TITLE.search(self.text)
+        if not (place and size):
+            return None
+        across, down = (int(place[axis]) / max(int(size[axis]), 1) for axis in (1, 2))
+        return (across, down) if across < 1 and down < 1 else None
+
+    @property
+    def figures(self) -> CubeFigures | None:
+        found = FIGURES.search(self.text)
+        return found and CubeFigures(*(float(part.replace(",", ".")) for part in found.groups()))
 
 
 def read_header(path: Path, document: Document, index: int) -> ScanHeader | None:
@@ -115,11 +176,11 @@ def _check_succeeded(signal_strength: int | None, figures: CubeFigures | None) -
     raise MapError(f"This scan failed: {cause}, so its map shows no retina; use another scan.")
 
 
-def _thickness(sheet: Sheet, square: Region, opacity: float | None) -> Array:
+def _thickness(sheet: CirrusSheet, square: Region, opacity: float | None) -> Array:
     rgb = sheet.crop(square, (MAP_PX, MAP_PX)).astype(np.float32)
     inside = (slice(FRAME_PX, -FRAME_PX),) * 2
     covered = np.ones((MAP_PX, MAP_PX), bool)
-    rgb[inside], covered[inside] = without_cross(rgb[inside])
+    rgb[inside], covered[inside] = _without_cross(rgb[inside])
     opacity = opacity or likeliest_opacity(rgb[inside], SCALE)[0]
     return filled(read_translucent(rgb, SCALE, opacity, covered, FAINT_CHROMA))
 
@@ -144,3 +205,28 @@ def _check_agrees(oct_map: OctMap, printed_average_um: float) -> None:
                 f"The map does not agree with the page: its {name.replace('_', ' ')} reads "
                 f"{read_um:.0f} µm, where {printed_um:.0f} is printed."
             )
+
+
+def _without_cross(rgb: Array) -> tuple[Array, Array]:
+    """The map without the colour that the two B-scans' lines bleed, and the mask of the lines."""
+    rgb, hidden = rgb.copy(), np.zeros(rgb.shape[:2], bool)
+    _lift_row(rgb, hidden, CYAN)
+    _lift_row(rgb.swapaxes(0, 1), hidden.T, MAGENTA)
+    return rgb, hidden
+
+
+def _lift_row(rgb: Array, hidden: Array, colour: Array) -> None:
+    """Take a line's colour out of the rows beside it, in place. Each has one share of it."""
+    chroma = np.pad(rgb @ TO_CHROMA, ((REACH_PX, REACH_PX), (0, 0), (0, 0)), "reflect")
+    towards = colour @ TO_CHROMA - (chroma[: -2 * REACH_PX] + chroma[2 * REACH_PX :]) / 2
+    left = colour @ TO_CHROMA - chroma[REACH_PX:-REACH_PX]
+    shares = 1 - np.median((left * towards).sum(2) / ((towards**2).sum(2) + 1e-6), axis=1)
+    if shares[line := shares.argmax()] < MIN_LINE_SHARE:
+        return
+    for row in range(max(line - REACH_PX + 1, 0), min(line + REACH_PX, len(rgb))):
+        if shares[row] > MAX_UNMIXED_SHARE or row == line:
+            hidden[row] = True
+        else:
+            luma = rgb[row] @ TO_LUMA
+            rgb[row] = (rgb[row] - shares[row] * colour) / (1 - shares[row])
+            rgb[row] += (luma - rgb[row] @ TO_LUMA)[:, None]

@@ -15,7 +15,7 @@ from maculamap.arrays import Array, brightest, darkest
 from maculamap.geometry.shapes import Place
 from maculamap.oct.reports.documents import Region
 from maculamap.oct.reports.glyphs import EM_PX, Typeface, read_line
-from maculamap.oct.reports.page import Page
+from maculamap.oct.reports.page import ReportPage
 from maculamap.thickness.etdrs import Sector
 
 BANNER, BANNER_RGB = Region(90, 299.5, 293, 312.5), np.array([100, 149, 237])
@@ -34,7 +34,7 @@ DIRECTIONS = {"superior": (0, -1), "left": (-1, 0), "inferior": (0, 1), "right":
 TITLE_TYPE = Typeface(string.digits + "MaculThikns:rCbex", 14.25, "Helvetica-Bold", min_lead=0)
 ID_TYPE = Typeface(string.digits + string.ascii_letters + "-/", 8.25, min_lead=0.04)
 PLAIN_ID = re.compile(r"[\dA-HJ-NP-Z/-]+")
-"""An ID without the letters that a stroke or a zero may be taken for."""
+"""An ID without I, O or small letters, which a picture cannot tell from 1 and 0."""
 MIN_ID_PX_PER_PT = 1.9
 SECTOR_TYPE = Typeface(string.digits, 7.6)
 FIGURE_TYPE = Typeface(string.digits + ".", 9)
@@ -53,7 +53,7 @@ PRINT = (
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class CirrusSheet:
     rgb: Array
     origin_px: Array
     px_per_pt: float
@@ -119,7 +119,7 @@ class Sheet:
         return read_line(ink, typeface, 0.45 * EM_PX / size_pt / self.px_per_pt)
 
 
-def find_sheet(page: Page) -> Sheet | None:
+def find_sheet(page: ReportPage) -> CirrusSheet | None:
     """The page with its scale, if it has the banner."""
     is_blue = cv2.inRange(page.rgb, BANNER_RGB - BANNER_SLACK, BANNER_RGB + BANNER_SLACK)
     outlines, _ = cv2.findContours(is_blue, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -131,7 +131,7 @@ def find_sheet(page: Page) -> Sheet | None:
             origin = np.subtract(
                 (left, bottom), np.multiply((BANNER.left, BANNER.bottom), px_per_pt)
             )
-            return Sheet(page.rgb, origin, px_per_pt)
+            return CirrusSheet(page.rgb, origin, px_per_pt)
     return None
 
 

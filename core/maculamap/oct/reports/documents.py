@@ -19,7 +19,7 @@ from maculamap.errors import MapError
 from maculamap.files import open_file
 from maculamap.installation import module_command
 from maculamap.oct.faults import as_map_errors
-from maculamap.oct.reports.page import Page
+from maculamap.oct.reports.page import ReportPage
 from maculamap.photos.faults import damaged
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import DICOM_SIGNATURE, is_dicom, load_photo
@@ -102,8 +102,8 @@ class Pdf:
             raise MapError(f"The PDF has over {MAX_PAGES} pages; export each report alone.")
         return count
 
-    def page(self, index: int) -> Page:
-        return Page(self.pixels(index, None, PAGE_PX))
+    def page(self, index: int) -> ReportPage:
+        return ReportPage(self.pixels(index, None, PAGE_PX))
 
     def pixels(self, index: int, region: Region | None, scale: float) -> Array:
         """A region at `scale` pixels a point, or the whole page at `scale` pixels long."""
@@ -128,7 +128,7 @@ class Pdf:
 
 
 @dataclass(frozen=True)
-class Picture:
+class PictureDocument:
     """A document of one page, without text."""
 
     photo: Photo
@@ -136,15 +136,15 @@ class Picture:
     def __len__(self) -> int:
         return 1
 
-    def page(self, index: int) -> Page:
+    def page(self, index: int) -> ReportPage:
         with as_map_errors("page"):
-            return Page(self.photo.reduced(1))
+            return ReportPage(self.photo.reduced(1))
 
     def phrases(self, index: int) -> list[Phrase]:
         return []
 
 
-Document = Pdf | Picture
+Document = Pdf | PictureDocument
 
 
 def open_document(path: Path) -> Document:
@@ -158,7 +158,7 @@ def open_document(path: Path) -> Document:
             content = parsed(stream, with_pixels=False).get("EncapsulatedDocument") or b""
             if content.startswith(PDF_SIGNATURE):
                 return Pdf(content)
-        return Picture(load_photo(path))
+        return PictureDocument(load_photo(path))
 
 
 def laid_out(phrases: list[Phrase]) -> str:

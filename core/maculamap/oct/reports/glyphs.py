@@ -16,7 +16,7 @@ OVERSAMPLING = 4
 MIN_INK = 0.25
 MIN_EXPLAINED_SHARE = 0.75
 """How much of a line's ink its glyphs must account for."""
-RELUCTANCE = 0.1
+GLYPH_PENALTY = 0.1
 """What a glyph costs, as a share of its ink. Without it, specks read as full stops."""
 SLACK_PX = 4
 GLYPH_SHEET = (
@@ -53,11 +53,11 @@ def read_line(ink: Array, typeface: Typeface, blur_px: float) -> str:
     # How much of the squared ink each glyph accounts for, at each place.
     places = ink.shape[1] - CELL_PX
     gains = 2 * np.array([cv2.matchTemplate(ink, g, cv2.TM_CCORR)[:, :places] for g in glyphs])
-    gains -= (1 + RELUCTANCE) * energies[:, None, None]
+    gains -= (1 + GLYPH_PENALTY) * energies[:, None, None]
     row = int(np.square(np.maximum(gains.max(axis=0), 0)).sum(axis=1).argmax())
     gains = gains[:, max(row - 1, 0) : row + 2].max(axis=1)
     total, found = _best_sequence(gains, widths)
-    explained = total + RELUCTANCE * sum(energies[glyph] for glyph, _ in found)
+    explained = total + GLYPH_PENALTY * sum(energies[glyph] for glyph, _ in found)
     if explained < MIN_EXPLAINED_SHARE * np.square(ink).sum():
         return ""
     for glyph, x in found if typeface.min_lead else ():

@@ -18,7 +18,7 @@ from maculamap.oct.gaps import resampled
 from maculamap.oct.maps import MAX_MAP_PX, SCAN_LIMITS_MM, OctMap
 from maculamap.oct.numbers import USUAL_UM
 from maculamap.oct.pictures import WORKING_PX
-from maculamap.oct.reports.page import MAX_SHAPE_CHANGE, MIN_SIDE_PX, OUTLINE_SLACK_SHARE, Box, Page
+from maculamap.oct.reports.page import MIN_SIDE_PX, Box, MarkedBox, ReportPage
 from maculamap.oct.scales import Limits, bar_colours, scale_from_bar
 from maculamap.oct.translucent import MAX_USUAL_MISFIT, likeliest_opacity, read_translucent
 from maculamap.thickness.colours import ColourScale
@@ -45,42 +45,26 @@ class PageLayout(msgspec.Struct, frozen=True):
     bar: list[tuple[int, int, int]]
     opacity: float
     picture_box: Box | None
-    """The whole picture that the map is, or lies in."""
     outline_offset: tuple[float, float] | None
-    """Where the square's outline lay from `map_box`, if it has one. Such a square may move."""
     format: int = FORMAT
 
-    def fits(self, page: Page) -> bool:
+    @property
+    def marked(self) -> MarkedBox:
+        return MarkedBox(self.page_px, self.map_box, self.picture_box, self.outline_offset)
+
+    def fits(self, page: ReportPage) -> bool:
         """Whether the page has this shape, and this bar in this place."""
-        across, down = self._scales(page)
-        bar = self.bar_box.scaled(across, down).of(page.rgb)
-        if (
-            abs(across / down - 1) > MAX_SHAPE_CHANGE
-            or max(bar.shape) < BAR_SAMPLES
-            or not bar.size
-        ):
+        bar = self._bar_on(page)
+        if not (self.marked.has_shape_of(page) and bar.size and max(bar.shape) >= BAR_SAMPLES):
             return False
         return bool(np.linalg.norm(_samples(bar) - self.bar, axis=1).mean() <= MAX_BAR_DISTANCE)
 
-    def scale_on(self, page: Page) -> ColourScale:
-        return scale_from_bar(self.bar_box.scaled(*self._scales(page)).of(page.rgb), self.limits_um)
+    def scale_on(self, page: ReportPage) -> ColourScale:
+        return scale_from_bar(self._bar_on(page), self.limits_um)
 
-    def map_box_on(self, page: Page) -> Box:
-        """The map's rectangle, which follows a square that has moved."""
-        scales = self._scales(page)
-        box = self.map_box.scaled(*scales)
-        if self.outline_offset and (outline := page.outline_near(box)) is not None:
-            across, down = np.rint(outline - np.multiply(self.outline_offset, scales)).tolist()
-            box = box._replace(x=box.x + int(across), y=box.y + int(down))
-        return box
-
-    def read(self, page: Page) -> OctMap:
+    def read(self, page: ReportPage) -> OctMap:
         """The map on a page that fits. The colours are those of that page's own bar."""
-        box = self.map_box_on(page)
-        if min(box.width, box.height) < MIN_SIDE_PX or not self._is_in_place(page, box):
-            raise MapError(
-                f"This page has the bar of {self.device}, but no map where it was marked."
-            )
+        box = self._map_box_on(page)
         scale = self.scale_on(page)
         side = int(np.clip(max(box.width, box.height), *WORKING_PX))
         rgb = cv2.resize(box.of(page.rgb), (side, side), interpolation=cv2.INTER_NEAREST_EXACT)
@@ -112,44 +96,42 @@ class PageLayout(msgspec.Struct, frozen=True):
             f"{self.width_mm:g} mm wide, its middle taken as the fovea"
         )
 
-    def _scales(self, page: Page) -> tuple[float, float]:
-        return page.width / self.page_px[0], page.height / self.page_px[1]
+    def _bar_on(self, page: ReportPage) -> Array:
+        return self.bar_box.scaled(*self.marked.scales(page)).of(page.rgb)
 
-    def _is_in_place(self, page: Page, box: Box) -> bool:
-        if not page.holds(box) or self.picture_box is None:
-            return page.holds(box)
-        found, expected = page.picture_under(box), self.picture_box.scaled(*self._scales(page))
-        if self.outline_offset and found:
-            return True
-        allowed_px = MAX_SHIFT_SHARE * max(box.width, box.height)
-        return bool(found and np.abs(found.edges - expected.edges).max() <= allowed_px)
+    def _map_box_on(self, page: ReportPage) -> Box:
+        """The map's rectangle, which follows a square that has moved."""
+        box, (across, down) = self.marked.box_on(page), self.marked.square_shift_px(page)
+        box = box._replace(x=box.x + round(across), y=box.y + round(down))
+        if min(box.width, box.height) >= MIN_SIDE_PX and page.holds(box):
+            shift = self.marked.picture_shift_px(page, box) / max(box.width, box.height)
+            if not self.picture_box or shift < (np.inf if self.outline_offset else MAX_SHIFT_SHARE):
+                return box
+        raise MapError(f"This page has the bar of {self.device}, but no map where it was marked.")
 
 
 def mark_layout(
-    device: str, page: Page, map_box: Box, bar_box: Box, limits_um: Limits, width_mm: float
+    device: str, page: ReportPage, map_box: Box, bar_box: Box, limits_um: Limits, width_mm: float
 ) -> PageLayout:
     """The layout that these marks describe. Raises MapError, which says what to correct."""
-    if min(map_box.width, map_box.height) < MIN_SIDE_PX or not page.holds(map_box):
-        raise MapError(f"The map must lie on the page, and be {MIN_SIDE_PX} pixels or more a side.")
+    marked = MarkedBox.on(page, map_box, "map")
     thin, long = sorted((bar_box.width, bar_box.height))
     if thin < 1 or long < max(BAR_SAMPLES, 2 * thin) or not page.holds(bar_box):
         raise MapError("Mark the colour bar alone, from one of its ends to the other.")
     if not SCAN_LIMITS_MM[0] <= width_mm <= SCAN_LIMITS_MM[1]:
         raise MapError("The scan's width must be from {:g} to {:g} mm.".format(*SCAN_LIMITS_MM))
-    bar, offset = bar_box.of(page.rgb), page.outline_near(map_box)
-    slack_px = OUTLINE_SLACK_SHARE * max(map_box.width, map_box.height)
-    is_outlined = offset is not None and np.abs(offset).max() <= slack_px
+    bar = bar_box.of(page.rgb)
     return PageLayout(
         device,
-        (page.width, page.height),
+        marked.page_px,
         map_box,
         bar_box,
         limits_um,
         width_mm,
         [tuple(colour) for colour in _samples(bar).tolist()],
         likeliest_opacity(map_box.of(page.rgb), scale_from_bar(bar, limits_um))[0],
-        page.picture_under(map_box),
-        tuple(offset.tolist()) if offset is not None and is_outlined else None,
+        marked.picture,
+        marked.outline_offset,
     )
 
 

@@ -1,4 +1,4 @@
-"""A report page as pixels, and the pictures and outlines on it."""
+"""A report page as pixels, the pictures and outlines on it, and rectangles marked on it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import Array, brightest
+from maculamap.errors import MapError
 
 MIN_SIDE_PX = 32
 REDUCED_PAGE_PX = 1200
@@ -49,7 +50,7 @@ class Box(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Page:
+class ReportPage:
     rgb: Array
 
     @property
@@ -138,6 +139,52 @@ class Page:
         cv2.drawContours(solid, outlines, -1, 1, cv2.FILLED)
         _, labels, boxes, _ = cv2.connectedComponentsWithStats(solid)
         return labels, boxes
+
+
+class MarkedBox(NamedTuple):
+    """A rectangle that was marked on one page, with what finds it again on the device's others."""
+
+    page_px: tuple[int, int]
+    box: Box
+    picture: Box | None
+    """The whole picture that the rectangle is, or lies in."""
+    outline_offset: tuple[float, float] | None
+    """Where a drawn square lay from the rectangle, if that follows one. Such a square may move."""
+
+    @classmethod
+    def on(cls, page: ReportPage, box: Box, name: str) -> "MarkedBox":
+        """Raises MapError for a rectangle that is too small, or off the page."""
+        if min(box.width, box.height) < MIN_SIDE_PX or not page.holds(box):
+            raise MapError(
+                f"The {name}'s rectangle must be {MIN_SIDE_PX} pixels or more a side, "
+                f"and lie within the page's {page.width} by {page.height}."
+            )
+        offset, slack_px = page.outline_near(box), OUTLINE_SLACK_SHARE * max(box.width, box.height)
+        follows = offset is not None and np.abs(offset).max() <= slack_px
+        outline = tuple(offset.tolist()) if offset is not None and follows else None
+        return cls((page.width, page.height), box, page.picture_under(box), outline)
+
+    def scales(self, page: ReportPage) -> tuple[float, float]:
+        return page.width / self.page_px[0], page.height / self.page_px[1]
+
+    def has_shape_of(self, page: ReportPage) -> bool:
+        across, down = self.scales(page)
+        return abs(across / down - 1) <= MAX_SHAPE_CHANGE
+
+    def box_on(self, page: ReportPage) -> Box:
+        return self.box.scaled(*self.scales(page))
+
+    def square_shift_px(self, page: ReportPage) -> Array:
+        """How far across and down the drawn square has moved on this page."""
+        if self.outline_offset and (found := page.outline_near(self.box_on(page))) is not None:
+            return np.asarray(found - np.multiply(self.outline_offset, self.scales(page)))
+        return np.zeros(2)
+
+    def picture_shift_px(self, page: ReportPage, box: Box) -> float:
+        """How far the picture under `box` is from the marked one: infinitely, if there is none."""
+        if not (self.picture and (found := page.picture_under(box))):
+            return np.inf
+        return float(np.abs(found.edges - self.picture.scaled(*self.scales(page)).edges).max())
 
 
 def _snapped_sides(lines: Array, start: int, end: int, page_px: int) -> tuple[int, int]:

@@ -6,7 +6,13 @@ from pathlib import Path
 from maculamap.errors import MapError, UnknownPageError
 from maculamap.oct.form import MapForm
 from maculamap.oct.reports import cirrus
-from maculamap.oct.reports.documents import TOO_HEAVY, Document, Picture, laid_out, open_document
+from maculamap.oct.reports.documents import (
+    TOO_HEAVY,
+    Document,
+    PictureDocument,
+    laid_out,
+    open_document,
+)
 from maculamap.oct.reports.layouts import saved_layouts
 from maculamap.oct.reports.page_text import PageText
 from maculamap.oct.scans import OF_THE_DISC, Scan, ScanHeader, names_the_disc
@@ -23,8 +29,8 @@ UNKNOWN_PAGE = (
 def list_scans(path: Path, form: MapForm) -> list[ScanHeader]:
     """A header for each page with a map. There is none for a picture that is no known page."""
     document = open_document(path)
-    is_picture = isinstance(document, Picture)
-    if isinstance(document, Picture) and document.photo.width < MIN_PAGE_PX:
+    is_picture = isinstance(document, PictureDocument)
+    if isinstance(document, PictureDocument) and document.photo.width < MIN_PAGE_PX:
         return []
     headers, refusal = [], None
     for index in range(len(document)):

@@ -7,7 +7,7 @@ from maculamap.bundles.runners import Network
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.anatomy import Landmarks
-from maculamap.macula.editing import judge_editing
+from maculamap.macula.editing import judge_editing, shows_two_eyes
 from maculamap.macula.finder import PLAUSIBLE, SURE, LandmarkPrediction, find_landmarks
 from maculamap.macula.findings import Finding, FindingId, Severity, first_refusal, refusal
 from maculamap.macula.measures import QUALITY_PX, measure_quality
@@ -91,8 +91,9 @@ def detect_landmarks(source: Photo, finder: Network, turn: Turn = Turn.NONE) -> 
     prediction = find_landmarks(photo, finder)
     # Other pictures lack shading too, so edits are looked for only where a disc was found, or
     # where none could be, because a filter's harsh edges were blanked as writing.
+    # Two eyes confuse the finder, but their outline is evidence enough.
     is_judged = prediction.disc.chance >= PLAUSIBLE or photo.has_writing
-    edits = judge_editing(photo) if is_judged else []
+    edits = judge_editing(photo) if is_judged or shows_two_eyes(photo) else []
     fault = first_refusal(edits) or judge_photo(photo) or _sideways(photo, prediction, finder, turn)
     cautions = [] if fault else edits
     found, is_disc_alone = prediction.landmarks, _is_disc_alone(photo, prediction)

@@ -11,6 +11,7 @@ from maculamap_app.runtime.startup import prepare_process
 COMMANDS = (
     "view",
     "predict",
+    "pacs",
     "present",
     "dataset",
     "train",

@@ -14,9 +14,9 @@ SUBJECT_WIDTH, VERDICT_WIDTH = 24, 8
 @model_option
 @click.option("--draw-surface", is_flag=True, hidden=True)
 def doctor(model: str, draw_surface: bool) -> None:
-    """Check this install: versions, models, the manual, the sample photo, GPU and OpenGL.
+    """Check this install: versions, models, the manual, the sample photo, GPU, archive and OpenGL.
 
-    Exits with 1 if a check failed. Having no display, no OpenGL or no GPU is only a note.
+    Exits with 1 if a check failed. Having no display, OpenGL, GPU or archive is only a note.
     """
     if draw_surface:
         from maculamap_app.doctor.surface_trial import why_no_surface

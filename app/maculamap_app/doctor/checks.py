@@ -10,10 +10,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from maculamap.archive.checking import echo
+from maculamap.archive.settings import saved_archive
 from maculamap.arrays import Array, unpack_arrays
 from maculamap.bundles.bundle import open_bundle
 from maculamap.bundles.manifest import LITERT_FILE, LandmarkManifest, Manifest, ThicknessManifest
-from maculamap.errors import BundleError, describe
+from maculamap.errors import ArchiveError, BundleError, describe
 from maculamap.estimate.model import model_folder
 from maculamap.installation import IS_DESKTOP_BUNDLE
 from maculamap.signs.manifest import SignsManifest
@@ -63,6 +65,7 @@ def check_everything(model: str) -> Iterator[Finding]:
         yield (sample := _check_sample(model, Path(scratch)))
     if sample.verdict is Verdict.OK:
         yield check_gpu(model, models)
+    yield _check_archive()
     yield (opengl := _check_opengl())
     if opengl.verdict is Verdict.OK:
         yield _check_surface()
@@ -99,6 +102,16 @@ def _check_sample(model: str, out: Path) -> Finding:
         found = f"A healthy left eye came out as {eye or 'no eye'}, {mean_um:.0f} µm thick."
         return Finding("Sample photo", Verdict.FAILED, found)
     return Finding("Sample photo", Verdict.OK, f"Estimated, and written as {', '.join(FORMATS)}")
+
+
+def _check_archive() -> Finding:
+    try:
+        if (archive := saved_archive()) is None:
+            return Finding("Archive", Verdict.NOTE, "None is set up, so no connection is made.")
+        sentences, is_complete = echo(archive)
+    except ArchiveError as error:
+        return Finding("Archive", Verdict.FAILED, str(error))
+    return Finding("Archive", Verdict.OK if is_complete else Verdict.FAILED, sentences)
 
 
 def _check_opengl() -> Finding:

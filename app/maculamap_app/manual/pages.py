@@ -11,7 +11,16 @@ from maculamap_resources import MANUAL
 
 RESOURCES = "resources/maculamap_resources/"
 PICTURE = re.compile(r"!\[[^\]]*\]\(([^)]+)\)")
-FOR_CLINICS = "reading", "viewer", "signs", "reports", "oct-files", "presenting", "install"
+FOR_CLINICS = (
+    "reading",
+    "viewer",
+    "signs",
+    "reports",
+    "archive",
+    "oct-files",
+    "presenting",
+    "install",
+)
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,10 @@ class Archive(msgspec.Struct, frozen=True):
         return f"{self.title}@{self.host}:{self.port}"
 
     @property
+    def own_address(self) -> str:
+        return f"this computer as {self.own_title} on port {self.own_port}"
+
+    @property
     def photos_folder(self) -> Path:
         return Path(self.folder) if self.folder else data_folder() / "Fetched photos"
 

@@ -39,6 +39,7 @@ def test_a_sound_install_passes_and_draws_in_3d(run):
     result = run("doctor")
     verdicts = {subject: verdict for subject, (verdict, _) in findings(result).items()}
     assert verdicts.pop("GPU") != "FAILED"
+    assert verdicts.pop("Archive") == "note"
     subjects = (
         "Thickness model",
         "Landmark model",

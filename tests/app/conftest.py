@@ -47,9 +47,7 @@ def viewer(qtbot, estimator, tmp_path, monkeypatch):
         if paths:
             qtbot.waitUntil(lambda: window.viewer.catalogue.is_read and window.viewer.can_decide)
         if with_3d:
-            qtbot.waitUntil(
-                lambda: window.active_page.surface.host.view is not None, timeout=60_000
-            )
+            qtbot.waitUntil(lambda: window.viewer.opengl.is_available, timeout=60_000)
             window.activateWindow()
             qtbot.waitUntil(window.isActiveWindow)
         return window

@@ -101,7 +101,7 @@ def measure(inputs):
 
     yield Figure(f"{PATIENTS} patients of 12 megapixels estimated", timed_ms(estimate_all))
     flat = watch(window, lambda side: (side.photo.view.viewport(), side.map.view.viewport()))
-    surfaces = watch(window, lambda side: [side.surface.host.view])
+    surfaces = watch(window, lambda side: [side.surface.view])
 
     def step_by(steps):
         return lambda: viewer.visits.step(steps)

@@ -13,8 +13,8 @@ from maculamap_app.drawing.figures import BAR_HEIGHT, draw_colour_bar, draw_reli
 from maculamap_app.drawing.maps import draw_map, draw_stamp
 from maculamap_app.drawing.marks import draw_legend, draw_marks, marks_of
 from maculamap_app.drawing.palette import SCREEN
-from maculamap_app.drawing.relief import Relief
 from maculamap_app.drawing.scenes import estimate_scene
+from maculamap_app.drawing.surface import Surface
 from maculamap_resources import DRAWN_SAMPLE_PHOTO, SAMPLE_PHOTO
 
 SIDE, GAP, HEADING, SCALE = 330, 14, 34, 1.25
@@ -43,8 +43,7 @@ def flat_map(canvas, box, _estimate, scene):
 
 
 def surface(canvas, box, _estimate, scene):
-    relief = Relief(scene.field_mm, 2 * SIDE, 2 * SIDE)
-    draw_relief(canvas, box, relief, scene.heights_um, scene.colours, scene.directions_eye)
+    draw_relief(canvas, box, Surface(scene))
 
 
 def sectors(canvas, box, _estimate, scene):

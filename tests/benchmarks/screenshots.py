@@ -80,7 +80,7 @@ def clinic_in(folder):
 
 def one_eye(window, out):
     session = window.session
-    wait_until(lambda: window.page.surface.host.view and session.estimate, 120)
+    wait_until(lambda: window.page.surface.view and session.estimate, 120)
     shoot(out / "viewer.jpg", window)
     window.page.open_tab(Tab.SECTION)
     shoot(out / "section.jpg", window, window.page.views)

@@ -13,9 +13,9 @@ from maculamap import Point, Square
 from maculamap.estimate.model import BUNDLED, load_model
 from maculamap.thickness.surface import surface_mesh
 from maculamap_app.desktop.launch import open_window
+from maculamap_app.drawing.surface import Camera
 from maculamap_app.ui.application import start_application
 from maculamap_app.ui.state import State
-from maculamap_app.ui.views.camera import Camera
 from maculamap_resources import DRAWN_SAMPLE_PHOTO
 
 FOLDER_SIZE = 5000
@@ -104,7 +104,8 @@ def orbit_rates(scene):
     from maculamap_app.ui.views.surface_view import SurfaceView
 
     camera = State(Camera())
-    ours, stock = SurfaceView(camera, None), QtInteractor()
+    ours, stock = SurfaceView(None, camera, State(None)), QtInteractor()
+    ours.use_opengl()
     ours.show_scene(scene, 8)
     mesh = surface_mesh(scene.heights_um, 7, 8)
     stock.add_mesh(
@@ -122,7 +123,7 @@ def measure(inputs):
     _application = start_application()
     window = open_window(inputs.full_size[:1], load_model(), inputs.new_folder())
     window.resize(1366, 768)
-    wait_until(lambda: window.page.surface.host.view and window.session.estimate)
+    wait_until(lambda: window.viewer.opengl.is_available and window.session.estimate)
     pause(1)
     maps = NewMaps(window)
     yield Figure("Memory with one photo and 3D", memory_mb(), "MB")

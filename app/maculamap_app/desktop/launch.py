@@ -57,6 +57,7 @@ def open_window(
 def run_viewer(paths: Sequence[Path], model: Model | None, device: Device | None) -> None:
     application = start_application()
     window = open_window(paths, model, data_folder(), device)
+    application.files_opened.connect(window.viewer.open)
     # Going through the libraries' objects would stall the window at each full collection.
     window.viewer.opengl.decided.connect(gc.freeze)
     run_until_closed(application, window)

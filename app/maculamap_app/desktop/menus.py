@@ -5,7 +5,7 @@ from collections.abc import Callable
 from maculamap.clinic.decision import DecisionKind
 from maculamap.macula.turns import Turn
 from maculamap_app.exports.formats import FORMATS
-from maculamap_app.ui.views.camera import PRESET_VIEWS
+from maculamap_app.ui.views.surface_view import PRESET_VIEWS
 from maculamap_app.viewer.actions import decisions, files, oct_maps
 from maculamap_app.viewer.state.options import Tab, Tool
 from maculamap_app.viewer.state.viewer_model import ViewerModel

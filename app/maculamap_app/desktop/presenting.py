@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,6 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit, QProgressDialog
 
-from maculamap.errors import StoreError
 from maculamap.files import numbered, printable
 from maculamap.progress import Track
 from maculamap_app.presentation.playlists import SAMPLE_SHOW, Playlist, Slide
@@ -106,28 +104,29 @@ def _chosen(window: Window) -> Playlist:
     return Playlist(tuple(map(Slide.of_photo, window.viewer.chosen_photos())), loop=True)
 
 
-def _present_folder(window: Window, folder: Path) -> None:
-    """Choose its eyes and play them. The choice is kept as a playlist, to edit or run again."""
+def _choose_from_folder(window: Window, folder: Path) -> None:
+    """Choose its eyes, and open them as a playlist, whose thumbnails the presenter can check."""
     from maculamap_app.presentation.choosing import show_from_folder
 
     setting = _setting(window)
 
-    def choose(track: Track) -> Playlist:
-        playlist = show_from_folder(folder, setting, track)
+    def choose(track: Track) -> str:
+        playlist, saved = (
+            show_from_folder(folder, setting, track),
+            setting.store.playlists(Playlist),
+        )
         names = numbered(f"From {printable(folder.name)}")
-        with suppress(StoreError):  # The viewer has its own notice of a store that fails.
-            saved = setting.store.playlists(Playlist)
-            free = next(name for name in names if saved.get(name, playlist) == playlist)
-            setting.store.save_playlist(free, playlist)
-        return playlist
+        free = next(name for name in names if saved.get(name, playlist) == playlist)
+        setting.store.save_playlist(free, playlist)
+        return free
 
-    _in_background(window, "Choosing eyes", choose, partial(_present, window))
+    _in_background(window, "Choosing eyes", choose, partial(_edit_playlists, window))
 
 
-def _edit_playlists(window: Window) -> None:
+def _edit_playlists(window: Window, name: str = "") -> None:
     from maculamap_app.presentation.playlist_dialog import PlaylistDialog
 
-    dialog = PlaylistDialog(window.viewer.store, window.viewer.chosen_photos(), window)
+    dialog = PlaylistDialog(_setting(window), window.viewer.chosen_photos(), window, name)
     dialog.start.connect(partial(_present, window))
     dialog.start_booth.connect(partial(BoothDialog, window))
     dialog.save_slides.connect(partial(_save, window))
@@ -192,7 +191,7 @@ ACTIONS = [
         "present.folder",
         "Make a show from a folder…",
         lambda window: ask_for_folder(
-            window, "Make a show from a folder", partial(_present_folder, window)
+            window, "Make a show from a folder", partial(_choose_from_folder, window)
         ),
     ),
     WindowAction("present.playlists", "Playlists…", _edit_playlists),

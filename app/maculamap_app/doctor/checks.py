@@ -130,7 +130,7 @@ def _check_opengl() -> Finding:
             return Finding("OpenGL", Verdict.FAILED, needs)
         return Finding("OpenGL", Verdict.NOTE, "Not tried: the display cannot be reached.")
     found = f"Only {driver}" if driver else "No driver answers"
-    return Finding("OpenGL", Verdict.NOTE, f"{found}; the viewer works, but without its 3D view.")
+    return Finding("OpenGL", Verdict.NOTE, f"{found}; the viewer draws 3D without it.")
 
 
 def _check_surface() -> Finding:

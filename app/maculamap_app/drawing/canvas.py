@@ -63,6 +63,13 @@ def to_qimage(pixels: Array) -> QImage:
     return QImage(pixels.data, columns, rows, columns * channels, formats[channels]).copy()
 
 
+def image_over(rgba: Array, *, is_opaque: bool = True) -> QImage:
+    """A QImage that shares these pixels, and so must not outlive them."""
+    formats = QImage.Format
+    kind = formats.Format_RGBX8888 if is_opaque else formats.Format_RGBA8888_Premultiplied
+    return QImage(rgba.data, rgba.shape[1], rgba.shape[0], rgba.strides[0], kind)
+
+
 def to_array(image: QImage) -> Array:
     """An image's pixels as 8-bit RGB."""
     rgba = image.convertToFormat(QImage.Format.Format_RGBX8888)

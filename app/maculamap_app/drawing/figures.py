@@ -2,21 +2,15 @@
 
 from typing import NamedTuple
 
-import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
-from maculamap.arrays import Array
-from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import ColourScale
-from maculamap.thickness.etdrs import direction_names
 from maculamap_app.drawing.canvas import Align, Canvas, text_size
 from maculamap_app.drawing.palette import ALARM_GROUND, ALARM_TEXT
-from maculamap_app.drawing.relief import Relief
 from maculamap_app.drawing.summary import Summary
+from maculamap_app.drawing.surface import Camera, Surface, draw_surface, text_px
 
 BAR_HEIGHT, CAPTION_HEIGHT = 30, 22
-ROOM_FOR_WORDS = 200
-"""A lower relief has initials for its directions, since words would run into it."""
 INSET, PADDING, GAP = 10, 6, 4
 
 
@@ -82,19 +76,12 @@ class SummaryBox(NamedTuple):
 
 
 def draw_relief(
-    canvas: Canvas, box: QRectF, relief: Relief, heights_um: Array, colours: Array, eye: Eye | None
+    canvas: Canvas, box: QRectF, surface: Surface, camera: Camera | None = None
 ) -> None:
-    """Draw a labelled surface, and its caption below `box`. `relief` has the shape of `box`."""
-    canvas.picture(box, relief.render(heights_um, colours))
-    size = int(np.clip(box.width() / 36, 10, 16))
-    places = relief.label_pixels() * box.width() / relief.width_px
-    for name, (x, y) in zip(direction_names(eye), places.tolist(), strict=True):
-        text = name if box.height() >= ROOM_FOR_WORDS else name[0]
-        canvas.label(box.topLeft() + QPointF(x, y), text, size, canvas.palette.quiet)
-    caption = f"{relief.field_mm:.1f} mm wide · height ×{relief.exaggeration:g} · on a flat base"
-    canvas.label(
-        QPointF(box.center().x(), box.bottom() + CAPTION_HEIGHT / 2),
-        caption,
-        size,
-        canvas.palette.quiet,
-    )
+    """Draw a labelled surface, and its caption below `box`."""
+    size = text_px(box)
+    draw_surface(canvas, surface.framed(box, camera or Camera()), surface, size)
+    width_mm, times = surface.scene.field_mm, surface.exaggeration
+    caption = f"{width_mm:.1f} mm wide · height ×{times:g} · on a flat base"
+    below = QPointF(box.center().x(), box.bottom() + CAPTION_HEIGHT / 2)
+    canvas.label(below, caption, size, canvas.palette.quiet)

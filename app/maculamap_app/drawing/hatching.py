@@ -12,9 +12,9 @@ from maculamap.geometry.shapes import Place
 
 HATCHED_PX = 384
 """A hatched picture is at least this large, so that its stripes are sharp."""
-STRIPES, STRIPE_SHARE = 26, 0.36
-"""How many cross the map's side, and how much of the colour they cover."""
-STRIPE_RGB = (52, 56, 66)
+STRIPES, STRIPE_SHARE = 24, 0.16
+"""How many cross the map's side, and how much of it they cover. The map must show through."""
+STRIPE_RGB, STRIPE_OPACITY = (30, 34, 44), 0.62
 HATCHED_SECTOR_SHARE = 0.1
 HATCHED_MARK = "*"
 HATCHED_NOTE = f"{HATCHED_MARK} Hatched: the photo cannot tell the thickness there."
@@ -28,10 +28,16 @@ def with_hatching(colours: Array, hatched: Array | None, size_px: int = HATCHED_
     size_px = max(size_px, len(colours))
     picture = resize_square(colours, size_px)
     soft = resize_square(blur(hatched.astype(np.float32), 0.6), size_px)
-    cover = _stripes(size_px) * np.clip(3 * soft - 1, 0, 1)
+    cover = _stripes(size_px) * np.clip(3 * soft - 1, 0, 1) * np.float32(STRIPE_OPACITY)
     if picture.shape[2] == 4:
         cover *= picture[..., 3] == 255
-    return cv2.blendLinear(_ink(size_px, picture.shape[2]), picture, cover, 1 - cover)
+    return painted(picture, STRIPE_RGB, cover)
+
+
+def painted(picture: Array, rgb: tuple[int, int, int], cover: Array) -> Array:
+    """An 8-bit picture with a colour laid over each pixel by a float32 share from 0 to 1."""
+    ink = cv2.add(np.zeros_like(picture), (*rgb, 255))
+    return cv2.blendLinear(ink, picture, cover, 1 - cover)
 
 
 def hatched_regions(estimate: Estimate) -> set[str]:
@@ -56,8 +62,3 @@ def _stripes(size_px: int) -> Array:
     off_middle_px = np.abs((steps + steps[:, None]) % period_px - period_px / 2)
     cover: Array = np.clip((STRIPE_SHARE * period_px / 2 - off_middle_px) / 1.5 + 0.5, 0, 1)
     return cover
-
-
-@lru_cache(maxsize=4)
-def _ink(size_px: int, channels: int) -> Array:
-    return np.full((size_px, size_px, channels), (*STRIPE_RGB, 255)[:channels], np.uint8)

@@ -41,17 +41,20 @@ class MarkStyle:
         return pen
 
 
+REGION_LINES: dict[str, tuple[str, tuple[float, ...]]] = {
+    "vascular": ("#8fe1ff", (3, 2.5)),
+    "membrane": ("#fff45c", (7, 3)),
+    "degeneration": ("#e6d6ff", (5, 2, 1.5, 2)),
+    "fluid": ("#7dffc4", (10, 2, 1.5, 2, 1.5, 2)),
+    "hole": ("#c9f3ff", (4, 1)),
+    "other": ("#ffffff", (1.5, 2)),
+}
+"""The colour and the dashes of each sign's outline."""
 STYLES: dict[Lesion | Sign, MarkStyle] = {
     Lesion.EXUDATES: MarkStyle("Hard exudates", "#3ddcff"),
     Lesion.HAEMORRHAGE: MarkStyle("Haemorrhage", "#c8ffffff", weight=1),
     **{
-        sign: MarkStyle(f"{sign.label.capitalize()}, roughly", colour, dashes)
-        for sign, colour, dashes in (
-            (Sign.VASCULAR, "#8fe1ff", (3, 2.5)),
-            (Sign.MEMBRANE, "#fff45c", (7, 3)),
-            (Sign.DEGENERATION, "#e6d6ff", (5, 2, 1.5, 2)),
-            (Sign.OTHER, "#ffffff", (1.5, 2)),
-        )
+        sign: MarkStyle(f"{sign.label.capitalize()}, roughly", *REGION_LINES[sign]) for sign in Sign
     },
 }
 

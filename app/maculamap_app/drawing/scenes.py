@@ -1,6 +1,6 @@
 """The ways to look at an estimate. The strip, the 2D and 3D views and slides all show these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 
@@ -13,14 +13,15 @@ from maculamap.estimate.model import Model
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Place
+from maculamap.signs.names import Lesion
 from maculamap.thickness.colours import INTERVAL_WIDTH, ColourScale, diverging
 from maculamap.thickness.etdrs import EtdrsGrid
 from maculamap.thickness.illustrations import NOTICE, illustrations
 from maculamap_app.drawing.bullseye import Bullseye, bullseye_of
 from maculamap_app.drawing.hatching import with_hatching
-from maculamap_app.drawing.map_picture import map_picture
+from maculamap_app.drawing.map_picture import map_picture, surface_picture
 from maculamap_app.drawing.summary import Summary, summary_of
-from maculamap_app.drawing.vessels import vessels_in
+from maculamap_app.drawing.vessels import lesions_in, vessels_in
 
 CHANGE = diverging(200, halfway_um=3)
 DIFFERENCE = diverging(200, halfway_um=25)
@@ -29,6 +30,8 @@ INPUT, ESTIMATE, FROM_AVERAGE_EYE, WIDTH = "input", "estimate", "difference", "w
 PICTURE_PX = 384
 """A map's picture is at least this large, so that its lines are sharp."""
 STAMP = "Estimate, not measured"
+HARDLY_UM = 10.0
+"""Two maps that differ by less than this everywhere look the same."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +65,28 @@ class Scene:
     """Its sector values. Only a map with intervals has any."""
     vessels: Callable[[], Array] | None = None
     """Gives the vessels of its photo, once they are wanted."""
+    lesions: Callable[[], Mapping[Lesion, Array]] | None = None
+    """Gives the masks of its lesions. A scene that may show no vessels shows none of these."""
 
     @cached_property
     def colours(self) -> Array:
-        """The surface's picture, with contours and hatching. Vessels would pass for grooves."""
+        """The surface's picture as opaque RGBA, with contours, hatching, vessels and lesions."""
         if self.scale is None:
-            return with_hatching(self.values, self.hatched)
-        return map_picture(self.values, self.scale, self._at_least(0), self.hatched)
+            return surface_picture(with_hatching(self.values, self.hatched))
+        return self.surface_colours(PICTURE_PX)
+
+    def surface_colours(self, size_px: int) -> Array:
+        """The same for a scene that has a scale, of at least this size."""
+        picture = self.overlay(size_px)
+        if self.vessels is None:
+            return surface_picture(picture)
+        return surface_picture(picture, self.vessels(), self.lesions and self.lesions())
+
+    def overlay(self, size_px: int = PICTURE_PX) -> Array:
+        """The picture to lay over the photo, which has its own vessels."""
+        if self.scale is None:
+            return self.values
+        return map_picture(self.values, self.scale, self._at_least(size_px), self.hatched)
 
     @cached_property
     def flat_colours(self) -> Array:
@@ -111,6 +129,11 @@ def is_an_average(model: Model) -> bool:
     return model.map_is_mean and model.manifest.stages > 1
 
 
+def stage_changes_um(estimate: Estimate) -> Array:
+    """What each U-Net adds to the map before it. The first starts from the typical eye."""
+    return np.diff(estimate.stages_um, axis=0, prepend=estimate.typical_eye_um[None])
+
+
 def estimate_scene(estimate: Estimate, scale: ColourScale) -> Scene:
     model, macula, thickness_um = estimate.model, estimate.macula, estimate.thickness_um
     return Scene(
@@ -131,6 +154,7 @@ def estimate_scene(estimate: Estimate, scale: ColourScale) -> Scene:
         grid=macula.grid,
         bullseye=bullseye_of(estimate),
         vessels=cache(partial(vessels_in, macula)),
+        lesions=cache(partial(lesions_in, estimate)),
     )
 
 
@@ -171,7 +195,6 @@ def _stages(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
 
 
 def _changes(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
-    changes_um = np.diff(estimate.stages_um, axis=0, prepend=estimate.typical_eye_um[None])
     return {
         f"change {number}": replace(
             whole,
@@ -182,7 +205,7 @@ def _changes(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
             scale=CHANGE,
             group="What each stage changes",
         )
-        for number, change_um in enumerate(changes_um, start=1)
+        for number, change_um in enumerate(stage_changes_um(estimate), start=1)
     }
 
 

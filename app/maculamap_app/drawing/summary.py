@@ -6,16 +6,16 @@ from datetime import date
 import numpy as np
 
 from maculamap.estimate.estimator import Estimate
-from maculamap.estimate.hatching import SLIGHT_RISE_UM
 from maculamap.photos.details import isolated
 from maculamap.signs.names import CENTRAL_MM, Sign
 from maculamap.signs.signs import Signs
 from maculamap_app.drawing.palette import Palette, Tone
 
 NOT_RULED_OUT = "which does not rule out swelling"
-RAISED = "The lesions raise the map by up to {:.0f} µm, a rule of thumb not checked against OCT."
+RAISED = "The map is up to {:.0f} µm above a healthy eye's."
 HATCHED = "The hatched {:.0%} of the map looks diseased; a photo cannot tell its thickness."
-NOT_RAISED = "No lesion was found that would raise the map."
+VISIBLE_RISE_UM = 25.0
+"""About an estimate's mean error. A smaller rise is not spoken of."""
 ONLY_THE_MACULA = "Only the macula was looked at."
 SLIGHT_LESIONS_MM2, SWOLLEN_SCORE = 0.5, 0.5
 
@@ -29,7 +29,7 @@ class Summary:
     figures: str
     """The distance to the nearest exudate, and the swelling score."""
     about_map: str
-    """Where the map is raised or hatched, and why."""
+    """How far the map is raised and how much is hatched; empty where it is neither."""
     warnings: str
     is_grave: bool
     """The estimate may be wholly wrong, so the warnings are an alarm."""
@@ -38,7 +38,7 @@ class Summary:
 
     @property
     def details(self) -> str:
-        return f"{self.figures} {self.about_map} {ONLY_THE_MACULA}"
+        return " ".join(filter(None, (self.figures, self.about_map, ONLY_THE_MACULA)))
 
     def tone(self, palette: Palette) -> Tone:
         if not self.has_signs:
@@ -60,7 +60,7 @@ def summary_of(estimate: Estimate) -> Summary:
 
 
 def summary_of_signs(signs: Signs, rise_um: float, hatched_share: float) -> Summary:
-    """A summary without warnings. `rise_um` is the most that lesions raised the map by."""
+    """A summary without warnings. `rise_um` is the map's most above a healthy eye's."""
     exudate_mm = signs.exudate_mm
     nearest = "" if exudate_mm is None else f"Nearest exudate {exudate_mm:.1f} mm from the fovea. "
     return Summary(
@@ -101,8 +101,8 @@ def _are_slight(signs: Signs) -> bool:
 
 def _about_map(rise_um: float, hatched_share: float) -> str:
     sentences = []
-    if rise_um >= SLIGHT_RISE_UM:
+    if rise_um >= VISIBLE_RISE_UM:
         sentences.append(RAISED.format(rise_um))
     if hatched_share:
         sentences.append(HATCHED.format(max(hatched_share, 0.01)))
-    return " ".join(sentences) or NOT_RAISED
+    return " ".join(sentences)

@@ -1,11 +1,13 @@
-"""The shadows of a photo's vessels, which give a map its bearings. They carry no thickness."""
+"""A photo's vessels and lesions, which give a map its bearings. They carry no thickness."""
 
 import cv2
 import numpy as np
 
 from maculamap.arrays import Array, blur, fill_blanks, resize_square
+from maculamap.estimate.estimator import Estimate
 from maculamap.macula.placement import Macula
 from maculamap.photos.photo import Patch
+from maculamap.signs.names import Lesion
 
 VESSELS_PX = 256
 WIDEST = 1 / 28
@@ -40,3 +42,12 @@ def vessels_of(crop: Patch) -> Array:
 def vessels_in(macula: Macula) -> Array:
     """The vessels of a macula, from only those pixels that an anonymous export may show."""
     return vessels_of(macula.photo.anonymous_patch(macula.crop, VESSELS_PX, oversampling=1))
+
+
+def lesions_in(estimate: Estimate) -> dict[Lesion, Array]:
+    """The masks of the lesions, within those same pixels, since a mask could trace a name."""
+    masks, macula = estimate.signs.lesion_masks, estimate.macula
+    if not any(mask.any() for mask in masks.values()):
+        return {}
+    shown = macula.photo.anonymous_patch(macula.crop, estimate.signs.grid.size_px, 1).inside
+    return {lesion: mask & shown for lesion, mask in masks.items()}

@@ -11,13 +11,17 @@ from trimesh.visual.material import PBRMaterial
 from maculamap.arrays import Array
 from maculamap.estimate.estimator import Estimate
 from maculamap.signs.signs import NONE_SEEN
-from maculamap.thickness.surface import solid_mesh, surface_mesh, texture_coordinates
+from maculamap.thickness.surface import (
+    DEFAULT_EXAGGERATION,
+    solid_mesh,
+    surface_mesh,
+    texture_coordinates,
+)
 from maculamap_app.drawing.canvas import new_picture
 from maculamap_app.drawing.figures import SummaryBox, draw_caution, draw_colour_bar
 from maculamap_app.drawing.hatching import with_hatching
 from maculamap_app.drawing.marks import marked_retina
 from maculamap_app.drawing.palette import SCREEN
-from maculamap_app.drawing.relief import DEFAULT_EXAGGERATION
 from maculamap_app.drawing.summary import sign_fields
 from maculamap_app.exports.export_data import ExportData
 

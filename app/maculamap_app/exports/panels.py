@@ -10,8 +10,8 @@ from maculamap_app.drawing.bullseye import draw_bullseye
 from maculamap_app.drawing.canvas import Canvas
 from maculamap_app.drawing.figures import BAR_HEIGHT, CAPTION_HEIGHT, draw_colour_bar, draw_relief
 from maculamap_app.drawing.marks import draw_legend, draw_marks, marks_of
-from maculamap_app.drawing.relief import Relief
 from maculamap_app.drawing.scenes import Scene
+from maculamap_app.drawing.surface import Surface
 from maculamap_app.exports.export_data import ExportData
 
 SMALL_BOX = 250
@@ -45,10 +45,7 @@ def draw_sectors(canvas: Canvas, box: QRectF, data: ExportData) -> None:
 
 
 def draw_surface(canvas: Canvas, box: QRectF, data: ExportData) -> None:
-    scene, box = data.scene, box.adjusted(0, 0, 0, -CAPTION_HEIGHT)
-    size = (box.size() * min(canvas.painter.transform().m11(), 2)).toSize()
-    relief = Relief(scene.field_mm, size.width(), size.height())
-    draw_relief(canvas, box, relief, scene.heights_um, scene.colours, scene.directions_eye)
+    draw_relief(canvas, box.adjusted(0, 0, 0, -CAPTION_HEIGHT), Surface(data.scene))
 
 
 def _draw_marked(

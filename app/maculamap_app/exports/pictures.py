@@ -19,8 +19,8 @@ from maculamap_app.drawing.figures import (
     draw_relief,
 )
 from maculamap_app.drawing.palette import SCREEN
-from maculamap_app.drawing.relief import Relief
 from maculamap_app.drawing.scenes import Scene
+from maculamap_app.drawing.surface import Camera, Surface
 from maculamap_app.exports import panels
 from maculamap_app.exports.export_data import ExportData
 
@@ -95,10 +95,8 @@ def _gif_palette(scene: Scene, exaggeration: float) -> Image.Image:
 def _turntable_frame(scene: Scene, exaggeration: float, azimuth_degrees: float) -> Array:
     with _framed(scene, RELIEF_HEIGHT + CAPTION_HEIGHT + 6) as (canvas, box):
         box.setHeight(RELIEF_HEIGHT)
-        relief = Relief(
-            scene.field_mm, FRAME_WIDTH, RELIEF_HEIGHT, exaggeration, azimuth_degrees - 20
-        )
-        draw_relief(canvas, box, relief, scene.heights_um, scene.colours, scene.directions_eye)
+        camera = Camera().turned(azimuth_degrees, 0)
+        draw_relief(canvas, box, Surface(scene, exaggeration), camera)
         return canvas.pixels()
 
 

@@ -12,19 +12,19 @@ from maculamap.studies.protocols import Protocol
 from maculamap.studies.records import Brief
 from maculamap.studies.showings import JUDGED, TRUTH, Findings, Showing
 from maculamap.thickness.colours import COLOUR_BLIND_SAFE, OCT_COLOURS, THICKNESS_SCALES
+from maculamap.thickness.surface import DEFAULT_EXAGGERATION
 from maculamap_app.drawing.marks import marks_of
-from maculamap_app.drawing.relief import DEFAULT_EXAGGERATION
 from maculamap_app.drawing.scenes import STAMP, Scene
 from maculamap_app.drawing.summary import Summary, summary_of_signs
+from maculamap_app.drawing.surface import Camera
 from maculamap_app.grading.case_photo import CasePhoto
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.state import State
-from maculamap_app.ui.views.camera import Camera
 from maculamap_app.ui.views.colour_bar import ColourBar
 from maculamap_app.ui.views.flat_view import rect_of
 from maculamap_app.ui.views.scene_view import SceneView
 from maculamap_app.ui.views.summary_view import SummaryView
-from maculamap_app.ui.views.surface_host import SurfaceHost
+from maculamap_app.ui.views.surface_view import SurfaceView
 from maculamap_app.ui.widgets import ElidedLabel, column, label, page_of, row, slider
 
 JUDGED_TITLES = {
@@ -52,7 +52,7 @@ class MapColumn(QWidget):
         self, title: str, opengl: OpenGLSupport, camera: State[Camera], cursor: State[Place | None]
     ) -> None:
         super().__init__()
-        self.flat, self.surface = SceneView(cursor, title), SurfaceHost(opengl, camera, cursor)
+        self.flat, self.surface = SceneView(cursor, title), SurfaceView(opengl, camera, cursor)
         self.reading = ElidedLabel()
         self._cursor = cursor
         self._findings: Findings | None = None

@@ -38,6 +38,8 @@ class BoothWindow(PresentationWindow):
         self._exit_word, self._typed = checked_exit_word(exit_word), ""
         super().__init__(replace(playlist, loop=True), setting)
         self.setWindowFlag(Qt.WindowType.WindowStaysOnTopHint)
+        # On X11 it then belongs to no desktop, and stays when a window manager changes desktops.
+        self.setWindowFlag(Qt.WindowType.X11BypassWindowManagerHint, _is_on_x11())
         self._reminder = QDeadlineTimer(REMINDER_MS * reminds)
         self._curtain = _Curtain(self)
         self._watch = QTimer(self, interval=WATCH_MS)
@@ -54,6 +56,7 @@ class BoothWindow(PresentationWindow):
     def present(self, near: QWidget | None = None) -> None:
         super().present(near)
         self._curtain.draw()
+        self._stay_in_front()
         self._watch.start()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -66,6 +69,7 @@ class BoothWindow(PresentationWindow):
             event.ignore()
             return
         self.releaseKeyboard()
+        self.releaseMouse()
         self._curtain.lift()
         super().closeEvent(event)
 
@@ -76,6 +80,7 @@ class BoothWindow(PresentationWindow):
             self.raise_()
             self.activateWindow()
         self.grabKeyboard()
+        self.grabMouse()  # Or Alt with the wheel or a drag would go to the window manager.
 
     def _play_the_samples(self) -> None:
         """For when every photo has gone, as with a drive that was pulled out."""
@@ -125,6 +130,10 @@ class _Curtain(QObject):
                 if window.windowType() not in (Qt.WindowType.Popup, Qt.WindowType.ToolTip):
                     self._held.setdefault(window, window.windowModality())
                 window.hide()
+
+
+def _is_on_x11() -> bool:
+    return QApplication.platformName() == "xcb"
 
 
 def _application() -> QObject:

@@ -13,10 +13,9 @@ from maculamap.photos.folders import photo_paths
 from maculamap.progress import Track
 from maculamap.signs.names import Sign
 from maculamap_app.presentation.playlists import Playlist, Slide
-from maculamap_app.presentation.script import is_raised
 from maculamap_app.presentation.subjects import Setting, are_alike, likeness_of
 
-MAX_TRIED, MAX_EYES = 150, 6
+MAX_TRIED, MAX_EYES, MAX_ALIKE = 150, 6, 2
 NO_CLEAR_PHOTO = "The folder has no photo that is clear enough for a show."
 SHARP_ENOUGH = 2.5
 """Beyond this, more contrast is usually grain or glare."""
@@ -34,7 +33,9 @@ class _Candidate:
     doubts: int
     clarity: float
     rise_um: float
-    """How far lesions raise its map, on average; 0 where they hardly do."""
+    """How far its map lies above a healthy eye's, on average."""
+    suspicion: float
+    """How diseased it looks, even without a sign."""
     eye: object
     """Equal for photos of one identified patient's eye."""
     likeness: Array
@@ -44,7 +45,7 @@ class _Candidate:
 
 
 def show_from_folder(folder: Path, setting: Setting, track: Track) -> Playlist:
-    """Up to `MAX_EYES` stories, and after the first a macula without signs beside a swollen one.
+    """Up to `MAX_EYES` eyes. The second slide sets the least suspicious one beside the first.
 
     A large folder is sampled evenly. Raises MaculaMapError if no photo will do.
     """
@@ -59,13 +60,23 @@ def show_from_folder(folder: Path, setting: Setting, track: Track) -> Playlist:
     if not candidates:
         raise MaculaMapError(NO_CLEAR_PHOTO)
     candidates = [one for one in candidates if not one.doubts] or candidates
-    least = LEAST_CLARITY_SHARE * max(one.clarity for one in candidates)
-    chosen = _varied([one for one in candidates if one.clarity >= least])
+    chosen = _varied(_clear([one for one in candidates if one.signs]))
+    # A photo without signs may still be of a sick eye, so the least suspicious comes first.
+    plain = sorted(
+        _clear([one for one in candidates if not one.signs]), key=lambda one: one.suspicion
+    )
     slides = [one.slide for one in chosen]
-    plain, swollen = next((one for one in chosen if not one.signs), None), chosen[0]
-    if plain and swollen.rise_um:
-        slides.insert(1, plain.slide.paired_with(swollen.slide))
+    if chosen and plain:
+        slides = [slides[0], plain[0].slide.paired_with(slides[0]), *slides[1 : MAX_EYES - 1]]
+    while not chosen and plain and len(slides) < MAX_EYES:
+        slides.append(plain[0].slide)
+        plain = [one for one in plain if not one.repeats(plain[0])]
     return Playlist(tuple(slides), loop=True)
+
+
+def _clear(candidates: list[_Candidate]) -> list[_Candidate]:
+    least = LEAST_CLARITY_SHARE * max((one.clarity for one in candidates), default=0)
+    return [one for one in candidates if one.clarity >= least]
 
 
 def _varied(candidates: list[_Candidate]) -> list[_Candidate]:
@@ -73,16 +84,25 @@ def _varied(candidates: list[_Candidate]) -> list[_Candidate]:
 
     Among those, an eye with an OCT comes first, and then the clearest.
     """
-    chosen = [max(candidates, key=lambda one: (one.rise_um * one.clarity**2, one.clarity))]
-    while len(chosen) < MAX_EYES:
-        candidates = [one for one in candidates if not one.repeats(chosen[-1])]
+    chosen = sorted(candidates, key=lambda one: one.rise_um * one.clarity**2)[-1:]
+    while 0 < len(chosen) < MAX_EYES:
+        shown = Counter(sign for one in chosen for sign in one.signs)
+        candidates = [
+            one
+            for one in candidates
+            if not one.repeats(chosen[-1]) and min(map(shown.__getitem__, one.signs)) < MAX_ALIKE
+        ]
         if not candidates:
             break
-        shown = Counter(one.signs for one in chosen)
         chosen.append(
             min(
                 candidates,
-                key=lambda one: (shown[one.signs], not one.has_oct, len(one.signs), -one.clarity),
+                key=lambda one: (
+                    sum(shown[sign] for sign in one.signs),
+                    not one.has_oct,
+                    len(one.signs),
+                    -one.clarity,
+                ),
             )
         )
     return chosen
@@ -111,7 +131,8 @@ def _candidate(path: Path, setting: Setting) -> _Candidate | None:
         * min(quality.brightness / 100, 1)
         * (1 - quality.dark_share)
         * (1 - quality.blank_share) ** 4,
-        rise_um=float(np.nanmean(estimate.rise_um)) * is_raised(estimate),
+        rise_um=float(np.nanmean(estimate.rise_um)),
+        suspicion=estimate.swelling_score,
         eye=(patient, examination.eye) if patient and patient.is_identified else path,
         likeness=likeness_of(examination.photo),
     )

@@ -4,9 +4,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 
 from maculamap.arrays import Array
 from maculamap.geometry.shapes import Place
-from maculamap_app.drawing.canvas import Canvas, text_size
+from maculamap_app.drawing.canvas import Canvas, image_over, text_size
 from maculamap_app.presentation.kit import between, faded, pen, square, tinted
-from maculamap_app.presentation.pictures import PhotoPictures, image_over
+from maculamap_app.presentation.pictures import PhotoPictures
 from maculamap_app.presentation.poses import Pose, eased
 
 RING = 0.115

@@ -7,10 +7,10 @@ import cv2
 from PySide6.QtCore import QPointF, QRectF
 
 from maculamap.arrays import Array
+from maculamap_app.drawing.block import Block, Footprint
 from maculamap_app.drawing.canvas import Align, Canvas, text_size
 from maculamap_app.drawing.palette import ALARM_GROUND, ALARM_TEXT
 from maculamap_app.presentation import keys
-from maculamap_app.presentation.block import Block, Extent
 from maculamap_app.presentation.flat_figure import draw_flat
 from maculamap_app.presentation.kit import (
     HEIGHT,
@@ -35,8 +35,8 @@ UNDER_CAPTION = QRectF(MARGIN, 690, 640, 220)
 FOOT = QRectF(0, 1008, WIDTH, HEIGHT - 1008)
 KEY_TOP = 930
 HINT = QRectF(720, KEY_TOP + 28, 460, 38)
-ALONE, ALONE_SIDE, RISEN_SIDE, FACING_SIDE = QPointF(1330, 548), 860, 696, 800
-APART_X = (510, 1410)
+ALONE, ALONE_SIDE, RISEN_SIDE, FACING_SIDE = QPointF(1330, 548), 860, 660, 760
+APART_X = (520, 1430)
 AZIMUTH_DEGREES, ELEVATION_DEGREES, CUT_ELEVATION_DEGREES = -24, 36, 26
 
 
@@ -110,10 +110,10 @@ def _draw_caption(canvas: Canvas, step: Step) -> None:
 def _draw_subject(canvas: Canvas, moment: Moment, subject: Subject, index: int) -> None:
     pose = moment.pose
     apart = 1 if index else pose.apart
-    paired = between(600, between(510, 480, pose.profile), pose.tilt)
+    paired = between(600, between(490, 470, pose.profile), pose.tilt)
     risen = between(RISEN_SIDE, FACING_SIDE, pose.facing)
     side = between(between(ALONE_SIDE, risen, pose.tilt), paired, apart)
-    alone = ALONE - QPointF(20, 46) * pose.tilt
+    alone = ALONE + QPointF(30, -46) * pose.tilt
     beside = QPointF(APART_X[index], between(616, 530, pose.profile))
     centre = alone + (beside - alone) * apart
     centre += (INPUT.center() - centre) * pose.network
@@ -122,7 +122,9 @@ def _draw_subject(canvas: Canvas, moment: Moment, subject: Subject, index: int) 
     if pose.tilt < 0.002:
         draw_flat(canvas, square(centre, side), subject.pictures, texture, pose)
     else:
-        draw_solid(canvas, _block(moment, centre, side, subject.extent), subject, texture, pose)
+        draw_solid(
+            canvas, _block(moment, centre, side, subject.surface.footprint), subject, texture, pose
+        )
     if shown := eased(pose.apart, 0.7, 1):
         is_beside_oct = moment.story.subjects[-1].origin is Origin.OCT and not index
         label = f"Estimate · {subject.label}" if is_beside_oct else subject.label
@@ -137,7 +139,7 @@ def _draw_subject(canvas: Canvas, moment: Moment, subject: Subject, index: int) 
             )
 
 
-def _block(moment: Moment, centre: QPointF, side: float, extent: Extent) -> Block:
+def _block(moment: Moment, centre: QPointF, side: float, footprint: Footprint) -> Block:
     """The view leans back with `tilt`, and comes round and down to face a cut."""
     pose, (turned, tipped) = moment.pose, moment.turned
     facing = pose.facing
@@ -145,11 +147,16 @@ def _block(moment: Moment, centre: QPointF, side: float, extent: Extent) -> Bloc
     elevation = between(ELEVATION_DEGREES, CUT_ELEVATION_DEGREES, facing) + tipped
     elevation = between(90, min(max(elevation, 8), 60), pose.tilt)
     # The base sinks as the surface rises, and what is left of a cut block moves into its middle.
-    rise = 0.55 * float(moment.story.subjects[0].heights.mean()) * (pose.height + pose.interval)
+    rise = (
+        0.55
+        * float(moment.story.subjects[0].surface.heights.mean())
+        * (pose.height + pose.interval)
+    )
     shift = pose.cut * between(0.3, 0.55, pose.profile * (1 - pose.apart))
     sink = rise * math.cos(math.radians(elevation)) + shift * math.sin(math.radians(elevation))
     base = centre + QPointF(0, sink * side)
-    return Block(base, side, azimuth * pose.tilt, elevation, 1 - pose.cut, extent)
+    cut = ((0, 1 - pose.cut), (1, 1 - pose.cut)) if pose.cut else None
+    return Block(base, side, azimuth * pose.tilt, elevation, footprint, cut)
 
 
 def _texture(subject: Subject, pose: Pose) -> Array:
@@ -175,7 +182,7 @@ def _draw_keys(canvas: Canvas, story: Story, pose: Pose) -> None:
     if first.pictures and (shown := eased(pose.signs, 0.5, 1) * alone):
         with faded(canvas, shown):
             keys.draw_legend(canvas, UNDER_CAPTION, first.pictures.legend)
-    if story.centre and (shown := eased(pose.interval, 0.5, 1)):
+    if story.centre and (shown := eased(pose.centre, 0.5, 1)):
         with faded(canvas, shown):
             keys.draw_centre(canvas, UNDER_CAPTION, story.centre)
     if not (shown := max(pose.colours, pose.height, eased(pose.network, 0.7, 1))):
@@ -185,7 +192,7 @@ def _draw_keys(canvas: Canvas, story: Story, pose: Pose) -> None:
     widths = dict.fromkeys(f"{one.width_mm:.0f}" for one in in_view)
     facts = [f"{' and '.join(widths)} mm wide"]
     if pose.height:
-        factors = dict.fromkeys(f"×{one.exaggeration:.0f}" for one in in_view)
+        factors = dict.fromkeys(f"×{one.surface.exaggeration:.0f}" for one in in_view)
         facts.append(f"height {' and '.join(factors)}, on a flat base")
     if any(one.is_hatched for one in story.subjects):
         facts.append("stripes: thickness unknown")

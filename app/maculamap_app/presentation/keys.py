@@ -10,11 +10,10 @@ from maculamap.estimate.readings import Reading
 from maculamap.thickness.colours import MAX_THICKNESS_UM, ColourScale
 from maculamap.thickness.etdrs import side_names
 from maculamap.thickness.profiles import cross_section
-from maculamap_app.drawing.canvas import Canvas
+from maculamap_app.drawing.block import polygon
+from maculamap_app.drawing.canvas import Canvas, image_over
 from maculamap_app.drawing.marks import MarkStyle
-from maculamap_app.presentation.block import polygon
 from maculamap_app.presentation.kit import GLASS, LEFT, RIGHT, faded, pen, tinted
-from maculamap_app.presentation.pictures import image_over
 from maculamap_app.presentation.subjects import Subject
 
 LEGEND_LINE = 54

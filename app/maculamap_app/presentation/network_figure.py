@@ -4,7 +4,7 @@ import cv2
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor
 
-from maculamap_app.drawing.canvas import Canvas
+from maculamap_app.drawing.canvas import Canvas, image_over
 from maculamap_app.drawing.scenes import CHANGE
 from maculamap_app.presentation.keys import draw_scale
 from maculamap_app.presentation.kit import (
@@ -18,7 +18,6 @@ from maculamap_app.presentation.kit import (
     square,
     tinted,
 )
-from maculamap_app.presentation.pictures import image_over
 from maculamap_app.presentation.poses import eased
 from maculamap_app.presentation.stories import Network
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QImage
 
 from maculamap.arrays import Array, blur, resize_square
 from maculamap.estimate.estimator import Estimate
@@ -73,23 +72,15 @@ def pictures_of(estimate: Estimate) -> PhotoPictures:
     )
 
 
-def on_ground(rgb: Array, shown: Array, ground: str = VIEW_GROUND) -> Array:
+def on_ground(rgb: Array, shown: Array) -> Array:
     """Opaque RGBA in which whatever is not `shown` has the ground's colour. Edges fade inwards."""
     rgba = cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA)
     if shown.all():
         return rgba
     reach = len(rgb) // 80 | 1
     cover = np.clip(2 * cv2.blur(shown.astype(np.float32), (reach, reach)) - 1, 0, 1) * shown
-    plain = cv2.add(0 * rgba, tuple(rgba_of(ground)))
+    plain = cv2.add(0 * rgba, tuple(rgba_of(VIEW_GROUND)))
     return cv2.blendLinear(rgba, plain, cover, 1 - cover)
-
-
-def image_over(rgba: Array, *, is_opaque: bool = True) -> QImage:
-    """A QImage that shares these pixels, and so must not outlive them."""
-    kind = (
-        QImage.Format.Format_RGBX8888 if is_opaque else QImage.Format.Format_RGBA8888_Premultiplied
-    )
-    return QImage(rgba.data, rgba.shape[1], rgba.shape[0], rgba.strides[0], kind)
 
 
 def _lit_at(rgb: Array, masks: list[Array]) -> Array:

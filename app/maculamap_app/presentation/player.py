@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from maculamap_app.presentation.frames import Moment
 from maculamap_app.presentation.playhead import Playhead
 from maculamap_app.presentation.playlists import Playlist
-from maculamap_app.presentation.stories import Story, load_story
+from maculamap_app.presentation.stories import Story, story_in
 from maculamap_app.presentation.subjects import Setting
 from maculamap_app.runtime.faults import explain
 from maculamap_app.ui.worker import Worker
@@ -135,7 +135,7 @@ class Player(QObject):
 def _story_or_none(playlist: Playlist, slide: int, setting: Setting) -> Story | None:
     """A failure's words may name a file, so an audience is told nothing, and a fault is logged."""
     try:
-        return load_story(playlist.slides[slide], setting, playlist.steps)
+        return story_in(playlist, slide, setting)
     except Exception as error:
         explain(error)
         return None

@@ -14,23 +14,22 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QGridLayout,
     QLineEdit,
-    QListWidget,
-    QListWidgetItem,
     QPushButton,
     QSpinBox,
     QWidget,
 )
 
-from maculamap.clinic.store import Store
 from maculamap.errors import StoreError
-from maculamap.files import printable
 from maculamap.thickness.illustrations import illustrations
 from maculamap_app.presentation.playlists import SAMPLE_SHOW, SAMPLES, Playlist, Slide, StepKind
+from maculamap_app.presentation.slide_list import SlideList, name_of
+from maculamap_app.presentation.subjects import Setting
+from maculamap_app.ui.dialogs import ask_for_files
 from maculamap_app.ui.screens import resize_within_screen
 from maculamap_app.ui.widgets import column, menu_of, row, show_message
+from maculamap_app.ui.worker import stop_background_work
 
 FIRST_NAME = "Playlist"
-SLIDE = Qt.ItemDataRole.UserRole
 MAX_TITLE_LETTERS = 80
 STEP_TITLES = {
     StepKind.PHOTO: "Whole photo",
@@ -58,19 +57,23 @@ class PlaylistDialog(QDialog):
     save_slides = Signal(object, str)
     """With the suffix of the file, which is empty for a folder of pictures."""
 
-    def __init__(self, store: Store, photos: Sequence[Path], parent: QWidget) -> None:
-        names = list(store.playlists(Playlist))
+    def __init__(
+        self, setting: Setting, photos: Sequence[Path], parent: QWidget, name: str = ""
+    ) -> None:
+        """`photos` can be added with one click, and `name` is the playlist to open."""
+        names = list(setting.store.playlists(Playlist))
         super().__init__(parent)
         self.setWindowTitle("Playlists")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._store, self._shown = store, ""
+        self._store, self._shown = setting.store, ""
         self.name = QComboBox(editable=True)
         self.name.addItems(names or [FIRST_NAME])
+        self.name.setCurrentText(name or self.name.currentText())
         self.name.setToolTip("Choose a playlist, or type a new name. The audience never sees it.")
         self.title = QLineEdit(
             maxLength=MAX_TITLE_LETTERS, placeholderText="Shown above every step"
         )
-        self.slides = QListWidget()
+        self.slides = SlideList(setting)
         self.steps = {kind: QCheckBox(title) for kind, title in STEP_TITLES.items()}
         self.loop, self.seconds = QCheckBox("Play by itself, and loop"), QSpinBox()
         self.seconds.setRange(1, 600)
@@ -97,7 +100,8 @@ class PlaylistDialog(QDialog):
         form.addRow(
             row(self._button("Delete playlist", self._delete), None, *self._final_buttons())
         )
-        resize_within_screen(self, 760, 500)
+        resize_within_screen(self, 860, 680)
+        self.finished.connect(lambda: stop_background_work(self))
         self._load()
         self.name.currentTextChanged.connect(self._load)
         clicks = [box.clicked for box in (self.loop, *self.steps.values())]
@@ -112,9 +116,7 @@ class PlaylistDialog(QDialog):
     @property
     def playlist(self) -> Playlist:
         return Playlist(
-            slides=tuple(
-                self.slides.item(number).data(SLIDE) for number in range(self.slides.count())
-            ),
+            slides=self.slides.shown,
             loop=self.loop.isChecked(),
             seconds_per_step=self.seconds.value(),
             screen=self.screens.currentData(),
@@ -129,9 +131,15 @@ class PlaylistDialog(QDialog):
         own = [Slide.of_photo(path) for path in photos]
         self.add_photos = self._button(f"&Add selected photos ({len(own)})", lambda: self.add(own))
         self.add_photos.setEnabled(bool(own))
+        self.add_files = self._button(
+            "Add &files…",
+            lambda: ask_for_files(
+                self, "Add photos", lambda paths: self.add([*map(Slide.of_photo, paths)])
+            ),
+        )
         shipped = [Slide("sample", name) for name in SAMPLES]
         shipped += [Slide("illustration", name) for name in illustrations()]
-        choices = {_name_of(slide): partial(self.add, [slide]) for slide in shipped}
+        choices = {name_of(slide): partial(self.add, [slide]) for slide in shipped}
         choices["The whole sample show"] = partial(self.add, SAMPLE_SHOW.slides)
         samples = self._button("Add sample or &illustration")
         samples.setMenu(menu_of(choices, samples))
@@ -139,6 +147,7 @@ class PlaylistDialog(QDialog):
         self.pair.setToolTip("Join this slide and the next into one, or part a joined slide again.")
         return [
             self.add_photos,
+            self.add_files,
             samples,
             self.pair,
             self._button("Move &up", lambda: self._move(-1)),
@@ -170,11 +179,7 @@ class PlaylistDialog(QDialog):
         return widget
 
     def _show_slides(self, slides: Sequence[Slide]) -> None:
-        self.slides.clear()
-        for slide in slides:
-            item = QListWidgetItem(_name_of(slide))
-            item.setData(SLIDE, slide)
-            self.slides.addItem(item)
+        self.slides.show_slides(slides)
         for button in self._need_slides:
             button.setEnabled(bool(slides))
 
@@ -237,13 +242,3 @@ class PlaylistDialog(QDialog):
         playlist = self.playlist
         self.accept()
         signal.emit(playlist, *details)
-
-
-def _name_of(slide: Slide) -> str:
-    is_photo = slide.kind == "photo"
-    name = (
-        printable(Path(slide.source).name)
-        if is_photo
-        else f"{slide.kind.capitalize()}: {slide.source}"
-    )
-    return f"{name}  |  {_name_of(slide.beside)}" if slide.beside else name

@@ -39,6 +39,10 @@ class Slide:
     def of_photo(cls, path: Path) -> "Slide":
         return cls("photo", str(path.absolute()))
 
+    @property
+    def is_one_eye(self) -> bool:
+        return self.kind != "illustration" and self.beside is None
+
     def paired_with(self, other: "Slide") -> "Slide":
         return replace(self, beside=replace(other, beside=None))
 

@@ -25,6 +25,8 @@ class Pose:
     colours: float = 0
     """From the photo to the map's colours."""
     interval: float = 0
+    centre: float = 0
+    """The central thickness, written with its interval."""
     cut: float = 0
     """How much of the map is cut away, from its inferior edge."""
     profile: float = 0

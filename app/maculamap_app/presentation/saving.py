@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from PySide6.QtCore import QRectF, QSizeF
-from PySide6.QtGui import QPageSize, QPdfWriter
+from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, brightest, darkest, to_uint8
 from maculamap.errors import MaculaMapError
 from maculamap.files import new_folder, write_atomically
 from maculamap.progress import Track
@@ -19,11 +19,13 @@ from maculamap_app.presentation.frames import Moment, draw_frame
 from maculamap_app.presentation.kit import HEIGHT, PALETTE, WIDTH, faded
 from maculamap_app.presentation.playhead import Playhead
 from maculamap_app.presentation.playlists import Playlist
-from maculamap_app.presentation.stories import Story, load_story
+from maculamap_app.presentation.stories import Story, story_in
 from maculamap_app.presentation.subjects import Setting
 
 SLIDE_DPI = 144
-GIF_WIDTH_PX, GIF_FRAME_MS, GIF_SLOWEST_S, GIF_MOVING_COLOURS = 800, 100, 30, 96
+GIF_WIDTH_PX, GIF_FRAME_MS, GIF_SLOWEST_S = 800, 100, 30
+DITHER = (np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]) - 7.5) / 2
+"""Bayer's pattern, in 8-bit levels. It stands still from frame to frame, as Pillow's would not."""
 
 
 def save_pdf(path: Path, playlist: Playlist, setting: Setting, track: Track) -> None:
@@ -33,6 +35,8 @@ def save_pdf(path: Path, playlist: Playlist, setting: Setting, track: Track) -> 
         writer.setResolution(SLIDE_DPI)
         writer.setPageSize(QPageSize(QSizeF(WIDTH, HEIGHT) / SLIDE_DPI, QPageSize.Unit.Inch))
         with canvas_on(writer, WIDTH, HEIGHT, PALETTE) as canvas:
+            # Pictures go in as fine JPEGs, at a tenth of the size.
+            canvas.painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering, False)
             for number, moment in enumerate(_stills(playlist, setting, track)):
                 if number:
                     writer.newPage()
@@ -55,7 +59,7 @@ def save_gif(
     path: Path, playlist: Playlist, setting: Setting, track: Track, width_px: int = GIF_WIDTH_PX
 ) -> None:
     """The first slide's story in motion. Its surface does not sway, which keeps the file small."""
-    story = load_story(playlist.slides[0], setting, playlist.steps)
+    story = story_in(playlist, 0, setting)
     moments = film(story, min(playlist.seconds_per_step, GIF_SLOWEST_S), GIF_FRAME_MS, sways=False)
     frames: list[Image.Image] = []
     durations_ms: list[int] = []
@@ -97,11 +101,10 @@ def picture_of(moment: Moment, title: str, width_px: int = WIDTH) -> Array:
 
 
 def _stills(playlist: Playlist, setting: Setting, track: Track) -> Iterator[Moment]:
-    for number, slide in enumerate(
-        track(playlist.slides, len(playlist.slides), "Drawing slides"), 1
-    ):
+    count = len(playlist.slides)
+    for number in track(range(1, count + 1), count, "Drawing slides"):
         try:
-            story = load_story(slide, setting, playlist.steps)
+            story = story_in(playlist, number - 1, setting)
         except MaculaMapError as error:
             raise MaculaMapError(
                 f"Slide {number} cannot be shown, so nothing was saved. {error}"
@@ -110,18 +113,19 @@ def _stills(playlist: Playlist, setting: Setting, track: Track) -> Iterator[Mome
 
 
 def _in_palettes(pictures: list[Array]) -> list[Image.Image]:
-    """A step's frames. Those in motion share a few colours, and the one at rest has its own."""
+    """A step's frames. Those in motion share a palette, and the one at rest has its own."""
     *moving, resting = pictures
-    sample = np.concatenate([*moving[:: max(len(moving) // 4, 1)], resting])
-    shared = _palette_of(sample[::2, ::2], GIF_MOVING_COLOURS)
-    return [
-        Image.fromarray(one).quantize(palette=palette, dither=Image.Dither.NONE)
-        for one, palette in (
-            *((one, shared) for one in moving),
-            (resting, _palette_of(resting, 255)),
-        )
-    ]
+    shared = _palette_of(np.concatenate([*moving[:: max(len(moving) // 4, 1)], resting])[::2, ::2])
+    return [*(_dithered(one, shared) for one in moving), _dithered(resting, _palette_of(resting))]
 
 
-def _palette_of(rgb: Array, colours: int) -> Image.Image:
-    return Image.fromarray(rgb).quantize(colours, Image.Quantize.MAXCOVERAGE, kmeans=1)
+def _palette_of(rgb: Array) -> Image.Image:
+    return Image.fromarray(rgb).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
+
+
+def _dithered(rgb: Array, palette: Image.Image) -> Image.Image:
+    """Dither what has colour, where bands would pass for anatomy. Grounds and words stay plain."""
+    rows, columns = np.indices(rgb.shape[:2], sparse=True)
+    is_coloured = brightest(rgb) - darkest(rgb) > 48
+    grained = to_uint8(rgb + (DITHER[rows % 4, columns % 4] * is_coloured)[..., None])
+    return Image.fromarray(grained).quantize(palette=palette, dither=Image.Dither.NONE)

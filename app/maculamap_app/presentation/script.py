@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from maculamap.arrays import Array
 from maculamap.clinic.review import Review
 from maculamap.estimate.estimator import Estimate
-from maculamap.estimate.hatching import SLIGHT_RISE_UM
 from maculamap.geometry.laterality import Eye
 from maculamap.signs.names import Sign
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap_app.drawing.oct_comparison import OctComparison
+from maculamap_app.drawing.scenes import HARDLY_UM, is_an_average, stage_changes_um
 from maculamap_app.drawing.summary import NOT_RULED_OUT
 from maculamap_app.presentation.playlists import StepKind
 from maculamap_app.presentation.poses import Pose, Step
@@ -25,7 +24,6 @@ SHAPES = {
     "Macular hole": ("a macular hole", "A hole opens at the fovea, and the rim around it swells."),
 }
 """What each illustration is, and what to see in it."""
-BY_A_RULE = "Lesions raise the map by a rule of thumb, not yet checked against OCT scans."
 STRIPES = "Under the stripes, a photo cannot tell the thickness."
 FURTHEST_CUT = 0.78
 
@@ -58,10 +56,20 @@ def one_eye(subject: Subject, estimate: Estimate, review: Review) -> Iterator[St
         "A photo leaves doubt. The glass shows how much.",
         "It is the 90% interval, in which the true surface is likely to lie."
         + f" Its top is cut off at {MAX_THICKNESS_UM:.0f} µm." * bool(is_cut_off),
-        ((1.3, halved), (1.3, replace(halved, interval=1))),
+        ((1.3, halved), (1.3, replace(halved, interval=1, centre=1))),
         4.5,
     )
     yield _sweep("A cut sweeps through the estimate, and shows its profile.", halved)
+
+
+def another_eye(subject: Subject, estimate: Estimate) -> Iterator[Step]:
+    """What is different about an eye, for those who have seen the whole story."""
+    flat, (caption, note) = Pose(zoom=1), _signs(subject, estimate)
+    note = f"This is the macula of {EYES[estimate.macula.eye]}. {note}".rstrip()
+    yield Step(StepKind.SIGNS, caption, note, ((0.8, flat), (1.6, replace(flat, signs=1))), 3.5)
+    *rise, (seconds, risen) = _rise(flat)
+    moves = (0.8, flat), *rise, (seconds, replace(risen, centre=1))
+    yield Step(StepKind.RELIEF, "Its estimate rises into 3D.", _doubts([estimate]), moves, 5)
 
 
 def beside_oct(comparison: OctComparison, before: Pose) -> Step:
@@ -73,7 +81,7 @@ def beside_oct(comparison: OctComparison, before: Pose) -> Step:
     )
     if comparison.is_training_photo:
         note += " The model learned from this photo, which flatters it."
-    apart = replace(before, cut=0, profile=0, facing=0, apart=1)
+    apart = replace(before, cut=0, centre=0, profile=0, facing=0, apart=1)
     caption = "The estimate, beside what an OCT scanner measured."
     return Step(StepKind.OCT, caption, note, ((1.8, apart),), 7)
 
@@ -107,15 +115,6 @@ def side_by_side(
     )
 
 
-def changes_um(estimate: Estimate) -> Array:
-    """What each U-Net adds to the map before it. The first starts from the typical eye."""
-    return np.diff(estimate.stages_um, axis=0, prepend=estimate.typical_eye_um[None])
-
-
-def is_raised(estimate: Estimate) -> bool:
-    return bool(np.nan_to_num(estimate.rise_um).max() >= SLIGHT_RISE_UM)
-
-
 def _finding_the_macula(estimate: Estimate, review: Review) -> Iterator[Step]:
     macula = estimate.macula
     yield Step(
@@ -146,8 +145,8 @@ def _finding_the_macula(estimate: Estimate, review: Review) -> Iterator[Step]:
 
 def _signs(subject: Subject, estimate: Estimate) -> tuple[str, str]:
     if not estimate.signs:
-        return f"It sees no signs of disease, {NOT_RULED_OUT}.", ""
-    caption = f"It marks signs of {_listed(estimate)}."
+        return f"The program sees no signs in the macula, {NOT_RULED_OUT}.", ""
+    caption = f"The program marks signs of {_listed(estimate)}."
     if subject.origin is Origin.DRAWN_SAMPLE:
         caption = f"It takes the drawn lesions for {_listed(estimate)}."
     leaks = "Both come from leaking blood vessels. " * ([*estimate.signs] == [Sign.VASCULAR])
@@ -155,11 +154,12 @@ def _signs(subject: Subject, estimate: Estimate) -> tuple[str, str]:
 
 
 def _through_the_network(estimate: Estimate) -> Iterator[Step]:
+    """A step for the first U-Net, for each later one that changes the map, and for the estimate."""
     count, pose = len(estimate.stages_um), Pose(zoom=1, enhanced=1, network=1)
-    for number, change_um in enumerate(changes_um(estimate), start=1):
-        mean_um = float(np.nanmean(abs(change_um)))
-        amount = f"by {mean_um:.0f} µm on average" if mean_um >= 1 else "by under 1 µm on average"
-        move = 1.8, replace(pose, stage=number)
+    idle = []
+    for number, change_um in enumerate(stage_changes_um(estimate), start=1):
+        most_um = float(np.nanmax(abs(change_um)))
+        amount, move = f"by up to {most_um:.0f} µm", (1.8, replace(pose, stage=number))
         if number == 1:
             caption = "A neural network, called a U-Net, maps the thickness."
             note = (
@@ -167,22 +167,22 @@ def _through_the_network(estimate: Estimate) -> Iterator[Step]:
                 "1 µm is a thousandth of a millimetre."
             )
             yield Step(StepKind.NETWORK, caption, note, ((1.5, pose), move), 3.5)
+        elif most_um < HARDLY_UM:
+            idle.append(f"U-Net {number}")
         else:
             caption = f"U-Net {number} changes that map {amount}."
             note = "Orange is where it adds thickness, and blue where it takes some away."
             yield Step(StepKind.NETWORK, caption, note, (move,), 1.8)
     caption = "The last U-Net's map is the estimate."
-    if estimate.model.map_is_mean and count > 1:
+    if is_an_average(estimate.model):
         caption = f"The average of the {count} maps is the estimate."
-    yield Step(StepKind.NETWORK, caption, "", ((1.2, replace(pose, stage=count + 1)),), 2.2)
+    note = f"In this eye, {' and '.join(idle)} changed next to nothing." * bool(idle)
+    move = 1.2 * (1 + len(idle)), replace(pose, stage=count + 1)
+    yield Step(StepKind.NETWORK, caption, note, (move,), 2.5)
 
 
 def _doubts(estimates: Sequence[Estimate]) -> str:
-    applies = {
-        STRIPES: any(one.hatched.any() for one in estimates),
-        BY_A_RULE: any(map(is_raised, estimates)),
-    }
-    return " ".join(filter(applies.get, applies))
+    return STRIPES * any(one.hatched.any() for one in estimates)
 
 
 def _lessons(subjects: Sequence[Subject]) -> str:

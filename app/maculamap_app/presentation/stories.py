@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-
-import numpy as np
+from pathlib import Path
 
 from maculamap.arrays import Array
 from maculamap.clinic.examination import Examination
@@ -11,19 +10,18 @@ from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.readings import Reading
 from maculamap.thickness.etdrs import Sector
 from maculamap_app.drawing.hatching import hatched_regions
+from maculamap_app.drawing.map_picture import surface_picture
 from maculamap_app.drawing.oct_comparison import OctComparison, compare_with_oct
-from maculamap_app.drawing.scenes import CHANGE, Scene
+from maculamap_app.drawing.scenes import CHANGE, Scene, stage_changes_um
 from maculamap_app.presentation import script
-from maculamap_app.presentation.pictures import on_ground
-from maculamap_app.presentation.playlists import Slide, StepKind
+from maculamap_app.presentation.playlists import Playlist, Slide, StepKind
 from maculamap_app.presentation.poses import Step
 from maculamap_app.presentation.subjects import (
-    BLANK,
+    Origin,
     Setting,
     Subject,
     load_subject,
-    oct_subject,
-    opaque_map,
+    subject_of,
 )
 
 STAGE_PX = 448
@@ -58,11 +56,18 @@ class Story:
 
 
 def load_story(
-    slide: Slide, setting: Setting, kinds: Collection[StepKind] = tuple(StepKind)
+    slide: Slide,
+    setting: Setting,
+    kinds: Collection[StepKind] = tuple(StepKind),
+    *,
+    is_brief: bool = False,
 ) -> Story:
     """A slide's story with these kinds of step, or with its relief if it has none of them.
 
-    Raises MaculaMapError for a photo that is gone or has no estimate.
+    A brief one tells only what is this eye's own: its signs, its surface and its OCT.
+
+    Raises:
+        MaculaMapError: The photo is gone or has no estimate.
     """
     subject, examination = load_subject(slide, setting)
     if slide.beside:
@@ -71,7 +76,7 @@ def load_story(
         steps = script.side_by_side((subject, other), estimates)
         story = Story((subject, other), tuple(steps))
     elif examination:
-        story = _eye_story(subject, examination, setting)
+        story = _eye_story(subject, examination, setting, is_brief=is_brief)
     else:
         story = Story((subject,), tuple(script.illustration(subject)))
     chosen = [step for step in story.steps if step.kind in kinds]
@@ -79,17 +84,30 @@ def load_story(
     return replace(story, steps=tuple(chosen or reliefs))
 
 
-def _eye_story(subject: Subject, examination: Examination, setting: Setting) -> Story:
+def story_in(playlist: Playlist, index: int, setting: Setting) -> Story:
+    """The story of a playlist's slide. Only its first eye that can be shown has the whole story."""
+    earlier = (one for one in playlist.slides[:index] if one.is_one_eye)
+    is_told = any(one.kind == "sample" or Path(one.source).exists() for one in earlier)
+    has_brief_steps = {StepKind.SIGNS, StepKind.RELIEF} & set(playlist.steps)
+    is_brief = bool(is_told and has_brief_steps)
+    return load_story(playlist.slides[index], setting, playlist.steps, is_brief=is_brief)
+
+
+def _eye_story(
+    subject: Subject, examination: Examination, setting: Setting, *, is_brief: bool
+) -> Story:
     estimate = examination.estimate
     assert estimate
-    subjects, steps = [subject], list(script.one_eye(subject, estimate, examination.review))
-    if comparison := _comparison(subject, examination, setting):
-        subjects.append(oct_subject(comparison.measured))
-        steps.append(script.beside_oct(comparison, steps[-1].last_pose))
     centre = estimate.readings().get(Sector.CENTRE)
     if centre and Sector.CENTRE in hatched_regions(estimate):
         centre = replace(centre, range_only=True)
-    network = _network(estimate, subject.scene)
+    subjects, steps = [subject], list(script.one_eye(subject, estimate, examination.review))
+    if is_brief:
+        steps = list(script.another_eye(subject, estimate))
+    if comparison := _comparison(subject, examination, setting):
+        subjects.append(subject_of(Origin.OCT, comparison.measured.title, comparison.measured))
+        steps.append(script.beside_oct(comparison, steps[-1].last_pose))
+    network = None if is_brief else _network(estimate, subject.scene)
     return Story(tuple(subjects), tuple(steps), network, centre)
 
 
@@ -113,8 +131,7 @@ def _network(estimate: Estimate, scene: Scene) -> Network:
     return Network(
         jobs=(*jobs, *[""] * count)[:count],
         changes=tuple(
-            on_ground(CHANGE.paint(change_um)[..., :3].copy(), np.isfinite(change_um), BLANK)
-            for change_um in script.changes_um(estimate)
+            surface_picture(CHANGE.paint(change_um)) for change_um in stage_changes_um(estimate)
         ),
-        maps=tuple(opaque_map(one, STAGE_PX) for one in maps),
+        maps=tuple(surface_picture(one.overlay(STAGE_PX)) for one in maps),
     )

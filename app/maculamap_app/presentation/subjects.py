@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, blur, filled, resize_square
+from maculamap.arrays import Array
 from maculamap.clinic.examination import Examination, examine, examine_stored
 from maculamap.clinic.review import Review
 from maculamap.clinic.store import Store
@@ -21,18 +21,13 @@ from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo
 from maculamap.thickness.colours import OCT_COLOURS, ColourScale
 from maculamap.thickness.illustrations import illustrations
-from maculamap_app.drawing.map_picture import map_picture
-from maculamap_app.drawing.relief import DEFAULT_EXAGGERATION
+from maculamap.thickness.surface import DEFAULT_EXAGGERATION
 from maculamap_app.drawing.scenes import Scene, estimate_scene, illustration_scene
-from maculamap_app.presentation.block import WHOLE, Extent
-from maculamap_app.presentation.pictures import TEXTURE_PX, PhotoPictures, on_ground, pictures_of
+from maculamap_app.drawing.surface import Surface
+from maculamap_app.presentation.pictures import TEXTURE_PX, PhotoPictures, pictures_of
 from maculamap_app.presentation.playlists import SAMPLES, Slide
 from maculamap_resources import DRAWN_SAMPLE_PHOTO, SAMPLE_PHOTO
 
-HEIGHTS_PX = 128
-UM_TO_SIDE = DEFAULT_EXAGGERATION / 1000 / FIELD_MM
-"""Whatever a map's width, so that all stand on one scale, and none outgrows the frame."""
-BLANK = "#394656"
 SAME_PHOTO_LEVELS = 20
 """A copy of a sample differs by less, in every pixel of its thumbnail."""
 DRAWN_LESIONS = "The lesions are drawn onto a healthy eye's photo. They are not a real disease."
@@ -67,15 +62,16 @@ class Subject:
 
     origin: Origin
     label: str
-    scene: Scene
+    surface: Surface
     colours: Array
-    """The map's picture, with its contours and hatching."""
-    heights: Array
-    """Exaggerated, and in fractions of the map's side. A blank sinks to the base."""
-    extent: Extent = WHOLE
+    """The map's picture, with its contours, hatching, vessels and lesions."""
     bounds_um: tuple[Array, Array] | None = None
     """The ends of the 90% interval."""
     pictures: PhotoPictures | None = None
+
+    @property
+    def scene(self) -> Scene:
+        return self.surface.scene
 
     @property
     def alert(self) -> str:
@@ -86,12 +82,7 @@ class Subject:
 
     @property
     def width_mm(self) -> float:
-        left, _, right, _ = self.extent
-        return self.scene.field_mm * (right - left)
-
-    @property
-    def exaggeration(self) -> float:
-        return UM_TO_SIDE * 1000 * self.scene.field_mm
+        return float(self.scene.field_mm * np.ptp(np.array(self.surface.footprint)[:, 0]))
 
     @property
     def is_hatched(self) -> bool:
@@ -102,7 +93,7 @@ def load_subject(slide: Slide, setting: Setting) -> tuple[Subject, Examination |
     """A slide's first macula. Raises MaculaMapError for a photo that is gone or has no estimate."""
     if slide.kind == "illustration" and slide.source in illustrations():
         scene = illustration_scene(slide.source, setting.scale)
-        return _subject_of(Origin.ILLUSTRATION, f"Drawing: {slide.source.lower()}", scene), None
+        return subject_of(Origin.ILLUSTRATION, f"Drawing: {slide.source.lower()}", scene), None
     if slide.kind == "sample" and slide.source in SAMPLES:
         examination = examine(SAMPLES[slide.source], Review(), setting.model)
     else:
@@ -112,47 +103,17 @@ def load_subject(slide: Slide, setting: Setting) -> tuple[Subject, Examination |
     return _estimated(examination.estimate, _origin_of(examination.source), setting), examination
 
 
-def _subject_of(origin: Origin, label: str, scene: Scene) -> Subject:
-    return Subject(
-        origin, label, scene, opaque_map(scene, TEXTURE_PX), heights_of(scene.heights_um)
-    )
-
-
-def oct_subject(scene: Scene) -> Subject:
-    """An OCT, as a block that ends where its scan does, which is often short of the crop."""
-    known, size_px = np.isfinite(scene.values), len(scene.values)
-    rows, columns = (
-        np.flatnonzero(counts >= counts.max() / 2)[[0, -1]] + (0, 1)
-        for counts in (known.sum(axis=1), known.sum(axis=0))
-    )
-    # Padded with its own rim, so that nothing fades or sinks towards the blank around it.
-    padding = [(first, size_px - last) for first, last in (rows, columns)]
-    values = np.pad(scene.values[slice(*rows), slice(*columns)], padding, "edge")
-    padded = replace(scene, values=values, heights_um=values)
-    (left, right), (top, bottom) = columns / size_px, rows / size_px
-    subject = _subject_of(Origin.OCT, scene.title, padded)
-    return replace(subject, scene=scene, extent=(left, top, right, bottom))
-
-
-def opaque_map(scene: Scene, size_px: int) -> Array:
-    """A map as opaque RGBA, dark where it is blank."""
-    assert scene.scale
-    rgba = map_picture(scene.values, scene.scale, size_px, scene.hatched)
-    return on_ground(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), rgba[..., 3] == 255, BLANK)
-
-
-def heights_of(values_um: Array) -> Array:
-    known = resize_square(np.isfinite(values_um).astype(np.float32), HEIGHTS_PX)
-    solid = np.clip(2 * blur(known, 1.5) - 0.2, 0, 1)
-    smooth = resize_square(np.nan_to_num(filled(values_um)).astype(np.float32), HEIGHTS_PX)
-    return np.asarray(blur(smooth, 0.7) * solid * UM_TO_SIDE, np.float32)
+def subject_of(origin: Origin, label: str, scene: Scene) -> Subject:
+    """Whatever a map's width, 1 µm is as high on screen, so that all stand on one scale."""
+    surface = Surface(scene, DEFAULT_EXAGGERATION * scene.field_mm / FIELD_MM)
+    return Subject(origin, label, surface, scene.surface_colours(TEXTURE_PX))
 
 
 def _estimated(estimate: Estimate, origin: Origin, setting: Setting) -> Subject:
     label = estimate.signs.headline
     if origin is Origin.DRAWN_SAMPLE:
         label = f"Drawn lesions · {label}"
-    subject = _subject_of(origin, label, estimate_scene(estimate, setting.scale))
+    subject = subject_of(origin, label, estimate_scene(estimate, setting.scale))
     bounds_um = estimate.low_um, estimate.high_um
     return replace(subject, bounds_um=bounds_um, pictures=pictures_of(estimate))
 

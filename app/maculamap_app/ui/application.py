@@ -4,9 +4,11 @@ import os
 import signal
 import sys
 from contextlib import AbstractContextManager
+from pathlib import Path
 
 from PySide6 import QtCore, QtGui, QtWidgets
-from PySide6.QtCore import QObject, Qt, QtMsgType, Signal, qInstallMessageHandler
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, QtMsgType, Signal, qInstallMessageHandler
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from maculamap_app.runtime.display import WITHOUT_A_WINDOW
@@ -19,11 +21,33 @@ from maculamap_app.ui.widgets import message_box
 UNREACHABLE = f"The viewer cannot reach a display (maculamap doctor says why); {WITHOUT_A_WINDOW}"
 
 
-def start_application() -> QApplication:
+class Application(QApplication):
+    """macOS sends what is opened from Finder or the Dock as events, one for each file."""
+
+    files_opened = Signal(list)
+
+    def __init__(self) -> None:
+        super().__init__(["maculamap"])
+        self._files: list[Path] = []
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self._files.append(Path(event.file()))
+            QTimer.singleShot(0, self._pass_files_on)
+            return True
+        return super().event(event)
+
+    def _pass_files_on(self) -> None:
+        files, self._files = self._files, []
+        if files:
+            self.files_opened.emit(files)
+
+
+def start_application() -> Application:
     build_all_classes(QtCore, QtGui, QtWidgets)
     request_desktop_opengl()
     qInstallMessageHandler(_exit_instead_of_aborting)
-    application = QApplication(["maculamap"])
+    application = Application()
     qInstallMessageHandler(None)
     apply_theme(application)
     return application

@@ -1,4 +1,4 @@
-"""Get 3D ready in the background, while the 2D views already work."""
+"""Try OpenGL and load VTK in the background, while every view already works without them."""
 
 import importlib
 import subprocess
@@ -10,11 +10,6 @@ from maculamap_app.runtime import gl_probe
 from maculamap_app.runtime.startup import loading
 from maculamap_app.ui.worker import Worker
 
-NO_OPENGL = (
-    "3D needs OpenGL 3.2, which this display or its driver does not provide. "
-    "Everything else works, and reports still show the surface."
-)
-
 
 class OpenGLSupport(QObject):
     decided = Signal()
@@ -22,7 +17,6 @@ class OpenGLSupport(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.is_available = False
-        self.message = "Starting 3D…"
         self._worker = Worker(self)
 
     def start(self) -> None:
@@ -30,7 +24,6 @@ class OpenGLSupport(QObject):
 
     def _finish(self, future: Future[bool]) -> None:
         self.is_available = future.result()
-        self.message = "" if self.is_available else NO_OPENGL
         self.decided.emit()
 
 
@@ -39,7 +32,7 @@ def _prepare() -> bool:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as probe:
         try:
             with loading():
-                importlib.import_module("maculamap_app.ui.views.surface_view")
+                importlib.import_module("maculamap_app.ui.views.surface_renderer")
             return probe.wait(gl_probe.PROBE_TIMEOUT_S) == 0
         except (ImportError, subprocess.TimeoutExpired):
             probe.kill()

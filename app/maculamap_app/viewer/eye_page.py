@@ -77,8 +77,8 @@ class EyePage(QWidget):
             self.notes.setFocus()
         elif tab is Tab.ADJUSTMENTS:
             self.adjustments.brightness.setFocus()
-        elif tab is Tab.SURFACE and self.surface.host.view:
-            self.surface.host.view.setFocus()
+        elif tab is Tab.SURFACE:
+            self.surface.view.setFocus()
         else:
             self.map.view.setFocus()
 

@@ -44,11 +44,6 @@ class EyeSide(QWidget):
             views.setDirection(QBoxLayout.Direction.RightToLeft)
         heading = row(self.identity, self.enlarge, grow=self.identity)
         self.setLayout(column(heading, self.banner, views, spacing=3, grow=views))
-        session.opened.connect(self._put_photo_first)
-
-    def _put_photo_first(self) -> None:
-        if view := self.surface.host.view:
-            view.give_way()
 
     def _enlarge(self) -> None:
         self._viewer.active_side = self._side

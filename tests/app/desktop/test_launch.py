@@ -3,6 +3,8 @@ import sys
 
 LAUNCH = """
 import sys
+from PySide6.QtGui import QFileOpenEvent
+from maculamap_resources import DRAWN_SAMPLE_PHOTO
 from maculamap_app.viewer.state.options import Tab
 from maculamap_app.cli import main
 from maculamap_app.desktop import launch
@@ -16,6 +18,8 @@ def check(application, window):
         window.page.open_tab(tab)
         window.grab()
     print(window.session.estimate.macula.eye)
+    application.postEvent(application, QFileOpenEvent(str(DRAWN_SAMPLE_PHOTO)))
+    wait_until(lambda: window.session.path == DRAWN_SAMPLE_PHOTO)
     window.close()
 
 launch.run_until_closed = check
@@ -23,7 +27,9 @@ main()
 """
 
 
-def test_a_fresh_launch_shows_a_photo_before_it_loads_3d(photo_file, pytestconfig):
+def test_a_fresh_launch_shows_a_photo_before_vtk_and_takes_files_from_finder(
+    photo_file, pytestconfig
+):
     command = [sys.executable, "-c", LAUNCH, photo_file]
     outcome = subprocess.run(
         command, cwd=pytestconfig.rootpath / "tests", capture_output=True, text=True, check=False

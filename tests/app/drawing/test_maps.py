@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QRectF
 
-from maculamap.geometry.grid import Grid
 from maculamap.photos.photo import Patch
 from maculamap.thickness.colours import OCT_COLOURS, TOPCON
 from maculamap_app.drawing.bullseye import bullseye_of, draw_bullseye
@@ -14,11 +13,9 @@ from maculamap_app.drawing.contours import contour_cover
 from maculamap_app.drawing.map_picture import map_picture
 from maculamap_app.drawing.maps import draw_map
 from maculamap_app.drawing.palette import PAPER
-from maculamap_app.drawing.relief import Relief
 from maculamap_app.drawing.scenes import DIFFERENCE, ESTIMATE, Scene, estimate_scene, scenes_of
 from maculamap_app.drawing.vessels import vessels_of
-from sick_eye import shown_text
-from support import bump
+from sick_eye import EXUDATE, place_of, shown_text, sickened
 
 RAMP_UM = np.tile(np.linspace(210, 310, 128, dtype=np.float32), (128, 1))
 
@@ -71,10 +68,12 @@ def test_vessels_are_dark_lines_and_neither_grain_nor_exudates_nor_writing():
     assert not vessels[:, 190:210].any()
 
 
-def test_the_surface_has_no_vessels_and_the_flat_map_has(estimate):
-    scene = estimate_scene(estimate, OCT_COLOURS)
+def test_the_surface_has_vessels_and_lesions_unless_the_scene_may_show_no_vessels(estimate):
+    scene = estimate_scene(sickened(estimate), OCT_COLOURS)
     bare = replace(scene, vessels=None)
-    assert np.array_equal(scene.colours, bare.flat_colours)
+    assert np.array_equal(bare.colours, bare.flat_colours)
+    assert place_of(scene.colours[..., :3].min(axis=2) > 200) == pytest.approx(EXUDATE, abs=0.02)
+    assert 0.01 < (scene.colours[..., 1] < 0.75 * bare.colours[..., 1]).mean() < 0.12
     darkened = (scene.flat_colours[..., 1] < 0.92 * bare.flat_colours[..., 1]).mean()
     assert 0.01 < darkened < 0.12
 
@@ -108,14 +107,3 @@ def test_the_display_colours_keep_topcons_hues():
         for scale in (OCT_COLOURS, TOPCON)
     )
     assert ours == pytest.approx(theirs, abs=16)
-
-
-def test_a_slight_swelling_shows_by_its_lighting_alone():
-    swollen_um = 250 + 60 * np.exp(-(Grid(128).distances_mm() ** 2) / 2)
-    grey = np.full((8, 8, 3), 150, np.uint8)
-    lit, flat = (
-        Relief(7, 300, 300).render(heights_um, grey)[110:135, 100:200, 1].astype(int)
-        for heights_um in (swollen_um, bump(0, 0, height_um=0))
-    )
-    assert np.ptp(flat) <= 1
-    assert lit[:, :40].mean() > 1.2 * lit[:, 60:].mean()

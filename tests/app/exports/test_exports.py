@@ -20,7 +20,6 @@ from maculamap.macula.findings import Finding, FindingId
 from maculamap.macula.quality import BLANK, BRIGHTNESS, RESOLUTION, SHADOW, SHARPNESS
 from maculamap.photos.details import Patient
 from maculamap.thickness.colours import TOPCON
-from maculamap_app.drawing.relief import Relief
 from maculamap_app.drawing.scenes import illustration_scene
 from maculamap_app.exports import pictures
 from maculamap_app.exports.export_data import export_data_of
@@ -166,7 +165,7 @@ def test_a_bump_at_the_upper_left_is_there_in_every_export(examined):
     sheet = np.asarray(Image.open(io.BytesIO(render("png", bumped)[".png"])))
     assert red_spot(map_of(sheet)) == pytest.approx((0.25, 0.25), abs=0.01)
     across, down = red_spot(
-        Relief(7, 400, 400).render(bump(0.25, 0.25), TOPCON.paint(bump(0.25, 0.25)))[..., :3]
+        sheet[-116 - pictures.PANEL : -116, -pictures.GAP - pictures.PANEL :][:, 90:]
     )
     assert (across < 0.45, down < 0.4) == (True, True)
 

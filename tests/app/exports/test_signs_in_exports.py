@@ -22,7 +22,6 @@ from maculamap.signs.model import bundled_signs_model
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.drawing.canvas import legible, new_picture, wrapped
 from maculamap_app.drawing.palette import ALARM_GROUND, PAPER
-from maculamap_app.drawing.relief import Relief
 from maculamap_app.drawing.scenes import ESTIMATE, scenes_of
 from maculamap_app.drawing.summary import summary_of
 from maculamap_app.exports import pictures
@@ -116,9 +115,7 @@ def test_outlines_and_hatching_lie_where_the_signs_are(sick):
     )
     assert place_of(stripes(map_of(sheet))) == pytest.approx(MEMBRANE, abs=0.04)
     scene = scenes_of(sick.estimate, TOPCON)[ESTIMATE]
-    relief = Relief(7, 500, 500, azimuth_degrees=0, elevation_degrees=89)
-    place = place_of(stripes(relief.render(scene.heights_um, scene.colours)))
-    assert place == pytest.approx((1 / 3, 1 / 3), abs=0.03)
+    assert place_of(stripes(scene.colours)) == pytest.approx(MEMBRANE, abs=0.04)
 
 
 def test_anonymous_masks_trace_nothing_where_the_picture_is_left_out(sick):

@@ -127,7 +127,7 @@ def test_a_grader_scores_by_key_goes_back_comments_and_resumes(
     again.close()
     refocus(window)
     press(window, "T")
-    assert red_spot(as_on_screen(window.page.surface.host))[0] == pytest.approx(0.5, abs=0.1)
+    assert red_spot(as_on_screen(window.page.surface.view))[0] == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.usefixtures("without_waiting")

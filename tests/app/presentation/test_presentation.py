@@ -142,10 +142,15 @@ def test_a_mouse_and_a_finger_turn_the_surface(setting, qtbot):
     shown.close()
 
 
-def test_one_action_makes_a_show_from_a_folder_and_keeps_it(viewer, photo_file):
+def test_one_action_makes_a_show_from_a_folder_and_shows_its_thumbnails_first(viewer, photo_file):
     window = viewer()
     actions(window)["present.folder"].trigger()
     choose_file(window, photo_file.parent, then_focus=False)
+    editor = dialog(window, PlaylistDialog)
+    wait_until(lambda: editor.slides.previews)
+    ((thumbnail, _),) = editor.slides.previews.values()
+    assert thumbnail[..., 0].mean() > 1.5 * thumbnail[..., 1].mean()
+    editor.present.click()
     playlist = dialog(window, PresentationWindow).player.playlist
     assert playlist == Playlist((Slide.of_photo(photo_file),), loop=True)
     assert window.viewer.store.playlists(Playlist) == {"From photos": playlist}
@@ -157,7 +162,8 @@ def test_a_playlist_is_saved_as_it_is_edited_and_saves_as_slides(viewer, photo_f
     editor = dialog(window, PlaylistDialog)
     editor.name.setCurrentText("Open day")
     editor.title.setText("Eyes")
-    editor.add_photos.click()
+    editor.add_files.click()
+    choose_file(editor, photo_file, then_focus=False)
     editor.add([OEDEMA, HOLE])
     editor.pair.click()
     for kind in set(StepKind) - {StepKind.CUT}:

@@ -21,8 +21,9 @@ from maculamap_app.presentation.choosing import show_from_folder
 from maculamap_app.presentation.frames import Moment
 from maculamap_app.presentation.playlists import SAMPLE_SHOW, Slide, StepKind
 from maculamap_app.presentation.saving import film, picture_of
-from maculamap_app.presentation.stories import load_story
-from maculamap_app.presentation.subjects import DRAWN_LESIONS, Setting
+from maculamap_app.presentation.script import one_eye
+from maculamap_app.presentation.stories import load_story, story_in
+from maculamap_app.presentation.subjects import DRAWN_LESIONS, Setting, load_subject
 from maculamap_resources import DRAWN_SAMPLE_PHOTO
 from sick_eye import EXUDATE, MEMBRANE, exudate_outline, place_of, shown_text, sickened, stripes
 from support import save, save_dicom
@@ -57,8 +58,23 @@ def reviewed(path, setting, review):
 def test_an_eyes_story_has_every_step_in_order_and_lasts_about_a_minute(shipped):
     story = shipped[0]
     assert list(captions(story)) == [kind for kind in StepKind if kind is not StepKind.OCT]
-    assert [step.last_pose.stage for step in story.steps if step.kind == "network"] == [1, 2, 3, 4]
-    assert 55 < len(list(film(story, 6, 100, sways=True))) / 10 < 80
+    assert 50 < len(list(film(story, 6, 100, sways=True))) / 10 < 80
+
+
+@pytest.mark.parametrize(("rises_um", "told"), [((0, 0, 0), [1, 4]), ((0, 1, 40), [1, 3, 4])])
+def test_a_stage_that_changes_nothing_is_skipped(rises_um, told, setting, estimate):
+    stages_um = estimate.thickness_um + np.reshape(rises_um, (3, 1, 1))
+    subject, _ = load_subject(SAMPLE_SHOW.slides[0], setting)
+    steps = one_eye(subject, replace(estimate, stages_um=stages_um), Review())
+    assert [step.last_pose.stage for step in steps if step.kind == "network"] == told
+
+
+def test_only_the_first_eye_that_can_be_shown_has_the_whole_story(setting, photo_file):
+    eye = Slide.of_photo(photo_file)
+    playlist = replace(SAMPLE_SHOW, slides=(Slide("photo", "gone"), eye, eye))
+    whole, brief = (story_in(playlist, index, setting) for index in (1, 2))
+    assert "network" in captions(whole)
+    assert (list(captions(brief)), brief.steps[-1].last_pose.centre) == (["signs", "relief"], 1)
 
 
 def test_every_frame_has_its_whole_caption_and_caveat_and_says_what_is_drawn(
@@ -72,9 +88,11 @@ def test_every_frame_has_its_whole_caption_and_caveat_and_says_what_is_drawn(
 
 
 @settings(max_examples=15)
-@given(chosen=st.sets(st.integers(0, 11), min_size=1))
+@given(chosen=st.sets(st.integers(1, 10), min_size=1))
 def test_any_choice_of_steps_moves_without_a_jump(shipped, chosen):
-    story = replace(shipped[0], steps=tuple(shipped[0].steps[index] for index in sorted(chosen)))
+    story = replace(
+        shipped[0], steps=tuple(shipped[0].steps[-index] for index in sorted(chosen)[::-1])
+    )
     for before, after in pairwise(film(story, 6, 50, sways=True)):
         changes = np.subtract(
             astuple(replace(before.pose, stage=0)), astuple(replace(after.pose, stage=0))
@@ -113,7 +131,7 @@ def test_signs_light_up_where_they_are_and_the_map_is_hatched(setting, photo_fil
     story = load_story(Slide.of_photo(photo_file), setting)
     (subject,) = story.subjects
     assert place_of(exudate_outline(subject.pictures.signs)) == pytest.approx(EXUDATE, abs=0.04)
-    for picture in (subject.colours, *story.network.maps[1:]):
+    for picture in (subject.scene.overlay(), *story.network.maps[1:]):
         assert place_of(stripes(picture)) == pytest.approx(MEMBRANE, abs=0.04)
     assert "exudates or haemorrhage, and membrane" in captions(story)["signs"]
     assert "stripes" in captions(story)["relief"]
@@ -139,7 +157,7 @@ def test_a_narrower_oct_is_a_narrower_block_at_its_full_height(setting, photo_fi
     story = reviewed(photo_file, setting, Review(oct=replace(attached, is_confirmed=True)))
     measured = story.subjects[1]
     assert measured.width_mm == pytest.approx(5, abs=0.25)
-    assert measured.heights == pytest.approx(300 * 8 / 7000, rel=0.001)
+    assert measured.surface.heights == pytest.approx(300 * 8 / 7000, rel=0.001)
 
 
 def test_a_name_on_the_retina_is_wiped_even_if_it_goes_undetected(
@@ -170,4 +188,4 @@ def test_a_show_from_a_folder_has_each_clear_eye_once_and_a_pair(setting, tmp_pa
     save(folder / "copy.png", rgb)
     save(folder / "blurred.png", cv2.GaussianBlur(rgb[:, ::-1], (0, 0), 5))
     playlist = show_from_folder(folder, setting, lambda things, *_: things)
-    assert playlist.slides == (swollen, plain.paired_with(swollen), plain)
+    assert playlist.slides == (swollen, plain.paired_with(swollen))

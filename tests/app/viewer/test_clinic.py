@@ -126,9 +126,9 @@ def test_every_3d_view_reaches_the_screen_in_and_after_a_comparison(viewer, clin
     window = viewer(clinic / "2", clinic / "sub/4", with_3d=True)
     press(window, "Ctrl+B")
     for side in window.comparison.sides:
-        assert 0.05 < (as_on_screen(side.surface.host)[..., 1] > 150).mean() < 0.5
+        assert 0.05 < (as_on_screen(side.surface.view)[..., 1] > 150).mean() < 0.5
     press(window, "Ctrl+B")
-    assert 0.05 < (as_on_screen(window.page.surface.host)[..., 1] > 150).mean() < 0.5
+    assert 0.05 < (as_on_screen(window.page.surface.view)[..., 1] > 150).mean() < 0.5
 
 
 def test_a_new_pattern_keeps_both_compared_photos(window):

@@ -18,7 +18,7 @@ from maculamap_app.drawing.palette import PAPER
 from maculamap_app.drawing.scenes import scenes_of, stage_key
 from maculamap_app.ui.dialogs import MarkdownDialog
 from maculamap_app.ui.theme import ALARM
-from maculamap_app.ui.views.camera import PRESET_VIEWS
+from maculamap_app.ui.views.surface_view import PRESET_VIEWS
 from maculamap_app.ui.widgets import ElidedLabel
 from maculamap_app.viewer.state.options import Tab
 from maculamap_resources import DRAWN_SAMPLE_PHOTO
@@ -99,7 +99,7 @@ def test_the_map_its_numbers_and_its_section_say_what_is_hatched(viewer, photo_f
 def test_the_surface_is_hatched(viewer, photo_file):
     window = viewer(photo_file, with_3d=True)
     window.viewer.camera.set(PRESET_VIEWS["above"][1])
-    across, down = place_of(stripes(as_on_screen(window.page.surface.host.view)))
+    across, down = place_of(stripes(as_on_screen(window.page.surface.view)))
     assert (across < 0.42, down < 0.42) == (True, True)
 
 

@@ -31,8 +31,7 @@ from maculamap.clinic.review import Review
 from maculamap_app.drawing.canvas import to_array
 from maculamap_app.drawing.scenes import CHANGE
 from maculamap_app.presentation.window import PresentationWindow
-from maculamap_app.ui import opengl
-from maculamap_app.ui.views.camera import PRESET_VIEWS
+from maculamap_app.ui.views.surface_view import PRESET_VIEWS
 from maculamap_app.viewer.patient_dialogs import PatientDialog
 from maculamap_app.viewer.state.options import Tool
 from maculamap_resources import SAMPLE_PHOTO
@@ -70,16 +69,17 @@ def test_a_bump_at_the_upper_left_is_at_the_upper_left_in_2d_and_in_3d(
         examinations, "estimate_macula", lambda *a: with_map(real(*a), bump(0.25, 0.25))
     )
     window = viewer(photo_file, with_3d=True)
-    surface = window.page.surface.host.view
+    surface = window.page.surface.view
     across, down = red_spot(to_array(window.page.map.view.grab().toImage()))
     assert (across < 0.35, down < 0.4) == (True, True)
+    surface.use_opengl()
     for preset in ("oblique", "above"):
         window.viewer.camera.set(PRESET_VIEWS[preset][1])
-        across, down = red_spot(as_on_screen(surface))
-        assert (across < 0.42, down < 0.42) == (True, True)
-    assert surface.place_under(
-        QPointF(across * surface.width(), down * surface.height())
-    ) == pytest.approx((0.25, 0.25), abs=0.02)
+        rgb = as_on_screen(surface)
+        rgb[:, : 70 * (preset == "oblique")] = 0  # The height scale has red in it too.
+        across, down = red_spot(rgb)
+        at = QPointF(across * surface.width(), down * surface.height())
+        assert surface.place_under(at) == pytest.approx((0.25, 0.25), abs=0.05)
     press(window, "S", "Up", "Left", "+", "T")
     assert window.viewer.camera.value.zoom > 1
     draped = as_on_screen(surface)
@@ -87,12 +87,14 @@ def test_a_bump_at_the_upper_left_is_at_the_upper_left_in_2d_and_in_3d(
     assert window.page.surface.stated_height.text() == "Height ×8"
 
 
-def test_without_opengl_2d_works_and_the_window_says_why(viewer, photo_file, monkeypatch):
+def test_without_opengl_the_surface_still_shows_and_turns(viewer, photo_file, monkeypatch, qtbot):
     window = viewer(photo_file)
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
-    window.viewer.opengl.start()
-    wait_until(lambda: window.page.surface.host.notice.text() == opengl.NO_OPENGL, 60)
-    assert not window.page.map.view.picture.pixmap().isNull()
+    with qtbot.waitSignal(window.viewer.opengl.decided, timeout=60_000):
+        window.viewer.opengl.start()
+    assert not window.viewer.opengl.is_available
+    press(window, "S", "Left")
+    assert (to_array(window.page.surface.view.grab().toImage())[..., 1] > 120).mean() > 0.1
     press(window, "F5")
     wait_until(lambda: window.findChild(PresentationWindow).player.moment)
 

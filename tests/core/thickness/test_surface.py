@@ -3,7 +3,7 @@ import pytest
 import trimesh
 
 from maculamap.thickness.profiles import cross_section
-from maculamap.thickness.surface import first_hit, solid_mesh, surface_mesh
+from maculamap.thickness.surface import solid_mesh, surface_mesh
 from support import bump
 
 STEPS_MM = ((np.arange(128, dtype=np.float32) + 0.5) / 128 - 0.5) * 7
@@ -16,11 +16,9 @@ def test_a_cross_section_follows_its_line_and_stops_at_the_edge():
     assert np.isnan(profile[160:]).all()
 
 
-def test_the_surface_has_superior_along_y_and_a_ray_finds_the_bump():
+def test_the_surface_has_superior_along_y():
     points = surface_mesh(bump(0.25, 0.25), 7, 10).points_mm
     assert points[points[:, 2].argmax()] == pytest.approx([-1.75, 1.75, 4.4], abs=0.04)
-    hit = first_hit(bump(0.25, 0.25), 7, 10, np.array([-1.75, -20, 4.3]), np.array([0, 1, 0]))
-    assert hit == pytest.approx((0.25, 0.27), abs=0.02)
 
 
 @pytest.mark.parametrize("seed", range(5))

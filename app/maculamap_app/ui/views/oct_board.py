@@ -18,14 +18,14 @@ from maculamap_app.drawing.oct_comparison import (
 )
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import Scene
+from maculamap_app.drawing.surface import Camera
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.state import State
 from maculamap_app.ui.theme import DIM
-from maculamap_app.ui.views.camera import Camera
 from maculamap_app.ui.views.colour_bar import ColourBar
 from maculamap_app.ui.views.pane import Pane
 from maculamap_app.ui.views.scene_view import SceneView
-from maculamap_app.ui.views.surface_host import SurfaceHost
+from maculamap_app.ui.views.surface_view import SurfaceView
 from maculamap_app.ui.widgets import ElidedLabel, column, label, page_of, restyle
 
 OUTSIDE = f"color: {SCREEN.signs}; font-weight: 600"
@@ -52,17 +52,17 @@ class FlatPane(Pane):
 
 
 class ReliefPane(QWidget):
-    def __init__(self, title: str, host: SurfaceHost) -> None:
+    def __init__(self, title: str, view: SurfaceView) -> None:
         super().__init__()
-        self.host, self.title, self.size_text = (
-            host,
+        self.view, self.title, self.size_text = (
+            view,
             ElidedLabel("heading", title),
             ElidedLabel("quiet"),
         )
-        self.setLayout(column(self.title, host, self.size_text, spacing=3, grow=host))
+        self.setLayout(column(self.title, view, self.size_text, spacing=3, grow=view))
 
     def show_scene(self, scene: Scene | None, exaggeration: float, remark: str = "") -> None:
-        self.host.show_scene(scene, exaggeration)
+        self.view.show_scene(scene, exaggeration)
         width = remark or (f"≈ {scene.field_mm:.1f} mm wide" if scene else "")
         self.size_text.setText(f"{width} · height ×{exaggeration:g}" if scene else "")
 
@@ -108,7 +108,7 @@ class OctBoard(QWidget):
             FlatPane(title, cursor) for title in (ESTIMATED, MEASURED, DIFFERENCE)
         ]
         self.reliefs = [
-            ReliefPane(title, SurfaceHost(opengl, camera, cursor))
+            ReliefPane(title, SurfaceView(opengl, camera, cursor))
             for title in ("Estimate, in 3D", "OCT, in 3D")
         ]
         self.table, self._instead = ErrorTable(), instead_of_difference

@@ -1,190 +1,106 @@
-"""Render the 3D scene to a picture. This loads VTK, so import it once `OpenGLSupport` is ready.
+"""Draw a surface's top with OpenGL. This loads VTK, so import it once `OpenGLSupport` is ready.
 
-An OpenGL widget inside a window makes Qt composite that whole window with OpenGL, which halves the
-speed of the 2D views on a software driver, and makes the window vanish and reopen as it is added.
+It renders off screen. An OpenGL widget inside a window makes Qt composite that whole window with
+OpenGL, which halves the speed of the 2D views on a software driver, and makes the window vanish and
+reopen as it is added.
 """
-
-from typing import Any
 
 import numpy as np
 import pyvista as pv
-from PySide6.QtCore import QCoreApplication, QPointF, QSize
-from PySide6.QtGui import QImage, QResizeEvent
+from PySide6.QtCore import QCoreApplication, QRect, QSize
+from PySide6.QtGui import QImage, QPainter, QResizeEvent
 from pyvistaqt import QtInteractor
 from shiboken6 import isValid
 
-from maculamap.arrays import resize_square
-from maculamap.geometry.grid import FIELD_MM
-from maculamap.geometry.shapes import Place
-from maculamap.thickness.etdrs import direction_names
-from maculamap.thickness.surface import (
-    Mesh,
-    first_hit,
-    label_points,
-    middle_point,
-    surface_mesh,
-    surface_normals,
-    texture_coordinates,
-    view_axes,
-    wall_mesh,
-)
-from maculamap_app.drawing.canvas import canvas_on, text_size
-from maculamap_app.drawing.figures import ROOM_FOR_WORDS
-from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
-from maculamap_app.drawing.relief import AMBIENT, LAMPS, WALL_RGB, opaque, outward_normals
-from maculamap_app.drawing.scenes import Scene
-from maculamap_app.ui.views.camera import Camera
+from maculamap.thickness.surface import grid_quads
+from maculamap_app.drawing.block import AMBIENT, LAMPS, Block, chords, heights_at, normals_of
+from maculamap_app.drawing.palette import VIEW_GROUND
+from maculamap_app.drawing.surface import Surface
 
-MESH_PX = 64
+MESH_PX = 56
 """An estimate holds no detail that is finer than this; its colours are a texture at full size."""
-VIEW_ANGLE_DEGREES = 20
-HALF_VIEW = np.tan(np.radians(VIEW_ANGLE_DEGREES / 2))
-
-
-class SurfaceActors:
-    """What the 3D view holds: the surface on its base, the lamps and the cursor."""
-
-    def __init__(self, renderer: Any, *, large: bool) -> None:
-        self.scene: Scene | None = None
-        self.exaggeration = 1.0
-        self._mesh_px = MESH_PX * (2 if large else 1)
-        self._top, self._walls = pv.PolyData(), pv.PolyData()
-        self._texture = pv.Texture(np.zeros((2, 2, 3), np.uint8))
-        self._texture.interpolate = True
-        self._texture.wrap = pv.Texture.WrapType.CLAMP_TO_EDGE
-        surface = _actor(self._top, "white")
-        surface.texture = self._texture
-        surface.prop.interpolation = "phong"
-        surface.prop.specular, surface.prop.specular_power = 0.1, 24
-        self._cursor = _actor(
-            pv.Sphere(radius=0.08, theta_resolution=12, phi_resolution=8), "white", 0.6
-        )
-        walls = _actor(self._walls, WALL_RGB)
-        walls.prop.interpolation = "gouraud"
-        self._parts = [surface, walls]
-        for part in (*self._parts, self._cursor):
-            part.visibility = False
-            renderer.AddViewProp(part)
-        for position, strength in LAMPS:
-            renderer.add_light(
-                pv.Light(position=position, light_type="camera light", intensity=strength)
-            )
-
-    @property
-    def field_mm(self) -> float:
-        return self.scene.field_mm if self.scene else FIELD_MM
-
-    def show(self, scene: Scene | None, exaggeration: float) -> None:
-        self.scene, self.exaggeration = scene, exaggeration
-        for part in self._parts:
-            part.visibility = scene is not None
-        if scene is None:
-            return
-        heights_um = resize_square(scene.heights_um, self._mesh_px)
-        mesh = surface_mesh(heights_um, scene.field_mm, exaggeration)
-        _fill(self._top, mesh)
-        _fill(self._walls, wall_mesh(mesh))
-        self._top.point_data.active_normals = surface_normals(mesh.points_mm)
-        outward = outward_normals(np.isfinite(heights_um)).reshape(-1, 3)
-        self._walls.point_data.active_normals = np.tile(outward, (2, 1))
-        self._top.active_texture_coordinates = texture_coordinates(self._mesh_px)
-        rgb = opaque(scene.colours)
-        image = pv.ImageData(dimensions=(len(rgb), len(rgb), 1))
-        image.point_data["rgb"] = rgb[::-1].reshape(-1, 3)
-        self._texture.SetInputDataObject(image)
-
-    def show_cursor(self, place: Place | None) -> None:
-        height_um = np.nan
-        if self.scene and place:
-            across, down = place
-            size_px = len(self.scene.heights_um)
-            height_um = self.scene.heights_um[int(down * size_px), int(across * size_px)]
-            x, y = (across - 0.5) * self.field_mm, (0.5 - down) * self.field_mm
-            self._cursor.position = x, y, np.nan_to_num(height_um) * self.exaggeration / 1000
-        self._cursor.visibility = bool(np.isfinite(height_um))
-
-
-def _actor(data: pv.PolyData, colour: Any, ambient: float = AMBIENT) -> Any:
-    mapper = pv.DataSetMapper()
-    mapper.SetInputData(data)
-    mapper.scalar_visibility = False
-    actor = pv.Actor(mapper)
-    actor.prop.color, actor.prop.ambient, actor.prop.diffuse = colour, ambient, 1.0
-    return actor
-
-
-def _fill(data: pv.PolyData, mesh: Mesh) -> None:
-    data.shallow_copy(pv.PolyData.from_regular_faces(mesh.points_mm, mesh.triangles))
 
 
 class SurfaceRenderer:
-    def __init__(self, *, large: bool) -> None:
+    """One map's mesh and lamps. The map's side is 1, with x across, y superior and z up."""
+
+    def __init__(self) -> None:
+        self.is_smooth = True
         self._plotter = QtInteractor(multi_samples=0, auto_update=False, lighting="none")
         self._plotter.set_background(VIEW_GROUND)
-        self.actors = SurfaceActors(self._plotter.renderer, large=large)
-        self._label_px = 22 if large else 12
+        self._mesh, self._built = pv.PolyData(), (None, b"")
+        self._texture = pv.Texture(np.zeros((2, 2, 3), np.uint8))
+        self._texture.interpolate = True
+        self._texture.wrap = pv.Texture.WrapType.CLAMP_TO_EDGE
+        mapper = pv.DataSetMapper()
+        mapper.SetInputData(self._mesh)
+        mapper.scalar_visibility = False
+        actor, renderer = pv.Actor(mapper), self._plotter.renderer
+        actor.texture, material = self._texture, actor.prop
+        material.color, material.ambient, material.diffuse = "white", AMBIENT, 1.0
+        material.interpolation, material.specular, material.specular_power = "phong", 0.12, 24
+        renderer.AddViewProp(actor)
+        for position, strength in LAMPS:
+            lamp = pv.Light(position=position, light_type="camera light", intensity=strength)
+            renderer.add_light(lamp)
 
-    def render(self, camera: Camera, size: QSize, pixel_ratio: float, *, smooth: bool) -> QImage:
-        plotter = self._plotter
-        wanted = size * (pixel_ratio / plotter.devicePixelRatioF())
-        if wanted != plotter.size():
+    def draw_top(self, painter: QPainter, block: Block, surface: Surface) -> None:
+        """Draw the lit map, on the view's ground, over all that the block could cover."""
+        box, plotter = _reach(block, surface) & painter.viewport(), self._plotter
+        if box.isEmpty():
+            return
+        if (surface, block.corners.tobytes()) != self._built:
+            self._build(block, surface)
+        ratio = painter.device().devicePixelRatioF() / plotter.devicePixelRatioF()
+        if (wanted := box.size() * ratio) != plotter.size():
             plotter.resize(wanted)
             # Qt keeps this event from a hidden widget, which would keep its old buffers.
             QCoreApplication.sendEvent(plotter, QResizeEvent(wanted, QSize()))
-        plotter.renderer.SetUseFXAA(smooth)
-        self._aim(camera, size)
+        plotter.renderer.SetUseFXAA(self.is_smooth)
+        right, up, backward = block.axes
+        offset = (box.toRectF().center() - block.centre) / block.side
+        middle, lens = right * offset.x() - up * offset.y(), plotter.renderer.GetActiveCamera()
+        lens.ParallelProjectionOn()
+        lens.SetParallelScale(box.height() / 2 / block.side)
+        lens.SetFocalPoint(middle)
+        lens.SetPosition(middle + 5 * backward)
+        lens.SetViewUp(up)
+        lens.SetClippingRange(1, 9)
         image: QImage = plotter.grabFramebuffer()
         image.reinterpretAsFormat(QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(1)
-        if self.actors.scene:
-            self._name_directions(image, camera, size, self.actors.scene)
-        return image
-
-    def place_under(self, position: QPointF, camera: Camera, size: QSize) -> Place | None:
-        scene, exaggeration = self.actors.scene, self.actors.exaggeration
-        if scene is None:
-            return None
-        right, up, backward = view_axes(camera.azimuth_degrees, camera.elevation_degrees)
-        across, down = position.x() - size.width() / 2, position.y() - size.height() / 2
-        ray = (right * across - up * down) * 2 * HALF_VIEW / size.height() - backward
-        origin = middle_point(exaggeration) + backward * self._distance_mm(camera, size)
-        return first_hit(scene.heights_um, scene.field_mm, exaggeration, origin, ray)
+        painter.drawImage(box, image)
 
     def close(self) -> None:
         # As the program ends, Qt may have deleted the plotter first.
         if isValid(self._plotter) and isValid(self._plotter.render_timer):
             self._plotter.close()
 
-    def _distance_mm(self, camera: Camera, size: QSize) -> float:
-        """The camera's distance at which the surface and its labels fit, however turned."""
-        half_height_in_fields = max(0.68, 0.82 * size.height() / size.width())
-        return float(self.actors.field_mm * half_height_in_fields / camera.zoom / HALF_VIEW)
-
-    def _aim(self, camera: Camera, size: QSize) -> None:
-        _, up, backward = view_axes(camera.azimuth_degrees, camera.elevation_degrees)
-        middle, distance_mm = (
-            middle_point(self.actors.exaggeration),
-            self._distance_mm(camera, size),
+    def _build(self, block: Block, surface: Surface) -> None:
+        """Lay rows of points across what the cut leaves, with a row through each corner."""
+        corners = block.corners
+        downs = np.union1d(corners[:, 1], np.linspace(*np.sort(corners[:, 1])[[0, -1]], MESH_PX))
+        start, run = chords(corners, np.column_stack([0 * downs, downs]), np.array([1, 0]))
+        places = start[:, None] + run[:, None] * np.linspace(0, 1, MESH_PX)[:, None]
+        heights, normals = (
+            heights_at(values, places) for values in (surface.heights, normals_of(surface.heights))
         )
-        lens = self._plotter.renderer.GetActiveCamera()
-        lens.SetViewAngle(VIEW_ANGLE_DEGREES)
-        lens.SetFocalPoint(middle)
-        lens.SetPosition(middle + backward * distance_mm)
-        lens.SetViewUp(up)
-        lens.SetClippingRange(distance_mm / 20, distance_mm + 4 * self.actors.field_mm)
+        points = np.dstack([(places - 0.5) * (1, -1), heights]).reshape(-1, 3)
+        quads = grid_quads(np.ones(heights.shape, bool))
+        self._mesh.shallow_copy(pv.PolyData.from_regular_faces(points, quads))
+        self._mesh.point_data.active_normals = normals.reshape(-1, 3)
+        self._mesh.active_texture_coordinates = places.reshape(-1, 2)
+        if surface is not self._built[0]:
+            rgba = surface.scene.colours
+            image = pv.ImageData(dimensions=(len(rgba), len(rgba), 1))
+            image.point_data["rgb"] = rgba[..., :3].reshape(-1, 3)
+            self._texture.SetInputDataObject(image)
+        self._built = surface, corners.tobytes()
 
-    def _name_directions(self, image: QImage, camera: Camera, size: QSize, scene: Scene) -> None:
-        """Write superior, nasal and so on around the surface, each wholly inside the picture."""
-        axes = view_axes(camera.azimuth_degrees, camera.elevation_degrees)
-        exaggeration, text_px = self.actors.exaggeration, self._label_px
-        points_mm = label_points(scene.field_mm, exaggeration, axes[2])
-        across, up, near = axes @ (points_mm - middle_point(exaggeration)).T
-        px_per_mm = size.height() / 2 / HALF_VIEW / (self._distance_mm(camera, size) - near)
-        middle = np.array(size.toTuple()) / 2
-        offsets = np.column_stack([across, -up]) * px_per_mm[:, None]
-        has_room = min(size.width() / 1.4, size.height()) >= ROOM_FOR_WORDS
-        with canvas_on(image, size.width(), size.height(), SCREEN) as canvas:
-            for name, offset in zip(direction_names(scene.directions_eye), offsets, strict=True):
-                text = name if has_room else name[0]
-                reach = middle - (text_size(text, text_px).width() / 2 + 2, 2.3 * text_px)
-                canvas.label(QPointF(*middle + np.clip(offset, -reach, reach)), text, text_px)
+
+def _reach(block: Block, surface: Surface) -> QRect:
+    """What the top can cover at any azimuth. It stays the same in an orbit, as the buffers do."""
+    radius, (_, up, backward) = 0.71 * block.side, block.axes
+    low, high = (one * up[2] * block.side for one in (surface.heights.min(), surface.heights.max()))
+    depth = radius * backward[2]
+    box = QRect(0, 0, round(2 * radius), round(2 * depth + high - low))
+    return box.translated(round(block.centre.x() - radius), round(block.centre.y() - depth - high))

@@ -1,120 +1,123 @@
-"""The interactive 3D surface. This loads VTK, so import it once `OpenGLSupport` is ready."""
+"""The interactive 3D surface."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import (
-    QImage,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPaintEvent,
-    QResizeEvent,
-    QWheelEvent,
-)
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from maculamap.geometry.shapes import Place
+from maculamap_app.drawing.block import Block, Line
 from maculamap_app.drawing.canvas import Canvas
 from maculamap_app.drawing.maps import draw_stamp
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.drawing.scenes import Scene
+from maculamap_app.drawing.surface import Camera, Surface, draw_surface, draw_top, text_px
+from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.state import State
-from maculamap_app.ui.views.camera import Camera
 from maculamap_app.ui.views.flat_view import SIZE_KEYS
-from maculamap_app.ui.views.surface_renderer import SurfaceRenderer
 from maculamap_app.ui.widgets import ARROWS
+
+if TYPE_CHECKING:
+    from maculamap_app.ui.views.surface_renderer import SurfaceRenderer
 
 DEGREES_PER_PX = 0.4
 DEGREES_PER_KEY = 6
 REST_MS = 180
-GIVE_WAY_MS = 25
+PRESET_VIEWS = {
+    "oblique": ("Oblique", Camera()),
+    "above": ("From above", Camera(0, 89.9)),
+    "inferior": ("From inferior", Camera(0, 12)),
+    "left": ("From the left", Camera(-90, 12)),
+    "right": ("From the right", Camera(90, 12)),
+}
+"""A title and a camera, by ID."""
 
 
 class SurfaceView(QWidget):
-    """A turntable: the surface can be turned and tilted, but never rolled or seen from below."""
+    """A turntable: the surface can be turned and tilted, but never rolled or seen from below.
 
-    hovered = Signal(object)
+    It is drawn as exports draw it until OpenGL takes over, so it never makes anyone wait.
+    """
 
     def __init__(
-        self, camera: State[Camera], parent: QWidget | None, *, large: bool = False
+        self, opengl: OpenGLSupport | None, camera: State[Camera], cursor: State[Place | None]
     ) -> None:
-        super().__init__(parent)
+        super().__init__()
         self.setAccessibleName("3D surface")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
-        self._camera_state, self._is_always_smooth = camera, large
-        self._renderer = SurfaceRenderer(large=large)
-        self._shown: tuple[Scene | None, float] = None, 1
-        self._cursor: Place | None = None
-        self._frame: QImage | None = None
+        self.setMinimumSize(110, 90)
+        self.surface: Surface | None = None
+        self.renderer: SurfaceRenderer | None = None
+        self._opengl, self._camera, self._cursor = opengl, camera, cursor
+        self._cut: Line | None = None
         self._dragged_from: QPointF | None = None
         self._rest = QTimer(self, singleShot=True, interval=REST_MS)
-        self._rest.timeout.connect(self._redraw)
-        self._wait = QTimer(self, singleShot=True, interval=GIVE_WAY_MS)
-        self._wait.timeout.connect(self.update)
-        camera.changed.connect(self._changed)
-        self.destroyed.connect(self._renderer.close)
+        self._rest.timeout.connect(self._rested)
+        camera.changed.connect(self._moved)
+        cursor.changed.connect(self.update)
+
+    @property
+    def block(self) -> Block | None:
+        box = QRectF(self.rect())
+        return self.surface and self.surface.framed(box, self._camera.value, self._cut)
 
     def show_scene(self, scene: Scene | None, exaggeration: float) -> None:
         """The mesh is built when it is first painted, so a hidden view costs nothing."""
-        self._shown = scene, exaggeration
-        self._changed()
+        self.surface = scene and Surface(scene, exaggeration)
+        self.update()
 
-    @property
-    def is_giving_way(self) -> bool:
-        return self._wait.isActive()
-
-    def give_way(self) -> None:
-        """Stay empty for a moment, so that the window's 2D views reach the screen first."""
-        self._wait.start()
-
-    def show_cursor(self, place: Place | None) -> None:
-        self._cursor = place
-        self._changed()
+    def cut_along(self, line: Line | None) -> None:
+        if line != self._cut:
+            self._cut = line
+            self._moved()
 
     def place_under(self, position: QPointF) -> Place | None:
-        return self._renderer.place_under(position, self._camera_state.value, self.size())
+        block, surface = self.block, self.surface
+        return block.place_under(position, surface.heights) if block and surface else None
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.is_giving_way:
-            with QPainter(self) as painter:
-                painter.fillRect(self.rect(), VIEW_GROUND)
-            return
-        actors, (scene, _) = self._renderer.actors, self._shown
-        if self._frame is None:
-            if self._shown != (actors.scene, actors.exaggeration):
-                actors.show(*self._shown)
-            actors.show_cursor(self._cursor)
-            # Anti-aliasing slows software OpenGL, so it waits for a pause, except when presenting.
-            smooth = self._is_always_smooth or not self._rest.isActive()
-            camera, ratio = self._camera_state.value, self.devicePixelRatioF()
-            self._frame = self._renderer.render(camera, self.size(), ratio, smooth=smooth)
+        block, surface, box = self.block, self.surface, QRectF(self.rect())
         with QPainter(self) as painter:
-            painter.drawImage(self.rect(), self._frame)
-            draw_stamp(Canvas(painter, SCREEN), QRectF(self.rect()), scene.stamp if scene else "")
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._changed()
+            painter.fillRect(box, VIEW_GROUND)
+            if not (block and surface):
+                return
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            canvas, top = Canvas(painter, SCREEN), draw_top
+            if self.renderer:
+                # Anti-aliasing slows software OpenGL, so it waits for a pause.
+                self.renderer.is_smooth, top = not self._rest.isActive(), self.renderer.draw_top
+            draw_surface(canvas, block, surface, text_px(box), top)
+            if place := self._cursor.value:
+                painter.setPen(QColor("black"))
+                painter.setBrush(QColor("white"))
+                painter.drawEllipse(
+                    QPointF(*block.rim(np.array([place]), surface.heights)[0]), 4, 4
+                )
+            draw_stamp(canvas, box, surface.scene.stamp)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._dragged_from = event.position()
-        self.hovered.emit(None)
+        self._cursor.set(None)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._dragged_from = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self._camera_state.set(Camera())
+        self._camera.set(Camera())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._dragged_from is None:
-            self.hovered.emit(self.place_under(event.position()))
+            self._cursor.set(self.place_under(event.position()))
             return
         moved, self._dragged_from = event.position() - self._dragged_from, event.position()
         self._turn(-moved.x() * DEGREES_PER_PX, moved.y() * DEGREES_PER_PX)
 
     def leaveEvent(self, event: QEvent) -> None:
-        self.hovered.emit(None)
+        self._cursor.set(None)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._zoom(1.15 ** (event.angleDelta().y() / 120))
@@ -126,20 +129,29 @@ class SurfaceView(QWidget):
         elif event.key() in SIZE_KEYS:
             self._zoom(1.15 ** SIZE_KEYS[event.key()])
         elif event.key() == Qt.Key.Key_Home:
-            self._camera_state.set(Camera())
+            self._camera.set(Camera())
         else:
             event.ignore()
 
+    def use_opengl(self) -> None:
+        from maculamap_app.ui.views.surface_renderer import SurfaceRenderer
+
+        self.renderer = SurfaceRenderer()
+        self.destroyed.connect(self.renderer.close)
+
     def _turn(self, right_degrees: float, up_degrees: float) -> None:
-        self._camera_state.set(self._camera_state.value.turned(right_degrees, up_degrees))
+        self._camera.set(self._camera.value.turned(right_degrees, up_degrees))
 
     def _zoom(self, factor: float) -> None:
-        self._camera_state.set(self._camera_state.value.zoomed(factor))
+        self._camera.set(self._camera.value.zoomed(factor))
 
-    def _changed(self) -> None:
+    def _moved(self) -> None:
         self._rest.start()
-        self._redraw()
+        self.update()
 
-    def _redraw(self) -> None:
-        self._frame = None
+    def _rested(self) -> None:
+        """Starting OpenGL takes a moment, so that waits for a pause in the first turn."""
+        is_wanted = self.isVisible() and self._dragged_from is None and not self.renderer
+        if is_wanted and self._opengl and self._opengl.is_available:
+            self.use_opengl()
         self.update()

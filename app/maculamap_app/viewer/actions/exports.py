@@ -120,13 +120,11 @@ def _save_surface(window: Window) -> None:
         _save_oct_page(window)
     elif not window.active_page.map.isVisible():
         show_message(window, NO_MAP_SHOWN)
-    elif surface.host.view is None:
-        show_message(window, window.viewer.opengl.message)
     elif scene := surface.scene:
         caption = (
             f"≈ {scene.field_mm:.1f} mm wide · {surface.stated_height.text()} · on a flat base"
         )
-        window.exporter.save_view(surface.host.view.grab().toImage(), scene, caption)
+        window.exporter.save_view(surface.view.grab().toImage(), scene, caption)
 
 
 def _save_oct_page(window: Window) -> None:

@@ -1,7 +1,8 @@
 """Actions that change how the estimate is shown."""
 
 from maculamap.thickness.colours import COLOUR_BLIND_SAFE, OCT_COLOURS, TOPCON, ColourScale
-from maculamap_app.ui.views.camera import PRESET_VIEWS, Camera
+from maculamap_app.drawing.surface import Camera
+from maculamap_app.ui.views.surface_view import PRESET_VIEWS
 from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction, has_photo
 from maculamap_app.viewer.eye_page import TAB_TITLES
 from maculamap_app.viewer.state.options import Tab, switch
@@ -54,8 +55,7 @@ def _focus_surface(window: Window) -> None:
     if window.page.tabs.isVisible():
         window.page.open_tab(Tab.SURFACE)
     pane = window.oct_page.reliefs[0] if window.oct_page else window.active_page.surface
-    if pane.host.view:
-        pane.host.view.setFocus()
+    pane.view.setFocus()
 
 
 ACTIONS: list[AnyAction] = [

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from maculamap.geometry.shapes import Place
 from maculamap.thickness.colours import OCT_COLOURS, ColourScale
-from maculamap_app.drawing.relief import DEFAULT_EXAGGERATION
+from maculamap.thickness.surface import DEFAULT_EXAGGERATION
 from maculamap_app.drawing.scenes import ESTIMATE
 from maculamap_app.ui.state import State
 

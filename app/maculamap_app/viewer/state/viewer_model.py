@@ -19,12 +19,12 @@ from maculamap.estimate.model import Model
 from maculamap.geometry.laterality import Eye
 from maculamap.photos.patterns import NamePattern
 from maculamap.thickness.colours import OCT_COLOURS, THICKNESS_SCALES
+from maculamap_app.drawing.surface import Camera
 from maculamap_app.ui.device import DeviceSetting
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.adjusted_photo import Adjustment
-from maculamap_app.ui.views.camera import Camera
 from maculamap_app.viewer.state.catalogue import Catalogue
 from maculamap_app.viewer.state.decisions import Decisions
 from maculamap_app.viewer.state.loader import Loader

@@ -141,7 +141,7 @@ class PhotoView(FlatView):
         if not self.crop_box.is_dragged and self.session.is_settled:
             self.crop_box.place(crop, is_guess=examination.estimate is None)
         if options.overlay and estimate and (scene := self.session.scene):
-            self.overlay.show_pixels(scene.colours if scene.scale else scene.values, rect_of(crop))
+            self.overlay.show_pixels(scene.overlay(), rect_of(crop))
             self.overlay.setOpacity(options.overlay_percent / 100)
         if self.has_tools:
             self._show_tools(examination)

@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import QTimer
 
 from maculamap_app.drawing.scenes import Scene
-from maculamap_app.ui.views.camera import PRESET_VIEWS, Camera
+from maculamap_app.drawing.surface import Camera
 from maculamap_app.ui.views.pane import Pane
-from maculamap_app.ui.views.surface_host import SurfaceHost
+from maculamap_app.ui.views.surface_view import PRESET_VIEWS, SurfaceView
 from maculamap_app.ui.widgets import ElidedLabel, button, drop_down, label, slider, toggle
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel
@@ -23,7 +23,7 @@ class SurfacePane(Pane):
         super().__init__()
         self._session, self._viewer = session, viewer
         options = viewer.options
-        self.host = SurfaceHost(viewer.opengl, viewer.camera, session.cursor)
+        self.view = SurfaceView(viewer.opengl, viewer.camera, session.cursor)
         self._drape = toggle(
             "Photo", lambda on: options.update(draped=on), "Lay the photo over the surface (T)"
         )
@@ -39,7 +39,7 @@ class SurfacePane(Pane):
         reset = button("Reset", lambda: viewer.camera.set(Camera()), "(Home)")
         presets = {name: partial(viewer.camera.set, view) for name, view in PRESET_VIEWS.values()}
         top = [self._width, None, self._drape, drop_down("View", presets), reset]
-        self.arrange([] if compact else top, self.host, [self.stated_height, self._exaggeration])
+        self.arrange([] if compact else top, self.view, [self.stated_height, self._exaggeration])
 
         # While the crop is dragged, the 2D map comes first and the surface follows a little behind.
         self._is_stale = False
@@ -47,6 +47,7 @@ class SurfacePane(Pane):
         self._pause = QTimer(self, singleShot=True, interval=SURFACE_UPDATE_MS)
         self._pause.timeout.connect(self._catch_up)
         session.changed.connect(self._refresh)
+        viewer.section.changed.connect(self._cut)
         self._refresh()
 
     @property
@@ -56,7 +57,12 @@ class SurfacePane(Pane):
             return scene.draped(examination.photo.patch(examination.crop_or_guess, DRAPE_PX).retina)
         return scene
 
+    def _cut(self) -> None:
+        line, is_shown = self._viewer.section.value, self._viewer.options.value.section
+        self.view.cut_along((line.start, line.end) if is_shown else None)
+
     def _refresh(self) -> None:
+        self._cut()
         self._is_stale = True
         if (
             not self._session.is_in_motion
@@ -78,4 +84,4 @@ class SurfacePane(Pane):
         self._width.setText(f"≈ {scene.field_mm:.1f} mm wide" if scene else "")
         if (wanted := (scene, options.draped, options.exaggeration)) != self._drawn:
             self._drawn = wanted
-            self.host.show_scene(self.scene, options.exaggeration)
+            self.view.show_scene(self.scene, options.exaggeration)

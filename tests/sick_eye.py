@@ -57,12 +57,12 @@ def exudate_outline(rgb):
 def stripes(rgb):
     """The dark pixels with bright green two ways along the diagonal, which only hatching has."""
     red, green, _ = np.moveaxis(rgb[..., :3].astype(int), 2, 0)
-    is_green, reach = (green > 150) & (red < 90), range(1, 2 + len(rgb) // 70)
+    is_green, reach = (green > 130) & (red < 90), range(1, 2 + len(rgb) // 70)
     before, after = (
         np.logical_or.reduce([np.roll(is_green, way * step, (0, 1)) for step in reach])
         for way in (1, -1)
     )
-    return (green < 125) & (red > 15) & (red < 55) & before & after
+    return (green < 110) & (red > 15) & (red < 55) & before & after
 
 
 def map_of(sheet):

@@ -250,7 +250,8 @@ _STEPS = np.linspace(0, 1, SAMPLES, dtype=np.float32)
 def _outward(edges: Array) -> Array:
     """The unit normals on the right of these directions."""
     normals: Array = edges[..., ::-1] * (-1, 1)
-    return normals / np.maximum(np.linalg.norm(normals, axis=-1, keepdims=True), 1e-12)
+    unit: Array = normals / np.maximum(np.linalg.norm(normals, axis=-1, keepdims=True), 1e-12)
+    return unit
 
 
 def _shown_along(skyline: Array, rows: int) -> Array:

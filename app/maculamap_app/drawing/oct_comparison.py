@@ -28,6 +28,9 @@ ERROR_SCALE = diverging(100, halfway_um=50)
 FLATTERED = "The model learned from this very photo, so these errors flatter it."
 NO_SECTORS = "No sectors to compare: the crop is misplaced, or too much of a map is blank."
 TOO_BLANK = "Sectors over a tenth blank are left out."
+PRINTED = "The OCT's values are those that its report prints."
+READ_OFF = "≈ Read off the report's map; the other OCT values are those that it prints."
+FAR_OFF_UM = 50
 ANONYMOUS_MAP_PX, WRITING_PX = 128, 5
 """At this size a median this wide, a quarter of a millimetre, wipes out the strokes of letters."""
 ESTIMATE_COLUMN = "Estimate (90%)"
@@ -73,14 +76,21 @@ class OctComparison:
 
     @property
     def verdict(self) -> str:
-        """How many sectors the OCT measured outside their intervals; empty without any sector."""
-        rows = self.rows
-        outside = sum(row.is_outside for row in rows)
-        if not rows:
-            return ""
-        if not outside:
-            return f"The OCT is inside the 90% interval in all {len(rows)} sectors."
-        return f"The OCT is outside the 90% interval in {outside} of {len(rows)} sectors."
+        """The error at the centre, and in the worst sector; empty without any sector."""
+        sectors = self.agreement.sectors if self.agreement else {}
+        errors_um = {name: _error_um(sector) for name, sector in sectors.items()}
+        worst = max(errors_um, key=lambda name: abs(errors_um[name]), default="")
+        return " ".join(
+            f"The {'centre' if name == 'centre' else name.replace('_', ' ') + ' sector'} is "
+            f"estimated {_too_thick_or_thin(errors_um[name])}."
+            for name in dict.fromkeys(("centre", worst))
+            if name in errors_um
+        )
+
+    @property
+    def is_far_off(self) -> bool:
+        sectors = self.agreement.sectors.values() if self.agreement else ()
+        return any(abs(_error_um(sector)) >= FAR_OFF_UM for sector in sectors)
 
     @property
     def note(self) -> str:
@@ -88,7 +98,9 @@ class OctComparison:
         sectors = self.agreement.sectors.values() if self.agreement else ()
         if not sectors:
             return NO_SECTORS
+        printed = [sector.is_printed for sector in sectors]
         notes = {
+            PRINTED if all(printed) else READ_OFF: any(printed),
             HATCHED_NOTE: bool(self.hatched),
             DIM_NOTE: any(sector.estimate.range_only for sector in sectors),
             TOO_BLANK: len(sectors) < len(Sector),
@@ -98,7 +110,16 @@ class OctComparison:
     @property
     def rows(self) -> list[Row]:
         sectors = self.agreement.sectors if self.agreement else {}
-        return [_row(name, sector, name in self.hatched) for name, sector in sectors.items()]
+        has_printed = any(sector.is_printed for sector in sectors.values())
+        return [
+            _row(
+                name,
+                one,
+                is_hatched=name in self.hatched,
+                is_read_off=has_printed and not one.is_printed,
+            )
+            for name, one in sectors.items()
+        ]
 
 
 def compare_with_oct(
@@ -184,23 +205,37 @@ def _without_writing(scene: Scene) -> Scene:
     return replace(scene, heights_um=values, values=values)
 
 
-def _row(name: str, sector: SectorError, is_hatched: bool) -> Row:
+def _row(name: str, sector: SectorError, *, is_hatched: bool, is_read_off: bool) -> Row:
     reading, oct_um = sector.estimate, round(sector.oct_um)
     cells = (
         name.replace("_", " ").capitalize(),
         reading.text.replace(" µm", "") + HATCHED_MARK * is_hatched,
-        measured_text(oct_um),
-        signed(round(reading.value_um) - oct_um),
+        str(oct_um) if sector.is_printed else "≈" * is_read_off + measured_text(oct_um),
+        signed(_error_um(sector)),
         signed(sector.average_eye_um - oct_um),
     )
     return Row(cells, reading.range_only or is_hatched, not reading.holds(oct_um))
 
 
-def _summary(agreement: Agreement, model: Model) -> str:
-    error = agreement.error
+def _error_um(sector: SectorError) -> int:
+    """The estimate minus the OCT, as both are written."""
+    return round(sector.estimate.value_um) - round(sector.oct_um)
+
+
+def _too_thick_or_thin(error_um: int) -> str:
     return (
-        f"The estimate is off by {error.model_um:.0f} µm on average. A guess that ignores the "
-        f"photo is off by {error.average_eye_um:.0f} µm. The OCT is inside the interval on "
-        f"{error.covered_share:.0%} of the map. {model.learned_from} Other makes can differ from "
-        "that by 30 µm and more."
+        f"{abs(error_um)} µm too {'thick' if error_um > 0 else 'thin'}"
+        if error_um
+        else "as measured"
+    )
+
+
+def _summary(agreement: Agreement, model: Model) -> str:
+    error, sectors = agreement.error, agreement.sectors.values()
+    outside = sum(not sector.estimate.holds(sector.oct_um) for sector in sectors)
+    intervals = f"The OCT is outside the 90% interval in {outside} of {len(sectors)} sectors. "
+    return (
+        f"The map is off by {error.model_um:.0f} µm on average. A guess that ignores the photo is "
+        f"off by {error.average_eye_um:.0f} µm. {intervals * bool(sectors)}{model.learned_from} "
+        "Other makes can differ from that by 30 µm and more."
     )

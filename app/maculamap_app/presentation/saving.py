@@ -125,7 +125,7 @@ def _palette_of(rgb: Array) -> Image.Image:
 
 def _dithered(rgb: Array, palette: Image.Image) -> Image.Image:
     """Dither what has colour, where bands would pass for anatomy. Grounds and words stay plain."""
-    rows, columns = np.indices(rgb.shape[:2], sparse=True)
+    rows, columns = np.arange(rgb.shape[0])[:, None], np.arange(rgb.shape[1])
     is_coloured = brightest(rgb) - darkest(rgb) > 48
     grained = to_uint8(rgb + (DITHER[rows % 4, columns % 4] * is_coloured)[..., None])
     return Image.fromarray(grained).quantize(palette=palette, dither=Image.Dither.NONE)

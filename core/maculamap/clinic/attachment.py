@@ -14,6 +14,7 @@ from maculamap.oct.maps import SCAN_LIMITS_MM, OctMap
 from maculamap.oct.mismatch import Mismatch
 from maculamap.oct.scans import ScanHeader
 from maculamap.photos.details import Details, Patient
+from maculamap.thickness.etdrs import Sector
 
 STORED_TYPE = np.dtype("<f4")
 
@@ -35,6 +36,8 @@ class Attachment:
     """Whose scan the file says it is."""
     dates: tuple[date, ...] = field(default=(), repr=False)
     """The scan's date, or both readings of one such as 3/4/2024."""
+    printed_um: tuple[tuple[Sector, float], ...] = ()
+    """The sector means that the device's report prints."""
 
     def __post_init__(self) -> None:
         if not self.oct_map.thickness_um.size:
@@ -53,6 +56,7 @@ class Attachment:
             device=oct_map.device,
             patient=header.details.patient if header else None,
             dates=header.dates if header else (),
+            printed_um=tuple(oct_map.printed_um.items()),
         )
 
     def mismatch_with(self, photo: Details) -> Mismatch:
@@ -63,7 +67,13 @@ class Attachment:
         values = np.frombuffer(self.values, STORED_TYPE)
         thickness_um = values.reshape((math.isqrt(values.size),) * 2)
         return OctMap(
-            thickness_um, self.description, self.field_mm, self.eye, self.fovea, device=self.device
+            thickness_um,
+            self.description,
+            self.field_mm,
+            self.eye,
+            self.fovea,
+            device=self.device,
+            printed_um=dict(self.printed_um),
         )
 
     def confirmed_map(self) -> OctMap:

@@ -26,6 +26,8 @@ class SectorError:
     estimate: Reading
     oct_um: float
     average_eye_um: float
+    is_printed: bool = False
+    """Whether `oct_um` is the device's own figure, and not a mean read off its map."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +96,11 @@ def _sector_errors(estimate: Estimate, oct_map: OctMap) -> dict[str, SectorError
         return {}
     readings = estimate.readings()
     average_eye_um = sector_means(estimate.average_eye_um, estimate.macula.grid)
+    measured_um = {**sector_means(oct_map.thickness_um, oct_map.etdrs_grid), **oct_map.printed_um}
     return {
-        sector.name_in(oct_map.eye): SectorError(readings[sector], oct_um, average_eye_um[sector])
-        for sector, oct_um in sector_means(oct_map.thickness_um, oct_map.etdrs_grid).items()
+        sector.name_in(oct_map.eye): SectorError(
+            readings[sector], oct_um, average_eye_um[sector], sector in oct_map.printed_um
+        )
+        for sector, oct_um in measured_um.items()
         if sector in readings and not math.isnan(oct_um)
     }

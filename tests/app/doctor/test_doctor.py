@@ -70,7 +70,7 @@ def test_a_damaged_model_fails_but_having_no_display_does_not(run, tmp_path, mon
 @pytest.mark.parametrize(
     ("driver", "verdict", "words"),
     [
-        ("import os; os.kill(os.getpid(), 9)", "note", "without its 3D view"),
+        ("import os; os.kill(os.getpid(), 9)", "note", "draws 3D without it"),
         (WITHOUT_LIBGL, "FAILED", "libGL.so.1"),
         (WITHOUT_A_SERVER, "note", "display cannot be reached"),
     ],

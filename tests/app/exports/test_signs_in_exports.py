@@ -115,7 +115,9 @@ def test_outlines_and_hatching_lie_where_the_signs_are(sick):
     )
     assert place_of(stripes(map_of(sheet))) == pytest.approx(MEMBRANE, abs=0.04)
     scene = scenes_of(sick.estimate, TOPCON)[ESTIMATE]
-    assert place_of(stripes(scene.colours)) == pytest.approx(MEMBRANE, abs=0.04)
+    assert place_of(stripes(replace(scene, vessels=None).colours)) == pytest.approx(
+        MEMBRANE, abs=0.04
+    )
 
 
 def test_anonymous_masks_trace_nothing_where_the_picture_is_left_out(sick):
@@ -140,8 +142,7 @@ def test_nasal_is_the_discs_side_whatever_the_label_says(sick, estimator, monkey
     mislabelled = sick.revised(Review(Corrections(eye=Eye.OD)), estimator.model)
     shown = shown_text(monkeypatch)
     render("pdf", mislabelled)
-    assert [text for text in shown if text in ("N", "T")] == ["N", "T"] * 2
-    assert [text for text in shown if text in ("Nasal", "Temporal")] == ["Nasal", "Temporal"]
+    assert [text for text in shown if text in ("N", "T")] == ["N", "T"] * 3
     assert "OD (right eye)" in shown
 
 

@@ -78,7 +78,7 @@ def test_no_error_shows_until_the_map_is_confirmed_and_a_change_takes_that_back(
     assert not board.confirmation.confirm.isEnabled()
     confirm(window)
     error_um = np.nanmean(abs(window.session.estimate.thickness_um - TRUTH_UM))
-    assert board.summary.text().startswith(f"The estimate is off by {error_um:.0f} µm")
+    assert board.summary.text().startswith(f"The map is off by {error_um:.0f} µm")
     assert (board.difference.isVisible(), board.caution.isVisible()) == (True, False)
     board.change.click()
     settle(window)
@@ -267,7 +267,7 @@ def test_a_file_that_is_no_map_gets_its_sentence(viewer, photo_file, tmp_path):
 
 def test_both_maps_reach_the_screen_in_2d_and_3d(viewer, photo_file, map_file, tmp_path):
     def check(board):
-        for view in (board.measured.view, board.reliefs[1].host):
+        for view in (board.measured.view, board.reliefs[1].view):
             assert max(red_spot(as_on_screen(view))) < 0.5
         assert (as_on_screen(board.reliefs[0].host)[..., 1] > 150).mean() > 0.03
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF
@@ -7,6 +9,7 @@ from PySide6.QtWidgets import QMessageBox
 from driving import LEFT, answer, dialog, drop, press, refocus, settle, wait_until
 from maculamap import Eye
 from maculamap.oct.scales import named_scale
+from maculamap.thickness.etdrs import Sector
 from maculamap_app.ui.pages.mark_dialog import MarkDialog
 from oct_files import cirrus_page, macula_map, other_page, write_e2e, write_fda, write_pdf
 from support import save, save_dicom
@@ -43,6 +46,17 @@ def test_a_cirrus_report_needs_only_one_click(viewer, left_eye, tmp_path):
     board.confirmation.confirm.click()
     settle(window)
     assert (board.table.isVisible(), board.caution.isVisible()) == (True, False)
+    window.session.edit(
+        replace(
+            window.session.review,
+            oct=replace(window.session.review.oct, printed_um=((Sector.CENTRE, 612),)),
+        )
+    )
+    settle(window)
+    assert dict(scan.printed_um).keys() >= {Sector.CENTRE}
+    assert [row.cells[2][0] for row in board.comparison.rows] == ["6", *"≈" * 8]
+    error_um = 612 - round(window.session.estimate.sectors()["centre"].value_um)
+    assert board.verdict.text() == f"The centre is estimated {error_um} µm too thin."
 
 
 def test_a_scan_of_another_patient_eye_or_day_is_warned_of_for_as_long_as_it_is_attached(

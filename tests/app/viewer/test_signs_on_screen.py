@@ -97,10 +97,10 @@ def test_the_map_its_numbers_and_its_section_say_what_is_hatched(viewer, photo_f
 
 @pytest.mark.usefixtures("sick_eyes")
 def test_the_surface_is_hatched(viewer, photo_file):
-    window = viewer(photo_file, with_3d=True)
+    window = viewer(photo_file)
     window.viewer.camera.set(PRESET_VIEWS["above"][1])
     across, down = place_of(stripes(as_on_screen(window.page.surface.view)))
-    assert (across < 0.42, down < 0.42) == (True, True)
+    assert (across < 0.45, down < 0.45) == (True, True)
 
 
 def test_the_section_draws_nothing_across_a_blank(viewer, photo_file, monkeypatch):

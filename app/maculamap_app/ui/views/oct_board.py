@@ -113,10 +113,10 @@ class OctBoard(QWidget):
         ]
         self.table, self._instead = ErrorTable(), instead_of_difference
         self.summary, self.caution = label(wrap=True), label("", "caution", wrap=True)
-        self.verdict = label("", "heading", wrap=True)
+        self.verdict = label("", "title", wrap=True)
         self._grid = grid = QGridLayout()
         grid.setHorizontalSpacing(12)
-        self.words = column(self.verdict, self.summary, None)
+        self.words = column(self.summary, None)
         parts = photo or QWidget(), *self.flats, page_of(self.words), *self.reliefs, self.table
         for index, part in enumerate(parts):
             grid.addWidget(part, *divmod(index, 4))
@@ -124,7 +124,7 @@ class OctBoard(QWidget):
             grid.setColumnStretch(index % 4, 1)
         if self._instead:
             grid.addWidget(self._instead, 0, 3, 2, 1)
-        self.setLayout(column(grid, self.caution, grow=grid))
+        self.setLayout(column(self.verdict, self.caution, grid, spacing=4, grow=grid))
         for pane in self.flats:
             pane.view.moved.connect(partial(self._link_range, pane.view))
 
@@ -151,8 +151,8 @@ class OctBoard(QWidget):
             self._instead.setVisible(not is_compared)
         self._grid.setColumnStretch(3, int(is_compared or self._instead is not None))
         self.verdict.setText(comparison.verdict if comparison else "")
-        is_outside = comparison and any(row.is_outside for row in comparison.rows)
-        restyle(self.verdict, OUTSIDE if is_outside else "")
+        restyle(self.verdict, OUTSIDE if comparison and comparison.is_far_off else "")
+        self.verdict.setVisible(bool(self.verdict.text()))
         self.summary.setText(comparison.summary if comparison else "")
         self.caution.setText(comparison.caution if comparison else "")
         self.caution.setVisible(bool(self.caution.text()))

@@ -28,7 +28,8 @@ class SurfaceRenderer:
         self.is_smooth = True
         self._plotter = QtInteractor(multi_samples=0, auto_update=False, lighting="none")
         self._plotter.set_background(VIEW_GROUND)
-        self._mesh, self._built = pv.PolyData(), (None, b"")
+        self._mesh = pv.PolyData()
+        self._built: tuple[Surface | None, bytes] = None, b""
         self._texture = pv.Texture(np.zeros((2, 2, 3), np.uint8))
         self._texture.interpolate = True
         self._texture.wrap = pv.Texture.WrapType.CLAMP_TO_EDGE
@@ -78,7 +79,9 @@ class SurfaceRenderer:
     def _build(self, block: Block, surface: Surface) -> None:
         """Lay rows of points across what the cut leaves, with a row through each corner."""
         corners = block.corners
-        downs = np.union1d(corners[:, 1], np.linspace(*np.sort(corners[:, 1])[[0, -1]], MESH_PX))
+        downs = np.union1d(
+            corners[:, 1], np.linspace(corners[:, 1].min(), corners[:, 1].max(), MESH_PX)
+        )
         start, run = chords(corners, np.column_stack([0 * downs, downs]), np.array([1, 0]))
         places = start[:, None] + run[:, None] * np.linspace(0, 1, MESH_PX)[:, None]
         heights, normals = (

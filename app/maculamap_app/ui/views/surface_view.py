@@ -63,11 +63,11 @@ class SurfaceView(QWidget):
     @property
     def block(self) -> Block | None:
         box = QRectF(self.rect())
-        return self.surface and self.surface.framed(box, self._camera.value, self._cut)
+        return self.surface.framed(box, self._camera.value, self._cut) if self.surface else None
 
     def show_scene(self, scene: Scene | None, exaggeration: float) -> None:
         """The mesh is built when it is first painted, so a hidden view costs nothing."""
-        self.surface = scene and Surface(scene, exaggeration)
+        self.surface = Surface(scene, exaggeration) if scene else None
         self.update()
 
     def cut_along(self, line: Line | None) -> None:

@@ -25,6 +25,7 @@ from maculamap.errors import (
 from maculamap.macula.placement import Corrections
 from maculamap.oct.form import AUTOMATIC, MapForm
 from maculamap.oct.maps import OctMap
+from maculamap.oct.scans import HIDDEN_PATIENT
 from maculamap_app.ui.dialogs import ask_for_file
 from maculamap_app.ui.pages.mark_dialog import ask_to_mark
 from maculamap_app.ui.widgets import message_box, show_message
@@ -86,7 +87,8 @@ class OctAttacher(QObject):
 
     def _read(self, target: Examination, path: Path) -> None:
         job = partial(read_chosen, path, target.details, self._stated)
-        self._run(job, partial(self._offer, target), partial(self._refused, target, path))
+        offer = partial(self._offer, target, is_own=path == target.path)
+        self._run(job, offer, partial(self._refused, target, path))
 
     def _refused(self, target: Examination, path: Path, error: ReadError) -> None:
         if isinstance(error, UnknownPageError):
@@ -120,13 +122,16 @@ class OctAttacher(QObject):
 
         dialog = FormDialog(doubt, stated, self._window)
 
-    def _offer(self, target: Examination, scan: Attachment) -> None:
+    def _offer(self, target: Examination, scan: Attachment, *, is_own: bool = False) -> None:
         """Attach a scan, but ask first if it may be another patient's."""
         if scan.patient and target.patient and scan.patient.differences(target.patient):
             question = (
                 f"This scan may be another patient's.\n\nScan: {scan.patient.full_label}\n"
                 f"Photo: {target.patient.full_label}"
             )
+            self._ask(question, "Attach it anyway", partial(self._attach, target, scan))
+        elif HIDDEN_PATIENT in scan.description and not is_own:
+            question = "This scan's patient is encrypted, so it may be another patient's."
             self._ask(question, "Attach it anyway", partial(self._attach, target, scan))
         else:
             self._attach(target, scan)

@@ -15,7 +15,7 @@ SECTOR_NAMES = tuple(sector.name_in(Eye.OS) for sector in Sector)
 SECTOR_COLUMNS = {name: f"oct_{name}_um" for name in SECTOR_NAMES}
 """The prefix keeps a table that was made from `predict`'s results from passing for the truth."""
 PLAUSIBLE_UM = (50, 2000)
-MISSING_CODES = (99, 888, 999, 999.9)
+MISSING_CODES = (99, 777, 888, 998, 999, 999.9)
 """What people type for a value that is missing. These would pass for a thickness."""
 
 Sectors = Mapping[Sector, float]

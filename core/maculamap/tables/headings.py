@@ -17,7 +17,7 @@ OTHER_MEASURE = "other measure"
 """The role of a column whose numbers could pass for the macula's thickness, but are not."""
 EYES = {
     **dict.fromkeys(("od", "r", "re", "rt", "right", "droit", "rechts", "derecho"), Eye.OD),
-    **dict.fromkeys(("os", "l", "le", "lt", "left", "gauche", "links", "izquierdo"), Eye.OS),
+    **dict.fromkeys(("os", "l", "le", "lt", "left", "og", "gauche", "links", "izquierdo"), Eye.OS),
 }
 UM_PER_UNIT = {
     **dict.fromkeys(("um", "μm", "μ", "micron", "microns", "micrometres", "micrometers"), 1),
@@ -26,7 +26,7 @@ UM_PER_UNIT = {
 FILLERS = frozenset({"of", "the", "eye", "eyes"})
 DATE_FORMAT = re.compile(r"\b(dd?|mm?m?|yy(yy)?)([-/.]?(dd?|mm?m?|yy(yy)?)){2}\b", re.IGNORECASE)
 OTHER_TISSUE = re.compile(
-    r"\b(corne\w*|pachy\w*|cct|epithelial|anterior|lens|choroid(al)?\b(?! neovasc)|sfct|"
+    r"\b(corne\w*|pachy\w*|cct|epithelial|anterior|lens|choroid(al)?\b(?! neovasc)|sfct|csi|"
     r"(c?p)?r?nfl|nerve|m?gc(c|l|ipl)|ganglion|[io][np]l|dis[ck]|onh|peripapillary)\b"
 )
 NOT_THE_SUBFIELD = re.compile(

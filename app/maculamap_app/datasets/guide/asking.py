@@ -58,6 +58,7 @@ class QuestionDialog(Dialog):
 def _table(rows: Sequence[Sequence[str]]) -> QTreeWidget:
     table = QTreeWidget()
     table.setRootIsDecorated(False)
+    table.setStyleSheet("QTreeView::item, QHeaderView::section { padding: 2px 8px }")
     table.setAccessibleName("The first rows, as they were understood")
     table.setHeaderLabels(rows[0])
     table.addTopLevelItems([QTreeWidgetItem(list(map(legible, row))) for row in rows[1:]])

@@ -49,7 +49,7 @@ def find_blocks(sheet: Sequence[Line]) -> list[TableBlock]:
     title, index = Title("", 0), 0
     while index < len(lines):
         line, index = lines[index], index + 1
-        if line is first or (blocks and _starts_a_block(line, first)):
+        if line is first or (blocks and _starts_a_block(line, first, len(pending))):
             header = _with_groups(line, pending)
             while index < len(lines) and _continues(header, lines[index]):
                 header, index = [*header, lines[index]], index + 1
@@ -86,8 +86,12 @@ def _is_header(line: Line) -> bool:
     return len({heading.role for heading in read_headings(words) if heading.is_sure}) > 1
 
 
-def _starts_a_block(line: Line, first: Line) -> bool:
-    return not _has_numbers(line) and (len(_words(line) & _words(first)) > 1 or _is_header(line))
+def _starts_a_block(line: Line, first: Line, wordy_rows_above: int) -> bool:
+    """Whether a row holds headings. Deep in a run of text, only a repeat of the first ones does."""
+    if _has_numbers(line):
+        return False
+    is_a_repeat = len(_words(line) & _words(first)) > 1
+    return is_a_repeat or (wordy_rows_above < HEAD_ROWS and _is_header(line))
 
 
 def _may_be_a_title(line: Line, block: TableBlock) -> bool:

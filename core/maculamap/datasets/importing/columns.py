@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import date
 
 from maculamap.datasets.importing.blocks import TableBlock
 from maculamap.datasets.importing.questions import NONE, Ask, FileQuestion
@@ -40,7 +41,9 @@ CONTENTS = {
 }
 CELL_TESTS: dict[str, Callable[[Cell], object]] = {
     PATIENT: bool,
-    DATE: lambda cell: date_readings(cell, FIRST_SCAN_YEAR),
+    DATE: lambda cell: any(
+        day <= date.today() for day in date_readings(cell, FIRST_SCAN_YEAR).values()
+    ),
     EYE: lambda cell: eye_in(str(cell)),
     CENTRE: lambda cell: str(cell)[:1].isdigit() and not date_readings(cell),
 }
@@ -137,7 +140,6 @@ class _Chooser:
         rivals = sorted(self._with_role(role, eye), key=lambda heading: -heading.fit)
         if not (rivals or is_expected):
             return None
-        is_clear = _is_clear(rivals)
         unknown = [
             heading
             for heading in self.block.headings
@@ -145,6 +147,10 @@ class _Chooser:
         ]
         if not (offered := [*rivals, *unknown]):
             return None
+        # A plain "Date" is in doubt beside any other column of dates, such as "Baseline".
+        is_clear = _is_clear(rivals) and not (
+            role == DATE and unknown and rivals[0].fit is Fit.PLAIN
+        )
         key = "device-column" if role == DEVICE else role  # The key `device` takes its name.
         text = f"Which column of {self.name} holds {CONTENTS[role]}"
         if eye and any(heading.eye for heading in (rivals or offered)):

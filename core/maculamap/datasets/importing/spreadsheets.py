@@ -293,7 +293,7 @@ class _Sheet:
 
     def _device(self, written: str) -> str:
         """A known device's name, or the user's answer. A cell's own words might name somebody."""
-        if device := known_device(written):
+        if device := known_device(_plain(written)):
             return device
         rows = "the rows that name no known device" if written else "the values"
         text = f"Which OCT measured {rows} in {self.name}? Devices differ by 30 µm and more."

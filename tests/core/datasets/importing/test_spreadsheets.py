@@ -291,6 +291,8 @@ def test_a_plain_date_is_asked_about_beside_another_and_a_scans_date_is_not(csv_
     with pytest.raises(KeyError, match="centre"):
         read(path, date="Baseline date")
     assert centres(path, date="Baseline date", centre="Baseline CST") == BOTH_EYES[:1]
+    with pytest.raises(KeyError, match="date"):
+        read(csv_of("MRN,Eye,Baseline,Date,CST\n007,R,2024-03-25,2025-03-24,251"))
     path = csv_of(
         "MRN,Scan date,CMT OD,CMT OS,Injection date OD\n007,2024-03-25,251,402,2023-12-01"
     )

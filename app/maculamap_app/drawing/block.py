@@ -237,7 +237,7 @@ def heights_at(heights: Array, places: Array) -> Array:
     """A map's values, of one or more channels, at (n, 2) or (m, n, 2) places."""
     pixels = places.astype(np.float32).reshape(-1, *places.shape[-2:]) * len(heights) - 0.5
     found = cv2.remap(heights, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(found).reshape(*places.shape[:-1], *heights.shape[2:])
+    return np.asarray(found.reshape(*places.shape[:-1], *heights.shape[2:]))
 
 
 def polygon(points: Array) -> QPolygonF:

@@ -19,7 +19,7 @@ from maculamap.macula.findings import Finding, FindingId, Severity
 from maculamap.photos.details import Patient
 from maculamap.signs.manifest import HEALTHY, GroupFigures, SourceFigures
 from maculamap.signs.model import bundled_signs_model
-from maculamap.thickness.colours import TOPCON
+from maculamap.thickness.colours import OCT_COLOURS, TOPCON
 from maculamap_app.drawing.canvas import legible, new_picture, wrapped
 from maculamap_app.drawing.palette import ALARM_GROUND, PAPER
 from maculamap_app.drawing.scenes import ESTIMATE, scenes_of
@@ -114,7 +114,7 @@ def test_outlines_and_hatching_lie_where_the_signs_are(sick):
         EXUDATE, abs=0.04
     )
     assert place_of(stripes(map_of(sheet))) == pytest.approx(MEMBRANE, abs=0.04)
-    scene = scenes_of(sick.estimate, TOPCON)[ESTIMATE]
+    scene = scenes_of(sick.estimate, OCT_COLOURS)[ESTIMATE]
     assert place_of(stripes(replace(scene, vessels=None).colours)) == pytest.approx(
         MEMBRANE, abs=0.04
     )

@@ -269,7 +269,7 @@ def test_both_maps_reach_the_screen_in_2d_and_3d(viewer, photo_file, map_file, t
     def check(board):
         for view in (board.measured.view, board.reliefs[1].view):
             assert max(red_spot(as_on_screen(view))) < 0.5
-        assert (as_on_screen(board.reliefs[0].host)[..., 1] > 150).mean() > 0.03
+        assert (as_on_screen(board.reliefs[0].view)[..., 1] > 150).mean() > 0.03
 
     window = viewer(photo_file, with_3d=True)
     check(attach(window, map_file))

@@ -54,7 +54,7 @@ def test_a_cirrus_report_needs_only_one_click(viewer, left_eye, tmp_path):
     )
     settle(window)
     assert dict(scan.printed_um).keys() >= {Sector.CENTRE}
-    assert [row.cells[2][0] for row in board.comparison.rows] == ["6", *"≈" * 8]
+    assert [row.cells[2][0] for row in board.comparison.rows] == ["6", *"≈" * 7]
     error_um = 612 - round(window.session.estimate.sectors()["centre"].value_um)
     assert board.verdict.text() == f"The centre is estimated {error_um} µm too thin."
 

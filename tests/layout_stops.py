@@ -16,7 +16,7 @@ from PySide6.QtTest import QTest
 from driving import wait_until
 from maculamap import Eye
 from maculamap.clinic.attachment import Attachment
-from maculamap.clinic.decision import DecisionKind
+from maculamap.clinic.entries import DecisionKind
 from maculamap.datasets.importing.matching import UNDATED
 from maculamap.estimate.model import load_model
 from maculamap.oct.maps import OctMap
@@ -107,12 +107,18 @@ def tabs(tour):
 @stop
 def decided_visits(tour):
     tour.open("both eyes", tour.folder / "clinic")
-    tour.viewer.decisions.name_reader("Dr Anneliese Schwarzenberg-Okonkwo")
+    tour.viewer.name_reader("Dr Anneliese Schwarzenberg-Okonkwo")
     for kind in (DecisionKind.REFER, DecisionKind.UNGRADABLE):
         wait_until(lambda: tour.viewer.can_decide)
         tour.trigger(f"decide.{kind}")
     tour.viewer.visits.step(-1)
     tour.check("a decided visit")
+    tour.viewer.name_reader("Dr Second")
+    wait_until(lambda: tour.viewer.can_decide)
+    tour.viewer.decide(DecisionKind.URGENT, "Detachment reaching the macula")
+    tour.viewer.visits.choose(tour.viewer.visits.rows[0].anchors[0], best=True)
+    wait_until(lambda: tour.viewer.can_decide)
+    tour.trigger("decide.urgent")
     tour.open("many photos, with warnings", tour.folder / "retaken")
 
 

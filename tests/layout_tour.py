@@ -58,8 +58,8 @@ class Tour:
 
     def open(self, place, path):
         self.viewer.open([path])
-        catalogue = self.viewer.catalogue
-        wait_until(lambda: catalogue.is_read and not catalogue.unestimated, 120)
+        queue = self.viewer.queue
+        wait_until(lambda: queue.is_read and not queue.worklist.unestimated, 120)
         self.check(place)
 
     def trigger(self, name):

@@ -10,6 +10,7 @@ from maculamap_app.desktop.launch import open_window
 from maculamap_app.runtime.gl_probe import request_desktop_opengl
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.theme import apply_theme
+from maculamap_app.viewer import typing_guard
 from maculamap_app.viewer.state import viewer_model
 from support import save, save_dicom
 from systems import skip_without_opengl
@@ -32,6 +33,8 @@ def viewer(qtbot, estimator, tmp_path, monkeypatch):
     """Opens real windows, and fails the test if one leaks a thread or a widget."""
     windows, threads_before = [], set(threading.enumerate())
     monkeypatch.setattr(viewer_model, "GLANCE_S", 0)
+    for name in ("WORD_GAP_S", "PAUSE_S", "REPEAT_MS"):
+        monkeypatch.setattr(typing_guard, name, 0)
 
     def open_viewer(*paths, with_3d=False, model=estimator.model):
         if with_3d:
@@ -45,7 +48,7 @@ def viewer(qtbot, estimator, tmp_path, monkeypatch):
         window.activateWindow()
         qtbot.waitUntil(lambda: window.isActiveWindow() or bool(QApplication.activeModalWidget()))
         if paths:
-            qtbot.waitUntil(lambda: window.viewer.catalogue.is_read and window.viewer.can_decide)
+            qtbot.waitUntil(lambda: window.viewer.queue.is_read and window.viewer.can_decide)
         if with_3d:
             qtbot.waitUntil(lambda: window.viewer.opengl.is_available, timeout=60_000)
             window.activateWindow()

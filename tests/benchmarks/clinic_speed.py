@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from timing import Figure, timed_ms
 
 from driving import pause, wait_until
-from maculamap.clinic.decision import DecisionKind
+from maculamap.clinic.entries import DecisionKind
 from maculamap.estimate.model import load_model
 from maculamap.photos.patterns import NamePattern
 from maculamap_app.desktop.launch import open_window
@@ -83,9 +83,9 @@ def measure(inputs):
     _application = start_application()
     window = open_window([], load_model(), inputs.new_folder())
     window.resize(1366, 768)
-    viewer, catalogue = window.viewer, window.viewer.catalogue
+    viewer, queue = window.viewer, window.viewer.queue
     viewer.pattern.set(NamePattern("{id}_{date}_{eye}"))
-    viewer.decisions.name_reader("Benchmark")
+    viewer.name_reader("Benchmark")
     wait_until(lambda: viewer.opengl.is_available, 120)
     gc.freeze()  # As `run_viewer` does.
     rows = Painted(window.visit_list.view.viewport(), lambda: viewer.visits.rowCount() > 0)
@@ -97,7 +97,7 @@ def measure(inputs):
 
     def estimate_all():
         open_folder(small)
-        wait_until(lambda: not catalogue.unestimated, 300)
+        wait_until(lambda: not queue.worklist.unestimated, 300)
 
     yield Figure(f"{PATIENTS} patients of 12 megapixels estimated", timed_ms(estimate_all))
     flat = watch(window, lambda side: (side.photo.view.viewport(), side.map.view.viewport()))
@@ -111,14 +111,14 @@ def measure(inputs):
     yield Figure("The same, with both surfaces", next_patient_ms(window, surfaces, step_by(-1)))
     deciding_ms = next_patient_ms(window, flat, lambda: viewer.decide(DecisionKind.ROUTINE))
     yield Figure("The same as the first, by a decision", deciding_ms, at_most=50)
-    viewer.visits.choose(viewer.visits.at(0).paths[0], best=True)
+    viewer.visits.choose(viewer.visits.rows[0].paths[0], best=True)
     far_ms = next_patient_ms(window, flat, step_by(2))
 
     listing_ms = timed_ms(lambda: open_folder(large))
     yield Figure(f"{LARGE_FOLDER:,} new photos listed", listing_ms, at_most=1000)
     wait_until(lambda: viewer.can_decide)
     yield Figure(
-        "Longest stall while their headers are read", longest_stall_ms(lambda: catalogue.is_read)
+        "Longest stall while their headers are read", longest_stall_ms(lambda: queue.is_read)
     )
     for work, steps, idle_ms in (
         ("Next patient", 1, near_ms),
@@ -129,6 +129,6 @@ def measure(inputs):
             Figure("With nothing to estimate", idle_ms),
         )
         yield Figure(f"{work}, while those are estimated", busy_ms, baseline=baseline, at_most=1.25)
-    assert catalogue.unestimated
+    assert viewer.worklist.unestimated
     yield Figure("Searching them", timed_ms(lambda: window.visit_list.search.setText("p12")))
     window.close()

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from maculamap import Eye
 from maculamap.clinic.attachment import Attachment
-from maculamap.clinic.decision import DecisionKind
+from maculamap.clinic.entries import DecisionKind
 from maculamap.clinic.visits import examine_visit
 from maculamap.estimate.model import load_model
 from maculamap.oct.maps import OctMap
@@ -89,16 +89,16 @@ def one_eye(window, out):
     session.edit(replace(session.review, oct=replace(drawn, eye=Eye.OS, is_confirmed=True)))
     window.viewer.options.update(beside_oct=True)
     shoot(out / "oct.jpg", window)
-    session.undo()
+    window.viewer.undo()
     window.viewer.options.update(beside_oct=False)
 
 
 def a_clinic(window, out, folder):
     viewer = window.viewer
     viewer.open([folder])
-    viewer.decisions.name_reader(READER)
-    wait_until(lambda: viewer.catalogue.is_listed and viewer.can_decide)
-    wait_until(lambda: viewer.catalogue.is_read and not viewer.catalogue.unestimated, 120)
+    viewer.name_reader(READER)
+    wait_until(lambda: viewer.queue.is_listed and viewer.can_decide)
+    wait_until(lambda: viewer.queue.is_read and not viewer.worklist.unestimated, 120)
     for kind in (DecisionKind.ROUTINE, DecisionKind.REFER, DecisionKind.UNGRADABLE):
         wait_until(lambda: viewer.can_decide)
         viewer.decide(kind)
@@ -107,8 +107,9 @@ def a_clinic(window, out, folder):
     pause(5)  # For the footer's word of the last decision to go.
     shoot(out / "visit.jpg", window)
 
-    visit = viewer.visits.current
+    anchor = viewer.visits.anchor
     viewer.decide(DecisionKind.REFER)
+    visit = viewer.worklist.visit_of(anchor)
     visit, examinations = examine_visit(visit, viewer.store, viewer.pattern.value, viewer.model)
     report = visit_report(visit, examinations, OCT_COLOURS, anonymous=False)
     pdf = report_pdf(report.issued_by(Letterhead("Sample clinic"), READER))

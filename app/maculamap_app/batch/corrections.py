@@ -24,6 +24,7 @@ class Flags:
             corrections = replace(self.placement, eye=corrections.eye, turn=corrections.turn)
         kept = {
             "patient": saved.patient,
+            "date": saved.taken,
             "eye": corrections.eye and not self.eye,
             "turn": corrections.turn is not Turn.NONE and not self.turn,
             "crop": (corrections.crop or corrections.whole) and not self.placement,

@@ -7,10 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from maculamap.bundles.runners import work_alone
 from maculamap.clinic.examination import examine, read_photo
-from maculamap.clinic.records import Index
+from maculamap.clinic.keys import review_key
+from maculamap.clinic.records import Found
+from maculamap.clinic.store import Store
 from maculamap.errors import PhotoError, RefusalError
 from maculamap.estimate.model import Model
 from maculamap.files import printable
@@ -26,6 +29,9 @@ from maculamap_app.exports.letterhead import Letterhead
 from maculamap_app.exports.report_data import report_of
 from maculamap_app.runtime.startup import build_all_classes, share_cores_by_picture
 
+if TYPE_CHECKING:  # It needs Qt, which the exports of numbers do without.
+    from maculamap_app.batch.visits import SavedVisits
+
 MAX_WORKERS = 4
 TURN_ADVICE = {Turn.HALF: "180, or --turn flip", Turn.FLIP: "flip, or --turn 180"}
 """The picture alone cannot tell these two apart."""
@@ -39,7 +45,8 @@ OTHER_REVIEW = (
 class Batch:
     model: Model
     flags: Flags
-    reviews: Index
+    store: Store | None
+    visits: "SavedVisits | None"
     pattern: NamePattern
     formats: Sequence[str]
     anonymous: bool
@@ -78,10 +85,11 @@ class Batch:
         remarks, doubts = [], []
         try:
             photo = read_photo(path, self.pattern)
-            found = self.reviews.find(path, photo)
-            review, applied = self.flags.over(found.review)
+            key = review_key(path, photo) if self.store else None
+            found = self.store.find(key) if self.store and key else Found()
+            review, applied = self.flags.over(found.with_draft)
             if self.anonymous:
-                applied = [part for part in applied if part not in ("patient", "notes")]
+                applied = [part for part in applied if part not in ("patient", "date", "notes")]
             if applied:
                 remarks.append(f"Applied from its saved review: {', '.join(applied)}.")
             if found.offers:
@@ -90,7 +98,8 @@ class Batch:
             if turn := examination.detection.upright_turn:
                 remarks.insert(0, f"Try --turn {TURN_ADVICE.get(turn, turn)}.")
             data = export_data_of(examination, anonymous=self.anonymous)
-            report = report_of([data]).issued_by(self.letterhead)
+            visit = self.visits.visit_of(path, key) if self.visits and key else None
+            report = report_of([data], visit).issued_by(self.letterhead)
             files: Files = {}
             for export in map(FORMATS.__getitem__, self.formats):
                 files |= export.write(report if export.is_report else data)

@@ -65,7 +65,8 @@ def import_pairs(
     of each spreadsheet were understood.
     Exits with 1 where nothing could be paired.
     """
-    from maculamap.clinic.store import Store, data_folder
+    from maculamap.clinic.store import Store
+    from maculamap.installation import data_folder
     from maculamap.progress import progress_bar
     from maculamap_app.cli.answers import HINTS, Answers
     from maculamap_app.datasets import importing

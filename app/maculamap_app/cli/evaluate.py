@@ -74,7 +74,7 @@ def evaluate(
 
         write_atomically(csv, evaluation_csv(result))
     if report:
-        from maculamap.clinic.store import data_folder
+        from maculamap.installation import data_folder
         from maculamap_app.exports.evaluation_report import evaluation_pdf
         from maculamap_app.exports.letterhead import saved_letterhead
 

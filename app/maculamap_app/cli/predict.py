@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
-from maculamap.clinic.records import Index
-from maculamap.clinic.store import Store, data_folder
+from maculamap.clinic.store import Store
 from maculamap.errors import MaculaMapError, StoreError
 from maculamap.estimate.model import load_model
 from maculamap.files import printable
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Point, Square
+from maculamap.installation import data_folder
 from maculamap.macula.placement import MIN_CROP_PX, Corrections
 from maculamap.macula.turns import Turn
 from maculamap.photos.patterns import NamePattern
@@ -101,9 +101,13 @@ def predict(
     Exits with 0 if no photo was refused, and otherwise with 1.
     """
     flags = Flags(crop, Eye(eye) if eye else None, Turn(turn) if turn else None)
-    names, reviews = NamePattern(pattern), Index() if no_reviews else _saved_reviews()
+    names, store, visits = NamePattern(pattern), None if no_reviews else _saved_reviews(), None
+    if store and any(FORMATS[name].is_report for name in export):
+        from maculamap_app.batch.visits import SavedVisits
+
+        visits = SavedVisits(store, inputs, names)
     letterhead = Letterhead() if no_reviews else saved_letterhead(data_folder())
-    batch = Batch(load_model(model), flags, reviews, names, export, anonymous, letterhead)
+    batch = Batch(load_model(model), flags, store, visits, names, export, anonymous, letterhead)
     folder = OutputFolder(out, inputs, anonymous=anonymous)
     with _interrupted_by_termination():
         table = batch.run(folder)
@@ -120,11 +124,14 @@ def predict(
     click.get_current_context().exit(1 if table.refused else 0)
 
 
-def _saved_reviews() -> Index:
+def _saved_reviews() -> Store | None:
+    """The store, once it has proved readable; None if nothing was ever saved."""
+    store = Store(data_folder())
     try:
-        return Store(data_folder()).index()
+        store.news(None)
     except StoreError as error:
         raise StoreError(f"{error} To go on without them, give --no-reviews.") from error
+    return store if store.path.exists() or store.unsaved.all() else None
 
 
 @contextmanager

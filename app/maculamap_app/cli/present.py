@@ -6,10 +6,11 @@ from pathlib import Path
 
 import click
 
-from maculamap.clinic.store import Store, data_folder
+from maculamap.clinic.store import Store
 from maculamap.errors import MaculaMapError
 from maculamap.estimate.model import load_model
 from maculamap.files import printable
+from maculamap.installation import data_folder
 from maculamap.progress import progress_bar
 from maculamap_app.cli.options import device_option, model_option, require_display
 from maculamap_app.drawing.canvas import ensure_application

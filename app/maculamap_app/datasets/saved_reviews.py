@@ -1,12 +1,12 @@
 """What an import takes from the viewer: corrections to photos, and the OCT maps attached there."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from maculamap.clinic.attachment import Attachment
-from maculamap.clinic.keys import review_key, stamp_of, stored_path
+from maculamap.clinic.keys import review_key
+from maculamap.clinic.listing import saved_review
 from maculamap.clinic.records import Record
 from maculamap.clinic.review import Review
 from maculamap.clinic.store import Store
@@ -31,18 +31,10 @@ GONE = "The photo that an OCT map was attached to is no longer there; open it in
 
 class SavedReviews:
     def __init__(self, store: Store) -> None:
-        self._store, self._index = store, store.index()
-        files = [file for record in self._index.records for file in record.files]
-        self._paths, self._sizes = {f.path for f in files}, {f.size_bytes for f in files}
+        self._store = store
 
     def applied_to(self, record: PhotoRecord) -> PhotoRecord:
-        """A photo under its review. Only a file that could have one is decoded."""
-        path = record.source.path
-        if stored_path(path) in self._paths or stamp_of(path).size_bytes in self._sizes:
-            with suppress(PhotoError):
-                photo = replace(record.read(), details=record.details)
-                return _reviewed(record, self._index.find(path, photo).review)
-        return record
+        return _reviewed(record, saved_review(record.source.path, record.details, self._store))
 
     def attached(
         self, pattern: NamePattern, max_days: int
@@ -55,7 +47,9 @@ class SavedReviews:
             if not (attachment and attachment.is_confirmed and attachment.eye):
                 left_out.append(LeftOut(source, Reason.UNCONFIRMED, UNCONFIRMED))
                 continue
-            taken = pattern.apply(source.path, read_details(source.path)).taken
+            taken = (
+                saved.review.taken or pattern.apply(source.path, read_details(source.path)).taken
+            )
             details = Details(saved.review.patient or saved.patient, taken, attachment.eye)
             mismatch = attachment.mismatch_with(details)
             if mismatch.patient_facts:
@@ -75,7 +69,8 @@ class SavedReviews:
 
 def _reviewed(record: PhotoRecord, review: Review) -> PhotoRecord:
     patient, eye = review.patient or record.details.patient, review.corrections.eye
-    details = replace(record.details, patient=patient, eye=eye or record.details.eye)
+    taken = review.taken or record.details.taken
+    details = replace(record.details, patient=patient, taken=taken, eye=eye or record.details.eye)
     return replace(record, details=details, corrections=review.corrections)
 
 

@@ -4,16 +4,18 @@ import gc
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, QTimer
+from PySide6.QtCore import QByteArray, QTimer
 
 from maculamap.bundles.devices import Device
-from maculamap.clinic.store import Store, data_folder
+from maculamap.clinic.store import Store
 from maculamap.estimate.model import Model
+from maculamap.installation import data_folder
 from maculamap_app.desktop.menu_bar import MenuBar
 from maculamap_app.runtime.faults import explain
 from maculamap_app.ui.application import run_until_closed, start_application
 from maculamap_app.ui.models import last_chosen_model
 from maculamap_app.ui.screens import move_within_screen, resize_within_screen
+from maculamap_app.ui.settings import settings_in
 from maculamap_app.ui.widgets import show_message
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
@@ -29,7 +31,7 @@ def open_window(
 ) -> Window:
     """Open the viewer, by default with the model last chosen. `folder` holds the user's data."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
+    settings = settings_in(folder)
     model, problem = (model, "") if model else last_chosen_model(settings)
     viewer = ViewerModel(model, device, Store(folder, STORE_PATIENCE_S), settings)
     try:  # First, so that the photo is estimated while the widgets are built.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from maculamap.clinic.decision import DecisionKind
+from maculamap.clinic.entries import DecisionKind
 from maculamap.macula.turns import Turn
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.ui.views.surface_view import PRESET_VIEWS
@@ -43,15 +43,17 @@ MENUS: dict[str, Groups] = {
         ["file.quit"],
     ],
     "V&isit": [
-        [*DECISIONS, "decide.clear", "decide.reader"],
-        ["visit.notes", "visit.enlarge", "visit.next_photo"],
+        [*DECISIONS, "decide.clear", "decide.settle", "decide.reader"],
+        ["visit.notes", "visit.eye_notes", "visit.history"],
+        ["visit.enlarge", "visit.next_photo"],
         ["file.next", "file.previous", "file.search"],
     ],
     "&Edit": [
         ["edit.undo", "edit.redo"],
         [*TOOLS, "crop.automatic", "crop.whole", "crop.anyway"],
         ["turn.upright", "turns"],
-        ["eye.right", "eye.left", "edit.patient", "edit.same_patient", "edit.delete_review"],
+        ["eye.right", "eye.left", "edit.patient", "edit.date", "edit.same_patient"],
+        ["edit.delete_review"],
     ],
     "&View": [
         ["view.compare"],
@@ -89,8 +91,10 @@ WELCOME_BUTTONS: Buttons = {
 }
 PATIENT_BUTTONS: Buttons = {"file.pattern": files.identify_caption}
 DECISION_BUTTONS: Buttons = {
+    "visit.history": decisions.history_caption,
     "decide.reader": decisions.reader_caption,
     **{f"decide.{kind}": f"{key}  {kind.label}" for key, kind in enumerate(DecisionKind, start=1)},
+    "decide.settle": decisions.settle_caption,
 }
 EYE_BUTTONS: Buttons = {
     "visit.enlarge": decisions.both_eyes_caption,
@@ -113,6 +117,8 @@ KEYS = {
     **{name: [str(number)] for number, name in enumerate(DECISIONS, start=1)},
     "decide.clear": ["0"],
     "visit.notes": ["Return", "Enter"],
+    "visit.eye_notes": ["Shift+Return", "Shift+Enter"],
+    "visit.history": ["Ctrl+H"],
     "visit.enlarge": ["L"],
     "visit.next_photo": ["I"],
     "file.next": ["PgDown", "N"],
@@ -136,6 +142,7 @@ KEYS = {
     "eye.right": ["Shift+R"],
     "eye.left": ["Shift+L"],
     "edit.patient": ["Ctrl+I"],
+    "edit.date": ["Ctrl+D"],
     "view.compare": ["Ctrl+B"],
     **{name: [f"Ctrl+{number}"] for number, name in enumerate(TABS, start=1)},
     "strip.next": ["."],

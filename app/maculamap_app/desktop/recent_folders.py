@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
+from maculamap_app.ui.settings import Bookmark
 from maculamap_app.ui.widgets import as_caption
-from maculamap_app.viewer.state.recent import Bookmark
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 
 FOLDER_PX = 520

@@ -47,6 +47,9 @@ class ClinicReports:
         rendered = in_order(self._render, self.visits, THREADS)
         with new_folder(folder) as scratch, closing(rendered):
             for visit, pdf in track(rendered, len(self.visits), "Writing reports"):
+                if not visit.photos:  # A referral whose photos are gone is only on the list.
+                    reports.append((visit, ""))
+                    continue
                 stem = "Report" if self.anonymous else report_stem(visit)
                 taken[folded_name(stem)] += 1
                 number = taken[folded_name(stem)]
@@ -61,6 +64,8 @@ class ClinicReports:
         return Written(folder, referrals)
 
     def _render(self, visit: Visit) -> tuple[Visit, bytes]:
+        if not visit.photos:
+            return visit, b""
         visit, report = self.examine(visit)
         return visit, report_pdf(report)
 

@@ -1,6 +1,7 @@
 """The data of an export: what it may say and show. Anonymity is decided here."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -38,7 +39,8 @@ class PhotoData:
     patient: Patient | None = None
     taken: date | None = None
     file_name: str = ""
-    notes: str = ""
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """By author."""
     dicom_study: tuple[tuple[str, str], ...] = ()
     examination: Examination | None = field(default=None, repr=False)
     """None for a file that does not open. Exports read it only through this module."""
@@ -56,6 +58,12 @@ class PhotoData:
     @property
     def source_label(self) -> str:
         return source_label(self.taken, self.file_name)
+
+    def ungradable(self, refusal: str) -> "UngradableData":
+        """The same photo without its estimate."""
+        whose = {part.name: getattr(self, part.name) for part in fields(PhotoData)}
+        whose["examination"] = self.examination and replace(self.examination, estimate=None)
+        return UngradableData(refusal=refusal, **whose)
 
     def clean_photo(self, size_px: int) -> Array | None:
         """The photographed area without marks, no finer than `size_px`, if it may be shown."""
@@ -185,7 +193,7 @@ def _whose(examination: Examination, *, anonymous: bool) -> dict[str, Any]:
     is_files_patient = examination.patient == details.patient
     return nameless | {
         "patient": examination.patient,
-        "taken": details.taken,
+        "taken": examination.details.taken,
         "file_name": printable(examination.path.name),
         "notes": examination.review.notes,
         "dicom_study": details.dicom_study if is_files_patient else (),

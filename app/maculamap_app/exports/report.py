@@ -1,37 +1,30 @@
-"""The report of a visit: the decision and the findings, then each eye, the notes and a signature.
-
-It is one page, unless an OCT or long notes need more.
-"""
+"""The report of a visit: first the reader's statement and signature, then the program's results."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import date
 from functools import partial
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPagedPaintDevice
 
-from maculamap.clinic.decision import DecisionKind
+from maculamap.clinic.visit_text import reading_text
+from maculamap.estimate.model import misses
 from maculamap.photos.details import Patient, isolated
-from maculamap.signs.model import bundled_signs_model
 from maculamap.thickness.colours import OCT_COLOURS
 from maculamap_app.drawing.canvas import Canvas, pdf_bytes, undated
-from maculamap_app.drawing.figures import SummaryBox, draw_caution
+from maculamap_app.drawing.figures import draw_caution
 from maculamap_app.drawing.palette import PAPER
-from maculamap_app.drawing.summary import Summary
-from maculamap_app.exports import pages
-from maculamap_app.exports.export_data import ExportData, EyeData
-from maculamap_app.exports.pages import BODY_WIDTH, LEFT_MIDDLE, RIGHT_MIDDLE, Block, Pages
-from maculamap_app.exports.report_data import Note, Report
-from maculamap_app.exports.report_eyes import eye_blocks, oct_blocks
-from maculamap_app.exports.sign_rates import sign_rates
+from maculamap_app.exports.documents import Drawing, Part, heading, paragraph
+from maculamap_app.exports.paper import LEFT_MIDDLE, RIGHT_MIDDLE, Paper
+from maculamap_app.exports.report_data import Report, tone_of
+from maculamap_app.exports.report_eyes import oct_parts, photos_part, result_parts
 
 TITLE = "Macular photo report"
 UNDECIDED = "No decision has been recorded"
-NOT_GRADED = "No signs were looked for, and no map was made."
-NO_ESTIMATE = "For research use. This report gives no diagnosis."
+PROGRAM_HEADING = "The program's results, for the macula only"
+ONLY_THE_MACULA = "The program looked only at the macula, and it gives no diagnosis."
+NEW_PHOTO = "A photo came after this visit was decided, and the reader has not seen it."
 SEXES = {"F": "Female", "M": "Male", "O": "Other"}
-GUTTER, LABEL_HEIGHT = 12, 19
 
 
 def report_pdf(report: Report) -> bytes:
@@ -41,34 +34,41 @@ def report_pdf(report: Report) -> bytes:
 
 def draw_report(device: QPagedPaintDevice, report: Report) -> None:
     issued = "MaculaMap" + f" · written {date.today()}" * (not report.anonymous)
-    patient = Block(50, partial(_draw_patient, report))
-    Pages(report.letterhead, TITLE, issued, [patient], _foot(report)).draw(device, _body(report))
+    patient = Drawing(50, partial(_draw_patient, report))
+    paper = Paper(report.letterhead, TITLE, issued, [patient], _small_print(report))
+    paper.draw(device, [*_readers_part(report), *_programs_part(report)])
 
 
-def _body(report: Report) -> Iterator[Block]:
-    yield Block(40, partial(_draw_decision, report))
-    yield _findings(report)
-    for sentence in report.other_signs:
-        yield pages.paragraph(sentence, colour=PAPER.signs, bold=True)
-    for sentence in report.omissions:
-        yield pages.paragraph(sentence, bold=True)
+def _readers_part(report: Report) -> Iterator[Part]:
+    yield Drawing(36, partial(_draw_decision, report))
+    if report.decision and report.decision.reason and not report.anonymous:
+        yield paragraph(f"Reason: {isolated(report.decision.reason)}", 15, bold=True)
+    if report.has_new_photo:
+        yield paragraph(NEW_PHOTO, bold=True)
+    rows = []
+    for other in report.standing[1:]:
+        agrees = report.decision and other.kind is report.decision.kind
+        title = "Another reader agrees" if agrees else "Another reader disagrees"
+        said = (
+            other.kind.label if report.anonymous else f"{reading_text(other)} ({other.signature})"
+        )
+        rows.append((title, said))
+    yield from (paragraph(f"{title}: {text}") for title, text in (*rows, *report.statements))
+    yield from (paragraph(sentence, bold=True) for sentence in report.omissions)
+    yield photos_part(report.eyes)
+    if not report.anonymous:
+        yield Drawing(42, partial(_draw_signature, report), stays_with_previous=True)
+
+
+def _programs_part(report: Report) -> Iterator[Part]:
+    yield heading(PROGRAM_HEADING)
     for eye in report.eyes:
-        yield from eye_blocks(eye, is_alone=len(report.eyes) == 1)
+        yield from result_parts(eye, report.rejected.get(eye.eye, ()), len(report.eyes) == 1)
+    yield from (paragraph(text, colour=PAPER.signs, bold=True) for text in report.other_signs)
     scale = next((eye.scale for eye in report.estimated), OCT_COLOURS)
     for eye in (*report.eyes, *report.other_scanned):
         if comparison := eye.oct(scale):
-            yield from oct_blocks(eye, comparison, scale)
-    if not report.anonymous:
-        notes = [block for note in report.notes for block in _note(note)]
-        yield from notes[:-1]
-        yield from (replace(last, keeps_next=True) for last in notes[-1:])
-        yield Block(46, partial(_draw_signature, report))
-
-
-def _note(note: Note) -> list[Block]:
-    continued = pages.heading(f"{note.title}, continued")
-    lines = pages.rows_of_text([note.text], [BODY_WIDTH], continued)
-    return [Block(4, keeps_next=True), pages.heading(note.title), *lines]
+            yield from oct_parts(eye, comparison, scale)
 
 
 def _draw_patient(report: Report, canvas: Canvas, box: QRectF) -> None:
@@ -87,41 +87,22 @@ def _draw_patient(report: Report, canvas: Canvas, box: QRectF) -> None:
 
 
 def _draw_decision(report: Report, canvas: Canvas, box: QRectF) -> None:
-    decision, box = report.decision, box.adjusted(0, 0, 0, -6)
-    is_routine = decision is None or decision.kind is DecisionKind.ROUTINE
-    ground, ink = (PAPER.plain_ground, PAPER.text) if is_routine else (PAPER.text, PAPER.ground)
+    decision, box = report.decision, box.adjusted(0, 0, 0, -2)
+    tone = tone_of(decision, PAPER)
+    is_plain = tone is PAPER.plain
+    ground, ink = (tone.ground, tone.text) if is_plain else (tone.solid, tone.on_solid)
     canvas.fill(box, ground)
     inner = box.adjusted(10, 0, -10, 0)
-    said = f"Clinician's decision: {decision.kind.label}" if decision else UNDECIDED
+    said = f"Reader's decision: {decision.kind.label}" if decision else UNDECIDED
     canvas.text(inner, said, 18, ink, LEFT_MIDDLE, bold=bool(decision))
     if decision and not report.anonymous:
         right = inner.adjusted(inner.width() / 2, 0, 0, 0)
-        canvas.text(right, decision.signature, 13, ink, RIGHT_MIDDLE)
-
-
-def _findings(report: Report) -> Block:
-    """What each eye's photo shows, side by side."""
-    count = len(report.eyes)
-    width = (BODY_WIDTH + GUTTER) / count - GUTTER
-    boxes = [SummaryBox(_summary(eye), width, 13 if count == 1 else 11) for eye in report.eyes]
-
-    def draw(canvas: Canvas, box: QRectF) -> None:
-        for index, (eye, summary) in enumerate(zip(report.eyes, boxes, strict=True)):
-            line = QRectF(box.left() + index * (width + GUTTER), box.top(), width, LABEL_HEIGHT)
-            canvas.text(line, f"Findings in {eye.eye_label}", 13, bold=True)
-            summary.draw(canvas, line.left(), line.bottom())
-
-    return Block(LABEL_HEIGHT + max(box.height for box in boxes) + 8, draw)
-
-
-def _summary(eye: EyeData) -> Summary:
-    if isinstance(eye, ExportData):
-        return eye.summary
-    return Summary(False, "Ungradable.", NOT_GRADED, "", eye.refusal, is_grave=False)
+        signature = "Settled by " * decision.settles + decision.signature
+        canvas.text(right, signature, 13, ink, RIGHT_MIDDLE)
 
 
 def _draw_signature(report: Report, canvas: Canvas, box: QRectF) -> None:
-    reader = report.decision.who if report.decision else report.reader
+    reader = report.decision.reader if report.decision else report.reader
     left = box.left()
     for title, text, width in (("Reader", reader, 330), ("Signature", "", 350), ("Date", "", 168)):
         line = QRectF(left, box.bottom() - 36, width, 20)
@@ -131,20 +112,18 @@ def _draw_signature(report: Report, canvas: Canvas, box: QRectF) -> None:
         left += width + 20
 
 
-def _foot(report: Report) -> list[Block]:
-    """The caveat, and how far the signs and the map can be trusted."""
+def _small_print(report: Report) -> list[Part]:
+    """The caveat, and three sentences on how far the program can be trusted."""
     if not report.estimated:
-        return [Block(24, lambda canvas, box: draw_caution(canvas, box, NO_ESTIMATE, 12))]
+        return [paragraph(f"For research use. {ONLY_THE_MACULA}", 11, PAPER.quiet)]
     model = report.estimated[0].estimate.model
-    limits = (
-        f"{sign_rates(bundled_signs_model())} The swelling score, from 0 to 1, is how "
-        "much the photo looks like those of swollen maculae; it is no probability. "
-        f"{model.label}. {model.error_summary} Millimetres are approximate. "
-        "This report gives no diagnosis, and an estimate cannot show change between visits."
+    figures, caveat = model.manifest.figures, f"{model.caveat} {model.label}."
+    error = (
+        f"On {figures.patients} patients that it had not seen, its map was off by "
+        f"{figures.error.model_um:.0f} µm on average, and a guess that ignores the photo by "
+        f"{figures.error.average_eye_um:.0f} µm."
     )
     return [
-        Block(4),
-        Block(24, lambda canvas, box: draw_caution(canvas, box, model.caveat, 12)),
-        Block(3),
-        pages.paragraph(limits, 10, PAPER.quiet),
+        Drawing(24, lambda canvas, box: draw_caution(canvas, box, caveat, 12)),
+        paragraph(f"{ONLY_THE_MACULA} {error} {misses(figures)}", 11, PAPER.quiet),
     ]

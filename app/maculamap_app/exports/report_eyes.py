@@ -1,114 +1,116 @@
-"""The pictures of one eye in a report: its photo, signs, map and sectors, and any real OCT."""
+"""The pictures of a report: the photos as the reader saw them, the program's, and any real OCT."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QPainter
 
 from maculamap.photos.details import isolated
+from maculamap.signs.names import Sign
 from maculamap.thickness.colours import ColourScale
 from maculamap_app.drawing.canvas import Align, Canvas
-from maculamap_app.drawing.figures import BAR_HEIGHT
+from maculamap_app.drawing.figures import BAR_HEIGHT, SummaryBox
 from maculamap_app.drawing.oct_comparison import COLUMNS, OctComparison, Row
 from maculamap_app.drawing.palette import PAPER
-from maculamap_app.exports import pages, panels
+from maculamap_app.exports import panels
+from maculamap_app.exports.documents import BODY_WIDTH, Drawing, Part, heading, paragraph
 from maculamap_app.exports.export_data import ExportData, EyeData
-from maculamap_app.exports.pages import Block
+from maculamap_app.exports.paper import LEFT_MIDDLE, RIGHT_MIDDLE
 
 PRINT_PX_PER_UNIT = 2.48
 """300 dots an inch, on a page that is 1,000 units wide."""
-CAPTION = 16
-BESIDE_HEIGHT, ALONE_HEIGHTS, OCT_HEIGHT = 402, (488, 374), 250
+CAPTION, GUTTER = 17, 12
+PHOTO_HEIGHTS = {1: 380, 2: 250}
+"""Of the photos without marks, by how many of them stand side by side."""
+LONE_SIDE, PAIRED_SIDE, OCT_HEIGHT = 400, 250, 250
 NOT_SHOWN = "Its photo cannot be shown."
 OCT_COLUMN_WIDTHS = (150, 150, 80, 80, 156)
 
 Panel = Callable[[Canvas, QRectF, ExportData], None]
 
 
-def eye_blocks(eye: EyeData, *, is_alone: bool) -> list[Block]:
-    """A lone eye has the page to itself, and each of two has a row."""
-    heading = pages.heading(eye.eye_label, eye.source_label)
+def photos_part(eyes: Sequence[EyeData]) -> Drawing:
+    """The photos without marks, side by side."""
+    width = (BODY_WIDTH + GUTTER) / len(eyes) - GUTTER
+
+    def draw(canvas: Canvas, box: QRectF) -> None:
+        for number, eye in enumerate(eyes):
+            line = QRectF(box.left() + number * (width + GUTTER), box.top() + 4, width, CAPTION)
+            canvas.text(line, " · ".join(filter(None, (eye.eye_label, eye.source_label))), 12)
+            _draw_photo(eye, canvas, QRectF(line.bottomLeft(), QSizeF(width, height)))
+
+    height = PHOTO_HEIGHTS[min(len(eyes), 2)]
+    return Drawing(4 + CAPTION + height, draw)
+
+
+def result_parts(eye: EyeData, rejected: Sequence[Sign], is_alone: bool) -> Iterator[Part]:
+    """What the program made of one eye. The marked photo is the largest of its pictures."""
     if not isinstance(eye, ExportData):
-        height = ALONE_HEIGHTS[0] if is_alone else BESIDE_HEIGHT
-        return [heading, Block(height, partial(_draw_ungradable, eye, eye.refusal))]
-    if is_alone:
-        rows = zip(ALONE_HEIGHTS, (_draw_photos, _draw_maps), strict=True)
-        return [heading, *(Block(height, partial(draw, eye)) for height, draw in rows)]
-    return [heading, Block(BESIDE_HEIGHT, partial(_draw_row, eye))]
+        yield paragraph(f"{eye.eye_label}: no signs, map or numbers. {eye.refusal}", bold=True)
+        return
+    summary = replace(eye.summary, signs=f"{eye.eye_label}. {_headline(eye, rejected)}")
+    box = SummaryBox(summary, BODY_WIDTH, 11)
+
+    def draw(canvas: Canvas, place: QRectF) -> None:
+        box.draw(canvas, place.left(), place.top())
+        left, top = place.left(), place.top() + box.height + 2
+        _captioned(canvas, QRectF(left, top, side, side), marked, panels.draw_crop, eye)
+        left, map_side = left + side + GUTTER, 200 if is_alone else side - BAR_HEIGHT
+        square = QRectF(left, top, map_side, map_side)
+        _captioned(canvas, square, "Estimated thickness", panels.draw_map, eye)
+        if is_alone:
+            below = QRectF(left, top + map_side + 48, map_side, side - map_side - 48)
+            _captioned(canvas, below, "3D view", panels.draw_surface, eye)
+        rest = QRectF(square.right() + GUTTER, top, place.right() - square.right() - GUTTER, side)
+        _captioned(canvas, rest, "Estimated ETDRS sectors", panels.draw_sectors, eye)
+
+    side = LONE_SIDE if is_alone else PAIRED_SIDE
+    marked = "The macula, with the program's marks"
+    yield Drawing(box.height + CAPTION + side + 8, draw)
 
 
-def oct_blocks(eye: EyeData, comparison: OctComparison, scale: ColourScale) -> list[Block]:
+def _headline(eye: ExportData, rejected: Sequence[Sign]) -> str:
+    signs = [one.label + " (rejected by the reader)" * (one in rejected) for one in eye.signs]
+    return f"Signs: {', '.join(signs)}." if signs else eye.summary.signs
+
+
+def oct_parts(eye: EyeData, comparison: OctComparison, scale: ColourScale) -> Iterator[Part]:
     def draw(canvas: Canvas, box: QRectF) -> None:
         side = box.height() - BAR_HEIGHT - 10
         square = QRectF(box.left(), box.top(), side, side)
         panels.draw_scene(canvas, square, comparison.measured, scale)
         _draw_oct_table(canvas, box.adjusted(272, 0, 0, 0), comparison)
 
-    note = comparison.note if comparison.rows else ""
-    sentences = comparison.verdict, comparison.summary, note
-    caution = pages.paragraph(comparison.caution, 13, PAPER.signs, bold=True)
-    compared = eye.file_name and f"With the estimate from {isolated(eye.file_name)}"
-    return [
-        pages.heading(f"Real OCT of {eye.eye_label}, as measured", compared),
-        *[replace(caution, keeps_next=True), Block(6, keeps_next=True)] * bool(comparison.caution),
-        Block(OCT_HEIGHT, draw, keeps_next=True),
-        pages.paragraph(" ".join(filter(None, sentences)), 12),
-        Block(8),
-    ]
-
-
-def _draw_row(eye: ExportData, canvas: Canvas, box: QRectF) -> None:
-    box = box.adjusted(0, 0, 0, -6)
-    left, top, side = box.left() + _draw_clean_photo(eye, canvas, box) + 10, box.top(), 168
-    _captioned(canvas, QRectF(left, top, side, side), "Signs", panels.draw_crop, eye)
-    square = QRectF(left, top + CAPTION + side + 2, side, side)
-    _captioned(canvas, square, "Estimated thickness", panels.draw_map, eye)
-    rest = QRectF(left + side + 10, top, box.right() - left - side - 10, box.height() - CAPTION)
-    _captioned(canvas, rest, "Estimated ETDRS sectors", panels.draw_sectors, eye)
-
-
-def _draw_photos(eye: ExportData, canvas: Canvas, box: QRectF) -> None:
-    left = box.left() + _draw_clean_photo(eye, canvas, box.adjusted(0, 0, 0, -8)) + 14
-    side = box.right() - left
-    title = "Signs, in the macula enlarged"
-    _captioned(canvas, QRectF(left, box.top(), side, side), title, panels.draw_crop, eye)
-
-
-def _draw_maps(eye: ExportData, canvas: Canvas, box: QRectF) -> None:
-    left, top, height = box.left(), box.top(), box.height() - CAPTION - 6
-    _captioned(canvas, QRectF(left, top, 286, 286), "Estimated thickness", panels.draw_map, eye)
-    sectors, surface = QRectF(left + 296, top, 310, height), QRectF(left + 612, top, 276, 280)
-    _captioned(canvas, sectors, "Estimated ETDRS sectors", panels.draw_sectors, eye)
-    _captioned(canvas, surface, "3D view", panels.draw_surface, eye)
-
-
-def _draw_ungradable(eye: EyeData, refusal: str, canvas: Canvas, box: QRectF) -> None:
-    left = _draw_clean_photo(eye, canvas, box.adjusted(0, 0, 0, -6)) + 24
-    canvas.text(box.adjusted(left, CAPTION, 0, 0), "Ungradable", 22, bold=True)
-    canvas.text(box.adjusted(left, CAPTION + 34, 0, 0), refusal, 15)
-
-
-def _draw_clean_photo(eye: EyeData, canvas: Canvas, box: QRectF) -> float:
-    """Draw the photo in a square at the left of the box, and return its side."""
-    side = box.height()
-    square = QRectF(box.left(), box.top(), side, side)
-    rgb = eye.clean_photo(round(side * PRINT_PX_PER_UNIT))
-    canvas.fill(square, PAPER.plain_ground if rgb is None else "black")
-    if rgb is None:
-        canvas.text(square, NOT_SHOWN, 13, PAPER.quiet, Align.AlignCenter)
-        return side
-    fitted = QRectF()
-    fitted.setSize(
-        QSizeF(*rgb.shape[1::-1]).scaled(square.size(), Qt.AspectRatioMode.KeepAspectRatio)
+    yield heading(f"Real OCT of {eye.eye_label}, as measured")
+    if comparison.caution:
+        yield paragraph(comparison.caution, colour=PAPER.signs, bold=True)
+    yield Drawing(OCT_HEIGHT, draw, stays_with_previous=True)
+    compared = (
+        eye.file_name and comparison.rows and f"With the estimate from {isolated(eye.file_name)}."
     )
-    fitted.moveCenter(square.center())
+    sentences = (
+        comparison.verdict,
+        comparison.summary,
+        comparison.rows and comparison.note,
+        compared,
+    )
+    yield paragraph(" ".join(text for text in sentences if text), 12)
+
+
+def _draw_photo(eye: EyeData, canvas: Canvas, box: QRectF) -> None:
+    rgb = eye.clean_photo(round(max(box.width(), box.height()) * PRINT_PX_PER_UNIT))
+    canvas.fill(box, PAPER.plain_ground if rgb is None else "black")
+    if rgb is None:
+        canvas.text(box, NOT_SHOWN, 13, PAPER.quiet, Align.AlignCenter)
+        return
+    fitted = QRectF()
+    fitted.setSize(QSizeF(*rgb.shape[1::-1]).scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio))
+    fitted.moveCenter(box.center())
     # Qt then keeps it as a JPEG of quality 94, which makes the report a fifth of the size.
     canvas.painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering, False)
     canvas.picture(fitted, rgb)
     canvas.painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
-    return side
 
 
 def _captioned(canvas: Canvas, box: QRectF, title: str, draw: Panel, eye: ExportData) -> None:
@@ -125,7 +127,7 @@ def _draw_oct_table(canvas: Canvas, box: QRectF, comparison: OctComparison) -> N
     ):
         left, top = box.left(), box.top() + 22 * number
         for index, (text, width) in enumerate(zip(cells, OCT_COLUMN_WIDTHS, strict=True)):
-            align = pages.RIGHT_MIDDLE if index else pages.LEFT_MIDDLE
+            align = RIGHT_MIDDLE if index else LEFT_MIDDLE
             is_bold = not number or (is_outside and index == 2)
             colour = PAPER.quiet if is_dim and index == 1 else PAPER.text
             canvas.text(QRectF(left, top, width, 21), text, 12, colour, align, bold=is_bold)

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from maculamap.clinic.store import data_folder
+from maculamap.installation import data_folder
 from maculamap_app.ui.markdown import show_markdown
 from maculamap_app.ui.screens import resize_within_screen
 

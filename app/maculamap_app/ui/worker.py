@@ -30,15 +30,15 @@ class Worker(QObject):
         return self._is_open
 
     def submit(self, job: Callable[[], Result]) -> Future[Result]:
-        return self._pool.submit(job)
+        """Start a job. After `close`, its future never finishes."""
+        return self._pool.submit(job) if self._is_open else Future()
 
     def when_done(self, future: Future[Result], then: Callable[[Future[Result]], object]) -> None:
         future.add_done_callback(lambda done: self._finished.emit(then, done))
 
     def run(self, job: Callable[[], Result], then: Callable[[Future[Result]], object]) -> None:
-        if self._is_open:
-            self._latest = future = self.submit(job)
-            self.when_done(future, then)
+        self._latest = future = self.submit(job)
+        self.when_done(future, then)
 
     def attempt(
         self,

@@ -34,7 +34,7 @@ class Exporter(QObject):
     def __init__(self, viewer: ViewerModel, window: QWidget) -> None:
         super().__init__(window)
         self.worker = Worker(self)
-        self._options, self._catalogue, self._window = viewer.options, viewer.catalogue, window
+        self._options, self._worklist, self._window = viewer.options, viewer.worklist, window
 
     @property
     def anonymous(self) -> bool:
@@ -66,16 +66,23 @@ class Exporter(QObject):
             self.ended.emit("Saved.")
 
         def chosen(path: Path) -> None:
-            job = partial(_write, path, suffix, render, list(self._catalogue.entries))
+            job = partial(_write, path, suffix, render, list(self._worklist.photos))
             self.run(job, "Saving…", saved)
 
         ask_where_to_save(self._window, title, stem + suffix, chosen)
 
-    def run(self, job: Callable[[], Result], during: str, then: Callable[[Result], object]) -> None:
+    def run(
+        self,
+        job: Callable[[], Result],
+        during: str,
+        then: Callable[[Result], object],
+        tidy: Callable[[], object] = lambda: None,
+    ) -> None:
         """Run a job in the background, and pass on its result or show why there is none."""
 
         def end(outcome: Callable[[Any], object], value: object) -> None:
             self.ended.emit("")
+            tidy()
             outcome(value)
 
         self.started.emit(during)

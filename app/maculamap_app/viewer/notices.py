@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QWidget
 from maculamap.clinic.keys import ReviewKey
 from maculamap.clinic.records import Record
 from maculamap.clinic.store import StoreFault
+from maculamap.clinic.visit_text import day_text
 from maculamap.files import printable
-from maculamap.photos.details import isolated
+from maculamap.geometry.laterality import Eye
+from maculamap.photos.details import Patient, isolated
 from maculamap_app.drawing.canvas import legible
 from maculamap_app.drawing.palette import SELECTED
 from maculamap_app.ui.widgets import button, column, label, page_of, row
@@ -18,6 +20,14 @@ from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 
 EXCERPT_CHARACTERS = 80
+PHOTOS_LEFT = (
+    "These photos were referred, and have since been deleted, replaced or given to another "
+    "patient. The referral stays with this patient unless you withdraw it."
+)
+UNDATED = (
+    "These photos state no date. They are one visit because their files were written to one "
+    "folder on one day; if they are not, give them their dates with Edit > Date."
+)
 
 
 @dataclass(frozen=True)
@@ -70,8 +80,9 @@ def _line(notice: Notice) -> QWidget:
 
 def _notices(viewer: ViewerModel) -> Iterator[Notice]:
     yield from _store_notices(viewer)
+    yield from _visit_notices(viewer)
     for session in viewer.sessions:
-        if session.path is None or session.editor is None:
+        if session.path is None or session.key is None:
             continue
         name = isolated(printable(session.path.name))
         if session.is_replaced:
@@ -80,16 +91,38 @@ def _notices(viewer: ViewerModel) -> Iterator[Notice]:
                 "This is what it held before, and your notes stay with that."
             )
             yield Notice(text, session, {"Open the new file": session.reopen})
-        for offer in session.editor.offers[:1]:
+        for offer in session.found.offers[:1]:
             choices: dict[str, Callable[[], object]] = {
                 "Use it here": partial(_answer, session, offer, take=True),
                 "Keep them apart": partial(_answer, session, offer, take=False),
             }
-            yield Notice(_question(name, offer, session.editor.key), (session, offer), choices)
+            yield Notice(_question(name, offer, session.key), (session, offer), choices)
+
+
+def _visit_notices(viewer: ViewerModel) -> Iterator[Notice]:
+    if not (viewer.shows_visit and (visit := viewer.visits.current)):
+        return
+    who = visit.patient.full_label if visit.patient else visit.label
+    if not visit.photos:
+        files = ", ".join(map(isolated, visit.file_names))
+        yield Notice(f"{who} · {day_text(visit)} · {files}. {PHOTOS_LEFT}")
+    for other in visit.namesakes[:1]:
+        choices: dict[str, Callable[[], object]] = {
+            caption: partial(_identify, viewer, other, is_same=is_same)
+            for caption, is_same in (("One person", True), ("Two people", False))
+        }
+        yield Notice(f"This ID also stands for {other.full_label}. Is that {who}?", other, choices)
+    if not visit.day and not visit.readings and len(visit.photos) > len(Eye):
+        yield Notice(UNDATED)
+
+
+def _identify(viewer: ViewerModel, other: Patient, *, is_same: bool) -> None:
+    if visit := viewer.visits.current:
+        viewer.worklist.identify(visit, other, is_same=is_same)
 
 
 def _store_notices(viewer: ViewerModel) -> Iterator[Notice]:
-    store, read_error = viewer.store, viewer.read_error
+    store, read_error = viewer.store, viewer.worklist.read_error
     if not (error := read_error or store.save_error):
         return
     sentences = [str(error)]
@@ -105,7 +138,7 @@ def _store_notices(viewer: ViewerModel) -> Iterator[Notice]:
 
 
 def _question(name: str, offer: Record, key: ReviewKey) -> str:
-    notes = " ".join(offer.review.notes.split())
+    notes = " ".join(" ".join(offer.review.notes.values()).split())
     excerpt = notes[:EXCERPT_CHARACTERS] + "…" * (len(notes) > EXCERPT_CHARACTERS)
     quoted = f": “{isolated(excerpt)}”" if notes else "."
     if offer.is_draft:
@@ -119,4 +152,5 @@ def _question(name: str, offer: Record, key: ReviewKey) -> str:
 
 def _answer(session: Session, offer: Record, *, take: bool) -> None:
     session.leaving.emit()
-    session.change_review(lambda editor: editor.answer(offer, take=take))
+    if session.key:
+        session.worklist.answer(session.key, offer, take=take)

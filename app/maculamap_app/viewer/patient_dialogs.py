@@ -1,25 +1,23 @@
-"""Dialogs that say whose a photo is, typed in or read from its name, and who reads it."""
+"""Dialogs that say whose a photo is, typed in or read from its name."""
 
 from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 
-from PySide6.QtCore import QDir
-from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from maculamap.photos.details import Details, Patient
 from maculamap.photos.patterns import NamePattern
 from maculamap_app.ui.dialogs import Dialog
 from maculamap_app.ui.name_parts import NameParts
 from maculamap_app.ui.widgets import button, label, row
-from maculamap_app.viewer.state.decisions import Decisions
 
-TRIED_NAMES, NAME_CHARACTERS = 500, 80
-ABOUT_READER = "Each decision is recorded with your name and the time, and reports carry both."
+TRIED_NAMES = 500
 WITHOUT_NAMES = "If the names do not say whose a photo is, type its patient with Patient (Ctrl+I)."
 SEXES = {"": "Not stated", "F": "Female", "M": "Male", "O": "Other"}
 FOR_ONE = "For this photo. Leave the ID and the name empty to use what the file says."
 FOR_BOTH = "Both photos get these details, and then count as one patient's. They need an ID."
+ABOUT_DATE = "Write the year first. Leave it empty to use what the file says."
 BAD_DATE = "Write the birth date with the year first, as in 1950-12-31."
 
 
@@ -83,11 +81,44 @@ class PatientDialog(Dialog):
         self._help.setText(FOR_BOTH if self._joins else FOR_ONE)
 
     def _typed(self) -> Patient | None:
-        fields = self.id, self.name, self.issuer, self.birth_date
-        patient_id, name, issuer, born = (field.text().strip() for field in fields)
-        birth_date = date.fromisoformat(born) if born else None
-        patient = Patient(patient_id, name, issuer, birth_date, self.sex.currentData())
+        texts = (field.text().strip() for field in (self.id, self.name, self.issuer))
+        patient_id, name, issuer = texts
+        born = _typed_date(self.birth_date)
+        patient = Patient(patient_id, name, issuer, born, self.sex.currentData())
         return patient if patient.label else None
+
+
+class DateDialog(Dialog):
+    """`then` is given the date, or None for the file's own, and whether it is the whole visit's."""
+
+    def __init__(
+        self,
+        taken: date | None,
+        photos: int,
+        then: Callable[[date | None, bool], object],
+        parent: QWidget,
+    ) -> None:
+        super().__init__("Date of the photo", parent)
+        self.day = QLineEdit(str(taken or ""), placeholderText="YYYY-MM-DD")
+        self.whole = QCheckBox(f"For all {photos} photos of this visit")
+        self.whole.setChecked(True)
+        self.form.addRow("&Taken on", self.day)
+        self.form.addRow(self.whole)
+        self.form.setRowVisible(self.whole, photos > 1)
+        self.form.addRow(label(ABOUT_DATE, "quiet"))
+        self.accepted.connect(lambda: then(_typed_date(self.day), self.whole.isChecked()))
+        self.day.textChanged.connect(self._check)
+        self.finish()
+
+    def _check(self) -> None:
+        try:
+            self.ok.setEnabled((_typed_date(self.day) or date.min) <= date.today())
+        except ValueError:
+            self.ok.setEnabled(False)
+
+
+def _typed_date(field: QLineEdit) -> date | None:
+    return date.fromisoformat(text) if (text := field.text().strip()) else None
 
 
 class PatternDialog(Dialog):
@@ -132,21 +163,3 @@ class PatternDialog(Dialog):
 
     def _show_missed(self) -> None:
         self.parts.show_example(self._missed[0])
-
-
-class ReaderDialog(Dialog):
-    def __init__(self, decisions: Decisions, parent: QWidget) -> None:
-        super().__init__("Who is reading?", parent)
-        self.name = QLineEdit(decisions.reader or QDir.home().dirName(), maxLength=NAME_CHARACTERS)
-        self.name.selectAll()
-        self.form.addRow(label(ABOUT_READER, wrap=True))
-        self.form.addRow("Your &name", self.name)
-        self.setMinimumWidth(420)
-        self.accepted.connect(lambda: decisions.name_reader(" ".join(self.name.text().split())))
-        self.name.textChanged.connect(self._check)
-        self.finish()
-        self._check()
-        self.name.setFocus()
-
-    def _check(self) -> None:
-        self.ok.setEnabled(any(map(str.isalpha, self.name.text())))

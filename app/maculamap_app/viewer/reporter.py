@@ -10,7 +10,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMessageBox, QProgressDialog, QWidget
 
 from maculamap.clinic.examination import Examination
-from maculamap.clinic.visits import Visit, examine_visit, mark_reported, visit_of
+from maculamap.clinic.visits import Visit, examine_visit
 from maculamap.files import printable
 from maculamap_app.exports.clinic_reports import ClinicReports, Written, report_stem
 from maculamap_app.exports.export_data import eye_data_of
@@ -25,6 +25,7 @@ from maculamap_app.viewer.report_preview import ReportPreview
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 
 NO_LIST = "Exports are anonymous, so the reports are numbered and there is no referral list."
+CHANGED_SINCE = "Visits that arrived or changed while these were written, and need new reports: {}."
 
 Examined = tuple[Visit | None, Report]
 """A report, with its visit as it was saved at that moment."""
@@ -36,7 +37,7 @@ class Reporter:
     def __init__(self, viewer: ViewerModel, exporter: Exporter, window: QWidget) -> None:
         viewer.screen.save_typing()
         self._viewer, self._exporter, self._window = viewer, exporter, window
-        self._options, self._reader = viewer.options.value, viewer.decisions.reader
+        self._options, self._reader = viewer.options.value, viewer.worklist.reader
         self._sources = viewer.store, viewer.pattern.value, viewer.model
         self._letterhead = saved_letterhead(viewer.store.path.parent)
 
@@ -51,33 +52,40 @@ class Reporter:
 
         self._gather(shown, show)
 
-    def write_all(self, visits: Sequence[Visit]) -> None:
-        chosen = {path for visit in visits for path in visit.paths}
-        left_out = [visit for visit in self._viewer.visits.all if visit.paths[0] not in chosen]
-        job = ClinicReports(visits, left_out, self._examine, self._letterhead, self._anonymous)
-        title = f"Where to put the reports ({len(visits)}) and the referral list"
-        ask_for_folder(self._window, title, partial(self._write_all, job))
+    def write_all(self) -> None:
+        """The visits are taken once the folder is chosen, since photos may arrive until then."""
+
+        def chosen(parent: Path) -> None:
+            self._exporter.started.emit("Looking for new photos…")
+            self._viewer.when_current(partial(self._write_all, parent))
+
+        count = len(self._viewer.visits.chosen_visits)
+        ask_for_folder(self._window, f"Where to put the reports ({count}) and their list", chosen)
 
     @property
     def _anonymous(self) -> bool:
         return self._options.anonymous
 
-    def _examine(self, visit: Visit, shown: Sequence[Examination] = ()) -> tuple[Visit, Report]:
+    def examine(
+        self, visit: Visit, shown: Sequence[Examination] = (), *, anonymous: bool
+    ) -> tuple[Visit, Report]:
+        """A visit with all its photos estimated, and its report. Any thread may call this."""
         visit, examinations = examine_visit(visit, *self._sources)
         preferred = {one.path: one for one in shown}
         report = visit_report(
             visit,
             examinations | preferred,
             self._options.scale,
-            anonymous=self._anonymous,
+            anonymous=anonymous,
             preferred=preferred,
         )
         return visit, report.issued_by(self._letterhead, self._reader)
 
     def _gather(self, shown: Sequence[Examination], then: Callable[[Examined], None]) -> None:
         """The report of the visit on screen, or else of the photos on screen alone."""
-        if visit := visit_of(self._viewer.visits.all, [one.path for one in shown]):
-            self._exporter.run(partial(self._examine, visit, shown), "Preparing the report…", then)
+        if visit := self._viewer.worklist.visit_with([one.path for one in shown]):
+            job = partial(self.examine, visit, shown, anonymous=self._anonymous)
+            self._exporter.run(job, "Preparing the report…", then)
             return
         eyes = [eye_data_of(one, self._options.scale, anonymous=self._anonymous) for one in shown]
         then((None, report_of(eyes).issued_by(self._letterhead, self._reader)))
@@ -95,10 +103,18 @@ class Reporter:
 
     def _mark(self, *visits: Visit | None) -> None:
         if not self._anonymous:
-            mark_reported(filter(None, visits), self._viewer.store)
-            self._viewer.catalogue.poll()
+            self._viewer.worklist.mark_reported(filter(None, visits))
 
-    def _write_all(self, job: ClinicReports, parent: Path) -> None:
+    def _write_all(self, parent: Path) -> None:
+        worklist, visits = self._viewer.worklist, self._viewer.visits.chosen_visits
+        if worklist.read_error:
+            self._exporter.ended.emit("")
+            self._viewer.failed.emit(str(worklist.read_error))
+            return
+        left_out = list(set(worklist.visits) - set(visits))
+        examine = partial(self.examine, anonymous=self._anonymous)
+        job = ClinicReports(visits, left_out, examine, self._letterhead, self._anonymous)
+        known = set(map(_state_of, worklist.visits))
         dialog = QProgressDialog("", "Cancel", 0, 0, self._window)
         dialog.setWindowTitle("Reports")
         dialog.setLabel(label("Writing reports"))
@@ -106,7 +122,6 @@ class Reporter:
         progress = Progress(dialog)
         progress.advanced.connect(dialog.setLabelText)
         dialog.canceled.connect(progress.cancel)
-        self._exporter.ended.connect(dialog.deleteLater)
         dialog.show()
 
         def write() -> Written | None:
@@ -115,16 +130,27 @@ class Reporter:
             except CancelledError:
                 return None
 
-        self._exporter.run(write, "Writing reports…", self._tell)
+        self._exporter.run(
+            write, "Writing reports…", partial(self._tell, known), dialog.deleteLater
+        )
 
-    def _tell(self, written: Written | None) -> None:
+    def _tell(self, known: set[object], written: Written | None) -> None:
         if written is None:
             return
         self._mark(*(visit for visit, _ in written.referrals.reports))
-        count, folder = len(written.referrals.reports), printable(written.folder)
-        outcome = NO_LIST if self._anonymous else f"Referral list: {written.referrals.counts}."
+        count, folder = (
+            sum(bool(name) for _, name in written.referrals.reports),
+            printable(written.folder),
+        )
+        outcome = NO_LIST if self._anonymous else f"Referral list: {written.referrals.counts}"
+        if changed := len(set(map(_state_of, self._viewer.worklist.visits)) - known):
+            outcome += f" {CHANGED_SINCE.format(changed)}"
         box = message_box(self._window, f"Reports written: {count}. {outcome}\n\n{folder}")
         box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Close))
         opener = box.addButton("Open the folder", QMessageBox.ButtonRole.ActionRole)
         opener.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(written.folder)))
         box.open()
+
+
+def _state_of(visit: Visit) -> object:
+    return tuple((one.path, one.stamp) for one in visit.photos), tuple(visit.standing)

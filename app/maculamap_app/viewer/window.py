@@ -9,6 +9,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from maculamap.bundles.manifest import MANIFEST_FILE
+from maculamap.clinic.visit_text import entry_text
 from maculamap_app.ui.widgets import column, message_box, page_of, row, show_message
 from maculamap_app.ui.worker import stop_background_work
 from maculamap_app.viewer.comparison import Comparison, Side
@@ -18,11 +19,12 @@ from maculamap_app.viewer.library.visit_list import VisitList
 from maculamap_app.viewer.notices import NoticeBar
 from maculamap_app.viewer.panels.decision_bar import DecisionBar
 from maculamap_app.viewer.panels.footer import Footer
-from maculamap_app.viewer.panels.notes import Notes
+from maculamap_app.viewer.panels.notes import NoteBox
 from maculamap_app.viewer.panels.welcome import Welcome
 from maculamap_app.viewer.state.options import Tab
 from maculamap_app.viewer.state.screen import Page
 from maculamap_app.viewer.state.viewer_model import ViewerModel
+from maculamap_app.viewer.typing_guard import TypingGuard
 from maculamap_app.viewer.visit_page import EyeSide, VisitPage
 
 if TYPE_CHECKING:
@@ -62,10 +64,12 @@ class Window(QMainWindow):
         self.exporter.started.connect(self.footer.show_progress)
         self.exporter.ended.connect(self.footer.show_briefly)
         viewer.failed.connect(partial(show_message, self))
-        viewer.decisions.announced.connect(self.footer.show_briefly)
-        viewer.decisions.refused.connect(self.footer.warn)
+        viewer.announced.connect(self.footer.show_briefly)
+        viewer.warned.connect(self.footer.warn)
         viewer.first_photo_chosen.connect(lambda: self.visit_list.view.setFocus())
         self.page.notes.finished.connect(self.leave_notes)
+        self.decision_bar.notes.finished.connect(self.leave_notes)
+        TypingGuard(viewer, self)
         viewer.changed.connect(self._refresh)
         self._refresh()
 
@@ -109,23 +113,23 @@ class Window(QMainWindow):
         return self.page.oct.content if self.page.oct.isVisible() else None
 
     def take_enter(self) -> None:
-        """End a search or a typed number, and from anywhere else go to the notes."""
+        """End a search or a typed number, and from anywhere else go to the visit's note."""
         focused = self.focusWidget()
         if focused is self.visit_list.search:
             self.visit_list.choose_first()
         elif isinstance(focused, QAbstractSpinBox):
             focused.interpretText()
-        elif self.viewer.active.path:
-            self._go_to_notes()
+        elif self.decision_bar.notes.isVisible():
+            self.decision_bar.notes.setFocus()
 
     def leave_notes(self) -> None:
         """Give the keyboard back to the keys that decide and move."""
-        if isinstance(self.focusWidget(), Notes):
-            if self.page.notes.isVisible():
+        if isinstance(self.focusWidget(), NoteBox):
+            if self.page.notes.hasFocus():
                 self.page.open_tab(Tab.SURFACE)
             self._rest_focus()
 
-    def _go_to_notes(self) -> None:
+    def go_to_eye_notes(self) -> None:
         if isinstance(page := self.active_page, EyePage):
             page.open_tab(Tab.NOTES)
         elif isinstance(page, EyeSide):
@@ -178,8 +182,16 @@ class Window(QMainWindow):
             f"{store.save_error} Your latest changes are only in this window. "
             "Once the disk can be written, they save themselves.",
         )
-        notes = {change.key.file.path: change.after.notes for change in store.unsaved.in_memory}
-        box.setDetailedText("\n\n".join(f"{path}\n{text}" for path, text in notes.items()))
+        changes = store.unsaved.in_memory
+        said = {
+            entry.id: (entry.patient, entry_text(entry) or getattr(entry, "text", ""))
+            for change in changes
+            for entry in change.entries
+        }
+        notes = {key.file.path: after.notes for one in changes for key, _, after in one.edits}
+        lines = [f"{who.label if who else ''}\n{text}" for who, text in said.values() if text]
+        lines += ["\n".join([path, *texts.values()]) for path, texts in notes.items()]
+        box.setDetailedText("\n\n".join(lines))
         box.addButton("Quit and lose them", QMessageBox.ButtonRole.AcceptRole)
         box.setDefaultButton(
             box.addButton("Keep the window open", QMessageBox.ButtonRole.RejectRole)
@@ -192,13 +204,16 @@ class Window(QMainWindow):
         self.close()
 
     def _refresh(self) -> None:
-        viewer, catalogue = self.viewer, self.viewer.catalogue
-        self.visit_list.setVisible(viewer.shows_folder or len(catalogue.entries) > 1)
-        self.welcome.show_empty_folder(
-            viewer.shows_folder and catalogue.is_listed and not catalogue.entries
+        viewer, photos = self.viewer, self.viewer.worklist.photos
+        self.visit_list.setVisible(
+            viewer.shows_folder or max(len(photos), len(viewer.visits.rows)) > 1
         )
-        self.decision_bar.setVisible(bool(viewer.screen.paths) and not viewer.is_comparing)
-        self._turn_to(self._page if viewer.screen.paths else self.welcome)
+        self.welcome.show_empty_folder(
+            viewer.shows_folder and viewer.queue.is_listed and not photos
+        )
+        is_open = bool(viewer.screen.paths or viewer.visits.current)
+        self.decision_bar.setVisible(is_open and not viewer.is_comparing)
+        self._turn_to(self._page if is_open else self.welcome)
 
     def _turn_to(self, page: QWidget) -> None:
         """The keyboard goes along: typed words must not become keys, nor keys words."""
@@ -209,7 +224,7 @@ class Window(QMainWindow):
         if has_focus:
             self.setFocus()  # Otherwise Qt picks some widget of the new page.
         self.pages.setCurrentWidget(page)
-        if has_focus and isinstance(focused, Notes) and not self.viewer.is_comparing:
-            self._go_to_notes()
+        if has_focus and isinstance(focused, NoteBox) and not self.viewer.is_comparing:
+            self.go_to_eye_notes()
         elif has_focus:
             self._rest_focus()

@@ -1,5 +1,6 @@
 """One photo with everything known about it. Views show one of these whole, so none can mix two."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -38,6 +39,8 @@ class Examination:
     """The review's key in the store; None where it is not a stored one."""
     signs_from: Estimate | None = None
     """In a preview, the estimate of a crop close by, whose signs it has taken over."""
+    header: Details | None = None
+    """What a stored photo's file says without its name."""
 
     @property
     def photo(self) -> Photo:
@@ -69,8 +72,9 @@ class Examination:
 
     @property
     def details(self) -> Details:
-        """The file's details, with the patient and the eye as the viewer shows them."""
-        return replace(self.photo.details, patient=self.patient, eye=self.eye)
+        """The file's details, with the patient, the date and the eye as the viewer shows them."""
+        taken = self.review.taken or self.photo.details.taken
+        return replace(self.photo.details, patient=self.patient, taken=taken, eye=self.eye)
 
     @property
     def landmarks(self) -> Landmarks | None:
@@ -135,10 +139,20 @@ def examine(path: Path, review: Review, model: Model, photo: Photo | None = None
     )
 
 
-def examine_stored(path: Path, store: Store, pattern: NamePattern, model: Model) -> Examination:
-    """Read and estimate a photo, with its saved review. A broken store does not hide the photo."""
-    stamp = stamp_of(path)
-    photo = read_photo(path, pattern)
+def examine_stored(
+    path: Path,
+    store: Store,
+    pattern: NamePattern,
+    model: Model,
+    give_way: Callable[[], object] = lambda: None,
+) -> Examination:
+    """Read and estimate a photo, with its saved review. A broken store does not hide the photo.
+
+    `give_way` is called between the slow steps. Raises PhotoError if the file is unreadable.
+    """
+    stamp, photo = stamp_of(path), load_photo(path)
+    header = replace(photo.details, dicom_study=())
+    photo = replace(photo, details=pattern.apply(path, photo.details))
     key = review_key(path, photo)
     if key.stamp != stamp:
         raise PhotoError("The file changed while it was being read.")
@@ -146,5 +160,8 @@ def examine_stored(path: Path, store: Store, pattern: NamePattern, model: Model)
         review = store.find(key).review
     except StoreError:
         review = Review()
+    give_way()
     detection = detect(photo, Corrections(turn=review.corrections.turn))
-    return Examination(path, photo, detection, review, key=key).revised(review, model)
+    give_way()
+    examination = Examination(path, photo, detection, review, key=key, header=header)
+    return examination.revised(review, model)

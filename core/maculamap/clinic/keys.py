@@ -3,6 +3,7 @@
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,7 +45,22 @@ class ReviewKey:
     @property
     def draft(self) -> "ReviewKey":
         """The key of the notes that were typed before this very file had opened."""
-        return draft_key(Path(self.file.path), self.stamp)
+        return _draft_key(self.file.path, self.stamp)
+
+    @cached_property
+    def aliases(self) -> frozenset[str]:
+        """The photo is known by the hashes of its pixels, its bytes, and its name and time."""
+        return frozenset({self.pixels, self.file.sha256, self.draft.pixels} - {""})
+
+    @property
+    def picture(self) -> str:
+        """The strongest of its aliases. A file that did not open when it was seen has another."""
+        return self.pixels or self.file.sha256
+
+    @property
+    def owner(self) -> str:
+        """The file's patient ID. It tells apart uncompressed files, which all have one size."""
+        return self.patient.id_key if self.patient else ""
 
     def is_same_photo(self, other: "ReviewKey") -> bool:
         return self.pixels == other.pixels and share_reviews(self.patient, other.patient)
@@ -87,7 +103,10 @@ def filed_patient(details: Details) -> Patient | None:
 
 def draft_key(path: Path, stamp: Stamp) -> ReviewKey:
     """The key for notes on a file that is still loading, or that does not open."""
-    name = stored_path(path)
+    return _draft_key(stored_path(path), stamp)
+
+
+def _draft_key(name: str, stamp: Stamp) -> ReviewKey:
     digest = hashlib.sha256(f"{name} {stamp.size_bytes} {stamp.modified_ns}".encode())
     return ReviewKey(digest.hexdigest(), None, KnownFile(name, "", 0), stamp)
 

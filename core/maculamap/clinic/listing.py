@@ -1,176 +1,127 @@
-"""Fill in a list's entries: from names, then from headers and reviews, then from pixels."""
+"""A photo of the list, which is filled in from its name, then its header, then its pixels."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-from maculamap.clinic.catalogue import NO_DETAILS, NO_REVIEW, Entry
-from maculamap.clinic.keys import (
-    KnownFile,
-    ReviewKey,
-    Stamp,
-    draft_key,
-    filed_patient,
-    known_file,
-    review_key,
-    stamp_of,
-    stored_path,
-)
-from maculamap.clinic.records import Index, choose
-from maculamap.clinic.review import Review
-from maculamap.clinic.summary import Summary, summarise
+from maculamap.clinic import keys
+from maculamap.clinic.examination import Examination
+from maculamap.clinic.keys import KnownFile, ReviewKey, Stamp
+from maculamap.clinic.review import NO_REVIEW, Review
+from maculamap.clinic.store import Store
+from maculamap.clinic.summary import Summary, summary_of
 from maculamap.clinic.summary_cache import Cached, SummaryCache
 from maculamap.errors import PhotoError
-from maculamap.macula.locate import detect
-from maculamap.macula.placement import Corrections
+from maculamap.geometry.laterality import Eye
 from maculamap.photos.details import Details, Patient
 from maculamap.photos.patterns import NamePattern
 from maculamap.photos.reading import load_photo, read_details
 
-
-class Filed(NamedTuple):
-    """A saved review, with what a list can know of its file without reading that whole."""
-
-    path: str
-    size_bytes: int
-    owner: str | None
-    """The patient's ID, if any; None where version 0.2 saved it for whoever has the file."""
-    pixels: str
-    review: Review
+NO_DETAILS = Details()
 
 
-class Suspects:
-    """Tells which files could have one of some reviews. Uncompressed files all have one size."""
+@dataclass(frozen=True)
+class ListedPhoto:
+    path: Path
+    stamp: Stamp
+    details: Details = NO_DETAILS
+    """By the file's header and its name."""
+    header: Details | None = None
+    """By the header alone, once that has been read."""
+    pixels: str = ""
+    sha256: str = ""
+    """The hashes of its pixels and of its bytes, once they are known."""
+    summary: Summary | None = None
+    review: Review = NO_REVIEW
 
-    def __init__(self, filed: Collection[Filed]) -> None:
-        self.paths = {one.path for one in filed}
-        self._sizes = {(one.size_bytes, one.owner) for one in filed}
-        self._pixels = {one.pixels for one in filed if one.pixels}
+    @cached_property
+    def key(self) -> ReviewKey:
+        """A file that has not been read whole, or does not open, has only a draft's key."""
+        if not self.sha256:
+            return keys.draft_key(self.path, self.stamp)
+        file = KnownFile(keys.stored_path(self.path), self.sha256, self.stamp.size_bytes)
+        return ReviewKey(self.pixels, keys.filed_patient(self.details), file, self.stamp)
 
-    def includes(self, entry: Entry, details: Details) -> bool:
-        size_bytes, owner = entry.stamp.size_bytes, _owner(filed_patient(details))
-        return (
-            not self._sizes.isdisjoint([(size_bytes, owner), (size_bytes, None)])
-            or (entry.key is not None and entry.key.pixels in self._pixels)
-            or stored_path(entry.path) in self.paths
-        )
+    @property
+    def patient(self) -> Patient | None:
+        return self.review.patient or keys.filed_patient(self.details)
 
+    @property
+    def eye(self) -> Eye | None:
+        pictured = self.summary.pictured_eye if self.summary else None
+        return self.review.corrections.eye or self.details.eye or pictured
 
-class SavedReviews:
-    """The store at one moment, for a list that cannot afford to decode every photo."""
+    @property
+    def is_estimated(self) -> bool:
+        """Whether it has a summary, and one of its present corrections."""
+        return self.summary is not None and self.summary.corrections == self.review.corrections
 
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self._filed = {
-            Filed(
-                file.path,
-                file.size_bytes,
-                _owner(record.patient) if file.path else None,
-                record.pixels,
-                record.review,
-            )
-            for record in (*index.records, *index.drafts.values())
-            for file in record.files
-        }
-        self._suspects = Suspects(self._filed)
+    @property
+    def rank(self) -> tuple[bool, bool, int, float]:
+        """A sort key, the best first. A photo that is yet to be judged precedes a refused one."""
+        return self.summary.rank if self.summary else (True, False, -1, 0.0)
 
-    def affected(self, earlier: "SavedReviews", entries: Iterable[Entry]) -> Iterator[Entry]:
-        """The entries that may read otherwise now than they did with an earlier store."""
-        if self is not earlier and (changed := self._filed ^ earlier._filed):
-            suspects = Suspects(changed)
-            yield from (entry for entry in entries if suspects.includes(entry, entry.details))
+    def under(self, pattern: NamePattern) -> "ListedPhoto":
+        return replace(self, details=pattern.apply(self.path, self.header or NO_DETAILS))
 
-    def key_of(self, entry: Entry, details: Details) -> ReviewKey | None:
-        """The key of a file that could have a review. No other is read."""
-        if not self._suspects.includes(entry, details):
-            return None
-        is_known_name = stored_path(entry.path) in self._suspects.paths
-        file = known_file(entry.path)
-        pixels = next((record.pixels for record in self._index.with_hash(file.sha256)), None)
-        if pixels is None and is_known_name:  # Its header may have been edited.
-            pixels = review_key(entry.path, load_photo(entry.path)).pixels
-        return ReviewKey(pixels or "", filed_patient(details), file, entry.stamp)
+    def examined(self, examination: Examination) -> "ListedPhoto":
+        """The photo with what a stored examination of this version of its file has found."""
+        assert examination.key
+        pixels, sha256 = examination.key.pixels, examination.key.file.sha256
+        header, summary = examination.header, summary_of(examination)
+        return replace(self, header=header, pixels=pixels, sha256=sha256, summary=summary)
 
-    def review(self, entry: Entry) -> Review:
-        """An entry's review, with whatever was saved before its file had opened."""
-        key, review = entry.key, NO_REVIEW
-        if key and (records := self._index.with_hash(key.pixels, key.file.sha256)):
-            review = choose(key, records).review
-        if self._index.drafts and stored_path(entry.path) in self._suspects.paths:
-            draft = self._index.drafts.get(draft_key(entry.path, entry.stamp).pixels)
-            review = review.merged(NO_REVIEW, draft.review) if draft else review
-        return review
-
-
-def _owner(patient: Patient | None) -> str:
-    return patient.id if patient and patient.is_identified else ""
+    def unreadable(self, refusal: str) -> "ListedPhoto":
+        summary = Summary.of_unreadable(self.review.corrections, refusal)
+        return replace(self, header=self.header or NO_DETAILS, summary=summary)
 
 
 def listed(
-    stamps: Mapping[Path, Stamp], pattern: NamePattern, saved: SavedReviews, cache: SummaryCache
-) -> Iterator[Entry]:
-    """An entry for each file, and none is read: a whole one from the cache, or one by its name."""
-    names = [stored_path(path) for path in stamps]
+    stamps: Mapping[Path, Stamp], pattern: NamePattern, cache: SummaryCache
+) -> Iterator[ListedPhoto]:
+    """Each file as the cache has it, or else by its name alone. No file is read."""
+    names = [keys.stored_path(path) for path in stamps]
     known = cache.read(names)
     for (path, stamp), name in zip(stamps.items(), names, strict=True):
-        if (cached := known.get(name)) and cached.stamp == stamp:
-            details = pattern.apply(path, cached.header)
-            file = KnownFile(name, cached.sha256, stamp.size_bytes)
-            key = ReviewKey(cached.pixels, filed_patient(details), file, stamp)
-            entry = Entry(path, stamp, details, cached.header, key=key, summary=cached.summary)
-            review = saved.review(entry)
-            yield entry if review is NO_REVIEW else replace(entry, review=review)
+        if (one := known.get(name)) and one.stamp == stamp:
+            details = pattern.apply(path, one.header)
+            yield ListedPhoto(path, stamp, details, one.header, one.pixels, one.sha256, one.summary)
         else:
-            yield Entry(path, stamp, pattern.apply(path, NO_DETAILS))
+            yield ListedPhoto(path, stamp, pattern.apply(path, NO_DETAILS))
 
 
-def identified(entry: Entry, pattern: NamePattern, saved: SavedReviews) -> Entry | None:
-    """The entry with its patient, date, eye and review; None if its file is gone or has changed."""
-    header = entry.header or replace(read_details(entry.path), dicom_study=())
-    details, key = pattern.apply(entry.path, header), None
-    if entry.key and entry.key.pixels:
-        key = replace(entry.key, patient=filed_patient(details))
-    else:
-        with suppress(PhotoError):
-            key = saved.key_of(entry, details)
-        if stamp_of(entry.path) != entry.stamp:
-            return None
-    entry = replace(entry, details=details, header=header, key=key)
-    return replace(entry, review=saved.review(entry))
+def with_header(photo: ListedPhoto, pattern: NamePattern) -> ListedPhoto:
+    return replace(photo, header=replace(read_details(photo.path), dicom_study=())).under(pattern)
 
 
-def estimated(
-    entry: Entry,
-    pattern: NamePattern,
-    saved: SavedReviews,
-    give_way: Callable[[], object] = lambda: None,
-) -> Entry | None:
-    """The entry with its summary too. `give_way` is called between the slow steps."""
-    try:
-        photo = load_photo(entry.path)
-        header = replace(photo.details, dicom_study=())
-        details = pattern.apply(entry.path, header)
-        key = replace(review_key(entry.path, photo), patient=filed_patient(details))
-        entry = replace(entry, details=details, header=header, key=key)
-        entry = replace(entry, review=saved.review(entry))
-        corrections, photo = entry.review.corrections, replace(photo, details=details)
-        give_way()
-        detection = detect(photo, Corrections(turn=corrections.turn))
-        give_way()
-        summary = summarise(detection, corrections)
-    except PhotoError as error:
-        summary = Summary.of_unreadable(entry.review.corrections, error)
-    return replace(entry, summary=summary) if stamp_of(entry.path) == entry.stamp else None
+def recognised(photo: ListedPhoto, store: Store) -> ListedPhoto:
+    """The photo with its hashes, if the store may know its file. Raises StoreError."""
+    owner = (keys.filed_patient(photo.details) or Patient()).id_key
+    by_name, by_size = store.may_know(keys.stored_path(photo.path), photo.stamp.size_bytes, owner)
+    with suppress(PhotoError):
+        if by_name or by_size:
+            sha256 = keys.known_file(photo.path).sha256
+            pixels = store.pixels_of(sha256)
+            if pixels is None and by_name:  # Its header may have been edited.
+                pixels = keys.review_key(photo.path, load_photo(photo.path)).pixels
+            if pixels is not None:
+                return replace(photo, pixels=pixels, sha256=sha256)
+    return photo
 
 
-def keep(entries: Iterable[Entry], cache: SummaryCache) -> None:
+def saved_review(path: Path, details: Details, store: Store) -> Review:
+    """A file's review. Only a file that could have one is read. Raises StoreError."""
+    return store.find(recognised(ListedPhoto(path, keys.stamp_of(path), details), store).key).review
+
+
+def keep(photos: Iterable[ListedPhoto], cache: SummaryCache) -> None:
     """Cache what was found in these. A file that did not open may well open next time."""
     cache.write(
         {
-            key.file.path: Cached(e.stamp, e.header, key.pixels, key.file.sha256, e.summary)
-            for e in entries
-            if (key := e.key) and e.header and e.summary and e.summary.opens
+            one.key.file.path: Cached(one.stamp, one.header, one.pixels, one.sha256, one.summary)
+            for one in photos
+            if one.header and one.summary and one.summary.opens
         }
     )

@@ -37,14 +37,15 @@ class Pairing:
         return f"{who} {'' if self.shows_sectors else CANNOT_SHOW_CHANGE}".strip()
 
 
-def pairing_of(first: Examination, second: Examination) -> Pairing:
+def pairing_of(first: Examination, second: Examination, *, are_joined: bool = False) -> Pairing:
+    """`are_joined` says that a reader has confirmed that the two patients are one."""
     one, other = first.patient or Patient(), second.patient or Patient()
-    differences = one.differences(other)
+    differences = [] if are_joined else one.differences(other)
     look_alike = any(
         fact in one.facts and one.facts[fact] == other.facts.get(fact) for fact in ("ID", "name")
     )
     return Pairing(
-        is_same_patient=False if differences else one.is_same(other) or None,
+        is_same_patient=False if differences else are_joined or one.is_same(other) or None,
         are_both_eyes={first.eye, second.eye} == set(Eye),
         differences=tuple(differences) if look_alike else (),
     )

@@ -1,15 +1,12 @@
 """Decide which of the saved reviews of some pixels belongs to a photo."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-from maculamap.clinic.keys import KnownFile, ReviewKey, review_key, share_reviews
-from maculamap.clinic.review import Review
+from maculamap.clinic.keys import KnownFile, ReviewKey, share_reviews
+from maculamap.clinic.review import NO_REVIEW, Review
 from maculamap.photos.details import Patient
-from maculamap.photos.photo import Photo
 
 
 @dataclass(frozen=True)
@@ -44,17 +41,17 @@ class Found:
     record: Record | None = None
     offers: tuple[Record, ...] = ()
     """Reviews that only the user can say are this photo's, such as one under another ID."""
-    draft: Review = field(default_factory=Review)
+    draft: Review = NO_REVIEW
     """What was typed while this very file was loading."""
 
     @property
     def review(self) -> Review:
-        return self.record.review if self.record else Review()
+        return self.record.review if self.record else NO_REVIEW
 
     @property
     def with_draft(self) -> Review:
         """The review as it will be once a window has taken the draft in."""
-        return self.review.merged(Review(), self.draft)
+        return self.review if self.draft == NO_REVIEW else self.review.merged(NO_REVIEW, self.draft)
 
 
 def choose(key: ReviewKey, candidates: Sequence[Record]) -> Found:
@@ -73,40 +70,14 @@ def choose(key: ReviewKey, candidates: Sequence[Record]) -> Found:
         # An edited photo has other pixels, but so has the next patient's under a reused name.
         if one in of_photo or one.patient is None or share_reviews(one.patient, key.patient)
     )
-    return Found(own, tuple(offers), draft.review if draft else Review())
+    return Found(own, tuple(offers), draft.review if draft else NO_REVIEW)
 
 
 def _claim(key: ReviewKey, record: Record) -> int:
     """How well a record fits a photo of its pixels; 0 where the user must be asked."""
-    if key.patient is None and record.patient and key.file.path in record.paths:
-        return 3  # The same file, read without the pattern that names its patient.
+    if key.file in record.files or (key.patient is None and key.file.path in record.paths):
+        return 3  # The same file, whose name another pattern may read otherwise.
     if share_reviews(key.patient, record.patient):
         return 2
     # A review from before its only file had a patient, or from version 0.2.
     return int(record.patient is None and record.paths <= {key.file.path})
-
-
-class Index:
-    """All saved reviews at one moment, less their OCT maps, for looking up many photos."""
-
-    def __init__(self, records: Iterable[Record] = ()) -> None:
-        records = list(records)
-        self.records = [record for record in records if not record.is_draft]
-        self.drafts = {record.pixels: record for record in records if record.is_draft}
-        self._by_hash: dict[str, dict[str, Record]] = defaultdict(dict)
-        for record in self.records:
-            for digest in (record.pixels, *(file.sha256 for file in record.files)):
-                if digest:
-                    self._by_hash[digest][record.id] = record
-
-    def find(self, path: Path, photo: Photo) -> Found:
-        """What is saved for a photo that was read from this file. With no reviews, this is free."""
-        if not self.records:
-            return Found()
-        key = review_key(path, photo)
-        return choose(key, self.with_hash(key.pixels, key.file.sha256))
-
-    def with_hash(self, *digests: str) -> list[Record]:
-        """The records of these pixels or files."""
-        found = (self._by_hash.get(digest, {}) for digest in digests)
-        return list({name: one for records in found for name, one in records.items()}.values())

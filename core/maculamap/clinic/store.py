@@ -1,7 +1,9 @@
-"""Reviews and playlists, in one SQLite file that only its owner can read."""
+"""Reviews, entries and playlists, in one SQLite file that only its owner can read."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from enum import StrEnum, auto
@@ -9,13 +11,14 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from platformdirs import user_data_path
 
-from maculamap.clinic import tables
+from maculamap.clinic import migrations, tables
+from maculamap.clinic.entries import Entry
 from maculamap.clinic.keys import ReviewKey, stamp_of
-from maculamap.clinic.records import Found, Index, Record
+from maculamap.clinic.records import Found, Record
 from maculamap.clinic.review import Review
-from maculamap.clinic.unsaved import Change, UnsavedChanges
+from maculamap.clinic.tables import Change, Edit, News
+from maculamap.clinic.unsaved import UnsavedChanges
 from maculamap.errors import StoreError, reason
 from maculamap.files import printable
 
@@ -39,12 +42,8 @@ class StoreFault(StrEnum):
     """The file is damaged or of a newer format, and the way out is `Store.set_aside`."""
 
 
-def data_folder() -> Path:
-    return user_data_path("MaculaMap", appauthor=False)
-
-
 class Store:
-    """The store. Each call has its own connection, so any thread may read while one saves.
+    """The store. Each call has its own connection, so any thread may read or save.
 
     Reading neither creates nor changes it, and takes in the changes that wait to be saved.
     """
@@ -55,11 +54,10 @@ class Store:
         self.save_error: StoreError | None = None
         """Why changes are waiting, if any are."""
         self._patience_s = patience_s
-
-    @property
-    def revision(self) -> object:
-        """A value that changes whenever what a read gives may have."""
-        return stamp_of(self.path), [change.id for change in self.unsaved.all()]
+        self._saving, self._copying = threading.RLock(), threading.Lock()
+        self._copy = sqlite3.connect(":memory:", check_same_thread=False)
+        self._copy_of: object = None
+        weakref.finalize(self, self._copy.close)
 
     def find(self, key: ReviewKey) -> Found:
         with self._reading() as database:
@@ -67,43 +65,75 @@ class Store:
 
     def find_unsaved(self, key: ReviewKey) -> Found:
         """What the waiting changes alone say of a photo, for a store that cannot be read."""
-        with _copy_in_memory(None, self.unsaved.all()) as database:
+        with self._as_it_will_be(None, self.unsaved.all()) as database:
             return tables.find(database, key)
 
-    def index(self) -> Index:
+    def look_up(
+        self, keys: Sequence[ReviewKey], names: Iterable[str]
+    ) -> tuple[list[Review], list[Entry]]:
+        """The review of each key, and the entries under any of these `lookup_names`."""
         with self._reading() as database:
-            return Index(tables.all_records(database))
+            return tables.reviews_of(database, keys), tables.entries_named(database, names)
+
+    def open_referrals(self, prefix: str) -> list[Entry]:
+        with self._reading() as database:
+            return tables.open_referrals(database, prefix)
+
+    def news(self, mark: int | None) -> News:
+        with self._reading() as database:
+            return tables.news(database, mark)
+
+    def may_know(self, path: str, size_bytes: int, owner: str) -> tuple[bool, bool]:
+        """Whether anything was saved about a file of this name; and of this size and patient."""
+        query = """SELECT EXISTS (SELECT 1 FROM files WHERE path = :path),
+            EXISTS (SELECT 1 FROM files WHERE size_bytes = :size AND owner = :owner)
+            OR EXISTS (SELECT 1 FROM files WHERE size_bytes = :size AND owner IS NULL)"""
+        with self._reading() as database:
+            values = {"path": path, "size": size_bytes, "owner": owner}
+            by_name, by_size = database.execute(query, values).fetchone()
+            return bool(by_name), bool(by_size)
+
+    def pixels_of(self, sha256: str) -> str | None:
+        """The hash of a known file's pixels. It is "" if only version 0.2 knew the file."""
+        with self._reading() as database:
+            query = "SELECT max(pixels) FROM files WHERE sha256 = ?"
+            pixels: str | None = database.execute(query, [sha256]).fetchone()[0]
+            return pixels
 
     def with_oct(self) -> list[Record]:
-        """The reviews that have an OCT map attached, each with its map."""
+        """The reviews that have an OCT map attached."""
+        chosen = "SELECT review FROM review_values WHERE field = 'oct' AND value != 'null'"
         with self._reading() as database:
-            return tables.records_with_oct(database)
+            return tables.records(database, chosen)
 
     def save(self, key: ReviewKey, before: Review, after: Review) -> None:
-        """Merge a change into a photo's review. If that fails, the change waits for `retry`."""
-        self.save_all([(key, before, after)])
+        self.add([], [Edit(key, before, after)])
 
-    def save_all(self, changes: Iterable[tuple[ReviewKey, Review, Review]]) -> None:
-        """Like `save`, for several photos in one transaction."""
-        if real := [(key, before, after) for key, before, after in changes if before != after]:
-            for change in real:
-                self.unsaved.add(*change)
-            self.retry()
+    def add(self, entries: Iterable[Entry], edits: Iterable[Edit] = ()) -> None:
+        """Save entries, and merge edits into reviews. If that fails, they wait for `retry`."""
+        entries, edits = tuple(entries), tuple(one for one in edits if one.before != one.after)
+        if entries or edits:
+            with self._saving:
+                self.unsaved.add(edits, entries)
+                self.retry()
 
     def retry(self) -> None:
         """Save the changes that wait, whichever window made them."""
-        changes, self.save_error = self.unsaved.all(), None
-        if not changes:
-            return
-        try:
-            with self._writing() as database:
-                is_private = tuple(changes) == self.unsaved.in_memory
-                tables.apply(database, changes, only_once=not is_private)
-        except StoreError as error:
-            self.save_error = error
-            self.unsaved.write_out()
-        else:
-            self.unsaved.discard(changes)
+        with self._saving:
+            changes, self.save_error = self.unsaved.all(), None
+            if not changes:
+                return
+            try:
+                with self._writing() as database:
+                    for change in _not_applied(database, changes):
+                        tables.apply(database, change, is_saved=True)
+                        if change not in self.unsaved.in_memory:  # Others may find its file too.
+                            database.execute("INSERT INTO applied_changes VALUES (?)", [change.id])
+            except StoreError as error:
+                self.save_error = error
+                self.unsaved.write_out()
+            else:
+                self.unsaved.discard(changes)
 
     def upgrade(self) -> None:
         """Bring an older store up to date, if it can be written now. Reads are quicker after."""
@@ -127,7 +157,7 @@ class Store:
         aside = self.path.with_stem(f"reviews-set-aside-{datetime.now():%Y%m%d-%H%M%S-%f}")
         with self._translating_errors(), closing(sqlite3.connect(":memory:")) as rescued:
             with closing(self._connect()) as damaged, rescued:
-                tables.salvage(damaged, rescued)
+                migrations.salvage(damaged, rescued)
             self.path.rename(aside)
             with suppress(FileNotFoundError):
                 Path(f"{self.path}-journal").rename(f"{aside}-journal")
@@ -157,16 +187,34 @@ class Store:
         changes = self.unsaved.all()
         with self._translating_errors():
             if not self.path.exists():
-                with _copy_in_memory(None, changes) as copy:
+                with self._as_it_will_be(None, changes) as copy:
                     yield copy
                 return
             with closing(self._connect()) as database:
                 database.execute("BEGIN")
-                if self._version(database) == len(tables.MIGRATIONS) and not changes:
+                if self._version(database) == len(migrations.MIGRATIONS) and not changes:
                     yield database
                 else:
-                    with _copy_in_memory(database, changes) as copy:
+                    with self._as_it_will_be(database, changes) as copy:
                         yield copy
+
+    @contextmanager
+    def _as_it_will_be(
+        self, database: sqlite3.Connection | None, changes: list[Change]
+    ) -> Iterator[sqlite3.Connection]:
+        """A copy of the store in memory, migrated and with these changes saved."""
+        source = database and stamp_of(self.path), [change.id for change in changes]
+        with self._copying:
+            if self._copy_of != source:
+                self._copy_of = None
+                with closing(database or sqlite3.connect(":memory:")) as original:
+                    original.backup(self._copy)
+                with self._copy:
+                    migrations.migrate(self._copy)
+                    for change in _not_applied(self._copy, changes):
+                        tables.apply(self._copy, change, is_saved=False)
+                self._copy_of = source
+            yield self._copy
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -177,7 +225,7 @@ class Store:
                 database.execute("PRAGMA secure_delete = ON")
                 database.execute("BEGIN IMMEDIATE")
                 self._version(database)
-                tables.migrate(database)
+                migrations.migrate(database)
                 yield database
 
     def _create(self) -> None:
@@ -189,7 +237,7 @@ class Store:
         return sqlite3.connect(self.path, timeout=self._patience_s)
 
     def _version(self, database: sqlite3.Connection) -> int:
-        if (version := tables.version_of(database)) > len(tables.MIGRATIONS):
+        if (version := migrations.version_of(database)) > len(migrations.MIGRATIONS):
             raise self._error("need a newer version of MaculaMap", StoreFault.LASTING)
         return version
 
@@ -209,14 +257,7 @@ class Store:
         return StoreError(f"The saved reviews in {printable(self.path)} {cause}.", fault)
 
 
-@contextmanager
-def _copy_in_memory(
-    database: sqlite3.Connection | None, changes: list[Change]
-) -> Iterator[sqlite3.Connection]:
-    """The store as it will be once it is migrated and these changes are saved."""
-    with closing(sqlite3.connect(":memory:")) as copy:
-        if database:
-            database.backup(copy)
-        tables.migrate(copy)
-        tables.apply(copy, changes, only_once=False)
-        yield copy
+def _not_applied(database: sqlite3.Connection, changes: list[Change]) -> list[Change]:
+    """A kill may come between saving a change and deleting its file."""
+    query = "SELECT 1 FROM applied_changes WHERE id=?"
+    return [one for one in changes if not database.execute(query, [one.id]).fetchone()]

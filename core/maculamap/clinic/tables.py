@@ -1,152 +1,151 @@
-"""The store's tables, and the queries on them."""
+"""The queries on the store's tables, which `migrations` defines."""
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import fields
-from itertools import chain
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from datetime import date
+from typing import NamedTuple
 
 import msgspec
 
+from maculamap.clinic.entries import AnyEntry, Decision, Entry, Reported, lookup_names
 from maculamap.clinic.keys import KnownFile, ReviewKey
 from maculamap.clinic.records import Found, Record, choose
-from maculamap.clinic.review import Review
-from maculamap.clinic.unsaved import Change
+from maculamap.clinic.review import NO_REVIEW, Review
 from maculamap.photos.details import Patient
 
-MIGRATIONS = (
-    (
-        "CREATE TABLE IF NOT EXISTS review_fields "
-        "(sha256 TEXT, size_bytes INTEGER, field TEXT, value TEXT, PRIMARY KEY (sha256, field))",
-        "CREATE TABLE IF NOT EXISTS playlists (name TEXT PRIMARY KEY, content TEXT)",
-    ),
-    # Format 1 knew only a file's hash. The pixels and the patient are added when it is next opened.
-    (
-        "CREATE TABLE reviews (id TEXT PRIMARY KEY, pixels TEXT, patient TEXT)",
-        "CREATE TABLE review_files "
-        "(review TEXT, path TEXT, sha256 TEXT, size_bytes INTEGER, PRIMARY KEY (review, path))",
-        "CREATE TABLE review_values "
-        "(review TEXT, field TEXT, value TEXT, PRIMARY KEY (review, field))",
-        "CREATE TABLE applied_changes (id TEXT PRIMARY KEY)",
-        "CREATE INDEX by_pixels ON reviews (pixels)",
-        "CREATE INDEX by_sha256 ON review_files (sha256)",
-        "CREATE INDEX by_path ON review_files (path)",
-        "INSERT INTO reviews SELECT DISTINCT sha256, '', 'null' FROM review_fields",
-        "INSERT INTO review_files "
-        "SELECT sha256, '', sha256, size_bytes FROM review_fields GROUP BY sha256",
-        "INSERT INTO review_values SELECT sha256, field, value FROM review_fields",
-        "DROP TABLE review_fields",
-    ),
-    # Format 3 has decisions among its values, which an older program would delete unseen.
-    ("CREATE INDEX by_field ON review_values (field)",),
-)
-"""The statements that take a store from each format to the next. An empty file is format 0."""
-CANDIDATES = """
-    SELECT id FROM reviews WHERE pixels = :pixels
-    UNION SELECT review FROM review_files WHERE sha256 = :sha256 AND sha256 != ''
-    UNION SELECT review FROM review_files WHERE path = :path
+NAMES = "(SELECT value FROM json_each(:names))"
+OF_PHOTOS = f"""
+    SELECT id FROM reviews WHERE pixels IN {NAMES}
+    UNION SELECT review FROM review_files WHERE sha256 IN {NAMES}
 """
+ENTRY_DECODER: msgspec.json.Decoder[Entry] = msgspec.json.Decoder(AnyEntry)
 
 
-def version_of(database: sqlite3.Connection) -> int:
-    return int(database.execute("PRAGMA user_version").fetchone()[0])
+class Edit(NamedTuple):
+    """A photo's review before and after a change."""
+
+    key: ReviewKey
+    before: Review
+    after: Review
 
 
-def migrate(database: sqlite3.Connection, version: int | None = None) -> None:
-    """Bring the tables up to a format, by default the latest."""
-    steps = MIGRATIONS[version_of(database) : version]
-    for statement in chain(*steps):
-        database.execute(statement)
-    if steps:
-        database.execute(f"PRAGMA user_version = {version_of(database) + len(steps)}")
+@dataclass(frozen=True)
+class Change:
+    """What one command saves, in one transaction."""
+
+    id: str
+    """Unique, and in the order of time."""
+    edits: tuple[Edit, ...]
+    entries: tuple[AnyEntry, ...]
+
+
+class News(NamedTuple):
+    """What was saved after some moment."""
+
+    mark: int
+    """Stands for this moment, to ask with next time."""
+    names: set[str]
+    """The aliases of the photos whose reviews changed."""
+    entries: list[Entry]
 
 
 def find(database: sqlite3.Connection, key: ReviewKey) -> Found:
-    return choose(key, _records(database, CANDIDATES, {"pixels": key.pixels, **key.file._asdict()}))
+    chosen = f"{OF_PHOTOS} UNION SELECT review FROM review_files WHERE path = :path"
+    return choose(key, records(database, chosen, names=as_json(key.aliases), path=key.file.path))
 
 
-def all_records(database: sqlite3.Connection) -> list[Record]:
-    """Every record, less its OCT map, which is most of its size."""
-    return _records(database, "SELECT id FROM reviews", {}, leave_out="oct")
+def reviews_of(database: sqlite3.Connection, keys: Sequence[ReviewKey]) -> list[Review]:
+    """Many photos' reviews at once, each with its draft."""
+    by_alias = defaultdict[str, dict[str, Record]](dict)
+    names = as_json([alias for key in keys for alias in key.aliases])
+    for record in records(database, OF_PHOTOS, names=names):
+        for alias in (record.pixels, *(file.sha256 for file in record.files)):
+            by_alias[alias][record.id] = record
+    near = ({n: r for a in key.aliases for n, r in by_alias.get(a, {}).items()} for key in keys)
+    return [
+        choose(key, list(candidates.values())).with_draft if candidates else NO_REVIEW
+        for key, candidates in zip(keys, near, strict=True)
+    ]
 
 
-def records_with_oct(database: sqlite3.Connection) -> list[Record]:
-    chosen = "SELECT review FROM review_values WHERE field = 'oct' AND value != 'null'"
-    return _records(database, chosen, {})
+def entries_named(database: sqlite3.Connection, names: Iterable[str]) -> list[Entry]:
+    chosen = f"id IN (SELECT entry FROM entry_names WHERE name IN {NAMES})"
+    return _entries(database, chosen, names=as_json(list(names)))
 
 
-def apply(database: sqlite3.Connection, changes: Iterable[Change], *, only_once: bool) -> None:
-    """Merge changes into their reviews. `only_once` notes each, for changes that others can see."""
-    for change in changes:
-        if database.execute("SELECT 1 FROM applied_changes WHERE id=?", [change.id]).fetchone():
-            continue
-        if only_once:
-            database.execute("INSERT INTO applied_changes VALUES (?)", [change.id])
-        found = find(database, change.key)
-        name = found.record.id if found.record else change.id
-        review = found.review.merged(change.before, change.after)
-        if review == Review():
-            _delete(database, name)
-            continue
-        file_under(database, name, change.key, found.record)
-        for part in (field.name for field in fields(Review)):
-            if (value := getattr(review, part)) != getattr(found.review, part):
-                row = name, part, _json(value)
-                database.execute("REPLACE INTO review_values VALUES (?, ?, ?)", row)
+def open_referrals(database: sqlite3.Connection, prefix: str) -> list[Entry]:
+    """The referrals of files whose paths start so, unless they were reported before today."""
+    chosen = "listed_until >= :today AND substr(path, 1, length(:prefix)) = :prefix"
+    return _entries(database, chosen, today=str(date.today()), prefix=prefix)
+
+
+def news(database: sqlite3.Connection, mark: int | None) -> News:
+    """Changes that wait to be saved are news every time, since the mark stays before them."""
+    last = "SELECT number FROM journal WHERE is_saved ORDER BY number DESC LIMIT 1"
+    (now,) = database.execute(last).fetchone() or (0,)
+    since, after = "SELECT name FROM journal WHERE number > :mark", now if mark is None else mark
+    names = {name for (name,) in database.execute(since, {"mark": after})}
+    return News(now, names, _entries(database, f"id IN ({since})", mark=after) if names else [])
+
+
+def apply(database: sqlite3.Connection, change: Change, *, is_saved: bool) -> None:
+    """Merge a change into the reviews and the entries, and note it in the journal."""
+    for number, edit in enumerate(change.edits):
+        _edit(database, edit, f"{change.id}-{number}")
+    for entry in change.entries:
+        put_entry(database, entry)
+    aliases = (alias for edit in change.edits for alias in edit.key.aliases)
+    database.executemany(
+        "REPLACE INTO journal VALUES (?, (SELECT coalesce(max(number), 0) + 1 FROM journal), ?)",
+        [(name, is_saved) for name in (*aliases, *(entry.id for entry in change.entries))],
+    )
+
+
+def put_entry(database: sqlite3.Connection, entry: Entry) -> None:
+    is_referral = isinstance(entry, Decision) and entry.kind.is_referral
+    row = entry.id, as_json(entry), entry.photos[0].key.file.path, str(date.max) * is_referral
+    database.execute("REPLACE INTO entries VALUES (?, ?, ?, ?)", row)
+    names = [(name, entry.id) for name in lookup_names(entry)]
+    database.executemany("INSERT OR IGNORE INTO entry_names VALUES (?, ?)", names)
+    for photo in entry.photos:
+        note_file(database, photo.key)
+    if isinstance(entry, Reported):
+        reported = f"UPDATE entries SET listed_until = min(listed_until, :day) WHERE id IN {NAMES}"
+        database.execute(
+            reported, {"day": str(entry.when.date()), "names": as_json(entry.decisions)}
+        )
+
+
+def note_file(database: sqlite3.Connection, key: ReviewKey) -> None:
+    """Remember a file, so that a list knows it without decoding it. Version 0.2 kept no owner."""
+    if key.file.sha256:
+        row = *key.file, key.owner if key.file.path else None, key.pixels
+        database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", row)
 
 
 def file_under(
     database: sqlite3.Connection, name: str, key: ReviewKey, record: Record | None
 ) -> None:
     """Note a review's pixels and patient, and this file as one that it is used with."""
-    patient = record and record.patient
-    if patient is None or (key.patient and key.patient.issuer):
+    patient = record.patient if record else None
+    if key.patient and (patient is None or key.patient.issuer or key.owner != patient.id_key):
         patient = key.patient
-    database.execute("REPLACE INTO reviews VALUES (?, ?, ?)", [name, key.pixels, _json(patient)])
+    database.execute("REPLACE INTO reviews VALUES (?, ?, ?)", [name, key.pixels, as_json(patient)])
     database.execute("DELETE FROM review_files WHERE review=? AND path=''", [name])
     database.execute("REPLACE INTO review_files VALUES (?, ?, ?, ?)", [name, *key.file])
+    note_file(database, key)
 
 
-def salvage(damaged: sqlite3.Connection, empty: sqlite3.Connection) -> None:
-    """Copy whatever can still be read into an empty database."""
-    with suppress(sqlite3.DatabaseError):
-        if (version := version_of(damaged)) <= len(MIGRATIONS):
-            migrate(empty, version)
-    for (table,) in empty.execute("SELECT name FROM sqlite_master WHERE type='table'").fetchall():
-        for row in _readable_rows(damaged, table):
-            empty.execute(f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", row)
-    migrate(empty)
-    for name, part, value in empty.execute("SELECT * FROM review_values").fetchall():
-        if not _decodes(f'{{"{part}":{value}}}', Review):
-            empty.execute("DELETE FROM review_values WHERE review=? AND field=?", [name, part])
-    for name, patient in empty.execute("SELECT id, patient FROM reviews").fetchall():
-        if not _decodes(str(patient), Patient | None):
-            _delete(empty, name)
-    empty.execute("DELETE FROM playlists WHERE NOT json_valid(content)")
-
-
-def _readable_rows(damaged: sqlite3.Connection, table: str) -> Iterator[tuple[object, ...]]:
-    """A table's rows, each fetched alone, since a scan ends at the first damaged page."""
-    row_ids = set()
-    for source in (f"INDEXED BY sqlite_autoindex_{table}_1", "NOT INDEXED"):
-        with suppress(sqlite3.DatabaseError):
-            for (row_id,) in damaged.execute(f"SELECT rowid FROM {table} {source}"):
-                row_ids.add(row_id)
-    for row_id in sorted(row_ids):
-        with suppress(sqlite3.DatabaseError):
-            yield from damaged.execute(f"SELECT * FROM {table} WHERE rowid=?", [row_id])
-
-
-def _records(
-    database: sqlite3.Connection, chosen: str, values: dict[str, object], leave_out: str = ""
-) -> list[Record]:
+def records(database: sqlite3.Connection, chosen: str, **values: object) -> list[Record]:
+    """The records whose IDs this query gives, the newest first."""
     files, parts = defaultdict(list), defaultdict(list)
     query = f"SELECT * FROM review_files WHERE review IN ({chosen})"
     for name, *file in database.execute(query, values):
         files[name].append(KnownFile(*file))
-    query = f"SELECT * FROM review_values WHERE review IN ({chosen}) AND field != :leave_out"
-    for name, part, value in database.execute(query, values | {"leave_out": leave_out}):
+    query = f"SELECT * FROM review_values WHERE review IN ({chosen})"
+    for name, part, value in database.execute(query, values):
         parts[name].append(f'"{part}":{value}')
     query = f"SELECT * FROM reviews WHERE id IN ({chosen}) ORDER BY rowid DESC"
     return [
@@ -161,19 +160,35 @@ def _records(
     ]
 
 
-def _delete(database: sqlite3.Connection, name: str) -> None:
+def delete_review(database: sqlite3.Connection, name: str) -> None:
+    unused = (
+        "SELECT pixels FROM reviews WHERE id=:id AND pixels NOT IN (SELECT name FROM entry_names)"
+    )
+    own = "path IN (SELECT path FROM review_files WHERE review=:id)"
+    database.execute(f"DELETE FROM files WHERE {own} AND pixels IN ({unused})", {"id": name})
     database.execute("DELETE FROM reviews WHERE id=?", [name])
     database.execute("DELETE FROM review_files WHERE review=?", [name])
     database.execute("DELETE FROM review_values WHERE review=?", [name])
 
 
-def _json(value: object) -> str:
+def as_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def _decodes(content: str, kind: object) -> bool:
-    try:
-        msgspec.json.decode(content, type=kind)
-    except (msgspec.DecodeError, RecursionError):
-        return False
-    return True
+def _edit(database: sqlite3.Connection, edit: Edit, new_name: str) -> None:
+    found = find(database, edit.key)
+    name = found.record.id if found.record else new_name
+    review = found.review.merged(edit.before, edit.after)
+    if review == NO_REVIEW:
+        delete_review(database, name)
+        return
+    file_under(database, name, edit.key, found.record)
+    for part in (field.name for field in fields(Review)):
+        if (value := getattr(review, part)) != getattr(found.review, part):
+            row = name, part, as_json(value)
+            database.execute("REPLACE INTO review_values VALUES (?, ?, ?)", row)
+
+
+def _entries(database: sqlite3.Connection, chosen: str, **values: object) -> list[Entry]:
+    rows = database.execute(f"SELECT content FROM entries WHERE {chosen}", values)
+    return [ENTRY_DECODER.decode(str(content)) for (content,) in rows]

@@ -4,23 +4,15 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import msgspec
 
-from maculamap.clinic.keys import ReviewKey
-from maculamap.clinic.review import Review
+from maculamap.clinic.entries import AnyEntry, Entry
+from maculamap.clinic.format_3 import read_change
+from maculamap.clinic.tables import Change, Edit
 from maculamap.files import write_atomically
-
-
-@dataclass(frozen=True)
-class Change:
-    id: str
-    """Unique, and in the order of time."""
-    key: ReviewKey
-    before: Review
-    after: Review
 
 
 class UnsavedChanges:
@@ -31,10 +23,10 @@ class UnsavedChanges:
         self._folder = folder
         self._latest_ns = 0
 
-    def add(self, key: ReviewKey, before: Review, after: Review) -> None:
+    def add(self, edits: tuple[Edit, ...], entries: tuple[Entry, ...]) -> None:
         self._latest_ns = max(time.time_ns(), self._latest_ns + 1)
         name = f"{self._latest_ns:020}-{os.urandom(4).hex()}"
-        self.in_memory += (Change(name, key, before, after),)
+        self.in_memory += (Change(name, edits, cast(tuple[AnyEntry, ...], entries)),)
 
     def all(self) -> list[Change]:
         """This window's changes and every other's, the oldest first."""
@@ -42,7 +34,7 @@ class UnsavedChanges:
         with suppress(OSError):
             for path in self._folder.glob("[0-9]*.json"):
                 with suppress(OSError, msgspec.DecodeError, RecursionError):
-                    changes[path.stem] = msgspec.json.decode(path.read_bytes(), type=Change)
+                    changes[path.stem] = _decoded(path.read_bytes())
         return [changes[name] for name in sorted(changes)]
 
     def write_out(self) -> None:
@@ -59,3 +51,10 @@ class UnsavedChanges:
         for name in names:
             with suppress(OSError):
                 (self._folder / f"{name}.json").unlink()
+
+
+def _decoded(content: bytes) -> Change:
+    try:
+        return msgspec.json.decode(content, type=Change)
+    except msgspec.ValidationError:
+        return read_change(content)

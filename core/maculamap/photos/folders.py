@@ -22,11 +22,26 @@ def is_housekeeping(name: str) -> bool:
 def files_under(folder: Path) -> Iterator[Path]:
     """Every file in a folder and its subfolders, by name. Extensions are too often wrong to use.
 
-    A folder below MAX_DEPTH is listed as if it were a file, so that reading it tells the user.
+    Links to folders are followed, and each folder is listed once. A folder below MAX_DEPTH is
+    listed as if it were a file, so that reading it tells the user.
     """
-    for parent, subfolders, names in os.walk(folder):
-        subfolders[:] = sorted(name for name in subfolders if not is_housekeeping(name))
+    top = folder.resolve()
+    followed = {top}
+
+    def is_new(subfolder: Path) -> bool:
+        if not subfolder.is_symlink():
+            return len(followed) == 1 or subfolder.resolve() not in followed
+        target = subfolder.resolve()
+        if top.is_relative_to(target) or any(map(target.is_relative_to, followed)):
+            return False
+        followed.add(target)
+        return True
+
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
         base = Path(parent)
+        subfolders[:] = [
+            n for n in sorted(subfolders) if not is_housekeeping(n) and is_new(base / n)
+        ]
         yield from (base / name for name in sorted(names) if not is_housekeeping(name))
         if len(base.parts) - len(folder.parts) == MAX_DEPTH:
             yield from (base / name for name in subfolders)

@@ -69,7 +69,10 @@ class NamePattern:
         ]
 
     def apply(self, path: PurePath, details: Details) -> Details:
-        """Fill in what the file's own header did not say."""
+        """Fill in what the file's own header did not say.
+
+        The name's date beats one from EXIF, which names no patient and is a camera's clock.
+        """
         if not self.text:
             return details
         name = EXTENSION.sub("", "/".join(path.parts[-self._depth :]))
@@ -79,7 +82,7 @@ class NamePattern:
         return replace(
             details,
             patient=details.patient or _patient(match),
-            taken=details.taken or _date(match),
+            taken=(details.taken if details.patient else None) or _date(match) or details.taken,
             eye=details.eye or _eye(match),
         )
 

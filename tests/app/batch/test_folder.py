@@ -11,13 +11,16 @@ import numpy as np
 import pydicom
 import pytest
 
+from clinics import PATTERN, Desk, take_photo
 from maculamap import Corrections, Eye, Sign, Turn
+from maculamap.clinic.entries import DecisionKind
 from maculamap.clinic.keys import review_key
 from maculamap.clinic.review import Review
-from maculamap.clinic.store import Store, data_folder
+from maculamap.clinic.store import Store
+from maculamap.installation import data_folder
 from maculamap.photos.details import Patient
 from maculamap.photos.reading import load_photo
-from support import BY_HAND, save, save_dicom, table_rows
+from support import BY_HAND, pdf_pages, save, save_dicom, table_rows
 from systems import IS_WINDOWS
 
 
@@ -82,6 +85,17 @@ def test_another_turn_drops_the_saved_crop(predict, photo_file):
     review(photo_file, corrections=Corrections(crop=BY_HAND.crop, turn=Turn.HALF))
     (row,) = predict(photo_file, "--turn", "0").rows
     assert (row["status"], row["message"]) == ("ok", "")
+
+
+def test_a_report_prints_no_decision_that_has_lapsed(predict, rgb, tmp_path, out):
+    source = save(tmp_path / "in/7_20260304_OS.png", rgb)
+    Desk(source.parent, data_folder()).decide("7", DecisionKind.ROUTINE)
+    printed = []
+    for _ in range(2):
+        predict(source, "--pattern", PATTERN, export="pdf")
+        printed.append("Routine" in pdf_pages(out / f"{source.stem}.pdf")[0])
+        take_photo(source.with_name("7_20260304_OD.png"))
+    assert printed == [True, False]
 
 
 def test_a_review_under_another_id_is_named_and_not_applied(predict, rgb, tmp_path):

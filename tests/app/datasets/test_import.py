@@ -10,11 +10,12 @@ import pytest
 from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.keys import review_key
 from maculamap.clinic.review import Review
-from maculamap.clinic.store import Store, data_folder
+from maculamap.clinic.store import Store
 from maculamap.datasets.importing.matching import pair_by_patient
 from maculamap.datasets.importing.records import Origin, ScanRecord
 from maculamap.datasets.importing.sources import Gathered
 from maculamap.datasets.pairs import open_dataset
+from maculamap.installation import data_folder
 from maculamap.macula.locate import find_macula
 from maculamap.oct.maps import OctMap
 from maculamap.oct.reading import read_oct_map

@@ -36,7 +36,7 @@ def examined(estimator, rgb, tmp_path):
     def examine_file(name="a.dcm", pixels=rgb, review=None):
         path = tmp_path / name
         path = save_dicom(path, pixels, **PATIENT) if path.suffix == ".dcm" else save(path, pixels)
-        return examine(path, review or Review(notes="<i>See again</i>"), estimator.model)
+        return examine(path, review or Review(notes={"": "<i>See again</i>"}), estimator.model)
 
     return examine_file
 
@@ -64,14 +64,14 @@ def test_the_report_is_one_page_with_patient_notes_intervals_error_and_caveat(ex
         "OD (right eye)",
         "OS (left eye)",
     ]
-    expected += [model.caveat, model.error_summary]
+    expected += [model.caveat, f"off by {model.manifest.figures.error.model_um:.0f} µm"]
     expected += [reading.range_text for reading in left.estimate.sectors().values()]
     assert [part for part in expected if part not in text] == []
 
 
 @needs_poppler
 def test_an_anonymous_report_keeps_the_warning_and_nothing_that_names(examined, rgb):
-    review = Review(Corrections(fovea=examined().estimate.macula.fovea), "See again")
+    review = Review(Corrections(fovea=examined().estimate.macula.fovea), {"": "See again"})
     text = pdf_text(
         files := render("pdf", examined(pixels=rgb // 5, review=review), anonymous=True)
     )

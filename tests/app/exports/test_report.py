@@ -9,26 +9,28 @@ import numpy as np
 import pydicom
 import pypdfium2
 import pytest
+from msgspec import structs
 from PIL import Image
 
 from maculamap import Eye, MaculaMapError
 from maculamap.clinic.attachment import Attachment
-from maculamap.clinic.catalogue import Entry
-from maculamap.clinic.decision import Decision, DecisionKind
+from maculamap.clinic.entries import Decision, DecisionKind, Grade, Occasion
 from maculamap.clinic.examination import examine
 from maculamap.clinic.keys import stamp_of
+from maculamap.clinic.listing import ListedPhoto
 from maculamap.clinic.review import Review
 from maculamap.clinic.summary import summary_of
-from maculamap.clinic.visits import visits_of
+from maculamap.clinic.visits import Visit, recorded
 from maculamap.photos.details import Details, Patient
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.photo import Photo
+from maculamap.signs.names import Sign
 from maculamap.thickness.colours import OCT_COLOURS
 from maculamap_app.exports.clinic_reports import ClinicReports
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.exports.letterhead import Letterhead, read_logo, saved_letterhead
 from maculamap_app.exports.referral_list import ReferralList
-from maculamap_app.exports.report import UNDECIDED, report_pdf
+from maculamap_app.exports.report import PROGRAM_HEADING, UNDECIDED, report_pdf
 from maculamap_app.exports.report_data import visit_report
 from sick_eye import sickened, without_signs
 from support import bump, pdf_pages, save
@@ -38,8 +40,10 @@ DAY = date(2026, 3, 4)
 LETTERHEAD = Letterhead("Ward <i>7</i>", "Long Road")
 
 
-def decided(kind):
-    return kind and Decision(kind, "Reader R", datetime(2026, 3, 5, 9, 30, tzinfo=UTC))
+def with_entry(visit, entry_type, reader="Reader R", **fields):
+    when = datetime(2026, 3, 5, 9, 30, tzinfo=UTC)
+    entry = structs.replace(visit.entry(entry_type, reader, **fields), when=when)
+    return replace(visit, entries=(*visit.entries, entry))
 
 
 @pytest.fixture(scope="module")
@@ -60,10 +64,10 @@ def eyes(estimator, rgb, tmp_path_factory):
 
 def visit_with(*examinations, patient=PATIENT, kind=None, **review):
     """A visit of these photos, and their examinations."""
-    saved = {"patient": patient, "decision": decided(kind), **review}
+    saved = {"patient": patient, **review}
     examined = {one.path: replace(one, review=replace(one.review, **saved)) for one in examinations}
-    entries = [
-        Entry(
+    photos = tuple(
+        ListedPhoto(
             path,
             stamp_of(path),
             Details(taken=DAY, eye=Eye.OS if path.stem in ("left", "sick") else Eye.OD),
@@ -71,9 +75,10 @@ def visit_with(*examinations, patient=PATIENT, kind=None, **review):
             summary=summary_of(one),
         )
         for path, one in examined.items()
-    ]
-    (visit,) = visits_of(entries)
-    return visit, examined
+    )
+    visit = Visit(patient, Occasion(DAY), photos)
+    reason = "Detached" * (kind is DecisionKind.URGENT)
+    return with_entry(visit, Decision, kind=kind, reason=reason) if kind else visit, examined
 
 
 def report_of(visit, examined, anonymous=False, **options):
@@ -85,18 +90,34 @@ def text_of(*subject, **options):
     return pdf_pages(report_pdf(report_of(*subject, **options)))
 
 
-def test_one_page_starts_with_clinic_patient_decision_and_findings_and_ends_with_a_signature(eyes):
-    subject = visit_with(eyes["sick"], eyes["right"], kind=DecisionKind.REFER, notes="VA 6/12")
-    (page,) = text_of(*subject)
+def test_the_readers_statement_and_signature_come_before_the_programs_results(eyes):
+    notes = {"Reader N": "VA 6/12"}
+    visit, examined = visit_with(eyes["sick"], eyes["right"], kind=DecisionKind.URGENT, notes=notes)
+    visit = with_entry(visit, Decision, "Reader T", kind=DecisionKind.ROUTINE)
+    left = (recorded(visit.photos[0]),)
+    visit = with_entry(visit, Grade, sign=Sign.MEMBRANE, is_present=False, photos=left)
+    text = " ".join(text_of(visit, examined))
     parts = (
         *("Ward <i>7</i>", "Test, <b>One</b> · ID =P17", "Born 1958-04-02 · Female"),
-        *("decision: Refer for OCT", "Reader R, 2026-03-05 09:30", "Findings in OD"),
-        *("Findings in OS", "Signs: exudates or haemorrhage, membrane", "right.png", "sick.png"),
-        *("Notes on OD (right eye) VA 6/12", "Notes on OS", "Signature"),
+        *("Reason: Detached", "disagrees: Routine (Reader T", "Membrane (rejected)"),
+        *("by Reader N: VA 6/12", PROGRAM_HEADING, "membrane (rejected by the reader)"),
     )
-    places = [page.index(part) for part in parts]
+    places = [text.index(part) for part in parts]
     assert places == sorted(places)
-    assert "OCT device" not in page
+    assert "decision: Urgent referral Reader R, 2026-03-05 09:30" in text
+
+
+def test_both_eyes_with_a_decision_and_a_note_fit_one_page(eyes):
+    notes = {"Reader R": "VA 6/12"}
+    subject = visit_with(eyes["sick"], eyes["right"], kind=DecisionKind.REFER, notes=notes)
+    assert len(text_of(*subject)) == 1
+
+
+def test_an_eye_that_the_reader_called_ungradable_has_no_map_and_no_numbers(eyes):
+    visit, examined = visit_with(eyes["sick"])
+    called = with_entry(visit, Grade, sign=None, is_present=True)
+    assert ["µm" in text_of(one, examined)[0] for one in (visit, called)] == [True, False]
+    assert list(FORMATS["dicom"].write(report_of(called, examined))) == [".report.dcm"]
 
 
 def test_no_decision_is_filled_in_whatever_the_signs(eyes):
@@ -108,20 +129,20 @@ def test_no_decision_is_filled_in_whatever_the_signs(eyes):
 def test_an_ungradable_eye_is_reported_with_its_cause_and_its_photo(names, eyes):
     report = report_of(*visit_with(*(eyes[name] for name in names)))
     pdf = report_pdf(report)
-    assert f"Ungradable {eyes['dark'].refusal}" in pdf_pages(pdf)[0]
+    assert eyes["dark"].refusal in pdf_pages(pdf)[0]
     images = pypdfium2.PdfDocument(pdf)[0].get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
-    assert max(next(iter(images)).get_px_size()) > 690
+    assert max(max(image.get_px_size()) for image in images) > 690
     files = FORMATS["dicom"].write(report)
     assert len(files) == len(names)
     assert pydicom.dcmread(io.BytesIO(files[".report.dcm"])).PatientID == "=P17"
 
 
 def test_a_sign_or_a_note_of_a_photo_that_is_not_shown_is_still_reported(eyes):
-    noted = replace(eyes["sick"], review=Review(notes="See this one"))
+    noted = replace(eyes["sick"], review=Review(notes={"": "See this one"}))
     (page,) = text_of(*visit_with(eyes["left"], noted), preferred=[eyes["left"].path])
     assert "Another photo of OS (left eye) shows: exudates or haemorrhage, membrane." in page
     assert "This visit has no photo of OD (right eye)." in page
-    assert "Notes on sick.png, OS (left eye) See this one" in page
+    assert "sick.png, unsigned: See this one" in page
 
 
 @pytest.mark.parametrize("shown", ["sick", "left"])
@@ -135,10 +156,10 @@ def test_a_real_oct_is_in_the_report_whichever_photo_it_is_attached_to(shown, ey
 
 def test_an_anonymous_report_names_no_patient_clinic_reader_or_day(eyes):
     subject = visit_with(
-        eyes["dark"], eyes["left"], eyes["sick"], kind=DecisionKind.REFER, notes="Z"
+        eyes["dark"], eyes["left"], eyes["sick"], kind=DecisionKind.REFER, notes={"Reader N": "Z"}
     )
     (page,) = text_of(*subject, anonymous=True)
-    named = "P17", "Test", "1958", "Female", "Ward", "Reader", "2026", ".png", "Notes"
+    named = "P17", "Test", "1958", "Female", "Ward", "Reader R", "Reader S", "2026", ".png", "Note"
     assert [part for part in named if part in page] == []
     assert "cannot be shown" in page
 
@@ -158,25 +179,31 @@ def morning(eyes):
             eyes["sick"],
             patient=replace(PATIENT, id=f"={kind}", issuer="North"),
             kind=kind,
-            notes="@a\nb",
+            notes={"": "@a\nb"},
         )
         for kind in kinds
     ]
 
 
 def test_the_list_holds_clinicians_decisions_and_the_undecided_and_nothing_of_the_model(morning):
-    referrals = ReferralList([(visit, "x.pdf") for visit, _ in morning], [morning[3][0]])
+    referrals = ReferralList([(visit, "x.pdf") for visit, _ in morning], [morning[-1][0]])
     rows = list(csv.DictReader(io.StringIO(referrals.csv().decode("utf-8-sig"))))
     assert [(row["decision"], row["patient_id"], row["decided_by"]) for row in rows] == [
+        ("Urgent referral", "'=urgent", "Reader R"),
         ("Refer for OCT", "'=refer", "Reader R"),
         ("Ungradable", "'=ungradable", "Reader R"),
         ("Undecided", "'=None", ""),
     ]
     (page,) = pdf_pages(referrals.pdf(LETTERHEAD))
-    assert "1 to refer, 1 ungradable, 1 routine, 1 undecided" in page
-    assert "left out of it: 1, with 0 to refer and 1 undecided" in page
-    assert page.count("issued by North") == 3
-    assert page.index("=refer") < page.index("Still undecided") < page.index("=None")
+    assert "1 urgent, 1 to refer, 1 ungradable, 1 routine, 1 undecided" in page
+    assert "selection: 0 urgent, 0 to refer, 0 ungradable, 0 routine, 1 undecided" in page
+    assert page.count("issued by North") == 4
+    assert (
+        page.index("Detached")
+        < page.index("=refer")
+        < page.index("Still undecided")
+        < page.index("=None")
+    )
     assert [part for part in ("=routine", "exudate", "welling") if part in page] == []
 
 
@@ -185,7 +212,7 @@ def test_a_long_list_loses_nobody_and_heads_each_page(eyes):
     visits = [visit_with(eyes["left"], patient=one, kind=DecisionKind.REFER)[0] for one in patients]
     pages = pdf_pages(ReferralList([(visit, "") for visit in visits]).pdf(LETTERHEAD))
     assert [one.id for one in patients if " ".join(pages).count(one.id) != 1] == []
-    assert ["Refer for OCT, continued" in page for page in pages[:2]] == [False, True]
+    assert ["Decided by" in page for page in pages[:2]] == [True, True]
 
 
 def clinic_reports(subjects, anonymous=False):

@@ -143,7 +143,7 @@ def test_nasal_is_the_discs_side_whatever_the_label_says(sick, estimator, monkey
     shown = shown_text(monkeypatch)
     render("pdf", mislabelled)
     assert [text for text in shown if text in ("N", "T")] == ["N", "T"] * 3
-    assert "OD (right eye)" in shown
+    assert any(text.startswith("OD (right eye)") for text in shown)
 
 
 @needs_poppler
@@ -151,7 +151,7 @@ def test_nasal_is_the_discs_side_whatever_the_label_says(sick, estimator, monkey
 def test_the_report_loses_no_line_of_long_notes(eyes, sick):
     words = [f"word{number}." for number in range(900)]
     notes = "\n".join(words[:80]) + "\n\n" + " ".join(words[80:]) + " 😀 " + "§" * 400 + " END"
-    noted = replace(sick, review=Review(notes=notes, patient=Patient("P17")))
+    noted = replace(sick, review=Review(notes={"": notes}, patient=Patient("P17")))
     pages = pages_of(render("pdf", *[noted] * eyes))
     found = " ".join(pages)
     assert [word for word in (*words, "END") if found.count(word) != eyes] == []

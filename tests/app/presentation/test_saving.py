@@ -2,7 +2,8 @@ import numpy as np
 import pypdfium2
 from PIL import Image
 
-from maculamap.clinic.store import Store, data_folder
+from maculamap.clinic.store import Store
+from maculamap.installation import data_folder
 from maculamap_app.presentation.playlists import Playlist, Slide, StepKind
 from support import save_dicom
 

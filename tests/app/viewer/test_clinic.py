@@ -33,7 +33,7 @@ def window(viewer, clinic):
 
 def choose(window, name):
     window.viewer.visits.choose(
-        next(path for path in window.viewer.catalogue.entries if path.name == name)
+        next(path for path in window.viewer.worklist.photos if path.name == name)
     )
     settle(window)
 

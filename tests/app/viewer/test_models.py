@@ -243,9 +243,9 @@ def test_a_map_that_is_the_last_stage_is_not_called_an_average(estimate, monkeyp
 def test_notes_and_options_neither_rerun_the_network_nor_rebuild_the_scenes(viewer, photo_file):
     window = viewer(photo_file)
     estimate, scenes = window.session.estimate, window.session.scenes
-    window.session.edit(Review(notes="Seen"))
+    window.session.edit(Review(notes={"": "Seen"}))
     press(window, "O", "G")
-    assert window.session.examination.review.notes == "Seen"
+    assert window.session.examination.review.notes == {"": "Seen"}
     assert window.session.estimate is estimate
     assert window.session.scenes is scenes
     assert not window.viewer.settings.contains("scale")

@@ -48,13 +48,13 @@ def test_without_a_printer_the_preview_says_so_and_saves_a_pdf_with_the_letterhe
     choose_file(window, tmp_path / "saved.pdf")
     wait_until((tmp_path / "saved.pdf").exists)
     (page,) = pdf_pages(tmp_path / "saved.pdf")
-    assert ("Ward 7" in page, "Ungradable" in page) == (True, True)
+    assert ("Ward 7" in page, "no signs, map or numbers" in page) == (True, True)
 
 
 def test_one_action_writes_every_visit_and_names_the_undecided(viewer, clinic, tmp_path):
     window = viewer(clinic)
-    wait_until(lambda: window.viewer.catalogue.is_listed)
-    wait_until(lambda: len(window.viewer.visits.all) == 5)
+    wait_until(lambda: window.viewer.queue.is_listed)
+    wait_until(lambda: len(window.viewer.worklist.visits) == 5)
     press(window, "Ctrl+Shift+R")
     choose_file(window, clinic, then_focus=False)
     assert "0 to refer, 0 ungradable, 0 routine, 5 undecided" in answer(window)
@@ -63,5 +63,5 @@ def test_one_action_writes_every_visit_and_names_the_undecided(viewer, clinic, t
         reports = {row["report"] for row in csv.DictReader(table)}
     assert reports == {path.name for path in folder.glob("*.pdf")} - {"Referral list.pdf"}
     (both,) = pdf_pages(folder / "Zebra-A 2026-03-04.pdf")
-    assert both.index("Findings in OD") < both.index("Findings in OS")
+    assert both.index("OD (right eye)") < both.index("OS (left eye)")
     assert "The file is empty." in pdf_pages(folder / "Not identified empty undated.pdf")[0]

@@ -22,12 +22,13 @@ from driving import (
     wait_until,
 )
 from maculamap import Corrections, Eye
+from maculamap.clinic import photo_queue
 from maculamap.clinic.review import Review
-from maculamap.clinic.store import data_folder
+from maculamap.installation import data_folder
 from maculamap.photos.details import Patient
 from maculamap.photos.patterns import NamePattern
 from maculamap_app.viewer.patient_dialogs import PatientDialog
-from maculamap_app.viewer.state import catalogue, loader, viewer_model
+from maculamap_app.viewer.state import viewer_model
 from maculamap_app.viewer.state.options import Tool
 from support import save, save_dicom
 from systems import is_private, not_on_windows
@@ -35,7 +36,6 @@ from systems import is_private, not_on_windows
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr(catalogue, "POLL_MS", 50)
     monkeypatch.setattr(viewer_model, "SYNC_MS", 50)
 
 
@@ -57,7 +57,7 @@ def notes(window):
 
 def saved(window):
     window.session.leaving.emit()
-    return window.viewer.store.find(window.session.editor.key).review
+    return window.viewer.store.find(window.session.key).review
 
 
 def test_typing_on_a_damaged_file_stays_there_and_is_offered_once_it_is_mended(
@@ -67,7 +67,7 @@ def test_typing_on_a_damaged_file_stays_there_and_is_offered_once_it_is_mended(
     window = viewer(two_photos)
     press(window, "Ctrl+4", "PgDown")
     type_text("not gradable")
-    assert (window.session.path, saved(window).notes) == (damaged, "not gradable")
+    assert (window.session.path, saved(window).notes[""]) == (damaged, "not gradable")
     press(window, "PgDown")
     assert notes(window) == ""
     save(damaged, rgb[::2, ::2])
@@ -78,15 +78,15 @@ def test_typing_on_a_damaged_file_stays_there_and_is_offered_once_it_is_mended(
 
 
 def test_typing_while_a_photo_loads_joins_its_saved_notes(viewer, photo_file, monkeypatch):
-    window, may_load, load = viewer(photo_file), threading.Event(), loader.examine_stored
+    window, may_load, load = viewer(photo_file), threading.Event(), photo_queue.examine_stored
     write(window, "Seen")
-    monkeypatch.setattr(loader, "examine_stored", lambda *a: may_load.wait() and load(*a))
+    monkeypatch.setattr(photo_queue, "examine_stored", lambda *a: may_load.wait() and load(*a))
     window.viewer.pattern.set(NamePattern("{id}_{eye}"))
     type_text("no pi")
     may_load.set()
     settle(window)
     type_text("t")
-    assert (notes(window), saved(window).notes) == ("Seen\nno pit",) * 2
+    assert (notes(window), saved(window).notes[""]) == ("Seen\nno pit",) * 2
 
 
 def test_undo_in_the_notes_never_brings_back_the_last_patients_words(viewer, two_photos):
@@ -107,7 +107,7 @@ def test_a_replaced_file_takes_neither_the_note_nor_the_open_dialog(viewer, phot
     typed.accept()
     write(window, " note")
     first = saved(window)
-    assert (first.notes, first.patient, window.session.examination.eye) == (
+    assert (first.notes[""], first.patient, window.session.examination.eye) == (
         "Half a note",
         Patient("11"),
         Eye.OS,
@@ -149,7 +149,7 @@ def test_two_windows_show_and_keep_each_others_changes(viewer, photo_file):
     first, second = viewer(photo_file), viewer(photo_file)
     write(first, "One")
     write(second, "Two")
-    wait_until(lambda: notes(first) == notes(second) == saved(first).notes)
+    wait_until(lambda: notes(first) == notes(second) == saved(first).notes[""])
     assert sorted(notes(first).replace("\n", "")) == sorted("OneTwo")
     second.page.photo.view.setFocus()
     press(second, "Right")
@@ -161,17 +161,17 @@ def test_two_windows_show_and_keep_each_others_changes(viewer, photo_file):
     refocus(second)
     press(second, "Ctrl+Z")
     assert saved(first).corrections == Corrections(eye=Eye.OD)
-    wait_until(lambda: second.viewer.visits.current.best[0].eye is Eye.OD)
+    wait_until(lambda: second.viewer.visits.current.pair()[0].eye is Eye.OD)
 
 
 def test_another_windows_line_does_not_draw_the_cursor_out_of_a_word(viewer, photo_file):
     window = viewer(photo_file)
     write(window, "Half a wo")
-    assert saved(window).notes == "Half a wo"
-    window.viewer.store.save(window.session.editor.key, Review(), Review(notes="Another"))
+    assert saved(window).notes[""] == "Half a wo"
+    window.viewer.store.save(window.session.key, Review(), Review(notes={"": "Another"}))
     wait_until(lambda: "Another" in notes(window))
     type_text("rd")
-    assert saved(window).notes == "Half a word\nAnother"
+    assert saved(window).notes[""] == "Half a word\nAnother"
 
 
 def test_what_is_typed_under_a_lock_survives_paging_and_quitting(viewer, two_photos):
@@ -185,10 +185,10 @@ def test_what_is_typed_under_a_lock_survives_paging_and_quitting(viewer, two_pho
         press(window, "Ctrl+R")
         assert "wrong patient" in answer(window)
         press(window, "PgDown", "PgUp")
-        assert notes(window) == "Typed"
+        assert notes(window) == "SavedTyped"
         assert window.close()
     again = viewer(two_photos)
-    assert (notes(again), again.notices.text) == ("Saved\nTyped", "")
+    assert (notes(again), again.notices.text) == ("SavedTyped", "")
 
 
 def test_on_a_full_disk_the_window_stays_until_the_note_is_saved(viewer, photo_file):
@@ -215,7 +215,11 @@ def test_a_damaged_store_gives_one_notice_and_a_way_out_that_deletes_nothing(
     click_notice(window, "Set the file aside")
     (aside,) = tmp_path.glob("user/reviews-set-aside-*.sqlite")
     assert aside.name in answer(window)
-    assert (aside.read_bytes(), saved(window).notes, window.notices.text) == (damage, "Typed", "")
+    assert (aside.read_bytes(), saved(window).notes[""], window.notices.text) == (
+        damage,
+        "Typed",
+        "",
+    )
 
 
 def test_a_refusal_in_a_comparison_does_not_arm_the_other_side(viewer, photo_file, rgb):
@@ -245,7 +249,7 @@ def test_two_people_share_no_group_or_report_until_the_user_says_that_they_are_o
     save_dicom(tmp_path / "in/a", rgb, **one)
     save_dicom(tmp_path / "in/b", rgb[:, ::-1], **other)
     window = viewer(tmp_path / "in")
-    assert len(window.viewer.visits.all) == 2
+    assert len(window.viewer.worklist.visits) == 2
     press(window, "Ctrl+B")
     press(window, "Ctrl+R")
     assert message in window.comparison.message.text()
@@ -258,7 +262,7 @@ def test_two_people_share_no_group_or_report_until_the_user_says_that_they_are_o
     )
     typed.id.setText("T1")
     typed.accept()
-    wait_until(lambda: len(window.viewer.visits.all) == 1)
+    wait_until(lambda: len(window.viewer.worklist.visits) == 1)
     settle(window)
     assert window.viewer.pairing.can_share_a_report
 
@@ -279,11 +283,11 @@ def test_one_key_turns_a_photo_upright_and_its_review_and_row_keep_that(viewer, 
 
 def test_an_outage_keeps_the_list_and_the_photo_that_it_hid_opens_afterwards(viewer, two_photos):
     window = viewer(two_photos)
-    entries = list(window.viewer.catalogue.entries)
+    entries = set(window.viewer.worklist.photos)
     away = shutil.move(two_photos, two_photos.with_name("away"))
     wait_until(window.visit_list.outage.isVisible)
     press(window, "PgDown")
-    assert (list(window.viewer.catalogue.entries), bool(window.session.problem)) == (entries, True)
+    assert (set(window.viewer.worklist.photos), bool(window.session.problem)) == (entries, True)
     shutil.move(away, two_photos)
     wait_until(lambda: window.session.estimate and not window.visit_list.outage.isVisible())
 

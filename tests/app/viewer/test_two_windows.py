@@ -17,7 +17,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from driving import click_notice, dialog, full_disk, locked, refocus, type_text, wait_until
-from maculamap.clinic import examination, listing, watching
+from maculamap.clinic import examination, photo_queue, watching
 from maculamap.clinic.keys import ReviewKey, draft_key, review_key, stamp_of
 from maculamap.clinic.store import Store
 from maculamap.macula.detection import Detection
@@ -26,7 +26,7 @@ from maculamap_app.desktop import launch
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.worker import stop_background_work
 from maculamap_app.viewer.panels import notes
-from maculamap_app.viewer.state import loader, viewer_model
+from maculamap_app.viewer.state import viewer_model
 from support import save_dicom
 
 SUITE = settings(
@@ -44,6 +44,10 @@ class Version:
 
     patient_id: str
     key: ReviewKey
+
+
+def words_in(review):
+    return set(review.notes.get("", "").split())
 
 
 class Clinic(RuleBasedStateMachine):
@@ -83,7 +87,7 @@ class Clinic(RuleBasedStateMachine):
         """The photo that the header names, or else the file as it was when the user came to it."""
         named = window.page.identity.patient.text().removeprefix("ID ")
         by_header = (one for one in self.versions.values() if one.patient_id == named)
-        return next(by_header, self.versions[window.session.editor.key.stamp])
+        return next(by_header, self.versions[window.session.key.stamp])
 
     def finish_loading(self):
         if self.may_load.is_set():
@@ -155,8 +159,8 @@ class Clinic(RuleBasedStateMachine):
         self.write_file(number, is_damaged)
         path = self.folder / "photos" / f"{number}.dcm"
         for window in self.windows:
-            catalogue = window.viewer.catalogue
-            wait_until(lambda c=catalogue: c.poll() or c.entries[path].stamp == stamp_of(path))
+            queue, photos = window.viewer.queue, window.viewer.worklist.photos
+            wait_until(lambda q=queue, p=photos: q.poll() or p[path].stamp == stamp_of(path))
         assert all(self.on_screen(window) == version for window, version in shown.items())
 
     @rule(index=windows)
@@ -191,12 +195,13 @@ class Clinic(RuleBasedStateMachine):
         return {
             word
             for change in changes
-            for word in set(change.after.notes.split()) - set(change.before.notes.split())
+            for edit in change.edits
+            for word in words_in(edit.after) - words_in(edit.before)
         }
 
     def saved_words(self, version):
         found = self.store.find(version.key)
-        return {*found.review.notes.split(), *found.draft.notes.split()}
+        return words_in(found.review) | words_in(found.draft)
 
     @invariant()
     def no_word_shows_with_another_photo(self):
@@ -232,18 +237,17 @@ class Clinic(RuleBasedStateMachine):
 @pytest.fixture
 def new_clinic(tmp_path_factory, estimator, monkeypatch):
     """Real windows and a real store. Time passes only by a rule, and no macula is looked for."""
-    may_load, load = threading.Event(), loader.examine_stored
+    may_load, load = threading.Event(), photo_queue.examine_stored
     may_load.set()
-    monkeypatch.setattr(loader, "examine_stored", lambda *a: may_load.wait() and load(*a))
-    for module in (examination, listing):
-        monkeypatch.setattr(module, "detect", lambda photo, _: Detection(photo))
+    monkeypatch.setattr(photo_queue, "examine_stored", lambda *a: may_load.wait() and load(*a))
+    monkeypatch.setattr(examination, "detect", lambda photo, _: Detection(photo))
     monkeypatch.setattr(OpenGLSupport, "start", lambda self: None)
     monkeypatch.setattr(launch, "STORE_PATIENCE_S", 0)
     monkeypatch.setattr(notes, "SAVE_AFTER_MS", 10**8)
     monkeypatch.setattr(viewer_model, "SYNC_MS", 10**8)
     monkeypatch.setattr(watching, "SETTLING_SECONDS", 0)
-    monkeypatch.setattr(viewer_model, "QUIET_AFTER_CHANGE_S", 0)
-    monkeypatch.setattr(viewer_model, "QUIET_WHILE_LOADING_S", 0)
+    monkeypatch.setattr(photo_queue, "BACKGROUND_AFTER_S", 0)
+    monkeypatch.setattr(photo_queue.PhotoQueue, "_next_to_estimate", lambda self: None)
     return lambda: Clinic(tmp_path_factory.mktemp("clinic"), estimator.model, may_load)
 
 

@@ -2,32 +2,47 @@ import csv
 import shutil
 import threading
 import time
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
-from PySide6.QtCore import QSettings
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QEvent, QSettings, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMessageBox
 
-from driving import LEFT, answer, choose_file, dialog, press, refocus, settle, type_text, wait_until
+from driving import (
+    actions,
+    answer,
+    choose_file,
+    click_notice,
+    dialog,
+    press,
+    refocus,
+    settle,
+    type_text,
+    wait_until,
+)
 from maculamap import Eye
-from maculamap.clinic.deciding import decide
-from maculamap.clinic.decision import Decision, DecisionKind
-from maculamap.clinic.worklist import Filter, Order
+from maculamap.clinic import photo_queue
+from maculamap.clinic.arranging import Filter, Order
+from maculamap.clinic.entries import DecisionKind
+from maculamap.signs.names import Sign
 from maculamap.thickness.etdrs import Sector
-from maculamap_app.viewer.patient_dialogs import PatientDialog, ReaderDialog
-from maculamap_app.viewer.state import catalogue, loader, viewer_model
+from maculamap_app.viewer import typing_guard
+from maculamap_app.viewer.panels.findings import fill_findings
+from maculamap_app.viewer.patient_dialogs import DateDialog, PatientDialog
+from maculamap_app.viewer.record_dialogs import HistoryDialog, ReaderDialog, ReasonDialog
+from maculamap_app.viewer.state import viewer_model
 from support import pdf_pages, sample_rgb, save_dicom
 
-REFER, ROUTINE, UNGRADABLE = DecisionKind
+REFER, ROUTINE, UNGRADABLE, URGENT = DecisionKind
 
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(catalogue, "POLL_MS", 50)
-    monkeypatch.setattr(viewer_model, "QUIET_AFTER_CHANGE_S", 0)
+    monkeypatch.setattr(viewer_model, "SYNC_MS", 50)
+    monkeypatch.setattr(photo_queue, "BACKGROUND_AFTER_S", 0)
 
 
 def take_photo(folder, patient, side, pixels, suffix=""):
@@ -41,7 +56,7 @@ def window(viewer, clinic, rgb):
     # The same pixels under one patient would be one photo, with one review.
     save_dicom(clinic / "2", rgb[1:], PatientID="Zebra-A", StudyDate="20250101")
     window = viewer(clinic)
-    window.viewer.decisions.name_reader("Dr Test")
+    window.viewer.name_reader("Dr Test")
     return window
 
 
@@ -50,7 +65,7 @@ def shown(window):
 
 
 def decided(window):
-    return [visit.decision and visit.decision.kind for visit in window.viewer.visits.all]
+    return [visit.decision and visit.decision.kind for visit in window.viewer.visits.rows]
 
 
 class Keyboard:
@@ -113,14 +128,16 @@ def test_25_patients_go_from_the_folder_to_the_list_and_all_reports_in_40_keys(v
         assert "Dr Test" in row.values()
     assert len(list(reports.glob("*.pdf"))) == 26
     assert notes["P12"] in pdf_pages(reports / "P12 2026-03-04.pdf")[0]
-    wait_until(lambda: all(visit.is_reported for visit in window.viewer.visits.all))
+    wait_until(lambda: all(visit.is_reported for visit in window.viewer.worklist.visits))
 
 
-def test_a_decision_is_signed_undone_and_cleared_and_comes_back_with_the_place(window, viewer):
+def test_a_decision_is_signed_undone_and_cleared_and_comes_back_with_the_place(
+    window, viewer, clinic
+):
     press(window, "1")
     press(window, "2")
-    first = window.viewer.visits.all[0].decision
-    assert (first.who, decided(window)[:3]) == ("Dr Test", [REFER, ROUTINE, None])
+    first = window.viewer.visits.rows[0].decision
+    assert (first.reader, decided(window)[:3]) == ("Dr Test", [REFER, ROUTINE, None])
     assert abs(datetime.now().astimezone() - first.when) < timedelta(minutes=1)
     press(window, "Ctrl+Z")
     assert (shown(window), decided(window)[:2]) == (["2"], [REFER, None])
@@ -134,8 +151,11 @@ def test_a_decision_is_signed_undone_and_cleared_and_comes_back_with_the_place(w
     assert window.visit_list.count.text().startswith("3 of 5 visits, 3 undecided")
     window.close()
     again = viewer()
-    wait_until(lambda: again.viewer.can_decide and again.viewer.catalogue.is_read)
-    assert (shown(again), again.viewer.visits.all[0].decision) == (["1"], first)
+    wait_until(lambda: again.viewer.can_decide and again.viewer.queue.is_read)
+    assert (shown(again), again.viewer.worklist.visit_of(clinic / "sub/3").decision) == (
+        ["1"],
+        first,
+    )
     assert (again.visit_list.order.currentText(), again.viewer.visits.rowCount()) == (
         Order.NEWEST,
         3,
@@ -143,8 +163,8 @@ def test_a_decision_is_signed_undone_and_cleared_and_comes_back_with_the_place(w
 
 
 def test_no_key_decides_a_visit_that_is_still_opening(window, clinic, monkeypatch):
-    may_load, load = threading.Event(), loader.examine_stored
-    monkeypatch.setattr(loader, "examine_stored", lambda *a: may_load.wait() and load(*a))
+    may_load, load = threading.Event(), photo_queue.examine_stored
+    monkeypatch.setattr(photo_queue, "examine_stored", lambda *a: may_load.wait() and load(*a))
     window.viewer.visits.choose(clinic / "77_OS.jpg", best=True)
     QTest.keyClick(window.windowHandle(), "2")
     may_load.set()
@@ -156,7 +176,7 @@ def test_no_key_decides_a_visit_that_is_still_opening(window, clinic, monkeypatc
 def test_a_key_struck_twice_does_not_decide_the_next_visit_though_that_is_loaded(
     window, monkeypatch
 ):
-    wait_until(lambda: window.viewer.loader.is_idle)
+    wait_until(lambda: not window.viewer.queue.is_loading)
     now = time.monotonic() + 60
     monkeypatch.setattr(viewer_model, "GLANCE_S", 0.3)
     monkeypatch.setattr(viewer_model, "time", SimpleNamespace(monotonic=lambda: now))
@@ -168,14 +188,155 @@ def test_a_key_struck_twice_does_not_decide_the_next_visit_though_that_is_loaded
     assert decided(window)[:2] == [ROUTINE, REFER]
 
 
-def test_a_referral_from_another_window_is_shown_before_it_can_be_replaced(window):
-    viewer, theirs = window.viewer, Decision.now(REFER, "Dr Other")
-    decide(viewer.visits.current.photos, theirs, viewer.store, viewer.pattern.value)
-    viewer.decide(ROUTINE)
-    assert viewer.visits.current.decision == theirs
-    assert "another window" in window.footer.message.text()
-    viewer.decide(ROUTINE)
+def test_a_second_reader_adds_a_reading_and_a_third_settles_it(window, clinic):
+    press(window, "Return")
+    type_text("Exudates")
+    press(window, "Esc", "1", "P")
+    window.viewer.name_reader("Dr Two")
+    notes = window.decision_bar.notes
+    assert (notes.toPlainText(), notes.others.text()) == ("", "Dr Test: Exudates")
+    assert not actions(window)["decide.clear"].isEnabled()
+    press(window, "2")
+    window.visit_list.filter.textActivated.emit(Filter.DISPUTED)
+    assert decided(window) == [REFER]
+    window.viewer.name_reader("Dr Three")
+    press(window, "N")
+    actions(window)["decide.settle"].trigger()
+    asking = dialog(window, ReasonDialog)
+    assert (asking.kind.currentText(), asking.ok.isEnabled()) == (REFER.label, False)
+    asking.kind.setCurrentText(ROUTINE.label)
+    asking.reason.setText("Drusen")
+    asking.accept()
+    assert decided(window) == [ROUTINE]
+    actions(window)["visit.history"].trigger()
+    history = dialog(window, HistoryDialog).page.toPlainText()
+    assert [history.count(name) for name in ("Dr Test", "Dr Two", "Dr Three")] == [2, 1, 1]
+
+
+def test_an_urgent_referral_needs_its_reason_and_heads_the_list(window):
+    press(window, "N", "N")
+    press(window, "4")
+    dialog(window, ReasonDialog).reject()
+    refocus(window)
+    assert not any(decided(window))
+    press(window, "4")
+    (asking := dialog(window, ReasonDialog)).reason.setText("Detachment")
+    asking.accept()
+    first = window.viewer.visits.rows[0]
+    assert (first.patient.id, first.decision.reason) == ("Zebra-B", "Detachment")
+    assert shown(window) == ["77_OS.jpg"]
+
+
+@pytest.mark.parametrize("text", ["R2 M1", "L2 M1", "r2m1", "2 haemorrhages, 1 exudate"])
+def test_words_typed_outside_a_note_change_nothing(window, monkeypatch, text):
+    monkeypatch.setattr(typing_guard, "WORD_GAP_S", 60)
+    monkeypatch.setattr(typing_guard, "PAUSE_S", 60)
+    before = shown(window)
+    for letter in text:
+        shift = Qt.KeyboardModifier.ShiftModifier if letter.isupper() else Qt.NoModifier
+        QTest.keyClick(QApplication.focusWidget(), letter, shift)
+        settle(window)
+    assert (any(decided(window)), shown(window)) == (False, before)
+    assert not any(one.review.corrections.eye for one in window.viewer.worklist.photos.values())
+    assert window.footer.message.text() == typing_guard.TYPING
+
+
+def test_a_held_key_is_refused_though_its_repeats_are_not_flagged(window, monkeypatch):
+    monkeypatch.setattr(typing_guard, "REPEAT_MS", 20)
+
+    def is_refused(kind, at_ms):
+        event = QKeyEvent(kind, Qt.Key.Key_2, Qt.NoModifier, "2")
+        event.setTimestamp(at_ms)
+        return window.findChild(typing_guard.TypingGuard).eventFilter(window, event)
+
+    outcomes = []
+    for released_ms, pressed_ms in ((100, 1000), (1660, 1660), (2400, 2401), (3000, 3500)):
+        is_refused(QEvent.Type.KeyRelease, released_ms)
+        outcomes.append(is_refused(QEvent.Type.ShortcutOverride, pressed_ms))
+    assert outcomes == [False, True, True, False]
+
+
+def test_a_new_photo_is_the_one_that_opens_and_routine_waits_for_every_photo(window, clinic, rgb):
+    press(window, "2")
+    for suffix in "23":
+        take_photo(clinic, "Zebra-A", "L", rgb // (7 + int(suffix)), suffix)
+    wait_until(lambda: len(window.viewer.visits.rows[0].new_photos) == 2)
+    press(window, "P")
+    assert (shown(window), len(window.viewer.unseen)) == (["4", "Zebra-AL2"], 1)
+    press(window, "2")
+    assert (shown(window), decided(window)[0]) == (["4", "Zebra-AL3"], None)
+    press(window, "2")
     assert decided(window)[0] is ROUTINE
+
+
+def test_reports_are_of_what_the_list_shows_once_their_folder_is_chosen(window, clinic, rgb):
+    QTest.keyClicks(window.visit_list.search, "zebra 2026")
+    actions(window)["export.visits"].trigger()
+    take_photo(clinic, "Zebra-C", "L", rgb // 9)
+    choose_file(window, clinic, then_focus=False)
+    said = answer(window)
+    assert ("Reports written: 3." in said, said.count("3 undecided")) == (True, 2)
+
+
+def test_one_undo_reaches_a_change_made_in_a_comparison_that_has_closed(window, clinic):
+    press(window, "Ctrl+B", "Shift+L", "Ctrl+B", "N", "N")
+    assert window.viewer.worklist.photos[clinic / "sub/4"].eye is Eye.OS
+    press(window, "Ctrl+Z")
+    assert (shown(window), window.viewer.worklist.past) == (["4", "3"], [])
+
+
+def test_a_date_is_corrected_for_the_whole_visit_which_keeps_its_decision(window):
+    press(window, "1", "P", "Ctrl+D")
+    (asking := dialog(window, DateDialog)).day.setText("2026-02-03")
+    asking.accept()
+    visit = window.viewer.visits.current
+    assert (visit.day, len(visit.photos), visit.decision.kind) == (date(2026, 2, 3), 2, REFER)
+
+
+def test_a_referral_whose_photo_went_to_another_patient_has_a_row_to_withdraw_it_in(window):
+    for key in ("N", "N", "1", "P", "Ctrl+I"):
+        press(window, key)
+    (asking := dialog(window, PatientDialog)).id.setText("Zebra-C")
+    asking.accept()
+    refocus(window)
+    press(window, "P")
+    assert (decided(window)[2:4], "Zebra-B" in window.notices.text) == ([REFER, None], True)
+    press(window, "0")
+    assert not any(decided(window))
+
+
+def test_compare_finds_a_returning_patients_photo_in_another_folder(window, rgb, tmp_path):
+    press(window, "Shift+Return")
+    type_text("Dry")
+    press(window, "Esc", "1")
+    tags = {"PatientID": "zebra-a", "StudyDate": "20260901", "ImageLaterality": "R"}
+    window.viewer.open([save_dicom(tmp_path / "later/5", rgb[2:, ::-1], **tags).parent])
+    wait_until(lambda: shown(window) == ["5"] and window.viewer.can_decide)
+    actions(window)["visit.history"].trigger()
+    history = dialog(window, HistoryDialog)
+    assert all(part in history.page.toPlainText() for part in ("2026-03-04", REFER.label, "Dry"))
+    history.close()
+    window.viewer.toggle_comparing()
+    assert shown(window) == ["5", "4"]
+
+
+def test_one_id_under_two_names_is_asked_about(viewer, rgb, tmp_path):
+    for name, pixels in (("Lee", rgb), ("Kim", rgb[:, ::-1])):
+        save_dicom(tmp_path / "in" / name, pixels, PatientID="7", PatientName=name)
+    window = viewer(tmp_path / "in")
+    click_notice(window, "One person")
+    settle(window)
+    assert (shown(window), window.viewer.pairing.is_same_patient) == (["Kim", "Lee"], True)
+
+
+def test_a_reader_adds_a_sign_and_takes_it_back(window):
+    menu, said = QMenu(window), []
+    wait_until(lambda: window.viewer.visits.current.is_estimated)
+    for _ in range(2):
+        fill_findings(menu, window.viewer, window.viewer.active)
+        next(one for one in menu.actions() if Sign.MEMBRANE.label in one.text()).trigger()
+        said.append(list(window.viewer.visits.current.grades(Eye.OD)))
+    assert said == [[Sign.MEMBRANE], []]
 
 
 def test_a_photo_given_to_another_patient_does_not_bring_its_visits_decision(window):
@@ -188,7 +349,7 @@ def test_a_photo_given_to_another_patient_does_not_bring_its_visits_decision(win
 
 
 def test_an_eye_that_arrives_during_a_note_is_shown_before_it_can_be_decided(window, clinic, rgb):
-    press(window, "N", "N", "Return")
+    press(window, "N", "N", "Shift+Return")
     type_text("Half")
     take_photo(clinic, "Zebra-B", "R", rgb)
     wait_until(lambda: len(window.viewer.visits.current.photos) == 2)
@@ -204,20 +365,20 @@ def test_an_eye_that_arrives_during_a_note_is_shown_before_it_can_be_decided(win
 
 
 def test_typing_goes_on_in_the_notes_when_the_next_visit_has_another_page(window):
-    press(window, "Return", "PgDown")
+    press(window, "Shift+Return", "PgDown")
     type_text("1 note")
     press(window, "PgUp")
     assert window.visit_page.sides[0].notes.hasFocus()
     assert not any(decided(window))
-    assert window.viewer.visits.all[1].photos[0].review.notes == "1 note"
+    assert window.viewer.visits.rows[1].photos[0].review.notes == {"Dr Test": "1 note"}
 
 
-def test_the_best_photo_is_shown_and_another_is_one_click_away(viewer, rgb, tmp_path):
+def test_the_best_photo_is_shown_and_another_can_be_picked(viewer, rgb, tmp_path):
     for side, pixels, suffix in (("R", rgb // 9, "1"), ("R", rgb, "2"), ("L", rgb, "")):
         take_photo(tmp_path / "in", "7", side, pixels, suffix)
     window = viewer(tmp_path / "in")
     wait_until(lambda: shown(window) == ["7R2", "7L"])
-    QTest.mouseClick(next(one for one in window.decision_bar.photos if one.text() == "OD 2"), LEFT)
+    window.viewer.on_screen.pick(*window.viewer.unseen)
     assert shown(window) == ["7R1", "7L"]
     press(window, "I", "L")
     assert (shown(window), window.page.isVisible()) == (["7L"], True)
@@ -234,17 +395,15 @@ def test_sectors_of_one_name_stand_side_by_side_though_on_opposite_sides_of_the_
 
 
 def test_reports_wait_until_every_header_is_read(viewer, clinic, tmp_path, monkeypatch):
-    may_read, read = threading.Event(), catalogue.identified
-    monkeypatch.setattr(catalogue, "IDENTIFIED_BEFORE_LISTING", 0)
-    monkeypatch.setattr(catalogue, "identified", lambda *a, **k: may_read.wait() and read(*a, **k))
+    may_read, read = threading.Event(), photo_queue.with_header
+    monkeypatch.setattr(photo_queue, "BATCH_HEADERS", 1)
+    monkeypatch.setattr(photo_queue, "with_header", lambda *a: may_read.wait() and read(*a))
     window = viewer()
     window.viewer.open([clinic / "sub"])
     wait_until(lambda: window.viewer.can_decide)
     press(window, "Ctrl+Shift+R")
-    has_asked = window.findChild(QFileDialog)
-    may_read.set()
-    assert not has_asked
     choose_file(window, tmp_path, then_focus=False)
+    may_read.set()
     assert "Reports written: 1." in answer(window)
 
 

@@ -219,7 +219,7 @@ def test_a_review_follows_a_renamed_photo_and_can_be_deleted(viewer, photo_file,
     window.close()
 
     again = viewer(photo_file.rename(tmp_path / "renamed"))
-    assert again.session.review == replace(window.session.review, notes="Record a few words")
+    assert again.session.review == replace(window.session.review, notes={"": "Record a few words"})
     assert (again.session.examination.eye, again.page.identity.patient.text()) == (
         Eye.OD,
         "<b>Test</b>",
@@ -242,7 +242,7 @@ def test_notes_typed_just_before_moving_on_stay_with_their_photo(viewer, photo_f
     QTest.keyClicks(window.page.notes, "First")
     window.viewer.visits.step(1)
     pause(0.6)
-    assert (window.page.notes.toPlainText(), window.session.review.notes) == ("", "")
+    assert (window.page.notes.toPlainText(), window.session.review.notes) == ("", {})
     window.viewer.visits.step(-1)
     settle(window)
     assert window.page.notes.toPlainText() == "First"

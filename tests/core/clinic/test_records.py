@@ -3,17 +3,17 @@ import shutil
 import pytest
 
 from maculamap import Corrections, Eye, Turn
-from maculamap.clinic.catalogue import Entry
 from maculamap.clinic.examination import read_photo
-from maculamap.clinic.keys import review_key, stamp_of
-from maculamap.clinic.listing import SavedReviews, identified
+from maculamap.clinic.keys import review_key
+from maculamap.clinic.listing import saved_review
+from maculamap.clinic.photo_queue import read_worklist
 from maculamap.clinic.review import Review
 from maculamap.clinic.store import Store
 from maculamap.photos.details import Patient
 from maculamap.photos.patterns import NamePattern
 from support import save, save_dicom
 
-SEEN = Review(Corrections(eye=Eye.OD, turn=Turn.HALF), "Seen")
+SEEN = Review(Corrections(eye=Eye.OD, turn=Turn.HALF), {"Dr One": "Seen"})
 BY_FOLDER, NO_PATTERN = NamePattern("{id}/*"), NamePattern()
 HEADER = {"PatientID": "1", "PatientName": "Test^One", "IssuerOfPatientID": "NORTH"}
 
@@ -28,11 +28,10 @@ def key_of(path, pattern=NO_PATTERN):
 
 
 def seen_by_all(store, path, pattern=NO_PATTERN):
-    """Whether the viewer, `predict` and the list, which must agree, give this file the review."""
-    found, index = store.find(key_of(path, pattern)), store.index()
-    assert index.find(path, read_photo(path, pattern)).review == found.review
-    entry = identified(Entry(path, stamp_of(path)), pattern, SavedReviews(index))
-    assert entry.review == found.review
+    """Whether the viewer, an import and the list, which must agree, give this file the review."""
+    found = store.find(key_of(path, pattern))
+    assert saved_review(path, read_photo(path, pattern).details, store) == found.review
+    assert read_worklist([path], store, pattern).photos[path].review == found.review
     assert found.review in (SEEN, Review())
     return found.review == SEEN
 
@@ -71,8 +70,8 @@ def test_one_file_under_two_patients_has_two_reviews(store, rgb, tmp_path, patte
     first, second = (save(tmp_path / name / "eye.jpg", rgb) for name in ("11", "22"))
     store.save(key_of(first, pattern_then), Review(), SEEN)
     assert [seen_by_all(store, path, BY_FOLDER) for path in (second, first)] == [False, True]
-    store.save(key_of(second, BY_FOLDER), Review(), Review(notes="Another"))
-    assert store.find(key_of(second, BY_FOLDER)).review == Review(notes="Another")
+    store.save(key_of(second, BY_FOLDER), Review(), Review(notes={"": "Another"}))
+    assert store.find(key_of(second, BY_FOLDER)).review == Review(notes={"": "Another"})
     assert seen_by_all(store, first, BY_FOLDER)
     assert seen_by_all(store, first, NO_PATTERN)
 
@@ -82,5 +81,5 @@ def test_a_review_follows_a_moved_file_and_corrects_its_row_in_the_list(
 ):
     store.save(key_of(photo_file), Review(), Review(SEEN.corrections, patient=Patient("9")))
     moved = shutil.move(photo_file, tmp_path / "moved")
-    entry = identified(Entry(moved, stamp_of(moved)), NO_PATTERN, SavedReviews(store.index()))
+    entry = read_worklist([moved], store, NO_PATTERN).photos[moved]
     assert (entry.patient, entry.eye) == (Patient("9"), Eye.OD)

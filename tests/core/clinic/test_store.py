@@ -11,9 +11,8 @@ import numpy as np
 import pytest
 
 from maculamap import Corrections, Eye, Point, Square, Turn
-from maculamap.clinic import tables
+from maculamap.clinic import migrations
 from maculamap.clinic.attachment import Attachment
-from maculamap.clinic.decision import Decision, DecisionKind
 from maculamap.clinic.keys import MISSING, KnownFile, ReviewKey, review_key
 from maculamap.clinic.review import Review
 from maculamap.clinic.store import Store, StoreFault
@@ -28,7 +27,7 @@ from systems import is_private
 KEY = ReviewKey("ab" * 32, None, KnownFile("/eye.jpg", "cd" * 32, 1000), MISSING)
 REVIEW = Review(
     Corrections(Square(Point(10.5, 20), 300), Point(11, 21), None, Eye.OD),
-    "'; DROP TABLE playlists; -- 眼",
+    {'Dr "One"': "'; DROP TABLE playlists; -- 眼"},
     Patient("7", "<b>Test</b>"),
 )
 
@@ -47,7 +46,7 @@ def store_0_2(tmp_path):
 
 def version_on_disk(store):
     with closing(sqlite3.connect(store.path)) as database:
-        return tables.version_of(database)
+        return migrations.version_of(database)
 
 
 def test_reviews_and_playlists_come_back_whole_and_are_private(tmp_path):
@@ -68,12 +67,12 @@ def test_reviews_and_playlists_come_back_whole_and_are_private(tmp_path):
 def test_a_store_of_version_0_2_opens_whole(store_0_2, is_migrated):
     if is_migrated:
         store_0_2.upgrade()
-    assert version_on_disk(store_0_2) == (3 if is_migrated else 1)
+    assert version_on_disk(store_0_2) == (4 if is_migrated else 1)
     key, patient = review_key(SAMPLE_PHOTO, load_photo(SAMPLE_PHOTO)), Patient("7", "<b>Test</b>")
     review = store_0_2.find(key).review
     crop = Square(Point(700.5, 705), 710)
     assert review.corrections == Corrections(crop, Point(705, 700), Point(225, 645), Eye.OS)
-    assert review.notes == "'; DROP TABLE playlists; -- 眼\nSecond line"
+    assert review.notes == {"": "'; DROP TABLE playlists; -- 眼\nSecond line"}
     assert review.patient == patient
     oct_map = review.oct.confirmed_map()
     assert (oct_map.grid.size_px, oct_map.field_mm, oct_map.fovea) == (128, 6, (0.45, 0.55))
@@ -89,27 +88,28 @@ def test_a_store_of_version_0_2_opens_whole(store_0_2, is_migrated):
     }
 
 
-def test_a_store_of_version_0_3_opens_whole_with_its_waiting_change_and_takes_a_decision(tmp_path):
+def test_a_store_of_version_0_3_opens_whole_with_its_waiting_change_and_takes_a_date(tmp_path):
     """Version 0.3.0 wrote the archive. Never write it anew."""
     shutil.unpack_archive(Path(__file__).with_name("store_0_3.zip"), tmp_path)
     store, key = Store(tmp_path), review_key(SAMPLE_PHOTO, load_photo(SAMPLE_PHOTO))
     flat = Attachment.from_map(OctMap(np.full((8, 8), 300, np.float32), "Flat", 6, Eye.OS))
     review = Review(
         Corrections(Square(Point(700.5, 705), 710), eye=Eye.OS, turn=Turn.HALF),
-        "Saved 眼\nWaiting",
+        {"": "Saved 眼\nWaiting"},
         Patient("7", "Test", "NORTH", date(1950, 1, 2), "F"),
         replace(flat, is_confirmed=True),
     )
     assert (store.find(key).review, version_on_disk(store)) == (review, 2)
-    decided = replace(review, decision=Decision.now(DecisionKind.REFER, "Dr Test"))
-    store.save(key, review, decided)
-    assert (store.find(key).review, version_on_disk(store)) == (decided, 3)
+    dated = replace(review, taken=date(2026, 3, 4))
+    store.save(key, review, dated)
+    assert (store.find(key).review, version_on_disk(store)) == (dated, 4)
     assert (list(store.playlists(dict)), store.unsaved.all()) == (["Talk"], [])
 
 
 def test_a_review_of_version_0_2_goes_to_the_first_patient_and_is_offered_to_the_next(store_0_2):
     key = review_key(SAMPLE_PHOTO, load_photo(SAMPLE_PHOTO))
     first, second = (replace(key, patient=Patient(name)) for name in "12")
+    second = replace(second, file=key.file._replace(path="/a copy"))
     assert store_0_2.remember(first)
     edited = replace(first, file=KnownFile("/renamed", "another hash", 5))
     assert store_0_2.find(edited).review.patient == Patient("7", "<b>Test</b>")
@@ -117,22 +117,22 @@ def test_a_review_of_version_0_2_goes_to_the_first_patient_and_is_offered_to_the
 
 
 def test_a_migration_runs_once_and_wholly_or_not_at_all(store_0_2, monkeypatch):
-    migrations, rename = tables.MIGRATIONS, "UPDATE playlists SET name = name || '!'"
+    steps, rename = migrations.MIGRATIONS, "UPDATE playlists SET name = name || '!'"
     before = store_0_2.path.read_bytes()
-    monkeypatch.setattr(tables, "MIGRATIONS", (*migrations, (rename, "DROP TABLE missing")))
+    monkeypatch.setattr(migrations, "MIGRATIONS", (*steps, (rename, "DROP TABLE missing")))
     store_0_2.upgrade()
     assert store_0_2.path.read_bytes() == before
-    monkeypatch.setattr(tables, "MIGRATIONS", (*migrations, (rename,)))
+    monkeypatch.setattr(migrations, "MIGRATIONS", (*steps, (rename,)))
     store_0_2.upgrade()
     store_0_2.upgrade()
     assert list(store_0_2.playlists(dict)) == ["Talk!"]
 
 
 def test_reading_neither_creates_nor_changes_a_store(store_0_2, tmp_path):
-    photo, before = load_photo(SAMPLE_PHOTO), store_0_2.path.read_bytes()
-    assert store_0_2.index().find(SAMPLE_PHOTO, photo).review.corrections.eye is Eye.OS
+    key, before = review_key(SAMPLE_PHOTO, load_photo(SAMPLE_PHOTO)), store_0_2.path.read_bytes()
+    assert store_0_2.find(key).review.corrections.eye is Eye.OS
     assert store_0_2.path.read_bytes() == before
-    assert Store(tmp_path / "new").index().find(Path("never read"), photo).review == Review()
+    assert Store(tmp_path / "new").find(key).review == Review()
     assert not (tmp_path / "new").exists()
 
 
@@ -154,10 +154,16 @@ def test_values_that_are_no_square_are_no_attachment(size_bytes):
 
 def test_two_windows_keep_each_others_notes_eye_and_placement(tmp_path):
     store, crop = Store(tmp_path), REVIEW.corrections.crop
-    store.save(KEY, Review(), Review(Corrections(eye=Eye.OS), "From one window"))
-    store.save(KEY, Review(), Review(Corrections(crop), "From"))
-    store.save(KEY, Review(Corrections(crop), "From"), Review(Corrections(crop), "From another"))
-    expected = Review(Corrections(crop, eye=Eye.OS), "From one window\nFrom another")
+    store.save(KEY, Review(), Review(Corrections(eye=Eye.OS), {"A": "From one window"}))
+    store.save(KEY, Review(), Review(Corrections(crop), {"A": "From"}))
+    store.save(
+        KEY,
+        Review(Corrections(crop), {"A": "From"}),
+        Review(Corrections(crop), {"A": "From another", "B": "Mine"}),
+    )
+    expected = Review(
+        Corrections(crop, eye=Eye.OS), {"A": "From one window\nFrom another", "B": "Mine"}
+    )
     assert store.find(KEY).review == expected
 
 
@@ -170,27 +176,31 @@ def test_a_mark_is_never_joined_to_a_turn_that_it_was_not_made_in(tmp_path):
 
 def test_a_change_made_under_a_lock_is_saved_once_by_whoever_comes_next(tmp_path):
     store = Store(tmp_path, patience_s=0)
-    store.save(KEY, Review(), Review(notes="Saved"))
+    store.save(KEY, Review(), Review(notes={"": "Saved"}))
     with closing(sqlite3.connect(store.path)) as other:
         other.execute("BEGIN EXCLUSIVE")
-        store.save(KEY, Review(), Review(notes="Typed"))
+        store.save(KEY, Review(), Review(notes={"": "Typed"}))
         assert (store.save_error.id, store.unsaved.in_memory) == (StoreFault.PASSING, ())
-        assert store.find_unsaved(KEY).review.notes == "Typed"
+        assert store.find_unsaved(KEY).review.notes == {"": "Typed"}
     (waiting,) = (tmp_path / "unsaved").iterdir()
     content = waiting.read_bytes()
-    assert Store(tmp_path).index().records[0].review.notes == "Saved\nTyped"
+    assert Store(tmp_path).find(KEY).review.notes == {"": "Saved\nTyped"}
     Store(tmp_path).retry()
     waiting.write_bytes(content)  # As after a kill between the commit and the removal.
     Store(tmp_path).retry()
-    assert (Store(tmp_path).find(KEY).review.notes, waiting.exists()) == ("Saved\nTyped", False)
+    assert (Store(tmp_path).find(KEY).review.notes[""], waiting.exists()) == ("Saved\nTyped", False)
 
 
 def test_a_deleted_review_leaves_no_trace_in_the_file(tmp_path):
     store = Store(tmp_path)
-    store.save(KEY, Review(), replace(REVIEW, notes="confidential " * 900))
+    store.save(KEY, Review(), replace(REVIEW, notes={"": "confidential " * 900}))
     store.save(KEY, store.find(KEY).review, Review())
     assert store.find(KEY).review == Review()
-    assert not any(b"confidential" in path.read_bytes() for path in tmp_path.iterdir())
+    assert not any(
+        text in path.read_bytes()
+        for path in tmp_path.iterdir()
+        for text in (b"confidential", b"eye.jpg")
+    )
 
 
 def test_a_kill_loses_nothing_that_was_saved(tmp_path):
@@ -199,7 +209,7 @@ import pathlib
 from maculamap.clinic.keys import KnownFile, ReviewKey, Stamp
 from maculamap.clinic.store import Review, Store
 for n in range(100_000):
-    before, after = Review(notes=str(n - 1) if n else ""), Review(notes=str(n))
+    before, after = Review().with_note("", str(n - 1) if n else ""), Review().with_note("", str(n))
     Store(pathlib.Path({str(tmp_path)!r})).save({KEY!r}, before, after)
     print(n, flush=True)
 """
@@ -207,7 +217,7 @@ for n in range(100_000):
         confirmed = [writer.stdout.readline() for _ in range(20)]
         writer.kill()
         confirmed += writer.stdout.readlines()
-    assert int(Store(tmp_path).find(KEY).review.notes) >= int(confirmed[-1])
+    assert int(Store(tmp_path).find(KEY).review.notes[""]) >= int(confirmed[-1])
 
 
 @pytest.mark.parametrize("cause", ["newer version", "damaged"])
@@ -219,7 +229,7 @@ def test_a_store_that_cannot_be_used_is_left_alone_until_it_is_set_aside_whole(c
         store.path.write_bytes(b"something else" * 99)
     before = store.path.read_bytes()
     with pytest.raises(StoreError, match=cause):
-        store.index()
+        store.find(KEY)
     store.save(KEY, Review(), REVIEW)
     assert (store.save_error.id, store.path.read_bytes()) == (StoreFault.LASTING, before)
     assert store.set_aside().read_bytes() == before
@@ -231,7 +241,7 @@ def test_setting_aside_rescues_the_reviews_around_the_damage(tmp_path):
     store = Store(tmp_path)
     keys = [replace(KEY, pixels=str(n), file=KnownFile(f"/{n}", str(n), n)) for n in range(12)]
     for key in keys:
-        store.save(key, Review(), Review(notes=f"note {key.pixels} " * 400))
+        store.save(key, Review(), Review(notes={"": f"note {key.pixels} " * 400}))
     content = bytearray(store.path.read_bytes())
     page = content.index(b"note 5 ") // 4096 * 4096
     content[page : page + 4096] = b"\xff" * 4096

@@ -25,7 +25,8 @@ attachments = st.builds(
     is_confirmed=st.booleans(),
 )
 patients = st.none() | st.builds(Patient, st.text(), st.text(), st.text(), st.dates())
-reviews = st.builds(Review, corrections, st.text(), patients, st.none() | attachments)
+notes = st.dictionaries(st.text(), st.text(min_size=1), max_size=2)
+reviews = st.builds(Review, corrections, notes, patients, st.none() | attachments)
 
 
 @settings(quick, max_examples=15)

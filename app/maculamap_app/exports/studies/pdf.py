@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from maculamap.clinic.store import data_folder
+from maculamap.installation import data_folder
 from maculamap_app.drawing.canvas import Canvas, pdf_bytes, text_size
 from maculamap_app.drawing.palette import PAPER
 from maculamap_app.exports.letterhead import saved_letterhead

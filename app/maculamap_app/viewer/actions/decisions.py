@@ -1,35 +1,55 @@
 """Actions that record the clinician's decision, and move about within a visit."""
 
+from collections.abc import Callable
 from functools import partial
 
-from maculamap.clinic.decision import DecisionKind
+from maculamap.clinic.entries import DecisionKind
 from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction
-from maculamap_app.viewer.patient_dialogs import ReaderDialog
+from maculamap_app.viewer.record_dialogs import HistoryDialog, ReaderDialog, ReasonDialog, as_reader
 from maculamap_app.viewer.state.screen import Page
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
 
 
 def reader_caption(viewer: ViewerModel) -> str:
-    return viewer.decisions.reader
+    return viewer.worklist.reader
+
+
+def settle_caption(viewer: ViewerModel) -> str:
+    return "Settle…" if viewer.visits.current and viewer.visits.current.is_disputed else ""
+
+
+def history_caption(viewer: ViewerModel) -> str:
+    count = len(viewer.visits.current.earlier) if viewer.visits.current else 0
+    return f"Earlier visits: {count}" if count else "History"
 
 
 def both_eyes_caption(viewer: ViewerModel) -> str:
     return "Both eyes" * viewer.on_screen.has_both_eyes
 
 
-def _decide(kind: DecisionKind, window: Window) -> None:
-    viewer, shown = window.viewer, window.viewer.screen.paths
+def _decide(kind: DecisionKind | None, window: Window) -> None:
+    """Without a kind, ask for the decision that settles the visit."""
+    viewer, anchor = window.viewer, window.viewer.visits.anchor
 
-    def decide() -> None:
-        if viewer.screen.paths == shown:
+    def decide(kind: DecisionKind, reason: str = "", *, settles: bool = False) -> None:
+        if viewer.visits.current is viewer.worklist.visit_of(anchor):
             window.leave_notes()
-            viewer.decide(kind)
+            viewer.decide(kind, reason, settles=settles)
 
-    if viewer.decisions.reader:
-        decide()
-    else:
-        ReaderDialog(viewer.decisions, window).accepted.connect(decide)
+    def begin() -> None:
+        if kind and kind is not DecisionKind.URGENT:
+            decide(kind)
+        elif visit := viewer.visit_to_judge(needs_every_photo=kind is None):
+            ReasonDialog(visit, kind, partial(decide, settles=kind is None), window)
+
+    as_reader(viewer, window, begin)
+
+
+def _show_history(window: Window) -> None:
+    window.viewer.screen.save_typing()
+    if visit := window.viewer.visits.current:
+        HistoryDialog(visit, window.viewer.store, window)
 
 
 def _decided(viewer: ViewerModel) -> DecisionKind | None:
@@ -47,9 +67,13 @@ def _decision(kind: DecisionKind) -> WindowAction:
     )
 
 
-def _can_clear(viewer: ViewerModel) -> bool:
-    visit = viewer.visits.current
-    return viewer.shows_visit and visit is not None and bool(visit.decisions)
+def _has_decision(*, is_own: bool) -> Callable[[ViewerModel], bool]:
+    def has(viewer: ViewerModel) -> bool:
+        visit = viewer.visits.current if viewer.shows_visit else None
+        made = visit.readings if visit else []
+        return any(viewer.worklist.is_own(one) is is_own for one in made)
+
+    return has
 
 
 def _toggle_enlarged(viewer: ViewerModel) -> None:
@@ -63,13 +87,23 @@ def _has_other_photos(viewer: ViewerModel) -> bool:
 
 ACTIONS: list[AnyAction] = [
     *map(_decision, DecisionKind),
-    Action("decide.clear", "Clear the decision", lambda viewer: viewer.decide(None), _can_clear),
+    Action(
+        "decide.clear", "Withdraw my decision", ViewerModel.withdraw, _has_decision(is_own=True)
+    ),
+    WindowAction(
+        "decide.settle",
+        "Settle with a reason…",
+        partial(_decide, None),
+        _has_decision(is_own=False),
+    ),
+    WindowAction("visit.history", "History…", _show_history, lambda viewer: viewer.shows_visit),
     WindowAction(
         "decide.reader",
         "Reader's name…",
-        lambda window: ReaderDialog(window.viewer.decisions, window),
+        lambda window: ReaderDialog(window.viewer, window),
     ),
-    WindowAction("visit.notes", "Write a note", Window.take_enter),
+    WindowAction("visit.notes", "Write a note on the visit", Window.take_enter),
+    WindowAction("visit.eye_notes", "Write a note on this eye", Window.go_to_eye_notes),
     Action(
         "visit.enlarge",
         "One eye or both",

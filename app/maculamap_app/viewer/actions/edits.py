@@ -1,24 +1,21 @@
 """Actions that change a photo's review: its crop, eye and patient."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QMessageBox
 
 from maculamap.clinic.examination import Examination
-from maculamap.clinic.keys import share_reviews
 from maculamap.clinic.review import Review
 from maculamap.geometry.laterality import Eye
 from maculamap.macula.turns import Turn
 from maculamap.photos.details import Patient
 from maculamap_app.ui.widgets import message_box
 from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction, has_photo
-from maculamap_app.viewer.patient_dialogs import PatientDialog
+from maculamap_app.viewer.patient_dialogs import DateDialog, PatientDialog
 from maculamap_app.viewer.state.options import Tool
-from maculamap_app.viewer.state.review_editor import ReviewEditor
-from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
 
@@ -60,51 +57,51 @@ def _turn(turn: Turn) -> Action:
 
 
 def _edit_patient(window: Window) -> None:
-    session = window.viewer.active
-    if examination := session.settled():
-        setter = _patient_setter(window.viewer, session, examination)
-        PatientDialog(examination.patient, setter, window)
+    window.viewer.active.touched.emit()
+    if examination := window.viewer.active.settled():
+        PatientDialog(
+            examination.patient, partial(_set_patient, window.viewer, [examination]), window
+        )
 
 
 def _join_patients(window: Window) -> None:
     """Give both compared photos one patient, starting from all that either file says."""
-    setters, patients = [], []
+    shown = list(filter(None, (session.settled() for session in reversed(window.viewer.compared))))
+    patients = [examination.patient or Patient() for examination in shown]
     stated: dict[str, Any] = {}
-    for session in reversed(window.viewer.compared):
-        if examination := session.settled():
-            setters.append(_patient_setter(window.viewer, session, examination))
-            patients.append(patient := examination.patient or Patient())
-            facts = vars(patient if patient.is_identified else replace(patient, id=""))
-            stated |= {field: value for field, value in facts.items() if value}
-
-    def typed(patient: Patient | None) -> None:
-        for setter in setters:
-            setter(patient)
-
-    differences = patients[0].differences(patients[-1])
+    for patient in patients:
+        facts = vars(patient if patient.is_identified else replace(patient, id=""))
+        stated |= {field: value for field, value in facts.items() if value}
+    typed, differences = (
+        partial(_set_patient, window.viewer, shown),
+        patients[0].differences(patients[-1]),
+    )
     PatientDialog(Patient(**stated), typed, window, joins=True, differences=differences)
 
 
-def _patient_setter(
-    viewer: ViewerModel, session: Session, examination: Examination
-) -> Callable[[Patient | None], None]:
-    """A function that sets this photo's patient, whatever is on screen by the time it is called.
+def _set_patient(viewer: ViewerModel, shown: list[Examination], patient: Patient | None) -> None:
+    """Set these photos' patient, whatever is on screen by now."""
+    worklist = viewer.worklist
+    typed = {one.key: None if patient == one.photo.details.patient else patient for one in shown}
+    worklist.edit({k: replace(worklist.found(k).review, patient=p) for k, p in typed.items() if k})
 
-    A photo that leaves others for another patient leaves their decision with them.
-    """
-    editor, visit = session.editor, viewer.visits.visit_of(examination.path)
+
+def _edit_date(window: Window) -> None:
+    session, worklist = window.viewer.active, window.viewer.worklist
+    if not ((examination := session.settled()) and (key := examination.key)):
+        return
+    visit = worklist.visit_of(examination.path)
+    others = [one for one in (visit.photos if visit else ()) if one.path != examination.path]
+    if not all(photo.summary for photo in others):
+        window.viewer.warned.emit("This visit's other photos are still being read.")
+        return
+
+    def typed(taken: date | None, is_for_visit: bool) -> None:
+        keys = key, *(photo.key for photo in others if is_for_visit)
+        worklist.edit({one: replace(worklist.found(one).review, taken=taken) for one in keys})
+
     session.touched.emit()
-
-    def set_patient(patient: Patient | None) -> None:
-        filed = examination.photo.details.patient
-        if editor:
-            review = replace(editor.review, patient=None if patient == filed else patient)
-            is_another = not share_reviews(patient or filed, examination.patient)
-            if is_another and visit and len(visit.photos) > 1:
-                review = replace(review, decision=None)
-            session.change_review(lambda _: editor.edit(review))
-
-    return set_patient
+    DateDialog(examination.details.taken, len(others) + 1, typed, window)
 
 
 def _may_be_one_patient(viewer: ViewerModel) -> bool:
@@ -117,13 +114,13 @@ def _delete_review(window: Window) -> None:
     session.leaving.emit()
     session.touched.emit()
 
-    def delete(editor: ReviewEditor) -> None:
-        editor.edit(Review(decision=editor.review.decision))  # That is the whole visit's.
-
-    box = message_box(window, "Delete this photo's saved crop, eye, patient, notes and OCT map?")
+    key = session.key
+    box = message_box(
+        window, "Delete this photo's saved crop, eye, patient, date, notes and OCT map?"
+    )
     box.addButton("Delete", QMessageBox.ButtonRole.AcceptRole)
     box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
-    box.accepted.connect(lambda: session.change_review(delete))
+    box.accepted.connect(lambda: window.viewer.worklist.edit({key: Review()} if key else {}))
     box.open()
 
 
@@ -149,11 +146,12 @@ ACTIONS: list[AnyAction] = [
     Action("eye.right", Eye.OD.label, partial(_set_eye, Eye.OD), has_photo),
     Action("eye.left", Eye.OS.label, partial(_set_eye, Eye.OS), has_photo),
     WindowAction("edit.patient", "Patient…", _edit_patient, has_photo),
+    WindowAction("edit.date", "Date…", _edit_date, has_photo),
     WindowAction("edit.same_patient", "Same patient…", _join_patients, _may_be_one_patient),
     WindowAction(
         "edit.delete_review",
         "Delete this review…",
         _delete_review,
-        lambda viewer: viewer.active.editor is not None and not viewer.read_error,
+        lambda viewer: viewer.active.key is not None and not viewer.worklist.read_error,
     ),
 ]

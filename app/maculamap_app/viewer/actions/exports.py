@@ -6,7 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from maculamap.clinic.examination import Examination
-from maculamap.clinic.visits import visit_of
 from maculamap_app.exports.formats import FORMATS, ExportFormat
 from maculamap_app.ui.widgets import show_message
 from maculamap_app.viewer.actions.action import (
@@ -22,7 +21,6 @@ from maculamap_app.viewer.window import Window
 if TYPE_CHECKING:  # Reports are imported when asked for, since they would slow the launch.
     from maculamap_app.viewer.reporter import Reporter
 
-STILL_READING = "Reading whose the photos are…"
 NOT_ONE_PATIENT = (
     "A report of two photos needs the right and the left eye of one identified patient. "
     "If these are one person, say so with Edit > Same patient."
@@ -32,9 +30,9 @@ NO_MAP_SHOWN = "No map is on screen. Go back to one photo to save its view."
 
 
 def _can_name_them(viewer: ViewerModel) -> bool:
-    if viewer.read_error:
-        viewer.failed.emit(f"{viewer.read_error} An export could name the wrong patient or eye.")
-    return not viewer.read_error
+    if error := viewer.worklist.read_error:
+        viewer.failed.emit(f"{error} An export could name the wrong patient or eye.")
+    return not error
 
 
 def _export(export: ExportFormat, window: Window) -> None:
@@ -52,7 +50,7 @@ def _reportable(viewer: ViewerModel) -> list[Examination]:
     """The examinations on screen, or none after a message that says why they have no report."""
     shown = viewer.examinations()
     may_share = len(shown) < 2 or (viewer.pairing and viewer.pairing.can_share_a_report)
-    if not (may_share or visit_of(viewer.visits.all, [one.path for one in shown])):
+    if not (may_share or viewer.worklist.visit_with([one.path for one in shown])):
         viewer.failed.emit(NOT_ONE_PATIENT)
         return []
     return shown if _can_name_them(viewer) else []
@@ -64,22 +62,15 @@ def _reporter(window: Window) -> "Reporter":
     return Reporter(window.viewer, window.exporter, window)
 
 
-def _once_read(window: Window, then: Callable[[], object]) -> None:
-    """Wait until every photo's patient is known, since until then a visit could lack a photo."""
-    window.viewer.screen.save_typing()
-    if not window.viewer.catalogue.is_read:
-        window.footer.show_briefly(STILL_READING)
-    window.viewer.catalogue.when_read(then)
-
-
 def _report_what_is_shown(window: Window, report: Callable[[list[Examination]], None]) -> None:
+    """Wait until the list is current, since until then the visit could lack a photo."""
     viewer, asked = window.viewer, window.viewer.active.path
 
     def go_on() -> None:
         if asked in viewer.screen.paths and (shown := _reportable(viewer)):
             report(shown)
 
-    _once_read(window, go_on)
+    viewer.when_current(go_on)
 
 
 def _preview_report(window: Window) -> None:
@@ -87,15 +78,8 @@ def _preview_report(window: Window) -> None:
 
 
 def _write_reports(window: Window) -> None:
-    visits = window.viewer.visits
-
-    def go_on() -> None:
-        if _can_name_them(window.viewer):
-            _reporter(window).write_all(
-                visits.selected if len(visits.selected) > 1 else visits.all[:]
-            )
-
-    _once_read(window, go_on)
+    if _can_name_them(window.viewer):
+        _reporter(window).write_all()
 
 
 def _edit_letterhead(window: Window) -> None:
@@ -159,7 +143,7 @@ ACTIONS: list[AnyAction] = [
         "export.visits",
         "Write the reports and the referral list…",
         _write_reports,
-        lambda viewer: bool(viewer.catalogue.entries),
+        lambda viewer: bool(viewer.visits.rows),
     ),
     WindowAction("export.letterhead", "Clinic and logo…", _edit_letterhead),
     Action(

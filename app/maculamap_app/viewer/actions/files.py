@@ -32,7 +32,7 @@ def identify_caption(viewer: ViewerModel) -> str:
 
 def _edit_pattern(window: Window) -> None:
     viewer = window.viewer
-    text, paths = viewer.pattern.value.text, list(viewer.catalogue.entries)
+    text, paths = viewer.pattern.value.text, list(viewer.worklist.photos)
     PatternDialog(text, viewer.active.path, paths, viewer.pattern.set, window)
 
 

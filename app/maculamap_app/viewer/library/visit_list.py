@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit, QListView, QWidget
 
-from maculamap.clinic.worklist import Filter, Order
+from maculamap.clinic.arranging import Filter, Order
 from maculamap_app.ui.widgets import column, label, row
 from maculamap_app.viewer.library.visit_row import VisitRow
 from maculamap_app.viewer.state.visit_selection import VisitSelection
@@ -41,7 +41,7 @@ class VisitList(QWidget):
 
     def choose_first(self) -> None:
         if self._visits.rowCount():
-            self._visits.choose(self._visits.at(0).photos[0].path, best=True)
+            self._visits.choose(self._visits.rows[0].anchors[0], best=True)
             self.view.setFocus()
 
     def _choice(self, field: str, kind: type[Filter | Order]) -> QComboBox:
@@ -70,20 +70,22 @@ class VisitList(QWidget):
         self.view.verticalScrollBar().setValue(0 if fits else self._scrolled + moved)
 
     def _refresh(self) -> None:
-        how, catalogue = self._visits.arrangement.value, self._visits.catalogue
+        how = self._visits.arrangement.value
         if self.search.text() != how.query:
             self.search.setText(how.query)
         self.filter.setCurrentText(how.filter)
         self.order.setCurrentText(how.order)
-        self.outage.setVisible(catalogue.is_out_of_reach)
+        self.outage.setVisible(self._visits.queue.is_out_of_reach)
         self.count.setText(self._counts())
 
     def _counts(self) -> str:
-        visits, catalogue = self._visits, self._visits.catalogue
-        total, photos = len(visits.all), len(catalogue.entries)
-        shown = f"{visits.rowCount():,} of " if visits.rowCount() < total else ""
-        undecided = sum(not visit.decision for visit in visits.all)
-        counts = f"{shown}{total:,} visit{'s' * (total != 1)}, {undecided:,} undecided"
-        if catalogue.unestimated:
-            return f"{counts}\n{photos - catalogue.unestimated:,} of {photos:,} photos estimated"
-        return counts
+        worklist, rows = self._visits.worklist, self._visits.rowCount()
+        total, photos, left = len(worklist.visits), len(worklist.photos), len(worklist.unestimated)
+        shown = f"{rows:,} of " if rows < total else ""
+        undecided = sum(not visit.decision for visit in worklist.visits)
+        lines = [f"{shown}{total:,} visit{'s' * (total != 1)}, {undecided:,} undecided"]
+        if disputed := sum(visit.is_disputed for visit in worklist.visits if visit.decision):
+            lines.append(f"Readers disagree on {disputed:,}")
+        if left:
+            lines.append(f"{photos - left:,} of {photos:,} photos estimated")
+        return "\n".join(lines)

@@ -12,28 +12,26 @@ from PySide6.QtWidgets import (
     QToolTip,
 )
 
-from maculamap.clinic.decision import DecisionKind
-from maculamap.clinic.visit_text import Weight, described, eye_lines, heading_of
+from maculamap.clinic.visit_text import Weight, archive_state, described, eye_lines, heading_of
 from maculamap.clinic.visits import Visit
 from maculamap.signs.names import Sign
 from maculamap_app.drawing.canvas import font_of, legible, shorter
-from maculamap_app.drawing.palette import SCREEN, SELECTED
+from maculamap_app.drawing.palette import SCREEN, SELECTED, Tone
+from maculamap_app.exports.report_data import tone_of
 from maculamap_app.viewer.state.visit_selection import Index, VisitSelection
 
 LINE_PX, MARGIN_PX, EYE_PX = 16, 5, 24
 TIP_CHARACTERS = 600
 SHORT_VASCULAR = "exudate/blood"
-COLOURS = {Weight.PLAIN: SCREEN.quiet, Weight.CAUTION: SCREEN.caution, Weight.SIGNS: SCREEN.signs}
-BADGES = {
-    DecisionKind.REFER: SCREEN.accent,
-    DecisionKind.ROUTINE: SCREEN.quiet,
-    DecisionKind.UNGRADABLE: SCREEN.caution,
+COLOURS = {
+    Weight.PLAIN: SCREEN.quiet,
+    Weight.CAUTION: SCREEN.doubt.text,
+    Weight.SIGNS: SCREEN.signs,
 }
-"""None is green, which would say that the eye is healthy."""
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 
-Badge = tuple[str, str]
-"""A word, and its ground unless that is plain."""
+Badge = tuple[str, Tone | None]
+"""A word, and its colours unless those are plain."""
 
 
 class VisitRow(QStyledItemDelegate):
@@ -50,13 +48,13 @@ class VisitRow(QStyledItemDelegate):
         self, event: QHelpEvent, view: QAbstractItemView, option: QStyleOptionViewItem, index: Index
     ) -> bool:
         if index.isValid():
-            lines = described(self._visits.at(index.row()))[:TIP_CHARACTERS].splitlines()
+            lines = described(self._visits.rows[index.row()])[:TIP_CHARACTERS].splitlines()
             tip = "".join(f"<div>{html.escape(legible(line))}</div>" for line in lines)
             QToolTip.showText(event.globalPos(), tip, view)
         return index.isValid()
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        visit, box = self._visits.at(index.row()), option.rect
+        visit, box = self._visits.rows[index.row()], option.rect
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(box, QColor(SELECTED))
         painter.fillRect(QRect(box.bottomLeft(), QSize(box.width(), 1)), QColor(SCREEN.rule))
@@ -70,7 +68,7 @@ class VisitRow(QStyledItemDelegate):
         _write(painter, lines[1], facts)
         for line, (eye, finding) in zip(lines[2:], eye_lines(visit), strict=False):
             _write(painter, line, eye)
-            indent_px = max(EYE_PX, painter.fontMetrics().horizontalAdvance(eye) + 5)
+            indent_px = max(EYE_PX, painter.fontMetrics().horizontalAdvance(eye) + 5) if eye else 0
             rest = line.adjusted(indent_px, 0, 0, 0)
             text = finding.text
             if painter.fontMetrics().horizontalAdvance(text) > rest.width():
@@ -81,26 +79,29 @@ class VisitRow(QStyledItemDelegate):
 def _badges(visit: Visit) -> list[list[Badge]]:
     """Those of each line."""
     kind = visit.decision.kind if visit.decision else None
-    decided = [(kind.capitalize(), BADGES[kind])] if kind else []
+    decided: list[Badge] = [(kind.capitalize(), tone_of(kind, SCREEN))] if kind else []
+    alerts = {"New photo": visit.new_photos, "Disagree": visit.is_disputed}
+    quiet = {"Note": visit.notes, "Returning": visit.earlier}
+    sent = archive_state(visit) or "Report" * visit.is_reported
     return [
-        decided + [("New photo", SCREEN.caution)] * visit.has_changed,
-        [],
-        [("Note", "")] * bool(visit.notes),
-        [("Report", "")] * visit.is_reported,
+        decided,
+        [(text, SCREEN.marked_signs) for text, applies in alerts.items() if applies],
+        [(text, None) for text, applies in quiet.items() if applies],
+        [(sent, None)] if sent else [],
     ]
 
 
 def _after_badges(painter: QPainter, line: QRect, badges: list[Badge]) -> QRect:
     """Draw badges from the right, and give the rest of the line."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for text, ground in badges:
-        painter.setFont(font_of(10, bold=bool(ground)))
+    for text, tone in badges:
+        painter.setFont(font_of(10, bold=bool(tone)))
         width = painter.fontMetrics().horizontalAdvance(text) + 7
         box = QRect(line.right() - width, line.top() + 1, width, line.height() - 2)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(ground or SCREEN.rule))
+        painter.setBrush(QColor(tone.solid if tone else SCREEN.rule))
         painter.drawRoundedRect(box, 3, 3)
-        painter.setPen(QColor(SCREEN.ground if ground else SCREEN.text))
+        painter.setPen(QColor(tone.on_solid if tone else SCREEN.text))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
         line = line.adjusted(0, 0, -width - 3, 0)
     return line

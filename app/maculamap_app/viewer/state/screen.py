@@ -24,7 +24,8 @@ class Screen(QObject):
 
     changed = Signal()
     """The page, or anything about its sessions."""
-    edited = Signal(Session)
+    leaving = Signal()
+    """Unsaved typing must be handed in now."""
     touched = Signal()
 
     def __init__(self, loader: Loader, options: State[Options], parent: QObject) -> None:
@@ -67,11 +68,17 @@ class Screen(QObject):
         return all(session.is_settled for session in self.sessions)
 
     def save_typing(self) -> None:
+        self.leaving.emit()
         for session in self.sessions:
             session.leaving.emit()
 
-    def show(self, page: Page, paths: Sequence[Path | None], active: Path | None = None) -> None:
-        """Turn to a page with these photos. One that is in its place already stays as it is."""
+    def show(
+        self, page: Page, paths: Sequence[Path | None], active: Path | None = None, why: str = ""
+    ) -> None:
+        """Turn to a page with these photos. One that is in its place already stays as it is.
+
+        `why` is the sentence to show where there is no photo.
+        """
         self.is_turning = True
         try:
             self.save_typing()
@@ -80,8 +87,8 @@ class Screen(QObject):
                     session.open(None)
             self.page, self.active_side = page, paths.index(active) if active in paths else 0
             for session, path in zip(self.sessions, paths, strict=True):
-                if path != session.path or session.problem or session.is_replaced:
-                    session.open(path)
+                if why or path != session.path or session.problem or session.is_replaced:
+                    session.open(path, why)
         finally:
             self.is_turning = False
         self.changed.emit()
@@ -89,7 +96,6 @@ class Screen(QObject):
     def _new_session(self) -> Session:
         session = Session(self._loader, self._options, self)
         session.changed.connect(self._session_changed)
-        session.edited.connect(lambda: self.edited.emit(session))
         session.edited.connect(self._session_changed)
         session.touched.connect(self.touched)
         return session

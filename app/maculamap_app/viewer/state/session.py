@@ -1,6 +1,5 @@
 """The photo that one set of views shows, and the changes that the user makes to it."""
 
-from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -10,8 +9,10 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from maculamap.clinic.examination import Examination
-from maculamap.clinic.keys import MISSING, Stamp, draft_key, stamp_of
-from maculamap.clinic.review import Review, merged_notes
+from maculamap.clinic.keys import MISSING, ReviewKey, Stamp, draft_key, stamp_of
+from maculamap.clinic.photo_queue import FAULT
+from maculamap.clinic.records import Found
+from maculamap.clinic.review import Review
 from maculamap.errors import PhotoError
 from maculamap.estimate.estimator import Estimate
 from maculamap.geometry.shapes import Place
@@ -20,9 +21,10 @@ from maculamap.thickness.colours import ColourScale
 from maculamap_app.drawing.scenes import ESTIMATE, Scene, scenes_of
 from maculamap_app.ui.state import State
 from maculamap_app.ui.worker import Worker
-from maculamap_app.viewer.state.loader import Loaded, Loader
+from maculamap_app.viewer.state.loader import Loader, Prepared
 from maculamap_app.viewer.state.options import Options, Tool
-from maculamap_app.viewer.state.review_editor import ReviewEditor
+
+Loaded = tuple[Examination, Prepared]
 
 
 class Session(QObject):
@@ -33,7 +35,7 @@ class Session(QObject):
     opened = Signal()
     """Another file takes the place of the last."""
     edited = Signal()
-    """The review, what is on offer for it, or whether it could be read."""
+    """The review, or what is on offer for it."""
     touched = Signal()
     """The user has begun to type or to correct, so no other photo may take this one's place."""
 
@@ -45,7 +47,7 @@ class Session(QObject):
         self.examination: Examination | None = None
         self.problem = ""
         """Why the file did not open."""
-        self.editor: ReviewEditor | None = None
+        self.key: ReviewKey | None = None
         """Of the photo's review; until the file has opened, of a draft that takes only notes."""
         self.is_replaced = False
         """Whether the file has become something other than what is on screen."""
@@ -53,7 +55,8 @@ class Session(QObject):
         self.tool = Tool.CROP
         self.shows_oct = False
         """The OCT and the estimate are shown in place of the usual views."""
-        self._loader = loader
+        self.worklist, self._loader = loader.worklist, loader
+        self._last_found = Found()
         self._worker = Worker(self)
         self._awaited: Future[Loaded] | None = None
         self._stamp = MISSING
@@ -62,11 +65,16 @@ class Session(QObject):
         self._scenes_show: tuple[Estimate | None, ColourScale | None] = None, None
         options.changed.connect(self._restyle)
         loader.models.changed.connect(self._follow_model)
+        loader.changed.connect(self._follow_review)
+
+    @property
+    def found(self) -> Found:
+        return self.worklist.found(self.key) if self.key else Found()
 
     @property
     def review(self) -> Review:
         """As the user last left it. The examination follows it within moments."""
-        return self.editor.review if self.editor else Review()
+        return self.found.review
 
     @property
     def estimate(self) -> Estimate | None:
@@ -90,19 +98,19 @@ class Session(QObject):
         """The turn that would put the photo upright; None if it looks upright."""
         return self.examination.detection.upright_turn if self.examination else None
 
-    def open(self, path: Path | None) -> None:
+    def open(self, path: Path | None, problem: str = "") -> None:
         self.leaving.emit()
-        self.path, self.problem, self.is_replaced = path, "", False
+        self.path, self.problem, self.is_replaced = path, problem, False
         self._shown_revision = self._revision = self._revision + 1
         self._hold(None)
         self.cursor.set(None)
-        self.editor = self._awaited = None
+        self.key = self._awaited = None
         if path:
             self._stamp = stamp_of(path)
-            self._awaited = self._loader.request(path)
-        is_ready = self._awaited and self._awaited.done() and not self._awaited.exception()
-        if path and not is_ready:
-            self.editor = ReviewEditor(self._loader.store, draft_key(path, self._stamp))
+            self._awaited = self._loader.queue.request(path)
+            self.key = draft_key(path, self._stamp)
+            if self._awaited.done() and not self._awaited.exception():
+                self.key = self._awaited.result()[0].key
         self.opened.emit()
         if self._awaited and self._awaited.done():
             self._opened(self._awaited)
@@ -112,7 +120,7 @@ class Session(QObject):
             self._worker.when_done(self._awaited, self._opened)
 
     def reopen(self) -> None:
-        self.open(self.path)
+        self.open(self.path, "" if self.path else self.problem)
 
     def follow_file(self, stamp: Stamp) -> None:
         """Notice a rewritten file. What is on screen stays unless it is still the same photo."""
@@ -123,43 +131,20 @@ class Session(QObject):
         self._stamp = current
         self.leaving.emit()
         if self.examination:
-            future = self._loader.request(self.path)
-            self._worker.when_done(future, partial(self._reread, self.editor))
+            future = self._loader.queue.request(self.path)
+            self._worker.when_done(future, partial(self._reread, self.key))
         elif self.review.notes:
             self.is_replaced = True
             self.changed.emit()
         else:
             self.reopen()
 
-    def change_review(self, change: Callable[[ReviewEditor], object]) -> None:
-        """Act on the review's editor, and bring the views up to date with what it did."""
-        if editor := self.editor:
-            before = editor.review, editor.offers, str(editor.read_error)
-            change(editor)
-            if editor.review != before[0]:
-                self._revise(editor.review)
-            if (editor.review, editor.offers, str(editor.read_error)) != before:
-                self.edited.emit()
-
     def edit(self, review: Review) -> None:
-        if self.examination:
+        if self.examination and self.key:
             self.touched.emit()
             if review == self.review:
                 self._revise(review)  # A drag may have ended where it began.
-            self.change_review(lambda editor: editor.edit(review))
-
-    def write_notes(self, before: str, after: str) -> None:
-        """Save what was typed over `before`, which other windows may have changed meanwhile."""
-        review = replace(self.review, notes=merged_notes(self.review.notes, before, after))
-        self.change_review(lambda editor: editor.edit(review))
-
-    def undo(self) -> None:
-        self.leaving.emit()
-        self.change_review(ReviewEditor.undo)
-
-    def redo(self) -> None:
-        self.leaving.emit()
-        self.change_review(ReviewEditor.redo)
+            self.worklist.edit({self.key: review})
 
     def correct(self, *, final: bool = True, **changes: Any) -> None:
         """Change the crop, a mark or the eye. During a drag, only the final change is saved."""
@@ -200,26 +185,36 @@ class Session(QObject):
     def settled(self) -> Examination | None:
         """The examination with every change applied, from any window, for exports."""
         self.leaving.emit()
-        self.change_review(ReviewEditor.refresh)
+        self.worklist.refresh()
         model = self._loader.models.current
         return self.examination.revised(self.review, model) if self.examination else None
 
+    def _follow_review(self) -> None:
+        before, self._last_found = self._last_found, self.found
+        if self._last_found.review != before.review:
+            self._revise(self.review)
+        if self._last_found != before:
+            self.edited.emit()
+
     def _opened(self, future: Future[Loaded]) -> None:
+        error = future.exception()
+        key = None if error else future.result()[0].key
+        if future is self._awaited:
+            self.leaving.emit()
+        if key:
+            self.worklist.take_in_draft(key)
         if future is not self._awaited:
-            if not future.exception() and (key := future.result().examination.key):
-                ReviewEditor(self._loader.store, key)  # It takes in a draft that was left behind.
             return
         self._awaited = None
-        try:
-            examination, scale, scenes = future.result()
-        except PhotoError as error:
-            self.problem = str(error)
+        if key is None:
+            self.problem = str(error) if isinstance(error, PhotoError) else FAULT
             self._show(None)
+            if error and not isinstance(error, PhotoError):
+                raise error
             return
-        self.leaving.emit()
-        if examination.key:
-            self.editor = ReviewEditor(self._loader.store, examination.key)
-            self._stamp = examination.key.stamp
+        examination, (scale, scenes) = future.result()
+        self.key, self._stamp = key, key.stamp
+        self._last_found = self.found
         self._scenes_show, self.scenes = (examination.estimate, scale), scenes
         # It may have been prefetched before its review was last changed, here or in another window.
         if self.review != examination.review:
@@ -227,15 +222,15 @@ class Session(QObject):
         self._choose_tool(examination)
         self._show(examination)
 
-    def _reread(self, editor: ReviewEditor | None, future: Future[Loaded]) -> None:
-        if editor is None or editor is not self.editor:
+    def _reread(self, shown: ReviewKey | None, future: Future[Loaded]) -> None:
+        if shown is None or shown is not self.key:
             return
-        is_unreadable = isinstance(future.exception(), PhotoError)
-        examination = None if is_unreadable else future.result().examination
+        examination = None if future.exception() else future.result()[0]
         key = examination.key if examination else None
-        self.is_replaced = not (key and key.is_same_photo(editor.key))
-        if examination and key and not self.is_replaced:
-            editor.follow(key)
+        self.is_replaced = not (key and key.is_same_photo(shown))
+        if examination and key and not self.is_replaced:  # Only its header was edited.
+            self.key = key
+            self.worklist.take_in_draft(key)
             self._shown_revision = self._revision
             self._hold(examination.revised(self.review, self._loader.models.current))
         self.changed.emit()

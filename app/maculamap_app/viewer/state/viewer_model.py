@@ -1,50 +1,50 @@
 """The viewer's model: everything that its window shows, and nothing of how."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, QSignalBlocker, QTimer, Signal
 
 from maculamap.bundles.devices import Device
-from maculamap.clinic.decision import DecisionKind
+from maculamap.clinic.arranging import Arrangement
+from maculamap.clinic.entries import Attendance, DecisionKind
 from maculamap.clinic.examination import Examination
-from maculamap.clinic.keys import stored_path
+from maculamap.clinic.keys import ReviewKey, stored_path
 from maculamap.clinic.pairing import Pairing, pairing_of
+from maculamap.clinic.photo_queue import read_worklist
 from maculamap.clinic.store import Store
-from maculamap.errors import PatternError, StoreError
+from maculamap.clinic.visits import Anchor, Visit
+from maculamap.clinic.worklist import Worklist
+from maculamap.errors import StoreError
 from maculamap.estimate.model import Model
 from maculamap.geometry.laterality import Eye
-from maculamap.photos.patterns import NamePattern
 from maculamap.thickness.colours import OCT_COLOURS, THICKNESS_SCALES
 from maculamap_app.drawing.surface import Camera
 from maculamap_app.ui.device import DeviceSetting
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.opengl import OpenGLSupport
+from maculamap_app.ui.settings import Bookmark, RecentFolders, saved_pattern
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.adjusted_photo import Adjustment
-from maculamap_app.viewer.state.catalogue import Catalogue
-from maculamap_app.viewer.state.decisions import Decisions
+from maculamap_app.ui.worker import Worker
 from maculamap_app.viewer.state.loader import Loader
 from maculamap_app.viewer.state.options import Options, Section
-from maculamap_app.viewer.state.recent import Bookmark, RecentFolders
-from maculamap_app.viewer.state.review_editor import ReviewEditor
 from maculamap_app.viewer.state.screen import Page, Screen
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.visit_on_screen import VisitOnScreen
-from maculamap_app.viewer.state.visit_selection import Arrangement, VisitSelection
+from maculamap_app.viewer.state.visit_selection import VisitSelection
 
 SYNC_MS = 1000
-QUIET_AFTER_CHANGE_S, QUIET_WHILE_LOADING_S = 0.3, 5.0
-"""How long the list's background work stands still for the photos on screen and the next."""
 GLANCE_S = 0.3
 """A decision that comes sooner after a photo has appeared was not made on that photo."""
-EDITED_FIELDS = "corrections", "notes", "patient"
 NOTHING_TO_COMPARE = "Open a folder or two photos, to have something to compare with."
 VISIT_HAS_CHANGED = "Key ignored: this visit's photos have changed. Look again."
 TOO_SOON = "Key ignored: this visit was still opening. Look, and then decide."
+NOT_ALL_SEEN = "Not decided yet: here is a photo of this visit that you had not seen."
 
 
 class ViewerModel(QObject):
@@ -54,6 +54,10 @@ class ViewerModel(QObject):
     """Anything that decides which page is shown, or which actions are available."""
     failed = Signal(str)
     """A sentence for a dialog."""
+    announced = Signal(str)
+    """What was just recorded, since the window may have moved on to another patient."""
+    warned = Signal(str)
+    """Why a key did not do what it usually does."""
     first_photo_chosen = Signal()
 
     def __init__(
@@ -70,31 +74,26 @@ class ViewerModel(QObject):
         self.adjustment = State(Adjustment(), self)
         self.section = State(Section(), self)
         self.camera = State(Camera(), self)
-        self.pattern = State(_saved_pattern(settings), self)
-        self.catalogue = Catalogue(store, self.pattern, self)
-        self.visits = VisitSelection(self.catalogue)
-        self.decisions = Decisions(store, self.catalogue, settings)
+        self.pattern = State(saved_pattern(settings), self)
         self.recent = RecentFolders(settings)
-        self.loader = Loader(self.models, store, self.pattern, self.options, self)
+        self.worklist = Worklist(store, self.pattern.value, str(settings.value("reader", "")))
+        self.loader = Loader(self.worklist, self.models, self.options, self)
+        self.queue, self.visits = self.loader.queue, VisitSelection(self.loader)
         self.screen = Screen(self.loader, self.options, self)
         self.session = self.screen.session
         self.on_screen = VisitOnScreen(self.visits, self.screen)
         self._bookmark: Bookmark | None = None
         """Of the open folders."""
         self._kept: list[Path] = []
-        self._appeared: dict[Path | None, float] = {}
+        self._appeared: dict[ReviewKey | None, float] = {}
         """When each photo on screen had opened, or had failed to."""
         self.models.refused.connect(self.failed)
         self.options.changed.connect(self._remember_options)
         self.adjustment.changed.connect(self.changed)
-        self.camera.changed.connect(self._give_way)
-        self.loader.examined.connect(self.catalogue.adopt)
-        self.loader.fell_idle.connect(self._give_way)
+        self.camera.changed.connect(self.queue.give_way)
+        self.models.changed.connect(lambda: self.queue.keep(self._kept))
         self.pattern.changed.connect(self._follow_pattern)
         self.screen.changed.connect(self._screen_changed)
-        self.screen.edited.connect(self._list_edit)
-        self.screen.touched.connect(self.decisions.forget)
-        self.decisions.changed.connect(self.changed)
         self.visits.updated.connect(self._listed)
         self.visits.chosen.connect(self._show_visit)
         self._sync_timer = QTimer(self, interval=SYNC_MS)
@@ -102,6 +101,7 @@ class ViewerModel(QObject):
         self._sync_timer.start()
         store.upgrade()
         store.retry()
+        self.worklist.refresh()
 
     @property
     def model(self) -> Model:
@@ -143,7 +143,12 @@ class ViewerModel(QObject):
     def pairing(self) -> Pairing | None:
         """How the two photos on screen belong together, once both are open."""
         shown = [session.examination for session in self.sessions if session.examination]
-        return pairing_of(*shown) if len(shown) == 2 else None
+        if len(shown) != 2:
+            return None
+        visit = self.worklist.visit_of(shown[0].path)
+        own = (visit, *visit.history) if visit and visit.is_identified else ()
+        patients = {photo.patient for one in own for photo in one.photos} | {v.patient for v in own}
+        return pairing_of(*shown, are_joined=shown[1].patient in patients - {None})
 
     @property
     def shows_visit(self) -> bool:
@@ -152,26 +157,29 @@ class ViewerModel(QObject):
     @property
     def can_decide(self) -> bool:
         """Whether the user has seen the visit, so that a key struck twice decides only one."""
-        in_time = time.monotonic() - GLANCE_S
-        seen = {path for path, when in self._appeared.items() if when <= in_time}
-        return self.shows_visit and all(session.path in seen for session in self.sessions)
+        return self.shows_visit and all(one.key in self._looked_at for one in self.sessions)
 
     @property
-    def read_error(self) -> StoreError | None:
-        """Why a photo on screen may lack some of its saved review."""
-        editors = (session.editor for session in self.sessions)
-        return next((one.read_error for one in editors if one and one.read_error), None)
+    def unseen(self) -> list[Path]:
+        """The current visit's photos that this reader has not had on screen."""
+        photos = self.worklist.unseen(self.visits.current) if self.visits.current else []
+        return [photo.path for photo in photos if photo.path not in self.screen.paths]
 
     def sync(self) -> None:
         """Save the changes that wait, and take in those of other windows and of the files."""
         had_error = self.store.save_error
         self.store.retry()
-        for session in self.sessions:
-            session.change_review(ReviewEditor.refresh)
+        self.worklist.refresh()
+        self.queue.poll()
         self._follow_files()
         self.remember_place()
         if had_error or self.store.save_error:
             self.changed.emit()
+
+    def when_current(self, then: Callable[[], object]) -> None:
+        """Call this once the list holds all that has been typed, and all that is in the folders."""
+        self.screen.save_typing()
+        self.queue.when_current(then)
 
     def set_store_aside(self) -> None:
         try:
@@ -179,7 +187,7 @@ class ViewerModel(QObject):
         except StoreError as error:
             self.failed.emit(str(error))
             return
-        self.sync()
+        self.worklist.start_afresh()
         self.changed.emit()
         self.failed.emit(
             f"The file is kept as {aside.name}, in the same folder. "
@@ -192,8 +200,8 @@ class ViewerModel(QObject):
         folders = [path for path in inputs if path.is_dir()]
         self.remember_place()
         self._bookmark = bookmark = self.recent.find(folders) if folders else None
-        self.decisions.forget()
-        self.catalogue.open(inputs)
+        self.screen.save_typing()
+        self.queue.open(inputs)
         self.adjustment.set(Adjustment())
         self.on_screen.expect(None if inputs[0].is_dir() else inputs[0])
         self.visits.arrangement.set(
@@ -214,7 +222,7 @@ class ViewerModel(QObject):
 
     def remember_place(self) -> None:
         anchor, how = self.visits.anchor, self.visits.arrangement.value
-        if self._bookmark and anchor:
+        if self._bookmark and isinstance(anchor, Path):
             now = replace(
                 self._bookmark, photo=stored_path(anchor), order=how.order, filter=how.filter
             )
@@ -222,33 +230,69 @@ class ViewerModel(QObject):
                 self._bookmark = now
                 self.recent.put(now)
 
-    def decide(self, kind: DecisionKind | None) -> None:
-        """Record a decision on the visit on screen and go on, or with no kind clear it."""
+    def add_to_history(self, folder: Path) -> None:
+        """Read a folder of earlier photos into their patients' histories, in the background."""
+
+        def read(worklist: Worklist) -> None:
+            visits = (one for one in worklist.visits if one.is_identified and not one.entries)
+            self.store.add(visit.entry(Attendance, self.worklist.reader) for visit in visits)
+            self.worklist.refresh()
+
+        job = partial(read_worklist, [folder.absolute()], self.store, self.pattern.value)
+        Worker(self).attempt(job, read, self.failed.emit)
+
+    def name_reader(self, name: str) -> None:
         self.screen.save_typing()
+        self.settings.setValue("reader", name)
+        self.worklist.name_reader(name)
+
+    def visit_to_judge(self, *, needs_every_photo: bool = False) -> Visit | None:
+        """The visit on screen if the reader has seen it as it is; else they are told why not."""
+        self.screen.save_typing()
+        self._note_seen()
         if not (self.can_decide and (visit := self.visits.current)):
-            self.decisions.refused.emit(TOO_SOON)
-            return
-        if not self.on_screen.is_whole:
+            self.warned.emit(TOO_SOON)
+        elif not self.on_screen.is_whole:
             self.on_screen.start()
-            self.decisions.refused.emit(VISIT_HAS_CHANGED)
+            self.warned.emit(VISIT_HAS_CHANGED)
+        elif needs_every_photo and (unseen := self.worklist.unseen(visit)):
+            self.on_screen.pick(unseen[0].path)
+            self.warned.emit(NOT_ALL_SEEN)
+        else:
+            return visit
+        return None
+
+    def decide(self, kind: DecisionKind, reason: str = "", *, settles: bool = False) -> None:
+        """Record a decision on the visit on screen, and go on to the next."""
+        if not (visit := self.visit_to_judge(needs_every_photo=not kind.is_referral)):
             return
+        following = self.visits.next_to_read
         with QSignalBlocker(self):  # So that the window follows once, and not at each step.
-            if self.decisions.record(visit, kind, self.pattern.value) and kind:
-                self.visits.step_to_undecided()
+            self.worklist.decide(visit, kind, reason, settles=settles)
+            decided = self.visits.current
+            if following:
+                self.visits.choose(following.anchors[0], best=True)
         self.changed.emit()
+        if decided and decided.decision and decided.is_disputed:
+            self.warned.emit(
+                f"Readers disagree; {decided.decision.kind.label} stands: {visit.label}."
+            )
+        else:
+            self.announced.emit(f"{kind.label}: {visit.label}. Ctrl+Z undoes it.")
+
+    def withdraw(self) -> None:
+        if visit := self.visit_to_judge():
+            self.worklist.withdraw(visit)
+            self.announced.emit(f"Your decision is withdrawn: {visit.label}.")
 
     def undo(self) -> None:
-        """Take back the last decision and return to its visit, or else the last correction."""
-        if not self.decisions.can_undo:
-            self.active.undo()
-        elif path := self.decisions.undo():
-            self.visits.choose(path, best=True)
+        """Take back the reader's last change, of whatever kind, and show where that was."""
+        self.screen.save_typing()
+        self._return_to(self.worklist.undo())
 
     def redo(self) -> None:
-        if not self.decisions.can_redo:
-            self.active.redo()
-        elif path := self.decisions.redo():
-            self.visits.choose(path, best=True)
+        self.screen.save_typing()
+        self._return_to(self.worklist.redo())
 
     def toggle_comparing(self) -> None:
         """Compare two selected visits, or else this photo and its likeliest partner; or stop."""
@@ -258,13 +302,24 @@ class ViewerModel(QObject):
         first, selected = self.active.path, self.visits.selected
         if first and len(selected) == 2:
             other = selected[first in selected[0].paths]
-            second: Path | None = other.photo_like(self.catalogue.entries.get(first)).path
+            second = self._like(first, other)
         else:
             second = self.visits.partner(first) if first else None
         if second:
             self.screen.show(Page.COMPARISON, [first, second])
         else:
             self.failed.emit(NOTHING_TO_COMPARE)
+
+    def compare_eye(self, eye: Eye) -> None:
+        """Turn each side of the comparison to this eye, where its visit has a photo of that."""
+        first = self.worklist.visit_of(self.compared[0].path)
+        known = [*map(self.worklist.visit_of, self.screen.paths), *(first.history if first else ())]
+
+        def turned(path: Path) -> Path:
+            own = (one for one in known if one and path in (*one.paths, *map(one.photo_of, Eye)))
+            return next((one.photo_of(eye) for one in own), None) or path
+
+        self.screen.show(Page.COMPARISON, list(map(turned, self.screen.paths)))
 
     def stop_comparing(self) -> None:
         if self.is_comparing and self.visits.current:
@@ -281,71 +336,88 @@ class ViewerModel(QObject):
         """The best photos of several selected visits, or else those on screen."""
         self.screen.save_typing()
         if len(selected := self.visits.selected) > 1:
-            return [photo.path for visit in selected for photo in visit.best]
+            return [photo.path for visit in selected for photo in visit.pair()]
         return self.screen.paths
 
+    @property
+    def _looked_at(self) -> list[ReviewKey | None]:
+        in_time = time.monotonic() - GLANCE_S
+        return [key for key, when in self._appeared.items() if when <= in_time]
+
+    def _note_seen(self) -> None:
+        for key in filter(None, self._looked_at):
+            self.worklist.see(key)
+
+    def _return_to(self, anchor: Anchor | None) -> None:
+        self.announced.emit("")
+        if anchor is None or anchor in self.screen.paths:
+            return
+        self.stop_comparing()
+        if isinstance(anchor, Path) and self.worklist.visit_of(anchor) is self.visits.current:
+            self.on_screen.pick(anchor)
+        else:
+            self.visits.choose(anchor, best=True)
+
+    def _like(self, path: Path, visit: Visit) -> Path | None:
+        """A visit's best photo of the same eye as another photo, or else of any."""
+        photo = self.worklist.photos.get(path)
+        return visit.photo_of(photo.eye if photo else None) or next(iter(visit.paths), None)
+
     def _show_visit(self, alone: Path | None) -> None:
-        self.catalogue.give_way(QUIET_AFTER_CHANGE_S)
+        self.queue.give_way()
+        self._appeared.pop(None, None)
         if not self.is_comparing:
             self.adjustment.set(Adjustment())
             self.on_screen.start(alone)
         elif (visit := self.visits.current) and (first := self.compared[0].path):
-            like = visit.photo_like(self.catalogue.entries.get(first))
-            self.screen.show(Page.COMPARISON, [first, alone or like.path], self.active.path)
+            second = alone or self._like(first, visit) or self.compared[1].path
+            self.screen.show(Page.COMPARISON, [first, second], self.active.path)
 
     def _screen_changed(self) -> None:
-        opened = (one.path for one in self.sessions if one.examination or one.problem)
-        self._appeared = {path: self._appeared.get(path, time.monotonic()) for path in opened}
-        self._load_ahead()
-        self._give_way()
-        self.changed.emit()
-
-    def _give_way(self) -> None:
-        is_done = self.screen.is_settled and self.loader.is_idle
+        self._note_seen()
+        opened = (one.key for one in self.sessions if one.examination or one.problem)
+        self._appeared = {key: self._appeared.get(key, time.monotonic()) for key in opened}
         if self.screen.paths:
-            self.catalogue.give_way(QUIET_AFTER_CHANGE_S if is_done else QUIET_WHILE_LOADING_S)
+            self.queue.give_way()
+        self._load_ahead()
+        self.changed.emit()
 
     def _load_ahead(self) -> None:
         visits = self.visits
-        near = [visits.next_undecided, *visits.neighbours(1, -1), visits.current]
+        near = [visits.next_to_read, *visits.neighbours(1, -1), visits.current]
         ahead = (photo.path for visit in near if visit for photo in visit.pair())
-        if (wanted := list(dict.fromkeys([*self.screen.paths, *ahead]))) != self._kept:
+        wanted = list(dict.fromkeys([*self.screen.paths, *ahead, *self.unseen[:2]]))
+        if wanted != self._kept:
             self._kept = wanted
-            self.loader.keep(wanted)
-
-    def _list_edit(self, session: Session) -> None:
-        entry = self.catalogue.entries.get(session.path) if session.path else None
-        if entry and (editor := session.editor) and editor.key.stamp == entry.stamp:
-            fields = {name: getattr(editor.review, name) for name in EDITED_FIELDS}
-            self.catalogue.revise({entry.path: fields})
+            self.queue.keep(wanted)
 
     def _listed(self) -> None:
         if self.screen.is_turning:  # The last photo's notes are being handed in.
             return
         self._follow_files()
         visits, shown = self.visits, self.active.path
-        if shown is None and visits.all:
+        if shown is None and visits.current is None and self.worklist.visits:
             visits.choose(self._place_to_start(), best=True)
             self.first_photo_chosen.emit()
-        elif shown and visits.anchor is None and visits.visit_of(shown):
+        elif shown and visits.anchor is None and self.worklist.visit_of(shown):
             visits.point_at(shown)
         self.on_screen.follow()
         self._load_ahead()
         self.changed.emit()
 
-    def _place_to_start(self) -> Path:
+    def _place_to_start(self) -> Anchor:
         """A photo of the visit at which the folder was left, or of the first row."""
         visits = self.visits
-        if not visits.rowCount():  # The remembered filter would leave the window empty.
+        if not visits.rows:  # The remembered filter would leave the window empty.
             visits.arrangement.update(filter=Arrangement().filter, query="")
         left_at = Path(self._bookmark.photo) if self._bookmark else None
-        return left_at if left_at and visits.visit_of(left_at) else visits.at(0).photos[0].path
+        return left_at if left_at and self.worklist.visit_of(left_at) else visits.rows[0].anchors[0]
 
     def _follow_files(self) -> None:
         for session in self.sessions:
-            entry = self.catalogue.entries.get(session.path) if session.path else None
-            if entry and not self.catalogue.is_out_of_reach:
-                session.follow_file(entry.stamp)
+            photo = self.worklist.photos.get(session.path) if session.path else None
+            if photo and not self.queue.is_out_of_reach:
+                session.follow_file(photo.stamp)
 
     def _remember_options(self) -> None:
         """Store only what this window has changed, since another may have changed the rest."""
@@ -358,13 +430,16 @@ class ViewerModel(QObject):
 
     def _follow_pattern(self) -> None:
         self.settings.setValue("pattern", self.pattern.value.text)
+        self.screen.save_typing()
+        self.worklist.set_pattern(self.pattern.value)
+        self.queue.keep(self._kept)
         for session in self.sessions:
             session.reopen()
 
 
 def display_order(examination: Examination) -> tuple[bool, date]:
     """A sort key: the right eye first, as in the clinic, and then the earlier visit."""
-    return examination.eye is not Eye.OD, examination.photo.details.taken or date.min
+    return examination.eye is not Eye.OD, examination.details.taken or date.min
 
 
 def _saved_options(settings: QSettings) -> Options:
@@ -372,10 +447,3 @@ def _saved_options(settings: QSettings) -> Options:
         (one for one in THICKNESS_SCALES if one.name == settings.value("scale")), OCT_COLOURS
     )
     return Options(scale=scale, anonymous=bool(settings.value("anonymous", False, bool)))
-
-
-def _saved_pattern(settings: QSettings) -> NamePattern:
-    try:
-        return NamePattern(str(settings.value("pattern", "")))
-    except PatternError:
-        return NamePattern()

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from maculamap.clinic.visit_text import PHOTOS_GONE
 from maculamap.clinic.visits import Visit
 from maculamap_app.viewer.state.screen import Page, Screen
 from maculamap_app.viewer.state.session import Session
@@ -24,8 +25,13 @@ class VisitOnScreen:
     def is_whole(self) -> bool:
         """Whether the screen shows the visit as it is now, with no photo that came or went."""
         visit, paths = self._visits.current, self._screen.paths
-        is_current = visit and paths and set(paths) <= self._laid_out == set(visit.paths)
-        return bool(is_current) and not any(map(self._is_outdated, self._screen.sessions))
+        is_current = visit and set(paths) <= self._laid_out == set(visit.paths)
+        return bool(is_current) and not self.is_outdated
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the list has another version of a file that is on screen."""
+        return any(map(self._is_outdated, self._screen.sessions))
 
     @property
     def has_both_eyes(self) -> bool:
@@ -38,8 +44,13 @@ class VisitOnScreen:
         self._screen.show(Page.ONE_EYE, [path])
 
     def start(self, alone: Path | None = None) -> None:
-        """Show the current visit from the beginning, or one of its photos alone."""
-        self._picked, self._is_enlarged = [alone] if alone else [], alone is not None
+        """Show the current visit with any photo newer than its decision; or one photo alone."""
+        new = (
+            [photo.path for photo in self._visits.current.new_photos]
+            if self._visits.current
+            else []
+        )
+        self._picked, self._is_enlarged = [alone] if alone else new, alone is not None
         self.lay_out(alone)
 
     def pick(self, path: Path) -> None:
@@ -62,11 +73,9 @@ class VisitOnScreen:
     def follow(self) -> None:
         """Take in a better photo, a new one, or another patient for one that is shown."""
         visit, screen = self._visits.current, self._screen
-        if screen.page is Page.COMPARISON or visit is None:
+        if screen.page is Page.COMPARISON or visit is None or self.is_outdated:
             return
-        if any(map(self._is_outdated, screen.sessions)):
-            return
-        active, entries = screen.active.path, self._visits.catalogue.entries
+        active, entries = screen.active.path, self._visits.worklist.photos
         if active in entries and active not in visit.paths:
             self._visits.point_at(active)
         strays = set(screen.paths).intersection(entries) - set(self._current_paths)
@@ -86,7 +95,7 @@ class VisitOnScreen:
             paths, self._laid_out = self._paths_for(visit), set(visit.paths)
             if not only_if_new or paths != self._screen.paths:
                 page = Page.BOTH_EYES if len(paths) == 2 else Page.ONE_EYE
-                self._screen.show(page, paths, active)
+                self._screen.show(page, paths or [None], active, "" if paths else f"{PHOTOS_GONE}.")
 
     def _paths_for(self, visit: Visit) -> list[Path]:
         picked = [path for path in self._picked if path in visit.paths]
@@ -100,6 +109,6 @@ class VisitOnScreen:
 
     def _is_outdated(self, session: Session) -> bool:
         """Whether the list has another version of the session's file."""
-        entry = self._visits.catalogue.entries.get(session.path) if session.path else None
-        key = session.editor.key if session.editor else None
+        entry = self._visits.worklist.photos.get(session.path) if session.path else None
+        key = session.key
         return session.is_replaced or bool(entry and key and entry.stamp != key.stamp)

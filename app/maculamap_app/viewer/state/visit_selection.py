@@ -1,7 +1,6 @@
-"""The open visits in the list's order, narrowed by a search and a filter, and which are chosen."""
+"""The worklist's visits as the rows of a Qt list, and which of them are chosen."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
@@ -13,32 +12,20 @@ from PySide6.QtCore import (
     QModelIndex,
     QPersistentModelIndex,
     Qt,
-    QTimer,
     Signal,
 )
 
+from maculamap.clinic.arranging import Arrangement
 from maculamap.clinic.visit_text import described
-from maculamap.clinic.visits import Visit, visits_of
-from maculamap.clinic.worklist import Filter, Order, arranged
+from maculamap.clinic.visits import Anchor, Visit
 from maculamap_app.ui.state import State
-from maculamap_app.viewer.state.catalogue import Catalogue
-
-REARRANGE_MS = 400
+from maculamap_app.viewer.state.loader import Loader
 
 Index = QModelIndex | QPersistentModelIndex
 Flags = QItemSelectionModel.SelectionFlag
 
 
-@dataclass(frozen=True)
-class Arrangement:
-    order: Order = Order.PATIENT
-    filter: Filter = Filter.ALL
-    query: str = ""
-
-
 class VisitSelection(QAbstractListModel):
-    """The list's rows. A visit is known by any of its photos, so it outlasts a regrouping."""
-
     chosen = Signal(object)
     """The photo that was asked for, or None for the best. New files never move the selection."""
     rebuilding = Signal()
@@ -46,176 +33,137 @@ class VisitSelection(QAbstractListModel):
     updated = Signal()
     """Any visit may read otherwise now."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        super().__init__(catalogue)
-        self.catalogue = catalogue
-        self.all: list[Visit] = []
-        """By patient, and then the newest first."""
-        self.anchor: Path | None = None
-        """A photo of the current visit."""
+    def __init__(self, loader: Loader) -> None:
+        super().__init__(loader)
+        self.worklist, self.queue = loader.worklist, loader.queue
+        self.rows: list[Visit] = []
+        self.anchor: Anchor | None = None
         self.arrangement = State(Arrangement(), self)
         self.selection = QItemSelectionModel(self, self)
-        self._numbers: dict[Path, int] = {}
-        """Each photo's place in `all`."""
-        self._rows: list[int] = []
-        self._places: dict[int, int] = {}
-        """The inverse of `_rows`."""
         self._is_quiet = False
-        self._pause = QTimer(self, singleShot=True, interval=REARRANGE_MS)
-        self._pause.timeout.connect(self._rearrange)
         self.selection.currentChanged.connect(self._current_changed)
-        self.arrangement.changed.connect(lambda: self._rebuild(self.all, keeps_current=False))
-        catalogue.changed.connect(lambda: self._rebuild(visits_of(catalogue.entries.values())))
-        catalogue.updated.connect(self._update)
-        catalogue.upcoming = self._upcoming
+        self.arrangement.changed.connect(lambda: self._arrange(keeps_current=False))
+        loader.changed.connect(self._arrange)
+        self.queue.upcoming = self._upcoming
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008 - Qt's own signature
-        return 0 if parent.isValid() else len(self._rows)
+        return 0 if parent.isValid() else len(self.rows)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role == Qt.ItemDataRole.AccessibleTextRole:
-            return described(self.at(index.row()))
-        return None
-
-    def at(self, row: int) -> Visit:
-        return self.all[self._rows[row]]
-
-    @property
-    def rows(self) -> list[Visit]:
-        return [self.all[number] for number in self._rows]
+        is_spoken = role == Qt.ItemDataRole.AccessibleTextRole
+        return described(self.rows[index.row()]) if is_spoken else None
 
     @property
     def current(self) -> Visit | None:
         """The visit on screen, which a search may have taken out of the rows."""
-        return self.visit_of(self.anchor)
+        return self.worklist.visit_of(self.anchor)
 
     @property
     def selected(self) -> list[Visit]:
-        rows = sorted(index.row() for index in self.selection.selectedIndexes())
-        return [self.at(row) for row in rows]
+        return [
+            self.rows[row] for row in sorted(one.row() for one in self.selection.selectedIndexes())
+        ]
 
-    def visit_of(self, path: Path | None) -> Visit | None:
-        number = self._numbers.get(path) if path else None
-        return None if number is None else self.all[number]
+    @property
+    def chosen_visits(self) -> list[Visit]:
+        """The visits to report or send: a selection of several, or else all that the list shows."""
+        return selected if len(selected := self.selected) > 1 else self.rows
 
-    def choose(self, path: Path, *, best: bool = False) -> None:
+    def choose(self, anchor: Anchor, *, best: bool = False) -> None:
         """Go to a photo's visit, and ask for that photo alone, or for the best of each eye."""
-        if path in self._numbers:
-            self.point_at(path)
-            self.chosen.emit(None if best else path)
+        if self.worklist.visit_of(anchor):
+            self.point_at(anchor)
+            self.chosen.emit(anchor if isinstance(anchor, Path) and not best else None)
 
-    def point_at(self, path: Path) -> None:
-        """Make a photo's visit the current one, and leave the screen as it is."""
-        self.anchor, self._is_quiet = path, True
-        row = self._row_of(path)
-        index = QModelIndex() if row is None else self.index(row)
+    def point_at(self, anchor: Anchor) -> None:
+        """Make a visit the current one, and leave the screen as it is."""
+        self.anchor, self._is_quiet = anchor, True
+        is_a_row = (visit := self.current) in self.rows
+        index = self.index(self.rows.index(visit)) if visit and is_a_row else QModelIndex()
         self.selection.setCurrentIndex(index, Flags.ClearAndSelect)
         self._is_quiet = False
 
     def step(self, steps: int) -> None:
-        row = self.selection.currentIndex().row()
-        wanted = 0 if row < 0 else row + steps
-        if 0 <= wanted < len(self._rows):
-            self.choose(self.at(wanted).photos[0].path, best=True)
-
-    def step_to_undecided(self) -> None:
-        """Go to the next visit that has no decision, if there is one."""
-        if visit := self.next_undecided:
-            self.choose(visit.photos[0].path, best=True)
+        is_outside = not self.selection.currentIndex().isValid()
+        for visit in self.rows[:1] if is_outside else self.neighbours(steps):
+            self.choose(visit.anchors[0], best=True)
 
     @property
-    def next_undecided(self) -> Visit | None:
-        """The first row after the current one, and round again, that has no decision."""
-        row = self.selection.currentIndex().row()
-        others = (self.all[n] for n in chain(self._rows[row + 1 :], self._rows[: max(row, 0)]))
-        return next((visit for visit in others if not visit.decision), None)
+    def next_to_read(self) -> Visit | None:
+        """The next undecided row; or for a second reader, the next that they have not read."""
+        is_own, current = self.worklist.is_own, self.current
+        is_second_reading = current and not all(map(is_own, current.standing))
+        return next(
+            (
+                visit
+                for visit in self._from_row(1)
+                if visit is not current
+                and not (any(map(is_own, visit.standing)) if is_second_reading else visit.standing)
+            ),
+            None,
+        )
 
     def neighbours(self, *steps: int) -> list[Visit]:
         row = self.selection.currentIndex().row()
-        return [self.at(row + step) for step in steps if 0 <= row + step < len(self._rows)]
+        return [self.rows[row + step] for step in steps if 0 <= row + step < len(self.rows)]
 
     def partner(self, path: Path) -> Path | None:
         """The likeliest photo to compare with.
 
-        That is the same eye at the patient's last other visit, else the other eye, else any.
+        That is the same eye at another visit of the patient, else the other eye, else any.
         """
-        if (visit := self.visit_of(path)) is None:
+        if (visit := self.worklist.visit_of(path)) is None:
             return None
-        eye = self.catalogue.entries[path].eye
-        for other in self.all:
-            if other.group == visit.group and other is not visit and eye in other.by_eye:
-                return other.by_eye[eye][0].path
-        others = chain(visit.pair([path]), visit.photos, *(v.best for v in self.neighbours(1, -1)))
-        return next((photo.path for photo in others if photo.path != path), None)
+        eye = self.worklist.photos[path].eye
+        same_eye = (other.photo_of(eye) for other in (*visit.earlier, *visit.history[::-1]))
+        near = chain(visit.pair([path]), visit.photos, *(v.pair() for v in self.neighbours(1, -1)))
+        others = chain(same_eye, (photo.path for photo in near))
+        return next((other for other in others if other and other != path), None)
+
+    def _from_row(self, steps: int) -> Iterator[Visit]:
+        """The rows from so far after the current one, and round again."""
+        row = max(self.selection.currentIndex().row() + steps, 0)
+        return chain(self.rows[row:], self.rows[:row])
 
     def _upcoming(self) -> Iterator[Path]:
-        """Every row's photos, from the current row on and round again."""
-        row = max(self.selection.currentIndex().row(), 0)
-        for number in chain(self._rows[row:], self._rows[:row]):
-            yield from self.all[number].paths
-
-    def _row_of(self, path: Path | None) -> int | None:
-        return self._places.get(self._numbers.get(path, -1)) if path else None
+        return (path for visit in self._from_row(0) for path in visit.paths)
 
     def _current_changed(self, index: QModelIndex) -> None:
         if index.isValid() and not self._is_quiet:
-            self.anchor = self.at(index.row()).photos[0].path
+            self.anchor = self.rows[index.row()].anchors[0]
             self.chosen.emit(None)
 
-    def _update(self, paths: list[Path]) -> None:
-        for number in {self._numbers[path] for path in paths}:
-            visit = self.all[number]
-            photos = tuple(self.catalogue.entries[path] for path in visit.paths)
-            self.all[number] = replace(visit, photos=photos)
-            if (row := self._row_of(visit.photos[0].path)) is not None:
-                self.dataChanged.emit(self.index(row), self.index(row))
-        if paths and self.arrangement.value != Arrangement() and not self._pause.isActive():
-            self._pause.start()
+    def _arrange(self, *, keeps_current: bool = True) -> None:
+        """Lay the rows out anew. The visit being read stays, even if the filter drops it."""
+        visit_of, index = self.worklist.visit_of, self.selection.currentIndex()
+        if not self.queue.is_listed:
+            self.anchor = None
+        elif index.isValid() and not self.current:
+            self.anchor = next(filter(visit_of, self.rows[index.row()].anchors), self.anchor)
+        kept = self.current if keeps_current and index.isValid() else None
+        rows = self.arrangement.value.rows(self.worklist.visits, kept)
+        if len(rows) == len(self.rows) and all(
+            new is old or new.anchors == old.anchors
+            for new, old in zip(rows, self.rows, strict=True)
+        ):
+            self.rows = rows
+            self.dataChanged.emit(self.index(0), self.index(len(rows) - 1))
+        else:
+            self._reset(rows)
         self.updated.emit()
 
-    def _rearrange(self) -> None:
-        kept = self._numbers[self.anchor] if self._is_in_rows and self.anchor else None
-        if self._arranged(self.all, kept) != self._rows:
-            self._rebuild(self.all)
-
-    @property
-    def _is_in_rows(self) -> bool:
-        return self.selection.currentIndex().isValid() and self.anchor in self._numbers
-
-    def _arranged(self, visits: list[Visit], kept: int | None) -> list[int]:
-        how = self.arrangement.value
-        return arranged(visits, how.order, how.filter, how.query, kept)
-
-    def _rebuild(self, visits: list[Visit], *, keeps_current: bool = True) -> None:
-        """Lay the rows out anew. The visit being read stays, even if the filter drops it."""
-        selected, was_in_rows = [one.photos[0].path for one in self.selected], self._is_in_rows
-        earlier = self.current
+    def _reset(self, rows: list[Visit]) -> None:
+        selected = {self.worklist.visit_of(visit.anchors[0]) for visit in self.selected}
         self.rebuilding.emit()
-        self._is_quiet = True
         self.beginResetModel()
-        if visits is not self.all:
-            self.all = visits
-            self._numbers = {p.path: n for n, visit in enumerate(visits) for p in visit.photos}
-        if not self.catalogue.is_listed:
-            self.anchor = None
-        elif earlier and self.anchor not in self._numbers:
-            self.anchor = next((p for p in earlier.paths if p in self._numbers), self.anchor)
-        kept = self.anchor if keeps_current and was_in_rows else None
-        self._rows = self._arranged(visits, self._numbers.get(kept) if kept else None)
-        self._places = {number: row for row, number in enumerate(self._rows)}
+        self.rows = rows
         self.endResetModel()
         if self.anchor:
             self.point_at(self.anchor)
         if len(selected) > 1:
-            self._select({self._numbers.get(path) for path in selected})
-        self._is_quiet = False
+            ranges = QItemSelection()
+            for is_selected, run in groupby(range(len(rows)), lambda row: rows[row] in selected):
+                if is_selected and (span := list(run)):
+                    ranges.select(self.index(span[0]), self.index(span[-1]))
+            self.selection.select(ranges, Flags.ClearAndSelect)
         self.rebuilt.emit()
-        self.updated.emit()
-
-    def _select(self, numbers: set[int | None]) -> None:
-        ranges = QItemSelection()
-        rows = range(len(self._rows))
-        for is_selected, run in groupby(rows, lambda row: self._rows[row] in numbers):
-            if is_selected and (span := list(run)):
-                ranges.select(self.index(span[0]), self.index(span[-1]))
-        self.selection.select(ranges, Flags.ClearAndSelect)

@@ -1,4 +1,4 @@
-"""The folders that were opened lately, and where each was left."""
+"""What the viewer remembers: its file-name pattern, its recent folders, and where each was left."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,23 @@ from pathlib import Path
 import msgspec
 from PySide6.QtCore import QSettings
 
+from maculamap.clinic.arranging import Filter, Order
 from maculamap.clinic.keys import stored_path
-from maculamap.clinic.worklist import Filter, Order
+from maculamap.errors import PatternError
+from maculamap.photos.patterns import NamePattern
 
 MAX_RECENT = 8
+
+
+def settings_in(folder: Path) -> QSettings:
+    return QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
+
+
+def saved_pattern(settings: QSettings) -> NamePattern:
+    try:
+        return NamePattern(str(settings.value("pattern", "")))
+    except PatternError:
+        return NamePattern()
 
 
 @dataclass(frozen=True)

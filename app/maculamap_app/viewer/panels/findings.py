@@ -1,0 +1,75 @@
+"""The menu in which a reader confirms, rejects or adds a sign, or calls an eye ungradable."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QToolButton
+
+from maculamap.clinic.visit_text import grade_text
+from maculamap.clinic.visits import Visit, signs_in
+from maculamap.errors import MaculaMapError
+from maculamap.geometry.laterality import Eye
+from maculamap.signs.names import Sign
+from maculamap_app.ui.widgets import as_caption
+from maculamap_app.viewer.record_dialogs import as_reader
+from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.state.viewer_model import ViewerModel
+
+CAPTION_PX = 190
+VERBS = "Confirm", "Reject"
+
+
+class FindingsButton(QToolButton):
+    """Its caption is what readers have said about the session's eye."""
+
+    def __init__(self, viewer: ViewerModel, session: Session) -> None:
+        super().__init__(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._viewer, self._session = viewer, session
+        self.setProperty("role", "raised")
+        self.setToolTip("Confirm, reject or add a sign, or call this eye ungradable")
+        self.setMenu(menu := QMenu(self))
+        menu.aboutToShow.connect(lambda: fill_findings(menu, viewer, session))
+        viewer.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        visit, eye = _subject(self._viewer, self._session)
+        said = ", ".join(map(grade_text, visit.grades(eye).values())) if visit else ""
+        self.setText(f"{as_caption(said.capitalize() or 'Your findings', self, CAPTION_PX)} ▾")
+        self.setEnabled(visit is not None)
+
+
+def fill_findings(menu: QMenu, viewer: ViewerModel, session: Session) -> None:
+    """Fill a menu with what can be said about an eye. Choosing a ticked entry takes it back."""
+    menu.clear()
+    visit, eye = _subject(viewer, session)
+    if visit is None:
+        return
+    found, grades = signs_in(visit.by_eye[eye]), visit.grades(eye)
+    choices: list[tuple[str, Sign | None, bool]] = [
+        *((f"{verb} {sign.label}", sign, verb == "Confirm") for sign in found for verb in VERBS),
+        *((f"Add {sign.label}", sign, True) for sign in Sign if sign not in found),
+        ("This eye is ungradable", None, True),
+    ]
+    for text, sign, is_present in choices:
+        is_said = sign in grades and grades[sign].is_present is is_present
+        grade = partial(_grade, viewer, session, sign, None if is_said else is_present)
+        action = menu.addAction(
+            text, partial(as_reader, viewer, menu.parentWidget() or menu, grade)
+        )
+        action.setCheckable(True)
+        action.setChecked(is_said)
+
+
+def _subject(viewer: ViewerModel, session: Session) -> tuple[Visit | None, Eye | None]:
+    photo = viewer.worklist.photos.get(session.path) if session.path else None
+    is_ready = photo and photo.summary and viewer.shows_visit
+    return (viewer.visits.current, photo.eye) if photo and is_ready else (None, None)
+
+
+def _grade(viewer: ViewerModel, session: Session, sign: Sign | None, answer: bool | None) -> None:
+    visit, eye = viewer.visit_to_judge(), _subject(viewer, session)[1]
+    try:
+        if visit and eye in visit.by_eye:
+            viewer.worklist.grade(visit, eye, sign, answer)
+    except MaculaMapError as error:
+        viewer.warned.emit(str(error))

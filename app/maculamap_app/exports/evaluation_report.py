@@ -1,45 +1,41 @@
-"""An evaluation as a report to publish. It names no patient."""
+"""An evaluation as a report to publish, with Bland and Altman's plot. It names no patient."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date
 from importlib.metadata import version
 
-from PySide6.QtCore import QRectF
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from maculamap.evaluation.agreement_tables import (
-    AGREEMENT_NOTE,
-    agreement_rows,
-    thickening_note,
-    thickening_rows,
-)
+from maculamap.arrays import Array
 from maculamap.evaluation.results import Evaluation
-from maculamap.evaluation.tables import Rows, error_rows, hatched_sentence, without_map_sentence
-from maculamap_app.drawing.canvas import Canvas, ensure_application, pdf_bytes, text_size
+from maculamap.evaluation.tables import TOO_FEW
+from maculamap.stats.agreement import BlandAltman
+from maculamap.thickness.etdrs import Sector
+from maculamap_app.drawing.canvas import ensure_application
 from maculamap_app.drawing.figures import draw_caution
-from maculamap_app.drawing.palette import PAPER
-from maculamap_app.exports.evaluation_plots import centre_plots
-from maculamap_app.exports.letterhead import Letterhead
-from maculamap_app.exports.pages import (
-    BODY_WIDTH,
-    LEFT_MIDDLE,
-    RIGHT_MIDDLE,
-    Block,
-    Pages,
+from maculamap_app.drawing.palette import PAPER, Palette
+from maculamap_app.exports.documents import (
+    Drawing,
+    Part,
     heading,
     paragraph,
+    picture,
+    section,
+    table,
 )
+from maculamap_app.exports.letterhead import Letterhead
+from maculamap_app.exports.paper import Paper
+from maculamap_app.exports.plots import plot_pixels
 
 TITLE = "Evaluation against OCT"
-ROW_HEIGHT, CELL_SIZE, GAP = 23, 13, Block(14)
+FEW_EYES = 200
+"""More are drawn fainter, so that a crowd shows where it is thickest."""
 PLOTS_NOTE = (
     "Each dot is one photo. On the left, the solid line is perfect agreement and the dotted lines "
     "are the threshold for thickening. On the right, the band is the 95% interval of the bias. A "
     "model that draws every macula much alike gives a falling line there."
-)
-ERRORS_NOTE = (
-    "Errors are mean absolute errors. The average eye is the median of the model's training maps, "
-    "and ignores the photo. Each estimate comes with a 90% interval, which should hold the OCT's "
-    "value nine times in ten."
 )
 METHOD = (
     "No photo is scored by a network that learned from its patient, as far as its photos show. "
@@ -52,70 +48,83 @@ METHOD = (
 
 def evaluation_pdf(evaluation: Evaluation, letterhead: Letterhead | None = None) -> bytes:
     ensure_application()
-    caveat = Block(34, lambda canvas, box: draw_caution(canvas, box, evaluation.caveat, 13))
+    caveat = Drawing(34, lambda canvas, box: draw_caution(canvas, box, evaluation.caveat, 13))
     issued = f"{date.today()} · MaculaMap {version('maculamap')}"
-    pages = Pages(letterhead or Letterhead(), TITLE, issued, head=[Block(8)], foot=[caveat])
-    return pdf_bytes(TITLE, lambda writer: pages.draw(writer, _blocks(evaluation)))
+    paper = Paper(letterhead or Letterhead(), TITLE, issued, head=[Drawing(8)], foot=[caveat])
+    return paper.pdf(_parts(evaluation))
 
 
-def _blocks(evaluation: Evaluation) -> Iterator[Block]:
-    figures = evaluation.figures
-    yield from (heading("Result"), paragraph(evaluation.summary, 14), GAP)
-    yield heading("What was compared")
-    yield from _table(
+def centre_plots(evaluation: Evaluation, palette: Palette = PAPER) -> Array | None:
+    """The estimated centres against the OCT's, as RGB. None unless enough were measured."""
+    centre, thickening = Sector.CENTRE, evaluation.thickening
+    if not thickening or not evaluation.agreement[centre].has_enough_eyes:
+        return None
+    estimates_um, oct_um = np.transpose(
         [
-            ("Model", evaluation.model),
-            ("The OCT that it learned from", evaluation.model_device),
-            ("The OCT of this dataset", evaluation.oct_device or "not stated"),
-            ("Scored", f"{figures.photos} photos of {figures.patients} patients"),
-        ],
-        is_of_numbers=False,
+            (eye.sectors[centre].value_um, eye.oct_um[centre])
+            for eye in evaluation.eyes
+            if centre in eye.sectors and centre in eye.oct_um
+        ]
     )
-    notes = filter(None, [without_map_sentence(figures), *evaluation.all_notes])
-    yield from (*map(_note, notes), GAP)
-    if (plots := centre_plots(evaluation)) is not None:
-        height = BODY_WIDTH * plots.shape[0] / plots.shape[1]
-        yield heading("The central subfield")
-        yield Block(height, lambda canvas, box: canvas.picture(box, plots), keeps_next=True)
-        yield from (_note(PLOTS_NOTE), GAP)
-    if thickening := evaluation.thickening:
-        rows, note = thickening_rows(thickening), thickening_note(thickening)
-        yield from _section("Finding thickened maculae", rows, note)
-    if evaluation.agreement:
-        yield from _section("Agreement", agreement_rows(evaluation.agreement), AGREEMENT_NOTE)
-    note = f"{ERRORS_NOTE} {hatched_sentence(figures)}"
-    yield from _section("Error, and the 90% intervals", error_rows(figures), note)
-    yield from (heading("Method"), paragraph(METHOD))
+
+    def draw(figure: Figure) -> None:
+        left, right = figure.subplots(1, 2, width_ratios=(2, 3))
+        thresholds_um = [one.um for one in thickening.thresholds]
+        _against_each_other(left, estimates_um, oct_um, thresholds_um, palette)
+        _differences(right, estimates_um, oct_um, evaluation.agreement[centre], palette)
+
+    return plot_pixels(draw, 3.7, palette)
 
 
-def _section(title: str, rows: Rows, note: str) -> list[Block]:
-    return [heading(title), *_table(rows), _note(note), GAP]
-
-
-def _note(text: str) -> Block:
-    return paragraph(text, 12, PAPER.quiet)
-
-
-def _table(rows: Rows, *, is_of_numbers: bool = True) -> list[Block]:
-    """Rows that stay on one page. A table of numbers has a header, and fills the page's width."""
-    widths = [
-        max(text_size(cell, CELL_SIZE, bold=True).width() for cell in column)
-        for column in zip(*rows, strict=True)
+def _parts(evaluation: Evaluation) -> Iterator[Part]:
+    yield from (heading("Result"), paragraph(evaluation.summary, 14))
+    compared = [
+        ("Model", evaluation.model),
+        ("The OCT that it learned from", evaluation.model_device),
+        ("The OCT of this dataset", evaluation.oct_device or "not stated"),
     ]
-    spare = (BODY_WIDTH - sum(widths)) / len(widths)
-    widths = [one + spare for one in widths] if is_of_numbers else [240, BODY_WIDTH - 240]
+    yield from (heading("What was compared"), table(compared, (27, 73), has_header=False))
+    yield paragraph(" ".join(evaluation.all_notes))
+    if (plots := centre_plots(evaluation)) is not None:
+        yield from (heading("The central subfield"), paragraph(PLOTS_NOTE), picture(plots))
+    yield from map(section, evaluation.sections)
+    yield from (heading("Method"), paragraph(f"{METHOD} {TOO_FEW}"))
 
-    def line(cells: Sequence[str], *, is_header: bool) -> Block:
-        def draw(canvas: Canvas, box: QRectF) -> None:
-            for index, cell in enumerate(cells):
-                place = QRectF(
-                    box.left() + sum(widths[:index]), box.top(), widths[index], box.height()
-                )
-                align = RIGHT_MIDDLE if index and is_of_numbers else LEFT_MIDDLE
-                canvas.text(place, cell, CELL_SIZE, align=align, bold=is_header)
-            canvas.fill(QRectF(box.left(), box.bottom() - 0.5, box.width(), 0.5), PAPER.rule)
 
-        return Block(ROW_HEIGHT, draw, keeps_next=True)
+def _against_each_other(
+    axes: Axes, estimates_um: Array, oct_um: Array, thresholds_um: list[float], palette: Palette
+) -> None:
+    values_um = [*estimates_um, *oct_um, *thresholds_um]
+    ends_um = min(values_um) - 15, max(values_um) + 15
+    axes.plot(ends_um, ends_um, color=palette.quiet, linewidth=0.8)
+    for threshold_um in thresholds_um:
+        for line in (axes.axhline, axes.axvline):
+            line(threshold_um, color=palette.signs, linewidth=0.8, linestyle=":")
+    _dots(axes, oct_um, estimates_um, palette)
+    axes.set(xlim=ends_um, ylim=ends_um, aspect="equal", title="Central thickness")
+    axes.set(xlabel="OCT, µm", ylabel="Estimate, µm")
 
-    lines = [line(row, is_header=is_of_numbers and not at) for at, row in enumerate(rows)]
-    return [*lines, Block(6, keeps_next=True)]
+
+def _differences(
+    axes: Axes, estimates_um: Array, oct_um: Array, agreement: BlandAltman, palette: Palette
+) -> None:
+    bias, (low_um, high_um) = agreement.bias_um, agreement.limits_um
+    axes.axhspan(bias.low, bias.high, color=palette.accent, alpha=0.12, linewidth=0)
+    axes.axhline(0, color=palette.quiet, linewidth=0.8)
+    lines = {"+1.96 SD": high_um, "Bias": bias.value, "−1.96 SD": low_um}
+    for name, value_um in lines.items():
+        axes.axhline(
+            value_um, color=palette.accent, linewidth=1, ls="-" if name == "Bias" else "--"
+        )
+        label = f" {name}\n {value_um:+.0f} µm".replace("-", "−")
+        beside = axes.get_yaxis_transform()
+        axes.text(1, value_um, label, transform=beside, va="center", color=palette.accent, size=9)
+    _dots(axes, (estimates_um + oct_um) / 2, estimates_um - oct_um, palette)
+    axes.margins(y=0.1)
+    axes.set(xlabel="Mean of estimate and OCT, µm", ylabel="Estimate less OCT, µm")
+    axes.set_title("Bland–Altman plot")
+
+
+def _dots(axes: Axes, x: Array, y: Array, palette: Palette) -> None:
+    alpha = max(0.6 * min(FEW_EYES / len(x), 1) ** 0.5, 0.1)
+    axes.scatter(x, y, s=14, color=palette.text, alpha=alpha, linewidths=0, zorder=3)

@@ -10,6 +10,7 @@ COLUMNS = [
     *SECTOR_READING_COLUMNS,
     *SECTOR_COLUMNS.values(),
     *("oct_device", "error_um", "average_eye_error_um", "model", "caveat"),
+    *("signs", "swelling_score"),
 ]
 
 
@@ -29,4 +30,6 @@ def _cells(eye: EyeResult) -> dict[str, Cell]:
         "oct_device": eye.oct_device,
         "error_um": round(eye.error_um, 1),
         "average_eye_error_um": round(eye.average_eye_error_um, 1),
+        "signs": ";".join(eye.signs),
+        "swelling_score": None if eye.swelling_score is None else round(eye.swelling_score, 2),
     }

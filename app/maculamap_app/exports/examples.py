@@ -30,8 +30,7 @@ def examples_png(evaluation: Evaluation, examples: Mapping[str, Case]) -> bytes:
         canvas.text(QRectF(MARGIN, 18, across, 32), evaluation.model, 22, bold=True)
         summary = (
             f"{figures.photos} photos of {figures.patients} patients that the scored network never "
-            f"saw, ranked by error. Over all: {figures.error.model_um:.1f} µm, against the average "
-            f"eye's {figures.error.average_eye_um:.1f} µm."
+            f"saw, ranked by error. {evaluation.verdict}"
         )
         canvas.text(QRectF(MARGIN, 54, across, 24), summary, 15, PAPER.quiet)
         for column, title in enumerate(TITLES):

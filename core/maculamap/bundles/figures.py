@@ -1,59 +1,14 @@
-"""What was measured about a model, on cases that it did not learn from."""
+"""What `model.json` records about a model, as measured on cases that it did not learn from."""
 
 import msgspec
+
+from maculamap.stats.figures import Coverage, ErrorSummary, PixelAuc, RegionFigures
+from maculamap.stats.figures import ValueWithInterval as ValueWithInterval
+from maculamap.stats.skill import Skill
 
 THICK_UM = 350.0
 THIN_UM = 200.0
 THICKENED_CENTRE_UM = 300.0
-
-
-class ValueWithInterval(msgspec.Struct, frozen=True):
-    """A measurement with its 95% bootstrap interval over patients."""
-
-    value: float
-    low: float
-    high: float
-
-
-class ErrorSummary(msgspec.Struct, frozen=True):
-    """Mean absolute error, beside the average eye's on the same cases."""
-
-    model_um: float
-    average_eye_um: float
-    gain_percent: ValueWithInterval
-    has_enough_patients: bool = True
-    """Whether there were enough for its interval to mean anything."""
-
-    @property
-    def beats_average_eye(self) -> bool:
-        return self.has_enough_patients and self.gain_percent.low > 0
-
-    @property
-    def lost_to_average_eye(self) -> bool:
-        return self.gain_percent.value <= 0
-
-
-class Coverage(msgspec.Struct, frozen=True):
-    """How often the 90% interval held the truth, and how wide it was."""
-
-    percent: ValueWithInterval
-    width_um: float
-
-
-class RegionFigures(msgspec.Struct, frozen=True):
-    error: ErrorSummary
-    coverage: Coverage
-
-
-class PixelAuc(msgspec.Struct, frozen=True):
-    """Areas under the ROC curve for finding pixels beyond a thickness."""
-
-    map_auc: float
-    bound_auc: float
-    """Ranking by the interval's upper end for thick pixels, and by its lower end for thin ones."""
-    average_eye_auc: float
-    map_gain: ValueWithInterval
-    bound_gain: ValueWithInterval
 
 
 class ThicknessFigures(msgspec.Struct, frozen=True, kw_only=True):
@@ -77,6 +32,13 @@ class ThicknessFigures(msgspec.Struct, frozen=True, kw_only=True):
     """The share of the scored pixels that views show hatched. They count in every figure."""
     photos_without_map: int = 0
     """For these the OCT gave only sector means, over which their error is taken."""
+    skill: Skill | None = None
+    """Models from before version 0.5 lack it."""
+
+    @property
+    def has_skill(self) -> bool:
+        """Whether it clearly beat the dataset's median, or without `skill` the average eye."""
+        return self.skill.is_clear if self.skill else self.error.beats_average_eye
 
 
 class StageFigures(msgspec.Struct, frozen=True):

@@ -7,24 +7,22 @@ import msgspec
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.figures import ErrorSummary, ValueWithInterval
 from maculamap.evaluation.cases import Case
-from maculamap.evaluation.picture_tables import (
+from maculamap.evaluation.pictures import (
     AVERAGE_EYE,
     MEAN_PICTURE,
     PICTURE_COLUMNS,
     PICTURE_NOTE,
-    picture_cells,
-)
-from maculamap.evaluation.pictures import (
     Constant,
     PictureFigures,
     PictureMetrics,
     likenesses,
+    picture_cells,
     picture_figures,
 )
-from maculamap.evaluation.tables import table, with_interval
+from maculamap.evaluation.tables import table
 from maculamap.stats.bootstrap import mean_difference, mean_with_interval
+from maculamap.stats.figures import ErrorSummary, ValueWithInterval
 from maculamap.stats.oct_error import CaseError, error_summary
 
 
@@ -40,7 +38,7 @@ class Measures(NamedTuple):
         return np.array([error.model_um for error in self.errors])
 
 
-class Row(msgspec.Struct, frozen=True):
+class RecipeFigures(msgspec.Struct, frozen=True):
     photos: int
     patients: int
     error: ErrorSummary
@@ -55,7 +53,7 @@ class Comparison(msgspec.Struct, frozen=True):
     folds: int
     fits: int
     notes: tuple[str, ...]
-    rows: dict[str, Row]
+    rows: dict[str, RecipeFigures]
     recipes: dict[str, dict[str, Any]]
 
 
@@ -65,7 +63,7 @@ def measure(cases: Sequence[Case], constants: Sequence[Constant]) -> Measures:
     return Measures([case.pair.patient for case in cases], list(errors), np.array(scores))
 
 
-def compared(measures: Mapping[str, Measures]) -> dict[str, Row]:
+def compared(measures: Mapping[str, Measures]) -> dict[str, RecipeFigures]:
     first = next(iter(measures.values()))
     return {name: _row(own, first) for name, own in measures.items()}
 
@@ -87,8 +85,8 @@ def comparison_report(comparison: Comparison) -> str:
             (
                 name,
                 *picture_cells(row.pictures.model),
-                with_interval(row.error_um),
-                with_interval(row.error.gain_percent),
+                f"{row.error_um:.1f}",
+                f"{row.error.gain_percent:.1f}",
             )
             for name, row in rows.items()
         ),
@@ -97,7 +95,7 @@ def comparison_report(comparison: Comparison) -> str:
         (
             name,
             *picture_cells(row.pictures_less_first, "+"),
-            with_interval(row.error_less_first_um, "+.1f"),
+            f"{row.error_less_first_um:+.1f}",
         )
         for name, row in others
         if row.pictures_less_first and row.error_less_first_um
@@ -114,12 +112,12 @@ def comparison_report(comparison: Comparison) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _row(own: Measures, first: Measures) -> Row:
+def _row(own: Measures, first: Measures) -> RecipeFigures:
     def less_first(values: Array, first_values: Array) -> ValueWithInterval:
         return mean_difference(values, own.patients, first_values, first.patients)
 
     is_first = own is first
-    return Row(
+    return RecipeFigures(
         photos=len(own.patients),
         patients=len(set(own.patients)),
         error=error_summary(own.errors, own.patients),

@@ -3,9 +3,10 @@
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.figures import THICK_UM, THIN_UM, PixelAuc
+from maculamap.bundles.figures import THICK_UM, THIN_UM
 from maculamap.stats.auc import binned_auc
-from maculamap.stats.bootstrap import MAX_BLOCKS, bootstrap, defined
+from maculamap.stats.bootstrap import MAX_BLOCKS, are_enough, bootstrap, defined
+from maculamap.stats.figures import PixelAuc
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 
 RANK_BINS = int(MAX_THICKNESS_UM) + 1
@@ -27,10 +28,13 @@ class Ranks:
     def __init__(self) -> None:
         self._block_of_patient: dict[str, int] = {}
         self._counts: dict[int, Array] = {}
+        self._with_such_pixels: list[str] = []
 
     def add(self, patient: str, counts: Array) -> None:
         block = self._block_of_patient.setdefault(patient, len(self._block_of_patient) % MAX_BLOCKS)
         self._counts[block] = self._counts.get(block, 0) + counts
+        if counts[0, :RANK_BINS].any():
+            self._with_such_pixels.append(patient)
 
     def areas(self) -> PixelAuc | None:
         """The areas under the curve. None where the OCT shows no such retina, or nothing else."""
@@ -53,7 +57,8 @@ class Ranks:
             for own in (by_map, by_bound)
         )
         areas = (_area(one.sum(axis=0)[None]).item() for one in (by_map, by_bound, by_average_eye))
-        return PixelAuc(next(areas), next(areas), next(areas), map_gain, bound_gain)
+        is_enough = are_enough(self._with_such_pixels)
+        return PixelAuc(next(areas), next(areas), next(areas), map_gain, bound_gain, is_enough)
 
 
 def _area(sums: Array) -> Array:

@@ -1,6 +1,7 @@
 """Score a model on a dataset, and never on a patient that it learned from."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextvars import copy_context
 
 import numpy as np
@@ -8,7 +9,9 @@ import numpy as np
 from maculamap.arrays import Array
 from maculamap.bundles.runners import work_alone
 from maculamap.datasets.cache import CachedDataset, cache_dataset
+from maculamap.datasets.layout import MAPS
 from maculamap.datasets.pairs import Dataset
+from maculamap.datasets.problems import LEFT_OUT_BECAUSE, Fault
 from maculamap.datasets.splits import patient_folds
 from maculamap.errors import DatasetError
 from maculamap.estimate.model import Model
@@ -17,13 +20,13 @@ from maculamap.evaluation.eyes import EyeResult, eye_result
 from maculamap.evaluation.pictures import Constant, constant_pictures, likenesses, picture_figures
 from maculamap.evaluation.results import Evaluation
 from maculamap.evaluation.scoring import CaseScore, figures_of, score_case
-from maculamap.evaluation.thickening import thickening_of
+from maculamap.evaluation.thickening import signs_found, thickening_of
 from maculamap.evaluation.thresholds import Threshold
 from maculamap.evaluation.unseen import Unseen
 from maculamap.geometry.laterality import Eye
 from maculamap.parallel import on_all_cores
 from maculamap.progress import Track, progress_bar
-from maculamap.stats.bland_altman import BlandAltman, bland_altman
+from maculamap.stats.agreement import BlandAltman, bland_altman
 from maculamap.thickness.etdrs import Sector
 
 CONSTANT_FOLDS = 5
@@ -57,7 +60,8 @@ def evaluate(
         work_alone()
         case = case_at(index)
         if case.error.values:
-            eyes[index] = eye_result(case, files[case.pair.stem])
+            with_signs = unseen.allows_signs(case.pair.patient)
+            eyes[index] = eye_result(case, files[case.pair.stem], with_signs=with_signs)
         if index in constants:
             compared[index] = np.array(likenesses(case, constants[index]))
         return score_case(case)
@@ -68,14 +72,24 @@ def evaluate(
     known = sum(unseen.is_cross_validated(cached.index[index].fingerprint) for index in eyes)
     centres = _measured_in(results, Sector.CENTRE)
     given = None if threshold_um is None else Threshold(threshold_um, "the one that was asked for")
+    with_signs = _measured_in([e for e in centres if e.swelling_score is not None], Sector.CENTRE)
     patients = cached.patients
+    left_out = _unusable(dataset) + Counter(
+        {
+            "blank around the fovea": cached.blank,
+            "of patients whom the model learned from": len(cached.index) - len(fair),
+            "that show no sector which the OCT measured": len(fair) - len(eyes),
+        }
+    )
     evaluation = Evaluation(
         model=model.manifest.name,
         caveat=model.caveat,
+        has_skill=figures.has_skill,
         new_photos=len(eyes) - known,
         cross_validated_photos=known,
-        left_out_photos=cached.blank + len(cached.index) - len(eyes),
-        notes=dataset.notes,
+        left_out_photos=left_out.total(),
+        left_out=dict(left_out),
+        notes=(*dataset.grouping_notes, *_partly_scored(results)),
         figures=figures,
         pictures=picture_figures(
             np.array([compared[index] for index in pictured]), [patients[n] for n in pictured]
@@ -86,12 +100,31 @@ def evaluate(
         oct_device=dataset.oct_device,
         agreement=_agreement(results),
         thickening=thickening_of(centres, given) if centres else None,
+        signs=signs_found(with_signs, given) if with_signs else None,
         eyes=results,
     )
     ranked = sorted(eyes, key=lambda index: (eyes[index].error_um, index))
     return evaluation, {
         title: case_at(ranked[round(rank * (len(ranked) - 1))]) for title, rank in EXAMPLES.items()
     }
+
+
+def _unusable(dataset: Dataset) -> Counter[str]:
+    """The photos that gave no pair, by cause. A map that has no photo is not one of them."""
+    causes = Counter(
+        LEFT_OUT_BECAUSE[one.fault]
+        for one in dataset.problems
+        if one.fault in LEFT_OUT_BECAUSE
+        and not (one.fault is Fault.NO_PARTNER and one.file.startswith(f"{MAPS}/"))
+    )
+    return causes + Counter({"dropped by hand": len(dataset.dropped)})
+
+
+def _partly_scored(eyes: Sequence[EyeResult]) -> Iterator[str]:
+    if count := sum(Sector.CENTRE not in eye.sectors.keys() & eye.oct_um.keys() for eye in eyes):
+        yield f"Not tested for thickening, as the photo or the OCT lacks the centre: {count}."
+    if count := sum(eye.swelling_score is None for eye in eyes):
+        yield f"Not tested for signs, as the network that finds them knows their patient: {count}."
 
 
 def _constants(cached: CachedDataset) -> dict[int, Constant]:

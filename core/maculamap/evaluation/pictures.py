@@ -11,18 +11,25 @@ import msgspec
 import numpy as np
 
 from maculamap.arrays import Array, filled
-from maculamap.bundles.figures import ValueWithInterval
 from maculamap.bundles.runners import DeviceNetwork, Network
 from maculamap.datasets.pairs import Pair
 from maculamap.estimate.outputs import Output
 from maculamap.evaluation.cases import Case
+from maculamap.evaluation.tables import table
 from maculamap.photos.enhancement import TO_UNIT, enhance
 from maculamap.stats.bootstrap import mean_with_interval
+from maculamap.stats.figures import ValueWithInterval
 from maculamap.stats.ssim import ssim_to
 from maculamap.thickness.heightmaps import draw_heightmap, grey_under, heightmap_of
 from maculamap_resources import DISCRIMINATOR
 
 SMALLEST_MSE = 1e-10
+MEAN_PICTURE, AVERAGE_EYE = "Constant: the mean picture", "Constant: the average eye"
+PICTURE_COLUMNS = "SSIM", "PSNR, dB", "MSE × 1000", "Feature distance"
+PICTURE_NOTE = (
+    "SSIM, PSNR, MSE and the distance between one fixed discriminator's features compare "
+    "heightmap pictures. Both constants are made from other patients."
+)
 
 
 class Likeness(NamedTuple):
@@ -119,6 +126,25 @@ def picture_figures(by_photo: Array, patients: Sequence[str]) -> PictureFigures:
             for by_metric in np.moveaxis(by_photo, 0, -1)
         )
     )
+
+
+def picture_cells(metrics: PictureMetrics, sign: str = "") -> tuple[str, ...]:
+    return (
+        f"{metrics.ssim:{sign}.3f}",
+        f"{metrics.psnr_db:{sign}.2f}",
+        f"{metrics.mse.times(1000):{sign}.2f}",
+        f"{metrics.feature_distance:{sign}.3f}",
+    )
+
+
+def picture_report(figures: PictureFigures) -> str:
+    rows = [
+        ("The paper's metrics", *PICTURE_COLUMNS),
+        ("Model", *picture_cells(figures.model)),
+        (MEAN_PICTURE, *picture_cells(figures.constant)),
+        (AVERAGE_EYE, *picture_cells(figures.average_eye)),
+    ]
+    return f"{table(rows)}\n\n{PICTURE_NOTE} They say little about thickness."
 
 
 def _features(photo: Array, heightmap: Array) -> Array:

@@ -4,15 +4,22 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from maculamap.arrays import Array
-from maculamap.bundles.figures import THICK_UM, THICKENED_CENTRE_UM, RegionFigures, ThicknessFigures
+from maculamap.bundles.figures import THICK_UM, THICKENED_CENTRE_UM, ThicknessFigures
 from maculamap.errors import DatasetError
 from maculamap.estimate.readings import GRID, region_name
 from maculamap.evaluation.cases import Case, RegionValues
 from maculamap.evaluation.detection import Ranks, rank_counts
 from maculamap.geometry.laterality import Eye
+from maculamap.stats.figures import RegionFigures
 from maculamap.stats.oct_error import CaseError, case_error, coverage, error_summary
+from maculamap.stats.skill import PairedValues, skill_of
 from maculamap.thickness.etdrs import Sector
+
+STEP_PX = 8
+"""For `Skill`, a map is sampled this far apart, which keeps a large dataset's in memory."""
 
 _Errors = list[tuple[CaseError, str]]
 """The error of each case, with its patient."""
@@ -31,6 +38,7 @@ class CaseScore(NamedTuple):
     """The `rank_counts` for thick and for thin pixels. None without an OCT map."""
     hatched_px: int
     scored_px: int
+    values: PairedValues
 
 
 def score_case(case: Case) -> CaseScore:
@@ -45,7 +53,20 @@ def score_case(case: Case) -> CaseScore:
         else None,
         hatched_px=int(case.hatched.sum()),
         scored_px=int(case.scored.sum()),
+        values=paired_values(case),
     )
+
+
+def paired_values(case: Case) -> PairedValues:
+    """A case's sectors, or its map as that of a right eye, so that knowing the side is no skill."""
+    if case.pair.oct_map:
+        maps_um = np.where(case.scored, [case.pair.truth_um, case.maps().thickness_um], np.nan)
+        as_right_um = maps_um[..., :: 1 if case.eye is Eye.OD else -1]
+        both_um = as_right_um[:, STEP_PX // 2 :: STEP_PX, STEP_PX // 2 :: STEP_PX].reshape(2, -1)
+    else:
+        known = {region_name(r, case.eye): one.layers[:2] for r, one in case.regions.items()}
+        both_um = np.transpose([known.get(s.name_in(Eye.OD), (np.nan, np.nan)) for s in Sector])
+    return PairedValues(case.pair.patient, case.pair.oct_device, *both_um.astype(np.float32))
 
 
 def score(cases: Iterable[Case]) -> ThicknessFigures:
@@ -56,9 +77,10 @@ def score(cases: Iterable[Case]) -> ThicknessFigures:
 def figures_of(scores: Iterable[CaseScore]) -> ThicknessFigures:
     pixels, thick, thickened, hatched_px, scored_px, maps = [], [], [], 0, 0, 0
     sectors: dict[str, _Errors] = {region_name(r, Eye.OD): [] for r in (*Sector, GRID)}
-    thick_ranks, thin_ranks = Ranks(), Ranks()
+    thick_ranks, thin_ranks, paired = Ranks(), Ranks(), []
     for one in (one for one in scores if one.error.values):
         pixels.append((one.error, one.patient))
+        paired.append(one.values)
         thick.append((one.thick, one.patient))
         hatched_px, scored_px = hatched_px + one.hatched_px, scored_px + one.scored_px
         if one.ranks:
@@ -87,6 +109,7 @@ def figures_of(scores: Iterable[CaseScore]) -> ThicknessFigures:
         thickened_maculae_covered=round(sum(one.error.covered_share for one in thickened)),
         hatched_percent=100 * hatched_px / scored_px,
         photos_without_map=len(pixels) - maps,
+        skill=skill_of(paired),
     )
 
 

@@ -1,4 +1,4 @@
-"""Figures as Markdown tables that also read well in a terminal."""
+"""A model's figures as tables, in Markdown that also reads well in a terminal."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,18 +8,23 @@ from maculamap.bundles.figures import (
     THICKENED_CENTRE_UM,
     THIN_UM,
     BlurFigures,
+    StageFigures,
+    ThicknessFigures,
+)
+from maculamap.estimate.readings import GRID
+from maculamap.stats.figures import (
+    MIN_EYES,
+    MIN_PATIENTS,
     Coverage,
     ErrorSummary,
     PixelAuc,
     RegionFigures,
-    StageFigures,
-    ThicknessFigures,
     ValueWithInterval,
 )
-from maculamap.estimate.readings import GRID
 
 REGION_COLUMNS = "Error, µm", "Average eye's", "Lower by, %", "Interval holds, %", "Width, µm"
 THIRDS = "Photos with narrow intervals", "With middling intervals", "With wide intervals"
+TOO_FEW = f"Tables leave out what rests on under {MIN_EYES} eyes, or under {MIN_PATIENTS} patients."
 
 Rows = Sequence[Sequence[str]]
 """A table's cells, with its header first."""
@@ -54,14 +59,18 @@ def region_label(name: str) -> str:
     return "Mean of all sectors" if name == GRID else name.replace("_", " ").capitalize()
 
 
-def error_rows(figures: ThicknessFigures) -> Rows:
+def error_rows(figures: ThicknessFigures, *, with_average_eye: bool = True) -> Rows:
     """The error and the coverage over all, by sector, and by the width of the photo's intervals."""
     overall = "Every measured value" if figures.photos_without_map else "Every pixel"
     regions = {overall: RegionFigures(figures.error, figures.coverage)}
     regions |= {region_label(name): sector for name, sector in figures.sectors.items()}
     if len(figures.by_width) == len(THIRDS):
         regions |= dict(zip(THIRDS, figures.by_width, strict=True))
-    return [("Region", *REGION_COLUMNS), *((name, *_region(one)) for name, one in regions.items())]
+    rows: list[tuple[str, ...]] = [("Region", *REGION_COLUMNS)]
+    rows += [(name, *_region(one)) for name, one in regions.items() if one.coverage.has_enough_eyes]
+    if not with_average_eye:
+        rows = [(name, error, *interval) for name, error, _, _, *interval in rows]
+    return rows if len(rows) > 1 else []
 
 
 def without_map_sentence(figures: ThicknessFigures) -> str:
@@ -85,14 +94,16 @@ def hatched_sentence(figures: ThicknessFigures) -> str:
 def thickness_report(
     figures: ThicknessFigures, verdict: str, *, counts_thickened: bool = True
 ) -> str:
+    """The errors beside the average eye's, under a sentence on what they show."""
+    rows = error_rows(figures)
     parts = [
         f"{figures.photos} photos of {figures.patients} patients. Errors are mean absolute errors. "
         "Brackets hold 95% bootstrap intervals over patients.",
         without_map_sentence(figures),
         verdict,
-        table(error_rows(figures)),
+        table(rows) if rows else TOO_FEW,
     ]
-    if thick := figures.coverage_where_thick:
+    if (thick := figures.coverage_where_thick) and thick.has_enough_eyes:
         share, width = _coverage(thick)
         parts.append(
             f"Where the OCT is over {THICK_UM:.0f} µm, the 90% interval holds it in {share} "
@@ -107,7 +118,7 @@ def thickness_report(
         )
     parts.append(hatched_sentence(figures))
     found = {f"Over {THICK_UM:.0f} µm": figures.thick, f"Under {THIN_UM:.0f} µm": figures.thin}
-    if areas := [(name, *_detection(d)) for name, d in found.items() if d]:
+    if areas := [(name, *_detection(d)) for name, d in found.items() if d and d.has_enough_eyes]:
         columns = "Average eye", "Map", "Map's gain", "Interval's end", "Its gain"
         parts.append(table([("AUC for finding pixels", *columns), *areas]))
     return "\n\n".join(filter(None, parts))
@@ -133,7 +144,7 @@ def blur_report(curve: Sequence[BlurFigures]) -> str:
 
 
 def with_interval(figure: ValueWithInterval, spec: str = ".1f") -> str:
-    return f"{figure.value:{spec}} ({figure.low:{spec}} to {figure.high:{spec}})"
+    return format(figure, spec)
 
 
 def _region(figures: RegionFigures) -> tuple[str, ...]:
@@ -141,18 +152,18 @@ def _region(figures: RegionFigures) -> tuple[str, ...]:
 
 
 def _error(error: ErrorSummary) -> tuple[str, str, str]:
-    return f"{error.model_um:.1f}", f"{error.average_eye_um:.1f}", with_interval(error.gain_percent)
+    return f"{error.model_um:.1f}", f"{error.average_eye_um:.1f}", f"{error.gain_percent:.1f}"
 
 
 def _coverage(coverage: Coverage) -> tuple[str, str]:
-    return with_interval(coverage.percent, ".0f"), f"{coverage.width_um:.0f}"
+    return f"{coverage.percent:.0f}", f"{coverage.width_um:.0f}"
 
 
 def _detection(found: PixelAuc) -> tuple[str, ...]:
     return (
         f"{found.average_eye_auc:.3f}",
         f"{found.map_auc:.3f}",
-        with_interval(found.map_gain, "+.3f"),
+        f"{found.map_gain:+.3f}",
         f"{found.bound_auc:.3f}",
-        with_interval(found.bound_gain, "+.3f"),
+        f"{found.bound_gain:+.3f}",
     )

@@ -1,4 +1,4 @@
-"""How well the estimated centre finds the maculae that the OCT calls thickened."""
+"""How well the estimate and the signs find the maculae that the OCT calls thickened."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,13 @@ import msgspec
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.figures import ValueWithInterval
 from maculamap.evaluation.eyes import EyeResult
 from maculamap.evaluation.thresholds import Threshold, threshold_of
+from maculamap.signs.names import Sign
+from maculamap.stats.agreement import mean_of_others
 from maculamap.stats.auc import auc
-from maculamap.stats.bland_altman import mean_of_others
-from maculamap.stats.bootstrap import mean_with_interval
+from maculamap.stats.bootstrap import are_enough, mean_with_interval
+from maculamap.stats.figures import ValueWithInterval
 from maculamap.thickness.etdrs import Sector
 
 
@@ -24,13 +25,19 @@ class Hits(msgspec.Struct, frozen=True):
     specificity: ValueWithInterval | None
 
 
-class Thickening(msgspec.Struct, frozen=True):
-    """The estimated centres against the OCT's, each at the threshold of its own device."""
+class Screened(msgspec.Struct, frozen=True):
+    """The eyes that were held against the OCT's centre, each at its own device's threshold."""
 
-    thresholds: tuple[Threshold, ...]
     thickened: int
     not_thickened: int
+    has_enough_thickened: bool
+    has_enough_others: bool
     auc: ValueWithInterval | None
+    """Of the estimated centre in `Thickening`, and of the swelling score in `SignsFound`."""
+
+
+class Thickening(Screened, frozen=True):
+    thresholds: tuple[Threshold, ...]
     estimate: Hits
     without_bias: Hits
     """For the estimate less the bias among the other patients."""
@@ -38,34 +45,62 @@ class Thickening(msgspec.Struct, frozen=True):
     """For the upper end of the estimate's 90% interval."""
 
 
+class SignsFound(Screened, frozen=True):
+    any_sign: Hits
+    by_sign: dict[Sign, Hits]
+
+
 def thickening_of(eyes: Sequence[EyeResult], given: Threshold | None = None) -> Thickening:
     """The figures for eyes of at least two patients, whose centres are estimated and measured."""
-    thresholds = [given or threshold_of(eye.oct_device) for eye in eyes]
-    patients, limits_um = np.array([e.patient for e in eyes]), np.array([t.um for t in thresholds])
-    readings = [eye.sectors[Sector.CENTRE] for eye in eyes]
+    reference, readings = _Reference(eyes, given), [eye.sectors[Sector.CENTRE] for eye in eyes]
     values_um, highs_um = np.transpose([(one.value_um, one.high_um) for one in readings])
-    oct_um = np.array([eye.oct_um[Sector.CENTRE] for eye in eyes])
-    # A centre is judged as it is printed, in whole micrometres.
-    is_thickened = np.rint(oct_um) >= limits_um
-
-    def hits(centres_um: Array) -> Hits:
-        is_flagged = np.rint(centres_um) >= limits_um
-        sensitivity, specificity = (
-            mean_with_interval((is_flagged == is_thickened)[kind], patients[kind])
-            if kind.any()
-            else None
-            for kind in (is_thickened, ~is_thickened)
-        )
-        found = int(is_flagged[is_thickened].sum())
-        return Hits(found, int(is_flagged.sum()) - found, sensitivity, specificity)
-
-    has_both = is_thickened.any() and not is_thickened.all()
+    bias_um = mean_of_others(values_um - reference.oct_um, reference.patients)
     return Thickening(
-        thresholds=tuple(dict.fromkeys(thresholds)),
-        thickened=int(is_thickened.sum()),
-        not_thickened=int((~is_thickened).sum()),
-        auc=auc(values_um, is_thickened, patients) if has_both else None,
-        estimate=hits(values_um),
-        without_bias=hits(values_um - mean_of_others(values_um - oct_um, patients)),
-        upper_end=hits(highs_um),
+        **msgspec.structs.asdict(reference.ranked_by(values_um)),
+        thresholds=tuple(dict.fromkeys(reference.thresholds)),
+        estimate=reference.hits(reference.reached_by(values_um)),
+        without_bias=reference.hits(reference.reached_by(values_um - bias_um)),
+        upper_end=reference.hits(reference.reached_by(highs_um)),
     )
+
+
+def signs_found(eyes: Sequence[EyeResult], given: Threshold | None = None) -> SignsFound:
+    """The figures for eyes that have a swelling score and a measured centre."""
+    reference = _Reference(eyes, given)
+    seen = {sign: np.array([sign in eye.signs for eye in eyes]) for sign in Sign}
+    return SignsFound(
+        **msgspec.structs.asdict(reference.ranked_by(np.array([e.swelling_score for e in eyes]))),
+        any_sign=reference.hits(np.array([bool(eye.signs) for eye in eyes])),
+        by_sign={sign: reference.hits(is_seen) for sign, is_seen in seen.items()},
+    )
+
+
+class _Reference:
+    """Which of some eyes the OCT calls thickened."""
+
+    def __init__(self, eyes: Sequence[EyeResult], given: Threshold | None) -> None:
+        self.thresholds = [given or threshold_of(eye.oct_device) for eye in eyes]
+        self.patients = np.array([eye.patient for eye in eyes])
+        self.oct_um = np.array([eye.oct_um[Sector.CENTRE] for eye in eyes])
+        self._is_thickened = self.reached_by(self.oct_um)
+        self._kinds = self._is_thickened, ~self._is_thickened
+
+    def reached_by(self, centres_um: Array) -> Array:
+        """Whether each centre reaches its threshold as it is printed, in whole micrometres."""
+        return np.asarray(np.rint(centres_um) >= [one.um for one in self.thresholds])
+
+    def ranked_by(self, scores: Array) -> Screened:
+        thickened, others = (self.patients[kind] for kind in self._kinds)
+        area = auc(scores, self._is_thickened, self.patients)
+        return Screened(
+            len(thickened), len(others), are_enough(thickened), are_enough(others), area
+        )
+
+    def hits(self, is_flagged: Array) -> Hits:
+        is_right = is_flagged == self._is_thickened
+        sensitivity, specificity = (
+            mean_with_interval(is_right[kind], self.patients[kind]) if kind.any() else None
+            for kind in self._kinds
+        )
+        found = int(is_flagged[self._is_thickened].sum())
+        return Hits(found, int(is_flagged.sum()) - found, sensitivity, specificity)

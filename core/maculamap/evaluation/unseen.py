@@ -11,6 +11,7 @@ from maculamap.estimate.outputs import Output
 from maculamap.evaluation.cases import Case, run_on_pair
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.photos.photo import Patch
+from maculamap.signs.model import bundled_signs_model
 
 
 class Unseen:
@@ -23,7 +24,11 @@ class Unseen:
         self._paired = KnownPhotos(model.manifest.fingerprints)
         known, folds = KnownPhotos(model.manifest.all_fingerprints), self._held_out.folds
         self._folds_of_patient: dict[str, set[int | None]] = {}
+        known_to_signs = KnownPhotos(bundled_signs_model().manifest.fingerprints)
+        self._patients_of_signs: set[str] = set()
         for patient, hashes in photos:
+            if known_to_signs.recognise(hashes) is not None:
+                self._patients_of_signs.add(patient)
             if (index := known.recognise(hashes)) is not None:
                 fold = int(folds[index]) if index < len(folds) else None
                 self._folds_of_patient.setdefault(patient, set()).add(fold)
@@ -40,6 +45,10 @@ class Unseen:
         return index is not None and self._folds_of_patient[patient] == {
             self._held_out.folds[index]
         }
+
+    def allows_signs(self, patient: str) -> bool:
+        """Whether the patient is new to the network that finds the signs."""
+        return patient not in self._patients_of_signs
 
     def output(
         self, crop: Patch, fine_crop: Patch, fingerprint: str

@@ -1,54 +1,59 @@
-"""Whether a model beat the average eye, and the model that it started from, in sentences."""
+"""Whether a model beat a guess that ignores the photo, and its starting model, in sentences."""
 
 from dataclasses import dataclass
 
-from maculamap.bundles.figures import (
-    ErrorSummary,
-    Start,
-    ThicknessFigures,
-    Tuning,
-    ValueWithInterval,
-)
+from maculamap.bundles.figures import Start, ThicknessFigures, Tuning
 from maculamap.bundles.manifest import ThicknessManifest
-
-LEAST_GAIN_PERCENT = 1.0
-"""A fine-tuned model that gains less than this on its start is as good as the same."""
+from maculamap.stats.figures import MIN_PATIENTS, ErrorSummary, ValueWithInterval
+from maculamap.stats.skill import LEAST_GAIN_PERCENT, is_clear_gain
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TrainingVerdict:
     """What a training run achieved, on patients whom it held out."""
 
     learned: bool
-    """Whether it beat the average eye, and any starting model that is given the device's level."""
+    """Whether it beat its dataset's median, and any starting model at the device's level."""
     headline: str
     details: tuple[str, ...]
 
 
-def verdict_of(manifest: ThicknessManifest) -> Verdict:
-    error, start, patients = manifest.figures.error, manifest.start, manifest.figures.patients
-    beats_start = start is None or _beats(start, error)
-    if not error.has_enough_patients:
-        headline = f"With {patients} patients to test on, nothing can be said about this model."
-    elif not error.beats_average_eye:
+def verdict_of(manifest: ThicknessManifest) -> TrainingVerdict:
+    figures, start = manifest.figures, manifest.start
+    beats_start = start is None or _beats(start, figures.error)
+    if not figures.error.has_enough_patients:
+        headline = f"With only {figures.patients} patients, nothing can be said about this model."
+    elif not figures.has_skill:
         headline = "The model is not clearly better than a guess that ignores the photo."
     elif beats_start:
         headline = "The model learned from your photos."
     else:
         headline = "The model now reads at your OCT's level, but learned nothing more."
-    details = [errors_sentence(manifest.figures)]
-    details += _against_start(start, error) if start else []
+    details = [errors_sentence(figures)]
+    details += _against_start(start, figures.error) if start else []
     details += _chosen(manifest.tuning) if manifest.tuning else []
-    return Verdict(error.beats_average_eye and beats_start, headline, tuple(details))
+    return TrainingVerdict(figures.has_skill and beats_start, headline, tuple(details))
+
+
+def skill_verdict(figures: ThicknessFigures) -> str:
+    if not figures.error.has_enough_patients:
+        return f"It takes at least {MIN_PATIENTS} patients to tell whether the model has skill."
+    outcome = "beat" if figures.has_skill else "was not clearly better than"
+    return f"The model {outcome} giving every eye this dataset's median."
 
 
 def errors_sentence(figures: ThicknessFigures) -> str:
-    error = figures.error
-    return (
-        f"On {figures.patients} patients whom it had not seen, it was off by {error.model_um:.1f} "
-        f"µm. The average eye, which ignores the photo, was off by {error.average_eye_um:.1f} µm, "
-        f"so {_lower_by(error.gain_percent)}."
-    )
+    error, patients = figures.error, f"{figures.patients} patient{'s' * (figures.patients != 1)}"
+    own = f"On {patients} whom it had not seen, it was off by {error.model_um:.1f} µm"
+    # An earlier version's training run has only its average eye, which is its dataset's median.
+    median_um = error.average_eye_um
+    gain: ValueWithInterval | None = error.gain_percent
+    if skill := figures.skill:
+        own += f", and without its bias by {skill.error_without_bias_um:.1f} µm"
+        median_um, gain = skill.error_of_median_um, skill.gain_percent
+    so = f", so {_lower_by(gain)}" if gain and error.has_enough_patients else ""
+    median = f"This dataset's median, which ignores the photo, was off by {median_um:.1f} µm"
+    return f"{own}. {median}{so}."
 
 
 def against_average_eye(error: ErrorSummary) -> str:
@@ -60,8 +65,7 @@ def against_average_eye(error: ErrorSummary) -> str:
 
 
 def _beats(start: Start, error: ErrorSummary) -> bool:
-    gain = start.gain_percent
-    return error.has_enough_patients and gain.low > 0 and gain.value >= LEAST_GAIN_PERCENT
+    return error.has_enough_patients and is_clear_gain(start.gain_percent)
 
 
 def _against_start(start: Start, error: ErrorSummary) -> list[str]:
@@ -97,7 +101,7 @@ def _chosen(tuning: Tuning) -> list[str]:
 
 
 def _lower_by(gain: ValueWithInterval) -> str:
-    value, low, high = (round(one) for one in (gain.value, gain.low, gain.high))
-    if value < 0:
-        return f"the model's error is {-value}% higher (95% interval {-high} to {-low})"
-    return f"the model's error is {value}% lower (95% interval {low} to {high})"
+    if round(gain.value) < 0:
+        higher = ValueWithInterval(-gain.value, -gain.high, -gain.low)
+        return f"the model's error is {higher.times(0.01):z.0%} higher"
+    return f"the model's error is {gain.times(0.01):z.0%} lower"

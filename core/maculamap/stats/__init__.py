@@ -1,1 +1,1 @@
-"""The statistics that evaluation, reader studies and the OCT page share."""
+"""The statistics that training, evaluation, reader studies and the OCT page share."""

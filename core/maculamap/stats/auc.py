@@ -3,8 +3,8 @@
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.figures import ValueWithInterval
 from maculamap.stats.bootstrap import Patients, bootstrap_counts
+from maculamap.stats.figures import ValueWithInterval
 
 
 def binned_auc(positives: Array, negatives: Array) -> Array:

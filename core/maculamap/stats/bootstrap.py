@@ -12,21 +12,21 @@ from functools import lru_cache
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.figures import ValueWithInterval
 from maculamap.errors import DatasetError
+from maculamap.stats.figures import MIN_EYES, MIN_PATIENTS, ValueWithInterval
 
 RESAMPLES = 2000
 TAIL = 0.025
-MIN_PATIENTS, MANY_PATIENTS = 5, 80
+MANY_PATIENTS = 80
 MAX_BLOCKS = 1000
 """The most units that are resampled. More patients share blocks, which bounds the memory."""
 MAX_STRETCH = 4
 """The most that a studentised interval exceeds Student's. Tied values would make it endless."""
 FEW_CATEGORIES = 4
-"""With more, the extreme ones lie further out, and the imagined patient counts half as much."""
+"""With more, the extreme ones lie further out, and the pseudo-count is halved."""
 
 Statistic = Callable[[Array], Array]
-"""A function from rows of summed amounts to a value for each row."""
+"""A function from sums over cases, shaped (resamples, columns), to a value for each resample."""
 Patients = Sequence[str] | Array
 """The name or number of each case's patient."""
 Limits = tuple[float, float]
@@ -36,8 +36,9 @@ UNLIMITED = (-math.inf, math.inf)
 def bootstrap(
     statistic: Statistic, totals: Array, patients: Patients, limits: Limits = UNLIMITED
 ) -> ValueWithInterval | None:
-    """A statistic with its 95% interval, from a row of amounts for each case. None if undefined.
+    """A statistic with its 95% interval, or None if it is undefined.
 
+    `totals` is shaped (cases, columns), and `statistic` is given its sums over each resample.
     The interval is the percentile one, and with few patients also takes in the studentised one.
     `limits` are the values that the statistic cannot pass.
     """
@@ -61,14 +62,14 @@ def bootstrap_counts(
     categories: Array,
     size: int,
     patients: Patients,
-    imagined_share: float | None = None,
+    pseudo_count: float | None = None,
 ) -> ValueWithInterval | None:
     """A statistic of how many cases fall in each of `size` categories, with its 95% interval.
 
-    This is the Bayesian bootstrap. Each end allows for what was not seen, by adding half an
-    imagined patient whose cases all fall in the category that pulls the statistic furthest that
-    way. For a share it comes close to the mid-p binomial interval. `imagined_share` replaces that
-    half, for a statistic whose coverage needs more.
+    This is the Bayesian bootstrap. Each end allows for what was not seen, by adding a
+    pseudo-count of half a patient to the category that pulls the statistic furthest that way. For
+    a share it comes close to the mid-p binomial interval. `pseudo_count` replaces that half, for a
+    statistic whose coverage needs more.
     """
     block_of_case, blocks, people = _blocks(patients)
     if not blocks:
@@ -76,8 +77,8 @@ def bootstrap_counts(
     cells = np.bincount(block_of_case * size + categories, minlength=blocks * size)
     by_block = cells.reshape(blocks, size)
     total, cases_each = by_block.sum(axis=0, dtype=float), len(categories) / people
-    usual_share = 0.5 if size <= FEW_CATEGORIES else 0.25
-    weights, imagined = _weights(blocks, imagined_share or usual_share)
+    usual_count = 0.5 if size <= FEW_CATEGORIES else 0.25
+    weights, pseudo_weights = _weights(blocks, pseudo_count or usual_count)
     with np.errstate(divide="ignore", invalid="ignore"):
         if not np.isfinite(value := float(statistic(total[None])[0])):
             return None
@@ -89,7 +90,7 @@ def bootstrap_counts(
         )
         resampled, ends = weights @ by_block.astype(np.float32), [value]
         for category, share in ((np.nanargmin(pulls), TAIL), (np.nanargmax(pulls), 1 - TAIL)):
-            added = np.outer(cases_each * imagined, np.arange(size) == category)
+            added = np.outer(cases_each * pseudo_weights, np.arange(size) == category)
             ends.append(_quantile(statistic(resampled + added), share))
     return ValueWithInterval(value, min(ends), max(ends))
 
@@ -127,15 +128,16 @@ def defined(result: ValueWithInterval | None) -> ValueWithInterval:
     return result
 
 
-@lru_cache
+def are_enough(patients: Patients) -> bool:
+    """Whether the cases of these patients are enough to print a figure of."""
+    return len(patients) >= MIN_EYES and len(np.unique(patients)) >= MIN_PATIENTS
+
+
 def student_quantile(share: float, degrees_of_freedom: int) -> float:
-    """A quantile of Student's t. Importing SciPy for it would take a tenth of `evaluate`'s time."""
-    # With t = sqrt(df) tan(angle), the density over the angle is cos(angle) ** (df - 1).
-    edges = np.linspace(-math.pi / 2, math.pi / 2, 50_001)
-    shares = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (degrees_of_freedom - 1))
-    return math.sqrt(degrees_of_freedom) * math.tan(
-        np.interp(share * shares[-1], shares, edges[1:])
-    )
+    """A quantile of Student's t. SciPy is imported here, so that the viewer starts without it."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees_of_freedom, share))
 
 
 def _blocks(patients: Patients) -> tuple[Array, int, int]:
@@ -175,11 +177,11 @@ def _draws(patients: int) -> Array:
 
 
 @lru_cache(maxsize=4)
-def _weights(patients: int, imagined: float) -> tuple[Array, Array]:
-    """The weight of each patient in each resample, and that of the imagined one.
+def _weights(patients: int, pseudo_count: float) -> tuple[Array, Array]:
+    """The weight of each patient in each resample, and that of the pseudo-count.
 
     Single precision halves the time of the product that a large study spends most on.
     """
     rng = np.random.default_rng(0)
     weights = rng.exponential(size=(RESAMPLES, patients)).astype(np.float32)
-    return weights, rng.gamma(imagined, size=RESAMPLES)
+    return weights, rng.gamma(pseudo_count, size=RESAMPLES)

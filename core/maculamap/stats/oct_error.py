@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.figures import Coverage, ErrorSummary, ValueWithInterval
 from maculamap.errors import DatasetError
-from maculamap.stats.bootstrap import MIN_PATIENTS, bootstrap, defined
+from maculamap.stats.bootstrap import are_enough, bootstrap, defined
+from maculamap.stats.figures import MIN_PATIENTS, Coverage, ErrorSummary, ValueWithInterval
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 
 
@@ -72,4 +72,5 @@ def coverage(cases: Sequence[CaseError], patients: Sequence[str]) -> Coverage:
     """How often the interval held the OCT, over all the values of these cases."""
     totals = np.array([np.multiply(c.values, (c.covered_share, 1, c.width_um)) for c in cases])
     percent = defined(bootstrap(lambda s: 100 * s[:, 0] / s[:, 1], totals, patients, (0, 100)))
-    return Coverage(percent, float(totals[:, 2].sum() / totals[:, 1].sum()))
+    measured = [patient for patient, case in zip(patients, cases, strict=True) if case.values]
+    return Coverage(percent, float(totals[:, 2].sum() / totals[:, 1].sum()), are_enough(measured))

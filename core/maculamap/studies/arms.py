@@ -7,13 +7,12 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.bundles.manifest import Calibration
-from maculamap.datasets.fingerprints import KnownPhotos
 from maculamap.estimate.maps import Maps, compose_maps
 from maculamap.estimate.model import Model
 from maculamap.estimate.readings import calibrated_readings
 from maculamap.evaluation.unseen import Unseen
 from maculamap.geometry.laterality import Eye
-from maculamap.signs.model import bundled_signs_model, find_signs
+from maculamap.signs.model import find_signs
 from maculamap.studies.candidates import Candidate, Content
 from maculamap.studies.protocols import ALONE, CONTROL, WITH_ESTIMATE, Protocol
 from maculamap.studies.showings import finding_arrays
@@ -39,21 +38,19 @@ class Arms:
     ) -> None:
         photos = [(candidate.patient, candidate.augmented_hashes) for candidate in candidates]
         self._models, self._protocol = [Unseen(model, photos) for model in models], protocol
-        self._known_to_signs: set[str] = set()
         names = [model.manifest.name for model in models]
         if protocol is Protocol.MASKED:
             names.append(CONTROL)
         elif protocol is Protocol.THICKENING:
             names = [ALONE, WITH_ESTIMATE]
-            known = KnownPhotos(bundled_signs_model().manifest.fingerprints)
-            self._known_to_signs = {p for p, own in photos if known.recognise(own) is not None}
         self.names = tuple(
             f"{name} ({number})" if names.count(name) > 1 else name
             for number, name in enumerate(names, start=1)
         )
 
     def allow(self, candidate: Candidate) -> bool:
-        return candidate.patient not in self._known_to_signs and all(
+        shows_signs = self._protocol is Protocol.THICKENING
+        return (not shows_signs or self._models[0].allows_signs(candidate.patient)) and all(
             model.allows(candidate.patient, candidate.fingerprint) for model in self._models
         )
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.stats.bootstrap import MIN_PATIENTS, Statistic, bootstrap_counts
+from maculamap.stats.bootstrap import Statistic, bootstrap_counts
+from maculamap.stats.figures import MIN_PATIENTS
 from maculamap.studies.ratings import Rating, Ratings
 from maculamap.studies.results import Confusion, Figure
 

@@ -10,8 +10,8 @@ import numpy as np
 from msgspec.structs import asdict
 
 from maculamap.arrays import Array
+from maculamap.stats.agreement import kappa
 from maculamap.stats.bootstrap import mean_of
-from maculamap.stats.kappa import kappa
 from maculamap.studies.accuracy import analyse_accuracy
 from maculamap.studies.protocols import ALONE, WITH_ESTIMATE, Protocol
 from maculamap.studies.questions import Question

@@ -1,15 +1,15 @@
+import msgspec
 import numpy as np
 import pytest
-from scipy.stats import pearsonr, t
+from scipy.stats import pearsonr
 from skimage.metrics import structural_similarity
 
-from maculamap import Eye
+from maculamap import Eye, Sign
 from maculamap.estimate.readings import Reading
 from maculamap.evaluation.eyes import EyeResult
-from maculamap.evaluation.thickening import thickening_of
+from maculamap.evaluation.thickening import signs_found, thickening_of
 from maculamap.evaluation.thresholds import Threshold
-from maculamap.stats.bland_altman import bland_altman
-from maculamap.stats.bootstrap import student_quantile
+from maculamap.stats.agreement import bland_altman
 from maculamap.stats.ssim import ssim_to
 
 
@@ -67,6 +67,23 @@ def test_a_devices_offset_alone_misses_nothing_once_the_bias_is_taken_away():
     assert found.without_bias.false_alarms == 0
 
 
+def test_signs_and_the_swelling_score_are_held_against_the_oct():
+    seen = [(Sign.VASCULAR,), (Sign.MEMBRANE,), (), (Sign.VASCULAR,), ()]
+    eyes = [
+        msgspec.structs.replace(eye, signs=signs, swelling_score=score)
+        for eye, signs, score in zip(
+            eyes_of([("", 250, um) for um in (400, 350, 320, 250, 240)]),
+            seen,
+            (0.9, 0.8, 0.3, 0.5, 0.1),
+            strict=True,
+        )
+    ]
+    found = signs_found(eyes)
+    assert (found.any_sign.found, found.any_sign.false_alarms) == (2, 1)
+    assert (found.by_sign[Sign.MEMBRANE].found, found.by_sign[Sign.MEMBRANE].false_alarms) == (1, 0)
+    assert (found.auc.value, found.has_enough_thickened) == (pytest.approx(5 / 6), False)
+
+
 def test_ssim_is_that_of_scikit_image(rgb):
     truth = rgb[200:328, 200:328].astype(np.float32) / 255
     picture = np.roll(truth, 3, axis=0) * 0.8
@@ -79,9 +96,3 @@ def test_ssim_is_that_of_scikit_image(rgb):
         use_sample_covariance=False,
     )
     assert ssim_to(truth)(picture) == pytest.approx(expected, abs=1e-4)
-
-
-@pytest.mark.parametrize("freedom", [1, 2, 5, 79, 1000])
-def test_students_quantiles_are_those_of_scipy(freedom):
-    for share in (0.91, 0.975, 0.99):
-        assert student_quantile(share, freedom) == pytest.approx(t.ppf(share, freedom), rel=1e-6)

@@ -3,9 +3,9 @@ import pytest
 from sklearn.metrics import cohen_kappa_score, confusion_matrix, roc_auc_score
 
 from maculamap.errors import DatasetError
+from maculamap.stats.agreement import kappa
 from maculamap.stats.auc import auc
 from maculamap.stats.bootstrap import mean_with_interval
-from maculamap.stats.kappa import kappa
 from maculamap.stats.oct_error import case_error, coverage, error_summary
 
 

@@ -37,12 +37,9 @@ class Curve(pg.PlotWidget):  # type: ignore[misc]
         self.clear()
         self.setTitle(f"{point.fit}: lower is better", color=SCREEN.quiet, size="13px")
         last_epoch = max(1, *(one.epoch for one in self.points))
-        for name, level_um, colour in (
-            ("The average eye, which ignores the photo", point.average_eye_um, SCREEN.caution),
-            ("The starting model, at your OCT's level", point.start_um, SCREEN.quiet),
-        ):
-            pen = pg.mkPen(colour, width=1.5, style=Qt.PenStyle.DashLine)
-            self.plot([0, last_epoch], [level_um] * 2, pen=pen, name=name)
+        pen = pg.mkPen(SCREEN.quiet, width=1.5, style=Qt.PenStyle.DashLine)
+        name = "The starting model, at your OCT's level"
+        self.plot([0, last_epoch], [point.start_um] * 2, pen=pen, name=name)
         for number, rate in enumerate(dict.fromkeys(one.rate for one in self.points)):
             own = [one for one in self.points if one.rate == rate]
             colour = RATE_COLOURS[number % len(RATE_COLOURS)]
@@ -55,5 +52,5 @@ class Curve(pg.PlotWidget):  # type: ignore[misc]
                 symbolSize=6,
                 name=f"Your model, at a learning rate of {rate:g}",
             )
-        top_um = max(point.average_eye_um, point.start_um, *(one.error_um for one in self.points))
+        top_um = max(point.start_um, *(one.error_um for one in self.points))
         self.setRange(xRange=(0, last_epoch), yRange=(0, 1.05 * top_um))

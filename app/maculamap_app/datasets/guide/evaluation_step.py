@@ -14,14 +14,14 @@ from maculamap.datasets.pairs import open_dataset
 from maculamap.estimate.model import load_model
 from maculamap.evaluation.evaluate import evaluate
 from maculamap.evaluation.results import Evaluation
+from maculamap.evaluation.tables import TOO_FEW
 from maculamap.files import write_atomically
 from maculamap.installation import data_folder
 from maculamap_app.datasets.guide.project import Project
 from maculamap_app.datasets.guide.step import Step, push_button, show_text
 from maculamap_app.drawing.canvas import to_qimage
 from maculamap_app.drawing.palette import SCREEN
-from maculamap_app.exports.evaluation_plots import centre_plots
-from maculamap_app.exports.evaluation_report import evaluation_pdf
+from maculamap_app.exports.evaluation_report import centre_plots, evaluation_pdf
 from maculamap_app.exports.evaluation_table import evaluation_csv
 from maculamap_app.exports.letterhead import saved_letterhead
 from maculamap_app.ui.dialogs import MarkdownDialog, ask_where_to_save
@@ -31,8 +31,8 @@ from maculamap_app.ui.widgets import ElidedLabel, label, page_of, row
 from maculamap_app.ui.worker import Progress
 
 EXPLANATION = (
-    "The model estimates each photo, and is compared with your OCT. So is the average eye, which "
-    "ignores the photo: a model is of use only as far as it does better than that."
+    "The model estimates each photo, and is compared with your OCT. So is this dataset's median, "
+    "which ignores the photo: a model is of use only as far as it does better than that."
 )
 
 
@@ -108,8 +108,9 @@ class EvaluationStep(Step):
         self._results.setVisible(self.evaluation is not None)
 
     def _show_figures(self) -> None:
-        if self.evaluation:
-            MarkdownDialog("All figures", self.evaluation.report, self.window())
+        if found := self.evaluation:
+            parts = [found.summary, TOO_FEW, *(f"### {section.text}" for section in found.sections)]
+            MarkdownDialog("All figures", "\n\n".join(parts), self.window())
 
     def _save(self, name: str, content: Callable[[Evaluation], bytes]) -> None:
         def save(path: Path) -> None:

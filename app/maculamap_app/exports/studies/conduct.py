@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from maculamap.stats.bootstrap import MIN_PATIENTS
+from maculamap.stats.figures import MIN_PATIENTS
 from maculamap.studies.design import counted
 from maculamap.studies.ratings import OLD_CONTROL_NOTE
 from maculamap.studies.records import Change

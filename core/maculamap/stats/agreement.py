@@ -1,11 +1,11 @@
-"""How two ways to measure one thing agree: bias, limits of agreement and correlation."""
+"""How well two measurements agree: Bland and Altman's limits, correlation, and Cohen's kappa."""
 
 import msgspec
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.figures import ValueWithInterval
-from maculamap.stats.bootstrap import Patients, bootstrap, mean_with_interval
+from maculamap.stats.bootstrap import Patients, are_enough, bootstrap, mean_with_interval
+from maculamap.stats.figures import ValueWithInterval
 
 LIMIT_DEVIATIONS = 1.96
 
@@ -14,6 +14,7 @@ class BlandAltman(msgspec.Struct, frozen=True):
     """The agreement of estimates with measurements. Differences are the estimate less the other."""
 
     eyes: int
+    has_enough_eyes: bool
     bias_um: ValueWithInterval
     limits_um: tuple[float, float]
     """The bias, less and plus 1.96 standard deviations of the differences."""
@@ -32,6 +33,7 @@ def bland_altman(estimates_um: Array, measured_um: Array, patients: Patients) ->
     reach_um = LIMIT_DEVIATIONS * float(differences_um.std(ddof=1))
     return BlandAltman(
         eyes=len(differences_um),
+        has_enough_eyes=are_enough(patients),
         bias_um=bias_um,
         limits_um=(bias_um.value - reach_um, bias_um.value + reach_um),
         correlation=correlation(estimates_um, measured_um, patients),
@@ -61,3 +63,15 @@ def mean_of_others(values: Array, patients: Patients) -> Array:
     _, own = np.unique(patients, return_inverse=True)
     sums, counts = np.bincount(own, values), np.bincount(own)
     return np.asarray((sums.sum() - sums[own]) / (counts.sum() - counts[own]))
+
+
+def kappa(tables: Array, *, quadratic: bool) -> Array:
+    """Cohen's kappa of square tables of counts along the last two axes, weighted or not."""
+    levels = np.arange(tables.shape[-1])
+    steps = np.subtract.outer(levels, levels)
+    weights = steps**2 if quadratic else steps != 0
+    totals = tables.sum(axis=(-2, -1), keepdims=True)
+    by_chance = tables.sum(axis=-1, keepdims=True) * tables.sum(axis=-2, keepdims=True) / totals
+    observed, expected = ((weights * table).sum(axis=(-2, -1)) for table in (tables, by_chance))
+    beyond_chance: Array = 1 - observed / expected
+    return beyond_chance

@@ -14,7 +14,6 @@ from maculamap.studies.protocols import ALONE, CONTROL, PRESETS, WITH_ESTIMATE, 
 from maculamap.studies.questions import Kind, Question
 from maculamap.studies.ratings import Rating, Ratings
 from maculamap.studies.records import CaseKey
-from maculamap.studies.results import Figure
 from maculamap.studies.showings import load_showing
 from maculamap.studies.statistics import analyse
 
@@ -61,13 +60,13 @@ def figures_of(results):
     pooled, own = results.pooled[WITH_ESTIMATE], results.graders["A"].arms[WITH_ESTIMATE]
     found = {"share of the top answer": pooled.shares[-1], "share of the lowest": pooled.shares[0]}
     for name, (one,) in (("between", results.agreement), ("within", results.repeatability)):
-        found[f"same answer {name} graders"] = Figure(one.raw, one.raw_interval)
-        found[f"kappa {name} graders"] = Figure(one.weighted_kappa, one.weighted_kappa_interval)
+        found[f"same answer {name} graders"] = one.raw
+        found[f"kappa {name} graders"] = one.weighted_kappa
     if results.differences:
         for name, one in (("all graders", pooled), ("one grader", own)):
-            found[f"mean of {name}"] = Figure(one.mean, one.mean_interval)
+            found[f"mean of {name}"] = one.mean
         for name, one in zip(("all graders", "one grader"), results.differences, strict=False):
-            found[f"difference for {name}"] = Figure(one.mean, one.interval)
+            found[f"difference for {name}"] = one.mean_difference
     if accuracy := results.accuracy:
         for whose, one in (("all graders", accuracy.overall), ("one", accuracy.graders["A"])):
             for name in ("sensitivity", "specificity"):
@@ -81,8 +80,8 @@ def coverage(scenario, patients, studies, truth):
     rng, held = np.random.default_rng(patients), defaultdict(list)
     for _ in range(studies):
         for name, figure in figures_of(simulated(scenario, patients, rng)).items():
-            if figure.interval:
-                held[name].append(figure.interval[0] <= truth[name].value <= figure.interval[1])
+            if not np.isnan(figure.low):
+                held[name].append(figure.low <= truth[name].value <= figure.high)
     return {name: float(np.mean(own)) for name, own in held.items()}
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
 from maculamap.errors import StudyError
 from maculamap.files import write_atomically
@@ -19,6 +18,7 @@ from maculamap.studies.amendments import merge_copy, unmask
 from maculamap.studies.pack import open_pack
 from maculamap.studies.questions import read_wording
 from maculamap.studies.ratings import Ratings, ratings_of
+from maculamap.studies.results import results_json
 from maculamap.studies.score_files import read_ratings
 from maculamap.studies.sitting import Sitting, grader_sitting
 from maculamap.studies.statistics import analyse
@@ -102,14 +102,11 @@ def copy(folder: Path, grader: str | None, adjudicator: bool, out: Path) -> None
 @study.command()
 @study_argument
 @click.argument("copies", nargs=-1, required=True, type=FOLDER)
-def merge(folder: Path, copies: tuple[Path, ...]) -> None:
+@by_option
+def merge(folder: Path, copies: tuple[Path, ...], by: str) -> None:
     """Take in the answers from copies. Doing it twice does no harm."""
-    pack = open_pack(folder)
     for path in copies:
-        other = open_pack(path)
-        has_no_key = pack.folder == folder and not is_for_adjudicator(other)
-        count = pack.merge(other) if has_no_key else merge_copy(folder, other)
-        click.echo(f"New answers from {path}: {count}.")
+        click.echo(f"New answers from {path}: {merge_copy(folder, open_pack(path), by)}.")
 
 
 @study.command()
@@ -118,14 +115,23 @@ def merge(folder: Path, copies: tuple[Path, ...]) -> None:
 @click.option("--pdf", type=NEW_FILE, help="Also write the report, with its plots.")
 @click.option("--csv", type=NEW_FILE, help="Also write every score, one to a row.")
 @questions_option
+@click.option(
+    "--grader", "graders", multiple=True, help="A grader's column in the CSV file. Repeat for each."
+)
 @by_option
 def report(
-    source: Path, as_json: bool, pdf: Path | None, csv: Path | None, questions: Path | None, by: str
+    source: Path,
+    as_json: bool,
+    pdf: Path | None,
+    csv: Path | None,
+    questions: Path | None,
+    graders: tuple[str, ...],
+    by: str,
 ) -> None:
     """Report a study, or a CSV file of scores."""
     if any(path and path.exists() and path.samefile(source) for path in (pdf, csv)):
         raise StudyError(f"{source} is the source of this report; choose another name to write to.")
-    ratings = _ratings(source, questions, by)
+    ratings = _ratings(source, questions, graders, by)
     results = analyse(ratings)
     if csv:
         write_atomically(csv, scores_csv(ratings))
@@ -135,17 +141,17 @@ def report(
 
         ensure_application()
         write_atomically(pdf, study_pdf(report_of(results)))
-    click.echo(
-        msgspec.json.format(msgspec.json.encode(results)) if as_json else report_of(results).text
-    )
+    click.echo(results_json(results) if as_json else report_of(results).text)
 
 
-def _ratings(source: Path, questions: Path | None, by: str) -> Ratings:
+def _ratings(source: Path, questions: Path | None, graders: tuple[str, ...], by: str) -> Ratings:
     """A study notes each look at its results by arm. One of format 1 is left as it was."""
     if not source.is_dir():
-        return read_ratings(source, read_wording(questions).questions if questions else ())
-    if questions:
-        raise StudyError("A study knows its questions; --questions is for a CSV file of scores.")
+        return read_ratings(source, read_wording(questions).questions if questions else (), graders)
+    if questions or graders:
+        raise StudyError(
+            "--questions and --grader are for a CSV file of scores; a study knows its own."
+        )
     opened = open_study(source)
     if by or opened.pack.brief.adjudicator or (opened.key.made and opened.pack.is_frozen):
         unmask(source, by or UNNAMED)

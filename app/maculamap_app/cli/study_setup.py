@@ -67,6 +67,9 @@ meanings_option = click.option(
 @click.option(
     "--repeats", type=click.FloatRange(0, 1), help="Share shown twice; 0.1 if masked, else 0."
 )
+@click.option(
+    "--washout", default=0, metavar="DAYS", help="The wait between a thickening study's halves."
+)
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @click.option("--title", default="Reader study", show_default=True)
 @questions_option
@@ -86,6 +89,7 @@ def create(
     threshold: float | None,
     practice: int,
     repeats: float | None,
+    washout: int,
     seed: int,
     title: str,
     questions: Path | None,
@@ -109,6 +113,7 @@ def create(
         case_list=case_list,
         threshold_um=threshold,
         adjudicator=adjudicator.strip(),
+        washout_days=washout,
     )
     loaded = [load_model(model) for model in models]
     made = create_study(source, out, loaded, design, NamePattern(pattern))
@@ -153,11 +158,12 @@ def amend(
 
 @click.command()
 @study_argument
+@click.option("--reason", default="", help="Why, if the adjudicator has not finished.")
 @by_option
-def lock(folder: Path, by: str) -> None:
+def lock(folder: Path, reason: str, by: str) -> None:
     """Close a study to answers, verdicts and changes."""
-    amendments.lock(folder, by)
-    click.echo("The study is locked.")
+    study = amendments.lock(folder, reason, by)
+    click.echo(f"The study is locked. {amendments.open_disputes(study)}".strip())
 
 
 @click.command()

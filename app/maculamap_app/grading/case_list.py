@@ -28,9 +28,9 @@ class _Cases(QAbstractListModel):
         return f"{name}{'*' * bool(answer.comment)} · {sitting.questions[0].label(answer.score)}"
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        """Cases that are still to come cannot be chosen, so that the order holds."""
-        is_reached = index.row() <= self._sitting.first_unanswered
-        return super().flags(index) if is_reached else Qt.ItemFlag.NoItemFlags
+        """Neither cases that are still to come nor those of a finished half can be chosen."""
+        is_open = self._sitting.first_open <= index.row() <= self._sitting.first_unanswered
+        return super().flags(index) if is_open else Qt.ItemFlag.NoItemFlags
 
 
 class CaseList(QListView):

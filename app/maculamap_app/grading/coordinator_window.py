@@ -4,25 +4,28 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow, QToolButton, QWidget
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QCloseEvent, QImage
+from PySide6.QtWidgets import QMainWindow, QTextBrowser, QToolButton, QWidget
 
 from maculamap.files import write_atomically
 from maculamap.studies import amendments
 from maculamap.studies.adjudication import adjudication_of, copy_for_adjudicator
+from maculamap.studies.design import counted
 from maculamap.studies.pack import PACK_FOLDER, open_pack
 from maculamap.studies.ratings import Ratings, ratings_of
 from maculamap.studies.results import Results
 from maculamap.studies.sitting import Sitting, reference_sitting
 from maculamap.studies.statistics import analyse
 from maculamap.studies.study import Study, open_study
-from maculamap_app.exports.studies.pdf import study_pdf
+from maculamap_app.drawing.canvas import new_picture, to_qimage
+from maculamap_app.drawing.palette import SCREEN
+from maculamap_app.exports.documents import BODY_WIDTH, Drawing, Part, fill
+from maculamap_app.exports.studies.pdf import report_parts, study_pdf
 from maculamap_app.exports.studies.report import report_of
 from maculamap_app.exports.studies.scores_csv import scores_csv
 from maculamap_app.grading.change_dialog import ChangeDialog
 from maculamap_app.grading.grading_window import GradingWindow
-from maculamap_app.grading.report_view import ReportView
 from maculamap_app.grading.wording_editor import WordingEditor
 from maculamap_app.ui.dialogs import ask_for_folder, ask_where_to_save
 from maculamap_app.ui.opengl import OpenGLSupport
@@ -53,6 +56,26 @@ LOCKING = (
     "A locked study takes no more answers, verdicts or changes, and shows its results by arm. "
     "Merge every copy first."
 )
+MAX_ROWS = 300
+"""Of one table on the screen. Qt lays long ones out slowly, and the PDF has every row."""
+
+
+class ReportView(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.setAccessibleName("Report")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setStyleSheet(f"QTextBrowser {{ background: {SCREEN.ground}; padding-left: 12px }}")
+
+    def show_parts(self, parts: list[Part]) -> None:
+        fill(self.document(), parts, SCREEN, self._image_of)
+
+    def _image_of(self, drawing: Drawing) -> QImage:
+        with new_picture(BODY_WIDTH, drawing.height, SCREEN, 2) as canvas:
+            drawing.draw(canvas, QRectF(0, 0, BODY_WIDTH, drawing.height))
+            image = to_qimage(canvas.pixels())
+        width_px = round(BODY_WIDTH * self.devicePixelRatioF())
+        return image.scaledToWidth(width_px, Qt.TransformationMode.SmoothTransformation)
 
 
 class CoordinatorWindow(QMainWindow):
@@ -62,7 +85,7 @@ class CoordinatorWindow(QMainWindow):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.study, self._folder = study, study.folder
         self._opengl, self._worker = opengl, Worker(self)
-        self._user, self._is_unmasked = "", False
+        self._user, self._is_unmasked, self._open_disputes = "", False, 0
         self.report = ReportView()
         sharing = f"Share only the folder {PACK_FOLDER} with graders, or make each a copy."
         self.status = label(sharing, "quiet", wrap=True)
@@ -93,9 +116,11 @@ class CoordinatorWindow(QMainWindow):
         self.refresh()
 
     def refresh(self) -> None:
-        def standing() -> tuple[Study, Results]:
-            study = open_study(self._folder)
-            return study, analyse(ratings_of(study))
+        def standing() -> tuple[Study, Results, list[Part], bool]:
+            study, was_unmasked = open_study(self._folder), self._is_unmasked
+            results = analyse(ratings_of(study))
+            report = report_of(results, by_arm=was_unmasked or bool(study.pack.brief.locked))
+            return study, results, list(report_parts(report, SCREEN, MAX_ROWS)), was_unmasked
 
         self._worker.attempt(standing, lambda found: self._show(*found), self._refused)
 
@@ -109,13 +134,16 @@ class CoordinatorWindow(QMainWindow):
     def _shows_arms(self) -> bool:
         return self._is_unmasked or bool(self.study.pack.brief.locked)
 
-    def _show(self, study: Study, results: Results) -> None:
+    def _show(self, study: Study, results: Results, parts: list[Part], was_unmasked: bool) -> None:
+        if was_unmasked and not self._is_unmasked:
+            return  # The adjudicator has sat down since, and a masked report is on its way.
         self.study, brief, consensus = study, study.pack.brief, results.consensus
-        self.report.show_report(report_of(results, by_arm=self._shows_arms))
+        self.report.show_parts(parts)
         disputes, settled = (
             (consensus.disagreements, consensus.adjudicated) if consensus else (0, 0)
         )
-        self.adjudicate.setText(f"Adjudicate ({disputes - settled} open)…")
+        self._open_disputes = disputes - settled
+        self.adjudicate.setText(f"Adjudicate ({self._open_disputes} open)…")
         self.adjudicate.setEnabled(bool(disputes) and not brief.locked)
         self.lock.setText("Unlock…" if brief.locked else "Lock…")
         self.unmask.setEnabled(not self._shows_arms)
@@ -184,7 +212,10 @@ class CoordinatorWindow(QMainWindow):
             explanation = "The report will say that the study was unlocked, and why."
             self._ask("Unlock the study", explanation, {REASON: ""}, amendments.unlock)
         else:
-            self._ask("Lock the study", LOCKING, {}, amendments.lock)
+            explanation = LOCKING
+            if count := self._open_disputes:
+                explanation += f"\n\nNo verdict has been given on {counted(count, 'disagreement')}."
+            self._ask("Lock the study", explanation, {REASON: ""}, amendments.lock)
 
     def _unmasked(self, then: Callable[[], object]) -> None:
         def unmask(folder: Path, name: str) -> Study:
@@ -229,9 +260,8 @@ class CoordinatorWindow(QMainWindow):
 
     def _ask_for_copy(self) -> None:
         def merge(folder: Path, study: Study) -> str:
-            return (
-                f"New answers taken in: {amendments.merge_copy(study.folder, open_pack(folder))}."
-            )
+            count = amendments.merge_copy(study.folder, open_pack(folder), self._user)
+            return f"New answers taken in: {count}."
 
         ask_for_folder(self, "Choose a copy", lambda folder: self._do(partial(merge, folder)))
 

@@ -19,11 +19,18 @@ from maculamap.errors import StudyError
 from maculamap.estimate.model import BUNDLED, load_model
 from maculamap.photos.patterns import NamePattern
 from maculamap.studies.candidates import photo_folder, protocol_for
-from maculamap.studies.case_list import read_case_list
 from maculamap.studies.creation import create_study
-from maculamap.studies.design import DEFAULT_CASES, MAX_CASES, THRESHOLD_LIMITS_UM, Design, Strata
+from maculamap.studies.design import (
+    DEFAULT_CASES,
+    MAX_CASES,
+    MAX_WASHOUT_DAYS,
+    THRESHOLD_LIMITS_UM,
+    Design,
+    Strata,
+)
 from maculamap.studies.protocols import PRESETS, USUAL_REPEAT_SHARE, Protocol
 from maculamap.studies.study import Study
+from maculamap.studies.tables import read_case_list
 from maculamap_app.grading.wording_editor import WordingEditor, lines_in
 from maculamap_app.ui.dialogs import Dialog, ask_for_file, ask_for_folder, typed_path
 from maculamap_app.ui.screens import resize_within_screen
@@ -71,6 +78,9 @@ class CreateDialog(Dialog):
         least, most = THRESHOLD_LIMITS_UM
         self.threshold = _number(least - 1, most, least - 1, " µm")
         self.threshold.setSpecialValueText("As on the device")
+        self.washout = _number(0, MAX_WASHOUT_DAYS, 0, " days")
+        self.washout.setSpecialValueText("None")
+        self.washout.setToolTip("The wait between the two halves, so that graders forget the eyes")
         self.editor = WordingEditor(PRESETS[Protocol.MASKED])
         self.workload, self.message = label("", "heading"), label(wrap=True)
         self.form.addRow(row(self._fields(), self.editor, spacing=24, grow=self.editor))
@@ -100,6 +110,7 @@ class CreateDialog(Dialog):
             case_list=typed_path(self.case_list),
             threshold_um=self.threshold.value() if has_threshold else None,
             adjudicator=self.adjudicator.text().strip(),
+            washout_days=self.washout.value() * self.washout.isEnabled(),
         )
 
     def accept(self) -> None:
@@ -123,7 +134,7 @@ class CreateDialog(Dialog):
             ("Draw them", self.strata),
             ("Cases", row(self.cases, None, label("Practice cases"), self.practice)),
             ("Hidden repeats", row(self.repeats, None, label("Seed"), self.seed)),
-            ("Thickened from", row(self.threshold, None)),
+            ("Thickened from", row(self.threshold, None, label("Washout"), self.washout)),
             ("Graders", self.graders),
             ("Adjudicator", self.adjudicator),
             ("Models", self._with_browser(self.models, self.models.appendPlainText)),
@@ -141,6 +152,7 @@ class CreateDialog(Dialog):
         self.protocol.activated.connect(self._keep_protocol)
         for signal in (
             *(number.valueChanged for number in (self.cases, self.practice, self.repeats)),
+            self.washout.valueChanged,
             *(self.strata.currentIndexChanged, self.models.textChanged, self.editor.changed),
         ):
             signal.connect(self._show_workload)
@@ -174,6 +186,7 @@ class CreateDialog(Dialog):
 
     def _use_defaults(self) -> None:
         design = self.design
+        self.washout.setEnabled(design.protocol is Protocol.THICKENING)
         self.repeats.setValue(round(100 * USUAL_REPEAT_SHARE[design.protocol]))
         if design.wording in PRESETS.values():
             self.editor.show_wording(PRESETS[design.protocol])

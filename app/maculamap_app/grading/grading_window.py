@@ -19,13 +19,13 @@ from PySide6.QtWidgets import (
 from maculamap.errors import StudyError
 from maculamap.estimate.model import AN_ESTIMATE
 from maculamap.studies.protocols import Protocol
+from maculamap.studies.questions import Kind
 from maculamap.studies.records import Item
 from maculamap.studies.showings import load_showing
 from maculamap.studies.sitting import Sitting
-from maculamap_app.grading.answer_bar import AnswerBar
+from maculamap_app.grading.answer_bar import AnswerBar, keys_of, words_for
 from maculamap_app.grading.case_list import CaseList
 from maculamap_app.grading.case_views import CaseViews
-from maculamap_app.grading.instructions import instructions_for
 from maculamap_app.grading.key_guard import KeyGuard
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.screens import resize_within_screen
@@ -51,6 +51,13 @@ AIDS = {
 """The caption and the key of each field of `Aids`."""
 LOCKED = "This study is locked, and takes no more answers."
 TOO_SOON = "That came too soon, and did not count."
+KEYS = (
+    "The last answer to a case saves it, and shows the next. To add a comment, press C before "
+    "that. Backspace or the list at the left goes back, and Enter goes forward again.\n\n"
+    "The wheel zooms, M goes to the macula, R shows it red-free, G hides the grid, and the cursor "
+    "reads the thickness of every map. Close the window whenever you like: it resumes at the same "
+    "case."
+)
 
 
 class GradingWindow(QMainWindow):
@@ -74,6 +81,8 @@ class GradingWindow(QMainWindow):
         self.hint = ElidedLabel("heading")
         self.back = button("Back", partial(self.move_by, -1), "Backspace", raised=True)
         self.forward = button("Forward", partial(self.move_by, 1), "Enter", raised=True)
+        self._revise = button("Back to the last case", self.back.click, "Backspace", raised=True)
+        self.farewell = label("", "title")
         self.instructions, self.case_page = self._instructions(), self._case_page()
         self.end_page, self.pages = self._end(), QStackedWidget()
         for page in (self.instructions, self.case_page, self.end_page):
@@ -151,7 +160,9 @@ class GradingWindow(QMainWindow):
         sitting, item, answer = self.sitting, self.sitting.item, self.sitting.answer
         self._show_page(self.case_page if item else self.end_page, sitting.place)
         self.answers.ask(answer)
-        self.back.setEnabled(sitting.position > 0)
+        self.back.setEnabled(sitting.position > sitting.first_open)
+        self._revise.setEnabled(self.back.isEnabled())
+        self.farewell.setText(sitting.farewell)
         self.forward.setEnabled(answer is not None)
         self.hint.setText("Enter goes on." if sitting.reference else "")
         remark = f"{item.warnings} {sitting.remark}".strip() if item else ""
@@ -169,7 +180,7 @@ class GradingWindow(QMainWindow):
         remark = LOCKED if is_locked else remark
         self.remark.setText(remark)
         self.remark.setVisible(bool(remark))
-        self.answers.setEnabled(self._shown is not None and not (sitting.is_final or is_locked))
+        self.answers.setEnabled(self._shown is not None and not is_locked)
         self._guard.case_shown()
 
     def _show_instructions(self) -> None:
@@ -196,7 +207,7 @@ class GradingWindow(QMainWindow):
         return page_of(column(self.remark, self.views, self.answers, foot, grow=self.views))
 
     def _instructions(self) -> QWidget:
-        text = QPlainTextEdit(instructions_for(self.sitting), readOnly=True)
+        text = QPlainTextEdit(_instructions_for(self.sitting), readOnly=True)
         text.setStyleSheet("font-size: 16px; padding: 18px")
         text.setFixedWidth(780)
         start = button("Start (Enter)", partial(self.move_by, 1), raised=True)
@@ -204,10 +215,8 @@ class GradingWindow(QMainWindow):
         return page_of(column(page, row(None, start, None), spacing=12, grow=page), margin=12)
 
     def _end(self) -> QWidget:
-        thanks = label("Every case has your answer, and all are saved. Thank you.", "title")
-        back = button("Back to the last case", partial(self.move_by, -1), "Backspace", raised=True)
-        buttons = row(None, back, button("Close", self.close, raised=True), None)
-        return page_of(column(None, row(None, thanks, None), buttons, None, spacing=18))
+        buttons = row(None, self._revise, button("Close", self.close, raised=True), None)
+        return page_of(column(None, row(None, self.farewell, None), buttons, None, spacing=18))
 
     def _bind_keys(self) -> None:
         keys: dict[str, Callable[[], object]] = {
@@ -227,3 +236,13 @@ class GradingWindow(QMainWindow):
             self.pages.setFocus()
         elif not self.answers.has_begun or self.pages.currentWidget() is self.instructions:
             self.move_by(1)
+
+
+def _instructions_for(sitting: Sitting) -> str:
+    parts = [sitting.instructions]
+    for index, question in enumerate(sitting.questions):
+        keys = keys_of(question, is_first=index == 0)
+        when = " (asked only after U)" * (question.kind is Kind.REASON)
+        answers = "\n".join(f"    {key}   {words_for(question, n)}" for key, n in keys.items())
+        parts.append(f"{question.text}{when}\n{answers}")
+    return "\n\n".join([*filter(None, parts), KEYS])

@@ -19,11 +19,17 @@ from maculamap.evaluation.tables import table
 from maculamap.photos.enhancement import TO_UNIT, enhance
 from maculamap.stats.bootstrap import mean_with_interval
 from maculamap.stats.figures import ValueWithInterval
-from maculamap.stats.ssim import ssim_to
 from maculamap.thickness.heightmaps import draw_heightmap, grey_under, heightmap_of
 from maculamap_resources import DISCRIMINATOR
 
 SMALLEST_MSE = 1e-10
+WANGS_SSIM = {
+    "data_range": 1,
+    "channel_axis": -1,
+    "gaussian_weights": True,
+    "use_sample_covariance": False,
+}
+"""The options that give the SSIM of Wang et al. 2004."""
 MEAN_PICTURE, AVERAGE_EYE = "Constant: the mean picture", "Constant: the average eye"
 PICTURE_COLUMNS = "SSIM", "PSNR, dB", "MSE × 1000", "Feature distance"
 PICTURE_NOTE = (
@@ -105,15 +111,18 @@ def with_scores_for_picture(output: Output, pair: Pair) -> Output:
 
 def likeness_to(pair: Pair) -> Callable[[Array], Likeness]:
     """A function that measures a heightmap, with levels from 0 to 255, against this pair's."""
+    from skimage.metrics import structural_similarity
+
     photo = enhance(pair.crop, "clahe") * TO_UNIT
     truth = heightmap_of(pair.truth_um, pair.overlay) * TO_UNIT
-    true_features, ssim = _features(photo, truth), ssim_to(truth)
+    true_features = _features(photo, truth)
 
     def likeness(levels: Array) -> Likeness:
         picture = levels.astype(np.float32) * TO_UNIT
         mse = cv2.norm(picture, truth, cv2.NORM_L2SQR) / truth.size
         distance = cv2.norm(_features(photo, picture), true_features, cv2.NORM_L1)
-        return Likeness(ssim(picture), -10 * np.log10(max(mse, SMALLEST_MSE)), mse, distance)
+        ssim = float(structural_similarity(picture, truth, **WANGS_SSIM))
+        return Likeness(ssim, -10 * np.log10(max(mse, SMALLEST_MSE)), mse, distance)
 
     return likeness
 

@@ -11,12 +11,13 @@ from maculamap.errors import StudyError
 from maculamap.files import new_folder
 from maculamap.studies.answers import Answer, AnswerLog, merge_answers
 from maculamap.studies.pack import Pack
+from maculamap.studies.questions import Wording
 from maculamap.studies.records import Item, Opinion, read_record, write_record
 from maculamap.studies.results import LateChange
 from maculamap.studies.sitting import Sitting
 from maculamap.studies.study import VERDICTS_FOLDER, Slot, Study
 
-DISPUTES_FILE = "disputes.json"
+DISPUTES_FILE, TOLD_FILE = "disputes.json", "graders-wording.json"
 
 Histories = Mapping[str, Sequence[Answer]]
 """Each grader's answers to the first showing of one case and arm, oldest first, by their ID."""
@@ -88,22 +89,21 @@ class Panel:
 class Adjudication(Sitting):
     """The adjudicator's sitting. It holds no key, so it cannot show an arm or a result."""
 
-    def __init__(self, pack: Pack, disputes: Sequence[Dispute], log: AnswerLog) -> None:
+    def __init__(
+        self, pack: Pack, disputes: Sequence[Dispute], told: Wording, log: AnswerLog
+    ) -> None:
+        """`told` is what the graders read, which later amendments may have changed."""
         self._disputes = {dispute.item: dispute for dispute in disputes}
         self._log = log
         items = [pack.items[item] for item in self._disputes]
         # Photos alone come before estimates, which would colour the verdicts on them.
         items.sort(key=lambda item: (self.answer_to(item) is None, bool(item.map)))
         super().__init__(pack, f"{pack.brief.adjudicator}, adjudicating", items, log)
-        self.questions = self.questions[:1]
-        self.preface = (
+        self.questions = told.questions[:1]
+        self.instructions = (
             "You settle the cases on which the graders disagreed. Their answers stand above each "
-            "case, without their names. They were told the following."
+            f"case, without their names. They were told the following.\n\n{told.instructions}"
         )
-
-    @property
-    def is_final(self) -> bool:
-        return False
 
     @property
     def remark(self) -> str:
@@ -131,7 +131,7 @@ class Adjudication(Sitting):
 
 
 def adjudication_of(study: Study) -> Adjudication:
-    return Adjudication(study.pack, _to_settle(study), study.adjudications())
+    return Adjudication(study.pack, *_to_settle(study), study.adjudications())
 
 
 def adjudication_in(copy: Pack) -> Adjudication:
@@ -140,7 +140,9 @@ def adjudication_in(copy: Pack) -> Adjudication:
             f"{copy.folder} is for graders; open the study, or the adjudicator's copy."
         )
     disputes = read_record(copy.folder / DISPUTES_FILE, list[Dispute])
-    return Adjudication(copy, disputes, AnswerLog(copy.folder / VERDICTS_FOLDER))
+    path = copy.folder / TOLD_FILE  # A copy of format 2 has none.
+    told = read_record(path, Wording) if path.exists() else copy.brief.wording
+    return Adjudication(copy, disputes, told, AnswerLog(copy.folder / VERDICTS_FOLDER))
 
 
 def is_for_adjudicator(pack: Pack) -> bool:
@@ -149,19 +151,25 @@ def is_for_adjudicator(pack: Pack) -> bool:
 
 def copy_for_adjudicator(study: Study, out: Path) -> None:
     """A pack of the disputed cases alone, without the key or the graders' names."""
-    disputes = _to_settle(study)
+    disputes, told = _to_settle(study)
     with new_folder(out) as folder:
         study.pack.excerpt(folder, (dispute.item for dispute in disputes), {})
         write_record(folder / DISPUTES_FILE, disputes)
+        write_record(folder / TOLD_FILE, told)
         merge_answers(study.verdicts_folder, folder / VERDICTS_FOLDER)
 
 
-def _to_settle(study: Study) -> list[Dispute]:
+def _to_settle(study: Study) -> tuple[list[Dispute], Wording]:
+    """The disputes, and the words that most answers were given under, followed by any others."""
     if not study.pack.brief.adjudicator:
         raise StudyError("Name the adjudicator first.")
-    if not (disputes := list(Panel(study).disputes().values())):
+    panel = Panel(study)
+    if not (disputes := list(panel.disputes().values())):
         raise StudyError("The graders have not disagreed on any case.")
-    return disputes
+    seen = [wording for wording, _ in study.wordings_seen(panel.showings.values())]
+    texts = dict.fromkeys(wording.instructions for wording in seen)
+    instructions = "\n\nOther answers were given under these words instead.\n\n".join(texts)
+    return disputes, Wording(instructions, seen[0].questions)
 
 
 def _score_at(answers: Sequence[Answer], time: datetime) -> int | None:

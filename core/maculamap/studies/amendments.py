@@ -15,12 +15,14 @@ import msgspec
 import numpy as np
 
 from maculamap.errors import StudyError
+from maculamap.studies.adjudication import Panel
+from maculamap.studies.answers import merge_answers
 from maculamap.studies.design import check_adjudicator, check_graders, counted
-from maculamap.studies.ordering import spread_out
 from maculamap.studies.pack import BRIEF_FILE, KEY_FILE, Pack
 from maculamap.studies.questions import Wording
-from maculamap.studies.records import Amendment, Change, write_record
-from maculamap.studies.study import AMENDMENTS_FILE, Study, open_study
+from maculamap.studies.randomisation import grading_order
+from maculamap.studies.records import FORMAT_VERSION, Amendment, AmendmentKind, write_record
+from maculamap.studies.study import AMENDMENTS_FILE, VERDICTS_FOLDER, Study, open_study
 from maculamap.tables.cells import tidied
 
 
@@ -44,7 +46,9 @@ def reword(folder: Path, wording: Wording, reason: str = "", by: str = "") -> St
             "of the questions or their answers."
         )
     text = " ".join(_differences(old, wording)) or "The spacing of the instructions changed."
-    _enter(study, Change.WORDING, text, reason=_needed(reason), by=by, wordings=(old, wording))
+    _enter(
+        study, AmendmentKind.WORDING, text, reason=_needed(reason), by=by, wordings=(old, wording)
+    )
     return _with_brief(study, wording=wording, edition=study.pack.brief.edition + 1)
 
 
@@ -55,31 +59,44 @@ def add_grader(folder: Path, name: str, reason: str = "", by: str = "") -> Study
     if brief.adjudicator:
         check_adjudicator(brief.adjudicator, [name])
     if pack.is_frozen:
-        _enter(study, Change.GRADER, f"{name} was added as a grader.", reason=reason, by=by)
+        _enter(study, AmendmentKind.GRADER, f"{name} was added as a grader.", reason=reason, by=by)
     graders = brief.graders | {name: f"grader-{len(brief.graders) + 1}"}
     by_case = defaultdict(list)
     for item, (case, _) in study.key.items.items():
-        by_case[case].append(item)
+        by_case[case].append(pack.items[item])
     practice = [i for i in pack.order(next(iter(brief.graders))) if i not in study.key.items]
     rng = np.random.default_rng([study.key.seed, len(graders)])
-    order = practice + spread_out(list(by_case.values()), rng)
+    order = practice + grading_order(list(by_case.values()), rng)
     Pack(pack.folder, msgspec.structs.replace(brief, graders=graders)).enrol(name, order)
     return _with_brief(study, graders=graders)
 
 
-def merge_copy(folder: Path, copy: Pack) -> int:
-    """Take in a copy's answers, and count the new ones.
+def merge_copy(folder: Path, copy: Pack, by: str = "") -> int:
+    """Take in a grader's or the adjudicator's copy, and count the new answers.
 
-    A copy that was made by hand froze nothing, so it may have words that the study has no record
-    of. Its entry comes after the merge, which may be refused or bring nothing.
+    Its entry comes after the merge, which may be refused or bring nothing. A copy that was made by
+    hand froze nothing, so it may have words that the study has no other record of.
     """
-    study = open_study(folder)
-    count, theirs = study.merge(copy), copy.brief.wording
-    if count and theirs not in study.editions():
-        text = f"{counted(count, 'answer')} came from a copy with other words than the study's."
-        differences = _differences(theirs, study.pack.brief.wording)
-        _enter(study, Change.WORDING, " ".join([text, *differences]))
-    return count
+    study, brief = open_study(folder), copy.brief
+    before = {grader: study.pack.answers(grader).count for grader in study.pack.brief.graders}
+    answers = study.pack.merge(copy)
+    verdicts = merge_answers(copy.folder / VERDICTS_FOLDER, study.verdicts_folder)
+    new = {grader: study.pack.answers(grader).count - count for grader, count in before.items()}
+    brought = [f"{counted(count, 'answer')} of {name}" for name, count in new.items() if count]
+    brought += [f"{counted(verdicts, 'verdict')} of {brief.adjudicator}"] * bool(verdicts)
+    if not brought:
+        return 0
+    text, wordings, editions = (
+        f"A copy was merged, with {' and '.join(brought)}.",
+        None,
+        study.editions(),
+    )
+    if answers and brief.wording not in editions:
+        wordings = editions[min(brief.edition, len(editions) - 1)], brief.wording
+        changes = " ".join(_differences(brief.wording, study.pack.brief.wording))
+        text += f" It had other words than the study's. {changes}"
+    _enter(study, AmendmentKind.MERGE, text, by=by, answers=answers, wordings=wordings)
+    return answers + verdicts
 
 
 def appoint_adjudicator(folder: Path, name: str, by: str = "") -> Study:
@@ -88,10 +105,10 @@ def appoint_adjudicator(folder: Path, name: str, by: str = "") -> Study:
     check_adjudicator(name, brief.graders)
     if name.casefold() == brief.adjudicator.casefold():
         return study
-    unmasked = (entry.by for entry in study.amendments() if entry.kind is Change.UNMASKING)
+    unmasked = (entry.by for entry in study.amendments() if entry.kind is AmendmentKind.UNMASKING)
     if name.casefold() in map(str.casefold, unmasked):
         raise StudyError(f"{name} has seen the results by arm, and so cannot adjudicate.")
-    _enter(study, Change.ADJUDICATOR, f"{name} was appointed as the adjudicator.", by=by)
+    _enter(study, AmendmentKind.ADJUDICATOR, f"{name} was appointed as the adjudicator.", by=by)
     return _with_brief(study, adjudicator=name)
 
 
@@ -104,15 +121,33 @@ def unmask(folder: Path, name: str) -> Study:
         raise StudyError("Give your name, for the study's record.")
     if name.casefold() == study.pack.brief.adjudicator.casefold():
         raise StudyError("The adjudicator may not see results by arm until the study is locked.")
-    today = Change.UNMASKING, name, datetime.now(UTC).date()
+    today = AmendmentKind.UNMASKING, name, datetime.now(UTC).date()
     if today not in ((entry.kind, entry.by, entry.time.date()) for entry in study.amendments()):
-        _enter(study, Change.UNMASKING, "The results by arm were shown before the lock.", by=name)
+        _enter(
+            study,
+            AmendmentKind.UNMASKING,
+            "The results by arm were shown before the lock.",
+            by=name,
+        )
     return study
 
 
-def lock(folder: Path, by: str = "") -> Study:
+def open_disputes(study: Study) -> str:
+    """A sentence on the disagreements that have no verdict. It is empty if there are none."""
+    count = sum(dispute.verdict is None for dispute in Panel(study).disputes().values())
+    return f"No verdict has been given on {counted(count, 'disagreement')}." if count else ""
+
+
+def lock(folder: Path, reason: str = "", by: str = "") -> Study:
+    """With an adjudicator, a lock over open disagreements needs a reason."""
     study = _unlocked(folder)
-    _enter(study, Change.LOCK, "The study was locked.", by=by, checksum=study.answers_checksum())
+    disputes = open_disputes(study)
+    if disputes and study.pack.brief.adjudicator and not reason.strip():
+        raise StudyError(
+            f"{disputes} Have them adjudicated, or give a reason to lock the study now."
+        )
+    text, checksum = f"The study was locked. {disputes}".strip(), study.answers_checksum()
+    _enter(study, AmendmentKind.LOCK, text, reason=reason.strip(), by=by, checksum=checksum)
     return _with_brief(study, locked=datetime.now(UTC))
 
 
@@ -120,7 +155,7 @@ def unlock(folder: Path, reason: str, by: str = "") -> Study:
     study = open_study(folder)
     if not study.pack.brief.locked:
         raise StudyError("This study is not locked.")
-    _enter(study, Change.UNLOCK, "The study was unlocked.", reason=_needed(reason), by=by)
+    _enter(study, AmendmentKind.UNLOCK, "The study was unlocked.", reason=_needed(reason), by=by)
     return _with_brief(study, locked=None)
 
 
@@ -136,7 +171,10 @@ def _needed(reason: str) -> str:
     return reason.strip()
 
 
-def _enter(study: Study, kind: Change, text: str, **details: Any) -> None:
+def _enter(study: Study, kind: AmendmentKind, text: str, **details: Any) -> None:
+    if study.key.format_version < FORMAT_VERSION:  # An earlier version could not read the entry.
+        key = msgspec.structs.replace(study.key, format_version=FORMAT_VERSION)
+        write_record(study.folder / KEY_FILE, key)
     entry = Amendment(kind, datetime.now(UTC), text, **details)
     write_record(study.folder / AMENDMENTS_FILE, [*study.amendments(), entry])
 

@@ -48,6 +48,10 @@ class AnswerLog:
         for answer in sorted(set(answers), key=attrgetter("revision", "time")):
             self.history[answer.item].append(answer)
 
+    @property
+    def count(self) -> int:
+        return sum(map(len, self.history.values()))
+
     def latest(self, item: str) -> Answer | None:
         return self.history[item][-1] if item in self.history else None
 
@@ -82,7 +86,7 @@ class AnswerLog:
 
 def merge_answers(source: Path, target: Path) -> int:
     """Copy the sittings that `target` lacks or has less of. Returns how many answers were new."""
-    before = _count(target)
+    before = AnswerLog(target).count
     for path in _sittings(source):
         content, own = read_file(path), target / path.name
         _parse(content, path)
@@ -91,11 +95,7 @@ def merge_answers(source: Path, target: Path) -> int:
             target.mkdir(parents=True, exist_ok=True)
             name = own.name if content.startswith(held) else f"{os.urandom(8).hex()}.jsonl"
             write_atomically(target / name, content)
-    return _count(target) - before
-
-
-def _count(folder: Path) -> int:
-    return sum(map(len, AnswerLog(folder).history.values()))
+    return AnswerLog(target).count - before
 
 
 def _sittings(folder: Path) -> list[Path]:

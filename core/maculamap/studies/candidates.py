@@ -66,12 +66,13 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Source:
+class CaseSource:
     photos: Path
     """The folder that holds them."""
     candidates: list[Candidate]
     unusable: int
     description: str
+    """For the report. It never has the folder's name, which may be a patient's."""
     has_oct: bool
 
     def name_of(self, path: Path) -> str:
@@ -92,9 +93,8 @@ def protocol_for(source: Path) -> Protocol:
 
 def read_source(
     source: Path, pattern: NamePattern, design: Design, listed: Collection[Path], track: Track
-) -> Source:
+) -> CaseSource:
     """Given a list, only the photos of a folder that bear on it are read."""
-    name = printable(source.resolve().name)
     if is_dataset(source):
         dataset = open_dataset(source)
         placed = dataset.place(track)
@@ -103,12 +103,10 @@ def read_source(
         total = len(dataset.listed)
         unusable = total - len(found)
         device = f"OCT device: {dataset.oct_device or 'not stated'}."
-        about = " ".join(
-            [f"Data: the dataset “{name}”, of {total:,} pairs.", device, *dataset.credits]
-        )
+        about = " ".join([f"Data: a dataset of {total:,} pairs.", device, *dataset.credits])
     else:
         paths = list(photo_paths([source]))
-        about = f"Data: the folder “{name}”, of {len(paths):,} photos."
+        about = f"Data: a folder of {len(paths):,} photos."
         if listed:
             paths = _bearing_on(listed, paths, pattern, design)
         jobs = on_all_cores(partial(_of_photo, pattern), paths)
@@ -116,7 +114,7 @@ def read_source(
         unusable = len(paths) - len(found)
         if pattern.text and found and not any(one.is_identified for one in found):
             raise StudyError(f"The file-name pattern {pattern.text} finds a patient in no photo.")
-    return Source(photo_folder(source), found, unusable, about, is_dataset(source))
+    return CaseSource(photo_folder(source), found, unusable, about, is_dataset(source))
 
 
 def _bearing_on(

@@ -14,23 +14,29 @@ from maculamap.arrays import Array
 from maculamap.bundles.bundle import checksum
 from maculamap.errors import StudyError
 from maculamap.estimate.model import Model
+from maculamap.evaluation.thresholds import threshold_of
 from maculamap.files import new_folder
 from maculamap.parallel import in_order, on_all_cores
 from maculamap.photos.patterns import NamePattern
 from maculamap.photos.reading import load_photo
 from maculamap.progress import Track, progress_bar
 from maculamap.studies.arms import Arms, Control, Shown
-from maculamap.studies.candidates import Candidate, Source, photo_folder, protocol_for, read_source
-from maculamap.studies.case_list import read_case_list
-from maculamap.studies.controls import DrawnEye, choose_donors
+from maculamap.studies.candidates import (
+    Candidate,
+    CaseSource,
+    photo_folder,
+    protocol_for,
+    read_source,
+)
 from maculamap.studies.design import Design, Strata
-from maculamap.studies.ordering import spread_out
 from maculamap.studies.pack import BRIEF_FILE, ITEMS_FILE, KEY_FILE, PACK_FOLDER, Pack
 from maculamap.studies.protocols import Protocol
+from maculamap.studies.randomisation import DrawnEye, choose_donors, grading_order
 from maculamap.studies.records import Brief, CaseKey, Item, Key, write_record
-from maculamap.studies.selection import Case, Selection, select, with_listed_patients
-from maculamap.studies.showings import TRUTH, map_arrays, photo_arrays
+from maculamap.studies.selection import DrawnCase, Selection, select, with_listed_patients
+from maculamap.studies.showings import TRUTH, findings_in, map_arrays, photo_arrays
 from maculamap.studies.study import Study, open_study
+from maculamap.studies.tables import read_case_list
 
 THREADS = 4
 """That freeze pictures. Each holds a whole photo at full size, several times over."""
@@ -70,17 +76,26 @@ def create_study(
         practice = [freezer.practice(case, n) for n, case in enumerate(selection.practice)]
         items = [*practice, *(item for showings in scored for item in showings)]
         write_record(pack.folder / ITEMS_FILE, sorted(items, key=lambda item: item.id))
-        ids = [[item.id for item in showings] for showings in scored]
+        by_case = [list(showings) for showings in scored]
         for grader in design.graders:
-            pack.enrol(grader, [item.id for item in practice] + spread_out(ids, rng))
+            pack.enrol(grader, [item.id for item in practice] + grading_order(by_case, rng))
         write_record(pack.folder / BRIEF_FILE, pack.brief)
         names = [f"case-{number:04}" for number in range(1, len(scored) + 1)]
+        keys = _case_keys(selection.cases, donors, found)
+        if design.protocol is Protocol.THICKENING:
+            usual_um = design.threshold_um or threshold_of(models[0].manifest.oct_device).um
+            keys = (
+                _with_models_answers(
+                    key, pack, own, case.threshold.um if case.threshold else usual_um
+                )
+                for key, own, case in zip(keys, by_case, selection.cases, strict=True)
+            )
         key = Key(
             seed=design.seed,
             repeat_share=design.repeat_share,
             arms=arms.names,
             selection=(found.description, *selection.sentences, *_about(models, arms, selection)),
-            cases=dict(_case_keys(names, selection.cases, donors, found)),
+            cases=dict(zip(names, keys, strict=True)),
             items={
                 item.id: (name, arm)
                 for name, showings in zip(names, scored, strict=True)
@@ -126,7 +141,7 @@ class _Freezer:
         ]
         return showings, donors
 
-    def practice(self, case: Case, number: int) -> Item:
+    def practice(self, case: DrawnCase, number: int) -> Item:
         """It shows the first model's map, or in a thickening study each arm in turn."""
         is_thickening = self.pack.brief.protocol is Protocol.THICKENING
         (item,) = self._items(*self._pictures(case, None), [(number + 1) % 2 * is_thickening])
@@ -153,7 +168,7 @@ class _Freezer:
         return [(drawn[donor].candidate, controls[donor]) for donor in donors]
 
     def _pictures(
-        self, case: Case, control: Control | None
+        self, case: DrawnCase, control: Control | None
     ) -> tuple[Candidate, dict[str, Array], list[Shown]]:
         """The arrays that all of a case's showings share, and what each arm adds."""
         one, content = case.candidate, case.candidate.read()
@@ -190,6 +205,7 @@ def _brief(design: Design, selection: Selection) -> Brief:
         has_truth=has_maps and design.protocol is not Protocol.THICKENING,
         graders={name: f"grader-{number}" for number, name in enumerate(design.graders, start=1)},
         adjudicator=design.adjudicator,
+        washout_days=design.washout_days,
     )
 
 
@@ -205,12 +221,12 @@ def _about(models: Sequence[Model], arms: Arms, selection: Selection) -> Iterato
 
 
 def _case_keys(
-    names: Sequence[str], cases: Sequence[Case], donors: Sequence[Candidate | None], source: Source
-) -> Iterator[tuple[str, CaseKey]]:
+    cases: Sequence[DrawnCase], donors: Sequence[Candidate | None], source: CaseSource
+) -> Iterator[CaseKey]:
     numbers: dict[str, int] = {}
-    for name, case, donor in zip(names, cases, donors, strict=True):
+    for case, donor in zip(cases, donors, strict=True):
         number = numbers.setdefault(case.candidate.patient, len(numbers) + 1)
-        key = CaseKey(
+        yield CaseKey(
             file=source.name_of(case.candidate.path),
             patient=f"patient-{number:04}",
             stratum=case.stratum,
@@ -218,4 +234,12 @@ def _case_keys(
             centre_um=case.centre_um and round(case.centre_um, 1),
             control_file=source.name_of(donor.path) if donor else "",
         )
-        yield name, key
+
+
+def _with_models_answers(key: CaseKey, pack: Pack, items: list[Item], limit_um: float) -> CaseKey:
+    """The key with what graders were shown beside the photo, as a yes or no like their own."""
+    shown = findings_in(pack.frozen(next(item.map for item in items if item.map)))
+    is_thickened = round(shown.centre.value_um) >= limit_um if shown.centre else None
+    return msgspec.structs.replace(
+        key, is_thickened_by_model=is_thickened, has_signs=bool(shown.signs)
+    )

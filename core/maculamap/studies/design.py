@@ -13,6 +13,7 @@ from maculamap.studies.questions import MAX_TEXT, Kind, Wording
 DEFAULT_CASES = 50
 MAX_CASES = 20_000
 MAX_GRADERS = 100
+MAX_WASHOUT_DAYS = 365
 THRESHOLD_LIMITS_UM = (150, 600)
 SECONDS_A_SHOWING, SECONDS_A_FURTHER_QUESTION = 20, 5
 """An allowance for planning, not a measurement. The report gives the time that graders took."""
@@ -44,6 +45,7 @@ class Design:
     threshold_um: float | None = None
     """In place of the OCT device's own threshold of thickening."""
     adjudicator: str = ""
+    washout_days: int = 0
 
     @property
     def needs_reference(self) -> bool:
@@ -66,6 +68,10 @@ class Design:
             raise StudyError(f"A study has from 1 to {MAX_CASES:,} cases.")
         if not 0 <= self.repeat_share <= 1:
             raise StudyError("The share of repeats is between 0 and 1.")
+        if self.washout_days and self.protocol is not Protocol.THICKENING:
+            raise StudyError("Only a thickening study has two halves to put a washout between.")
+        if not 0 <= self.washout_days <= MAX_WASHOUT_DAYS:
+            raise StudyError(f"A washout lasts from 0 to {MAX_WASHOUT_DAYS} days.")
         if self.threshold_um is not None and not low <= self.threshold_um <= high:
             raise StudyError(f"The threshold of thickening is between {low} and {high} µm.")
 
@@ -80,7 +86,7 @@ class Design:
         return (
             f"Each grader gets {counted(showings, 'showing')}: about "
             f"{counted(math.ceil(showings * seconds / 60), 'minute')}, at {seconds} seconds each."
-        )
+        ) + f" The halves are {counted(self.washout_days, 'day')} apart." * bool(self.washout_days)
 
 
 def counted(count: int, noun: str) -> str:

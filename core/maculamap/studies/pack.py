@@ -34,10 +34,6 @@ class Pack:
         return {item.id: item for item in read_record(self.folder / ITEMS_FILE, list[Item])}
 
     @property
-    def is_the_original(self) -> bool:
-        return self.folder.name == PACK_FOLDER and (self.folder.parent / KEY_FILE).exists()
-
-    @property
     def is_frozen(self) -> bool:
         """Whether anyone has answered, or has a copy in which they may have."""
         return any(self.folder.glob("answers/*/[!.]*"))
@@ -113,8 +109,6 @@ class Pack:
         """Take in the answers of a copy. Returns how many were new."""
         if other.brief.study_id != self.brief.study_id:
             raise StudyError(f"{other.folder} belongs to another study.")
-        if other.is_the_original and not self.is_the_original:
-            raise StudyError(f"{other.folder} is the study, not a copy; name the study first.")
         if other.brief.wording.shape != self.brief.wording.shape:
             raise StudyError(f"{other.folder} asks other questions than the study does now.")
         self.require_unlocked()

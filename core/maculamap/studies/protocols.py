@@ -13,7 +13,7 @@ class Protocol(StrEnum):
     MASKED = "masked"
     """The photo, the OCT and an unlabelled map, which may be another patient's estimate."""
     THICKENING = "thickening"
-    """The photo alone, and at another time with its estimate. The OCT is the hidden reference."""
+    """The photo alone in one half, and with its estimate in the other. The OCT is hidden."""
     PAPER = "paper"
     """The photo, its reconstruction, and the OCT where there is one."""
 
@@ -62,7 +62,8 @@ PRESETS = {
         "Each case shows a photo. Some also show what MaculaMap made of it: the signs that it saw, "
         "and its estimate of the thickness.\n\n"
         "Judge whether an OCT would find the central 1 mm of the macula thickened, from all that "
-        "you are shown. An eye may come up more than once: judge each case on its own.",
+        "you are shown. Each eye comes up in both halves of the study: judge each case on its "
+        "own. Once you have finished the first half, you cannot go back to it.",
         (
             Question(Kind.YES_NO, "Is the centre thickened?").completed(),
             Question(Kind.CONFIDENCE).completed(),

@@ -1,5 +1,6 @@
 """A study's answers as a tidy table, with what is known of its cases and of how it was run."""
 
+import re
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,9 +12,10 @@ import msgspec
 from maculamap.errors import StudyError
 from maculamap.studies.adjudication import Panel
 from maculamap.studies.answers import Answer
+from maculamap.studies.design import counted
 from maculamap.studies.protocols import CONTROL, Protocol
 from maculamap.studies.questions import Question
-from maculamap.studies.records import CaseKey, Change
+from maculamap.studies.records import AmendmentKind, CaseKey
 from maculamap.studies.results import Conduct, Effort
 from maculamap.studies.study import Showings, Slot, Study
 
@@ -29,6 +31,14 @@ CONTROL_NOTE = (
     "own map rises where its photo has exudates or blood, so such eyes can tell a grader the arm."
 )
 OLD_CONTROL_NOTE = "The control was the average eye, which graders can tell from an estimate."
+NO_WASHOUT = "There was no washout, so a grader may have remembered an eye from the first half."
+OLD_LIST_NOTE = (
+    "Version 0.4 let a grader go back to an eye's estimate before judging its photo alone."
+)
+OLD_FOLDER_NAME = re.compile(
+    r"^Data: the (dataset|folder) “.*”, of (?=[\d,]+ (pairs|photos)\.)", re.S
+)
+"""The key of format 2 names the source's folder, which may be named after a patient."""
 
 
 class Rating(msgspec.Struct, frozen=True, gc=False):
@@ -53,7 +63,9 @@ class Rating(msgspec.Struct, frozen=True, gc=False):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Ruling:
+    """An adjudicator's verdict, as a study or a table of scores gives it."""
+
     score: int | None
     by: str = ""
     comment: str = ""
@@ -69,7 +81,7 @@ class Ratings:
     arms: tuple[str, ...]
     cases: Mapping[str, CaseKey]
     notes: tuple[str, ...] = ()
-    verdicts: Mapping[Slot, Verdict] = field(default_factory=dict)
+    verdicts: Mapping[Slot, Ruling] = field(default_factory=dict)
     """Those that stand."""
     reopened: frozenset[Slot] = frozenset()
     conduct: Conduct | None = None
@@ -98,15 +110,17 @@ def ratings_of(study: Study) -> Ratings:
     if any(one.shape != brief.wording.shape for one in study.editions()):
         raise StudyError(f"{study.folder} is damaged: its questions are not those it was given.")
     by_edition = Counter(rating.edition for rating in rows if rating.is_answered)
-    usual = max(reversed(editions), key=by_edition.__getitem__)
+    seen = study.wordings_seen(panel.showings.values())
+    selection = (OLD_FOLDER_NAME.sub(r"Data: a \1 of ", line) for line in key.selection)
     return Ratings(
-        *(brief.title, brief.protocol, editions[usual], rows, key.arms, key.cases),
+        *(brief.title, brief.protocol, seen[0][0].questions, rows, key.arms, key.cases),
         editions=editions,
-        notes=(*_design_notes(study, panel), *key.selection, f"Seed: {key.seed}."),
-        verdicts={slot: Verdict(one.score, one.by, one.comment) for slot, one in standing.items()},
+        notes=(*_design_notes(study, panel), *selection, f"Seed: {key.seed}."),
+        verdicts={slot: Ruling(one.score, one.by, one.comment) for slot, one in standing.items()},
         reopened=frozenset(slot for slot, one in disputes.items() if one.is_reopened),
         conduct=Conduct(
-            wording=brief.wording,
+            wording=seen[0][0],
+            wordings_seen=seen,
             made=key.made,
             made_by_version=key.made_by_version,
             locked=brief.locked,
@@ -148,12 +162,25 @@ def _design_notes(study: Study, panel: Panel) -> Iterator[str]:
     if protocol is Protocol.MASKED:
         yield CONTROL_NOTE if CONTROL in study.key.arms else OLD_CONTROL_NOTE
     if protocol is Protocol.THICKENING:
-        gap = min(
-            abs(own[case, study.key.arms[0]][0][0] - own[case, study.key.arms[1]][0][0])
-            for own in panel.showings.values()
-            for case in study.key.cases
-        )
-        yield f"An eye's two showings were at least {gap} apart in each grader's order."
+        yield from _separation(study, panel)
+
+
+def _separation(study: Study, panel: Panel) -> Iterator[str]:
+    """How far apart an eye's two showings were, in the graders' orders and in time."""
+    pairs = [
+        [own[case, arm][0] for arm in study.key.arms]
+        for own in panel.showings.values()
+        for case in study.key.cases
+    ]
+    gaps = [abs(first - second) for (first, _), (second, _) in pairs]
+    yield f"An eye's two showings were {min(gaps)} to {max(gaps)} places apart in a grader's order."
+    days = study.pack.brief.washout_days
+    yield f"The washout between the halves was {counted(days, 'day')}." if days else NO_WASHOUT
+    if waits := [abs(a[0].time - b[0].time) for (_, a), (_, b) in pairs if a and b]:
+        hours = min(waits).total_seconds() / 3600
+        yield f"The shortest time between an eye's two answers was {hours:.1f} hours."
+    if all(case.has_signs is None for case in study.key.cases.values()):  # It is of format 2.
+        yield OLD_LIST_NOTE
 
 
 def _effort(study: Study, grader: str, showings: Showings) -> Effort:
@@ -177,8 +204,8 @@ def _irregularities(study: Study) -> Iterator[str]:
     answered = {path.parent.name for path in study.pack.folder.glob("answers/*/*.jsonl")}
     if answered - set(brief.graders.values()):
         yield "A grader who has answered was removed outside MaculaMap, and is left out here."
-    locks = [entry for entry in entries if entry.kind in (Change.LOCK, Change.UNLOCK)]
-    if locks and locks[-1].kind is Change.LOCK:
+    locks = [entry for entry in entries if entry.kind in (AmendmentKind.LOCK, AmendmentKind.UNLOCK)]
+    if locks and locks[-1].kind is AmendmentKind.LOCK:
         if not brief.locked:
             yield "The lock was removed outside MaculaMap."
         if locks[-1].checksum != study.answers_checksum():

@@ -13,7 +13,7 @@ from maculamap.studies.protocols import PRESETS, Protocol
 from maculamap.studies.questions import Wording
 from maculamap.thickness.colours import OCT_COLOURS, TOPCON
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Record = TypeVar("Record")
 
@@ -36,6 +36,8 @@ class Brief(_Brief, frozen=True, kw_only=True):
     edition: int = 0
     """How often the wording was amended. Each answer notes the edition that it was given under."""
     adjudicator: str = ""
+    washout_days: int = 0
+    """How long each grader waits between the halves of a thickening study."""
     locked: datetime | None = None
     colours: str = OCT_COLOURS.name
     """The maps' colour scale. It is stored, so that no new version changes what graders see."""
@@ -62,6 +64,9 @@ class CaseKey(msgspec.Struct, frozen=True, omit_defaults=True):
     """As the OCT measured it."""
     control_file: str = ""
     """The photo whose estimate is this one's control."""
+    is_thickened_by_model: bool | None = None
+    has_signs: bool | None = None
+    """What the model said beside the photo, in a thickening study of format 3."""
 
 
 class Key(msgspec.Struct, frozen=True, kw_only=True):
@@ -82,25 +87,28 @@ class Key(msgspec.Struct, frozen=True, kw_only=True):
     """As it stood when the design froze."""
 
 
-class Change(StrEnum):
+class AmendmentKind(StrEnum):
     WORDING = "wording"
     GRADER = "grader"
     ADJUDICATOR = "adjudicator"
     LOCK = "lock"
     UNLOCK = "unlock"
     UNMASKING = "unmasking"
+    MERGE = "merge"
 
 
 class Amendment(msgspec.Struct, frozen=True, omit_defaults=True):
     """A dated entry in a study's audit trail."""
 
-    kind: Change
+    kind: AmendmentKind
     time: datetime
     text: str
     reason: str = ""
     by: str = ""
     wordings: tuple[Wording, Wording] | None = None
-    """Before and after, where that is what changed."""
+    """Before and after. For a merge: the study's words, and the other ones that the copy had."""
+    answers: int = 0
+    """How many a merge took in."""
     checksum: str = ""
     """Of all the answers, at a lock."""
 

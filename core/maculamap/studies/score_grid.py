@@ -1,14 +1,15 @@
 """Ratings as arrays, whose last axis is the case, and the interval of any statistic of them."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.stats.bootstrap import Statistic, bootstrap_counts
-from maculamap.stats.figures import MIN_PATIENTS
+from maculamap.stats.figures import MIN_PATIENTS, ValueWithInterval
 from maculamap.studies.ratings import Rating, Ratings
-from maculamap.studies.results import Confusion, Figure
+from maculamap.studies.results import Confusion
 
 UNGRADABLE, UNANSWERED, NOT_ASSIGNED = -1, -2, -3
 
@@ -59,16 +60,16 @@ class ScoreGrid:
         categories: Array,
         size: int,
         chosen: Array,
-        imagined_share: float | None = None,
-    ) -> Figure:
+        pseudo_count: float | None = None,
+    ) -> ValueWithInterval:
         """A statistic of the `chosen` values. It has no interval with under five patients."""
         patients = np.broadcast_to(self.patients, chosen.shape)[chosen]
         categories = np.broadcast_to(categories, chosen.shape)[chosen].astype(int)
-        result = bootstrap_counts(statistic, categories, size, patients, imagined_share)
+        result = bootstrap_counts(statistic, categories, size, patients, pseudo_count)
         if result is None:
-            return Figure(None, None)
+            return ValueWithInterval(math.nan)
         has_enough = np.count_nonzero(np.bincount(patients)) >= MIN_PATIENTS
-        return Figure(result.value, (result.low, result.high) if has_enough else None)
+        return result if has_enough else ValueWithInterval(result.value)
 
 
 def confusion(rows: Array, columns: Array, shape: tuple[int, int]) -> Confusion:

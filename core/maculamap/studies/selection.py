@@ -13,10 +13,10 @@ from maculamap.errors import DatasetError, StudyError
 from maculamap.evaluation.thresholds import Threshold, threshold_of
 from maculamap.progress import Track
 from maculamap.signs.model import find_signs
-from maculamap.studies.candidates import Candidate, Content, Source
-from maculamap.studies.case_list import ListedCase
+from maculamap.studies.candidates import Candidate, CaseSource, Content
 from maculamap.studies.design import MAX_CASES, Design, Strata, counted
 from maculamap.studies.protocols import Protocol
+from maculamap.studies.tables import ListedCase
 
 STRATA = {
     Strata.THICKNESS: ("not thickened", "thickened"),
@@ -27,7 +27,7 @@ FOR_PRACTICE = ListedCase(is_practice=True)
 
 
 @dataclass(frozen=True)
-class Case:
+class DrawnCase:
     candidate: Candidate
     listed: ListedCase
     has_oct_map: bool
@@ -40,14 +40,14 @@ class Case:
 
 @dataclass(frozen=True)
 class Selection:
-    cases: list[Case]
-    practice: list[Case]
-    spare: list[Case]
+    cases: list[DrawnCase]
+    practice: list[DrawnCase]
+    spare: list[DrawnCase]
     """Further eyes, drawn in the same way, whose estimates can be a masked study's controls."""
     sentences: list[str]
 
 
-def with_listed_patients(source: Source, listed: Mapping[Path, ListedCase]) -> Source:
+def with_listed_patients(source: CaseSource, listed: Mapping[Path, ListedCase]) -> CaseSource:
     """The source with the list's patients, for photos that name none themselves."""
 
     def named(one: Candidate) -> Candidate:
@@ -61,7 +61,7 @@ def with_listed_patients(source: Source, listed: Mapping[Path, ListedCase]) -> S
 
 
 def select(
-    source: Source,
+    source: CaseSource,
     listed: Mapping[Path, ListedCase],
     is_fair: Callable[[Candidate], bool],
     design: Design,
@@ -81,10 +81,10 @@ def select(
         }
     )
 
-    def usable(candidates: Iterable[Candidate]) -> Iterator[Case]:
+    def usable(candidates: Iterable[Candidate]) -> Iterator[DrawnCase]:
         for one in candidates:
             found = _case(one, listed.get(one.path, ListedCase()), design)
-            if isinstance(found, Case):
+            if isinstance(found, DrawnCase):
                 yield found
             else:
                 left_out[found] += 1
@@ -98,7 +98,7 @@ def select(
     more_practice = max(design.practice_cases - len(practice), 0)
     if listed and (source.has_oct or not design.needs_reference):
         unlisted = (_case(o, FOR_PRACTICE, design) for o in _unlisted(source, pool, is_fair, rng))
-        practice += islice((one for one in unlisted if isinstance(one, Case)), more_practice)
+        practice += islice((one for one in unlisted if isinstance(one, DrawnCase)), more_practice)
         more_practice = max(design.practice_cases - len(practice), 0)
     drawn = list(islice(queue, (design.cases or MAX_CASES) + more_practice))
     count = design.cases or max(len(drawn) - more_practice, 1)
@@ -134,7 +134,7 @@ def _one_visit_per_eye(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def _unlisted(
-    source: Source,
+    source: CaseSource,
     listed: Sequence[Candidate],
     is_fair: Callable[[Candidate], bool],
     rng: np.random.Generator,
@@ -146,7 +146,7 @@ def _unlisted(
     return _one_visit_per_eye([one for one in others if photos.find(one.fingerprint) is None])
 
 
-def _case(candidate: Candidate, listed: ListedCase, design: Design) -> Case | str:
+def _case(candidate: Candidate, listed: ListedCase, design: Design) -> DrawnCase | str:
     """The case, or the reason that this design cannot use it."""
     try:
         content = candidate.read()
@@ -166,7 +166,9 @@ def _case(candidate: Candidate, listed: ListedCase, design: Design) -> Case | st
     elif design.strata is Strata.LIST and not stratum and not listed.is_practice:
         return "without a stratum on the list"
     has_map = content.truth_um is not None
-    return Case(candidate, listed, has_map, content.centre_um, threshold, is_thickened, stratum)
+    return DrawnCase(
+        candidate, listed, has_map, content.centre_um, threshold, is_thickened, stratum
+    )
 
 
 def _reference(
@@ -183,9 +185,9 @@ def _reference(
     return threshold, round(content.centre_um) >= threshold.um
 
 
-def _in_turn(cases: Iterable[Case], design: Design) -> Iterator[Case]:
+def _in_turn(cases: Iterable[DrawnCase], design: Design) -> Iterator[DrawnCase]:
     """One case of each stratum in turn. Raises StudyError unless each can give its share."""
-    groups = defaultdict(list, {name: list[Case]() for name in STRATA.get(design.strata, ())})
+    groups = defaultdict(list, {name: list[DrawnCase]() for name in STRATA.get(design.strata, ())})
     for case in cases:
         groups[case.stratum].append(case)
     fewest = min(map(len, groups.values()), default=0)
@@ -200,7 +202,7 @@ def _in_turn(cases: Iterable[Case], design: Design) -> Iterator[Case]:
     return in_turn if design.cases else islice(in_turn, fewest * len(groups))
 
 
-def _about(cases: Sequence[Case], design: Design) -> Iterator[str]:
+def _about(cases: Sequence[DrawnCase], design: Design) -> Iterator[str]:
     if design.strata is not Strata.NONE:
         counts = sorted(Counter(case.stratum for case in cases).items())
         sizes = ", ".join(f"{stratum}: {count}" for stratum, count in counts)

@@ -119,7 +119,7 @@ def load_showing(pack: Pack, item: Item) -> Showing:
         crop, grid = Square(Point(x, y), size_px), EtdrsGrid(*arrays["grid"].tolist())
     maps_um = {n: arrays[n].astype(np.float32) for n in MAPS if n in arrays}
     eye = (Eye.OD if arrays["is_right_eye"] else Eye.OS) if "is_right_eye" in arrays else None
-    findings = _findings(arrays) if "hatched" in arrays else None
+    findings = findings_in(arrays) if "hatched" in arrays else None
     return Showing(photo, crop, grid, eye, maps_um, findings)
 
 
@@ -127,7 +127,8 @@ def _decode(jpeg: Array, reduction: int) -> Array:
     return np.asarray(cv2.imdecode(jpeg, JPEG_REDUCTIONS[reduction]))[..., ::-1].copy()
 
 
-def _findings(arrays: dict[str, Array]) -> Findings:
+def findings_in(arrays: dict[str, Array]) -> Findings:
+    """The inverse of `finding_arrays`."""
     swelling_score, exudate_mm, rise_um = arrays["figures"].tolist()
     signs = Signs(
         {sign: arrays[sign] for sign in Sign if sign in arrays},

@@ -1,5 +1,6 @@
 """Compute a study's results from its ratings."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,22 +13,25 @@ from msgspec.structs import asdict
 from maculamap.arrays import Array
 from maculamap.stats.agreement import kappa
 from maculamap.stats.bootstrap import mean_of
-from maculamap.studies.accuracy import analyse_accuracy
+from maculamap.stats.figures import ValueWithInterval
 from maculamap.studies.protocols import ALONE, WITH_ESTIMATE, Protocol
 from maculamap.studies.questions import Question
 from maculamap.studies.ratings import Ratings
 from maculamap.studies.results import (
-    Agreement,
+    Accuracy,
+    AccuracyResults,
     Comment,
     Consensus,
     Difference,
-    Figure,
+    GraderAgreement,
     GraderResult,
+    ModelAccuracy,
     Moments,
+    Paired,
     Pooled,
     QuestionResults,
     Results,
-    Summary,
+    ScoreSummary,
 )
 from maculamap.studies.score_grid import (
     NOT_ASSIGNED,
@@ -38,8 +42,8 @@ from maculamap.studies.score_grid import (
     confusion,
 )
 
-IMAGINED_FOR_A_CHOICE = 0.75
-"""Unweighted kappa runs low in a small sample. With the usual share, its interval held only 90%."""
+PSEUDO_COUNT_FOR_A_CHOICE = 0.75
+"""Unweighted kappa runs low in a small sample. With the usual count, its interval held only 90%."""
 
 
 def analyse(ratings: Ratings) -> Results:
@@ -64,7 +68,7 @@ def analyse(ratings: Ratings) -> Results:
         cases=len(grid.cases),
         patients=len(np.unique(grid.patients)),
         consensus=consensus,
-        accuracy=analyse_accuracy(ratings, grid, first, final if is_settled else None)
+        accuracy=_accuracy(ratings, grid, first, final if is_settled else None)
         if ratings.protocol is Protocol.THICKENING
         else None,
         agreement_by_arm={arm: primary.between(first[:, at]) for arm, at in grid.arm_at.items()}
@@ -75,6 +79,56 @@ def analyse(ratings: Ratings) -> Results:
         comments=sorted(_comments(ratings), key=lambda one: (one.case, one.arm)),
         conduct=ratings.conduct,
     )
+
+
+def _accuracy(
+    ratings: Ratings, grid: ScoreGrid, first: Array, consensus: Array | None
+) -> AccuracyResults:
+    """Sensitivity and specificity against the OCT.
+
+    `first` has the first answers, shaped (graders, arms, cases), and `consensus` the panel's.
+    """
+    keys = [ratings.cases[case] for case in grid.cases]
+    said = [(key.is_thickened, key.is_thickened_by_model, key.has_signs) for key in keys]
+    truth, by_centre, by_signs = np.nan_to_num(np.array(said, float), nan=UNANSWERED).astype(int).T
+
+    def accuracy(answers: Array) -> Accuracy:
+        alone, aided = answers[..., 0, :], answers[..., 1, :]
+        return Accuracy(
+            sensitivity=_paired(grid, alone, aided, truth, 1),
+            specificity=_paired(grid, alone, aided, truth, 0),
+            confusion={
+                arm: confusion(truth, own, (2, 3))
+                for arm, own in zip(grid.arms, (alone, aided), strict=True)
+            },
+        )
+
+    places = grid.of(lambda rating: rating.place)[:, 0]
+    return AccuracyResults(
+        overall=accuracy(first),
+        graders={grader: accuracy(own) for grader, own in zip(grid.graders, first, strict=True)},
+        ungradable_as_thickened=accuracy(np.where(first == UNGRADABLE, 1, first)),
+        alone_first=accuracy(np.where(places[:, :1] < places[:, 1:], first, UNANSWERED)),
+        consensus=None if consensus is None else accuracy(consensus),
+        model=_model_accuracy(grid, by_centre, truth),
+        model_signs=_model_accuracy(grid, by_signs, truth),
+    )
+
+
+def _paired(grid: ScoreGrid, alone: Array, aided: Array, truth: Array, right: int) -> Paired:
+    """Over the eyes whose right answer is this one, where a grader answered both ways."""
+    chosen = (alone >= 0) & (aided >= 0) & (truth == right)
+    hits = [(answers == right).astype(int) for answers in (alone, aided)]
+    before, after = (grid.figure(mean_of((0, 1)), one, 2, chosen) for one in hits)
+    difference = grid.figure(mean_of((-1, 0, 1)), hits[1] - hits[0] + 1, 3, chosen)
+    return Paired(int(chosen.sum()), before, after, difference)
+
+
+def _model_accuracy(grid: ScoreGrid, answers: Array, truth: Array) -> ModelAccuracy | None:
+    kinds = [(answers >= 0) & (truth == right) for right in (1, 0)]
+    thickened, others = (grid.figure(mean_of((0, 1)), answers == truth, 2, one) for one in kinds)
+    counts = [int(one.sum()) for one in kinds]
+    return ModelAccuracy(counts[0], counts[1], thickened, others) if any(counts) else None
 
 
 def _comments(ratings: Ratings) -> Iterator[Comment]:
@@ -128,7 +182,7 @@ class _Analysis:
             ],
         )
 
-    def between(self, first: Array) -> list[Agreement]:
+    def between(self, first: Array) -> list[GraderAgreement]:
         """The agreement of each two graders."""
         pairs = combinations(self.grid.grader_at.items(), 2)
         return [self._agreement([a, b], first[one], first[other]) for (a, one), (b, other) in pairs]
@@ -146,20 +200,20 @@ class _Analysis:
         by_arm = {arm: self._summary(final[at]) for arm, at in grid.arm_at.items()}
         return Consensus(*counts, by_arm), final
 
-    def _summary(self, scores: Array) -> Summary:
+    def _summary(self, scores: Array) -> ScoreSummary:
         question, given = self.question, scores[scores >= 0]
-        moments, interval, percent, positives = Moments(len(given), None, None), None, None, None
+        mean, sd, percent, positives = ValueWithInterval(math.nan), None, None, None
         if question.is_ordered:
-            moments = _moments(given + question.numbers[0])
+            sd = _moments(given).sd
             mean = self.grid.figure(mean_of(question.numbers), scores, self.levels, scores >= 0)
-            interval = mean.interval
         if question.positive_from is not None:
             values = given + question.numbers[0]
             positives = _moments(values[values >= question.positive_from])
             percent = 100 * positives.n / len(given) if len(given) else None
-        return Summary(
-            **asdict(moments),
-            mean_interval=interval,
+        return ScoreSummary(
+            n=len(given),
+            mean=mean,
+            sd=sd,
             counts=np.bincount(given, minlength=self.levels).tolist(),
             positive_percent=percent,
             positives=positives,
@@ -167,7 +221,7 @@ class _Analysis:
         )
 
     def _pooled(self, scores: Array) -> Pooled:
-        def share(is_counted: Array) -> Figure:
+        def share(is_counted: Array) -> ValueWithInterval:
             return self.grid.figure(mean_of((0, 1)), is_counted, 2, scores >= 0)
 
         least, numbers = self.question.positive_from, self.question.numbers
@@ -186,21 +240,20 @@ class _Analysis:
             arms={arm: self._summary(scores[0, at]) for arm, at in self.grid.arm_at.items()},
         )
 
-    def _agreement(self, graders: list[str], first: Array, second: Array) -> Agreement:
+    def _agreement(self, graders: list[str], first: Array, second: Array) -> GraderAgreement:
         levels, is_ordered = self.levels, self.question.is_ordered
         both = (first >= 0) & (second >= 0)
         raw = self.grid.figure(mean_of((0, 1)), first == second, 2, both)
         beyond_chance = self.grid.figure(
             lambda sums: kappa(sums.reshape(-1, levels, levels), quadratic=is_ordered),
             *(first * levels + second, levels**2, both),
-            imagined_share=None if is_ordered else IMAGINED_FOR_A_CHOICE,
+            pseudo_count=None if is_ordered else PSEUDO_COUNT_FOR_A_CHOICE,
         )
         table = confusion(first, second, (levels + 1, levels + 1))
-        figures = raw.value, raw.interval, beyond_chance.value, beyond_chance.interval
-        return Agreement(graders, int(both.sum()), *figures, table)
+        return GraderAgreement(graders, int(both.sum()), raw, beyond_chance, table)
 
     def _difference(self, arms: list[str], grader: str | None, scores: Array) -> Difference:
         first, second = (scores[..., self.grid.arm_at[arm], :] for arm in arms)
         steps, both = range(1 - self.levels, self.levels), (first >= 0) & (second >= 0)
         mean = self.grid.figure(mean_of(steps), first - second - steps[0], len(steps), both)
-        return Difference(arms, grader, int(both.sum()), mean.value, mean.interval)
+        return Difference(arms, grader, int(both.sum()), mean)

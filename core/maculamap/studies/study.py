@@ -1,6 +1,7 @@
 """A whole study, as its coordinator holds it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +9,10 @@ import msgspec
 
 from maculamap.bundles.bundle import checksum
 from maculamap.errors import StudyError
-from maculamap.studies.answers import Answer, AnswerLog, merge_answers
+from maculamap.studies.answers import Answer, AnswerLog
 from maculamap.studies.pack import KEY_FILE, Pack, open_pack
 from maculamap.studies.questions import Wording
-from maculamap.studies.records import Amendment, Key, read_record
+from maculamap.studies.records import Amendment, AmendmentKind, Key, read_record
 
 AMENDMENTS_FILE = "coordinator/amendments.json"
 VERDICTS_FOLDER = "adjudications"
@@ -42,9 +43,33 @@ class Study:
 
     def editions(self) -> list[Wording]:
         """The wording that grading began with, and each amended one."""
-        changes = [entry.wordings for entry in self.amendments() if entry.wordings]
+        entries = (one for one in self.amendments() if one.kind is AmendmentKind.WORDING)
+        changes = [entry.wordings for entry in entries if entry.wordings]
         first = changes[0][0] if changes else self.key.wording or self.pack.brief.wording
         return [first, *(after for _, after in changes)]
+
+    def wordings_seen(self, showings: Iterable[Showings]) -> list[tuple[Wording, int]]:
+        """The wordings that these answers were given under, with their counts, commonest first.
+
+        Before the first answer, this is the wording that graders will see.
+        """
+        editions = self.editions()
+        counts = Counter(
+            answers[-1].edition
+            for own in showings
+            for each in own.values()
+            for _, answers in each
+            if answers
+        )
+        seen = Counter[Wording]()
+        for number in sorted(counts, reverse=True):
+            seen[editions[min(number, len(editions) - 1)]] += counts[number]
+        for entry in self.amendments():
+            if entry.kind is AmendmentKind.MERGE and entry.wordings:
+                ours, theirs = entry.wordings
+                moved = Counter({ours: entry.answers}) & seen
+                seen = seen - moved + Counter({theirs: moved[ours]})
+        return seen.most_common() or [(self.pack.brief.wording, 0)]
 
     def showings(self, grader: str) -> Showings:
         history, found = self.pack.answers(grader).history, defaultdict(list)
@@ -64,11 +89,6 @@ class Study:
         cases = {name: (c.patient, c.is_thickened) for name, c in self.key.cases.items()}
         orders = {grader: self.pack.order(grader) for grader in self.pack.brief.graders}
         return checksum(msgspec.json.encode([answers, orders, self.key.items, cases]))
-
-    def merge(self, copy: Pack) -> int:
-        """Take in a grader's or the adjudicator's copy. Returns how many answers were new."""
-        answers = self.pack.merge(copy)
-        return answers + merge_answers(copy.folder / VERDICTS_FOLDER, self.verdicts_folder)
 
 
 def open_study(folder: Path) -> Study:

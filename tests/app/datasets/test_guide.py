@@ -110,7 +110,7 @@ def test_two_folders_become_a_dataset_that_the_model_is_tested_on(viewer, tmp_pa
     guide.next_button.click()
     guide.testing.test_button.click()
     assert (finish(guide.testing), guide.testing.evaluation.new_photos) == ("", 3)
-    assert "average eye" in guide.testing.summary.text()
+    assert "dataset's median" in guide.testing.summary.text()
     saved = {"a.pdf": guide.testing.report_button, "a.csv": guide.testing.table_button}
     for name, button in saved.items():
         button.click()
@@ -156,7 +156,7 @@ def test_training_is_stopped_resumed_and_its_model_used(viewer, tmp_path, monkey
     assert guide.training.train_button.text() == "&Resume"
     guide.training.train_button.click()
     wait_until(guide.verdict.use_button.isVisible)
-    assert "average eye" in guide.verdict.details.text()
+    assert "dataset's median" in guide.verdict.details.text()
     assert window.viewer.models.source == "bundled"
     guide.verdict.use_button.click()
     settle(window)

@@ -112,7 +112,7 @@ def test_names_stay_text_in_the_pdf_and_the_tidy_csv_reads_back(report, run, tmp
     expected = report(
         [
             (grader, case, (case + n) % 4)
-            for n, grader in enumerate(["<b>A", "=B"])
+            for n, grader in enumerate(["<b>A", "=B", "$\\x$", "眼"])
             for case in range(9)
         ]
     )
@@ -138,6 +138,25 @@ def test_leading_zeros_and_a_column_for_each_grader_change_nothing(report):
     assert (wide["graders"], wide["agreement"]) == (expected["graders"], expected["agreement"])
 
 
+@pytest.mark.parametrize(
+    "other", ["visit", "Visit No.", "followUp", "Site", "Image quality", "Sex"]
+)
+@pytest.mark.parametrize("graders", [["Ann", "Dr Li"], ["Grader 1", "reader_2"]])
+def test_a_column_that_describes_the_case_is_no_grader(report, other, graders):
+    found = report([(case, 1, 2, 3) for case in range(3)], ",".join(["case", other, *graders]))
+    assert {name: one["mean"] for name, one in found["graders"].items()} == dict(
+        zip(graders, (2, 3), strict=True)
+    )
+
+
+def test_a_doubtful_column_is_asked_about(report, run, tmp_path):
+    assert "“ETDRS level” of scores.csv may or may not" in report(
+        [(1, 1, 2)], "case,Grader 1,ETDRS level"
+    )
+    named = run("study", "report", tmp_path / "scores.csv", "--grader", "grader 1", "--json")
+    assert list(json.loads(named.stdout)["graders"]) == ["Grader 1"]
+
+
 def test_a_masked_study_has_no_positives(report, run, tmp_path):
     arms = "Another patient's estimate", "Model"
     rows = [("A", case, n + 1, arm, "masked") for case in range(6) for n, arm in enumerate(arms)]
@@ -151,11 +170,11 @@ def test_sensitivity_and_specificity_are_paired_and_come_first(report, run, tmp_
     # Each eye's OCT, and its answers from the photo alone and with the estimate.
     eyes = ["yyy"] * 4 + ["yny"] * 5 + ["ynn", "yuy"] + ["nnn"] * 6 + ["nny"] * 2
     rows = [
-        ("A", case, answer, arm, oct_says, "thickening")
+        ("A", case, answer, arm, oct_says, "thickening", "yn"[case % 2])
         for case, (oct_says, *answers) in enumerate(eyes)
         for arm, answer in zip(("Photo alone", "Photo with estimate"), answers, strict=True)
     ]
-    found = report(rows, "grader,case,score,arm,reference,protocol")["accuracy"]
+    found = report(rows, "grader,case,score,arm,reference,protocol,model_thickened")["accuracy"]
 
     def values(paired):
         return [
@@ -166,10 +185,12 @@ def test_sensitivity_and_specificity_are_paired_and_come_first(report, run, tmp_
     assert values(found["overall"]["sensitivity"]) == pytest.approx([10, 0.4, 0.9, 0.5])
     assert values(found["overall"]["specificity"]) == pytest.approx([8, 1, 0.75, -0.25])
     assert values(found["ungradable_as_thickened"]["sensitivity"])[:2] == [11, 5 / 11]
+    model = [found["model"][measure]["value"] for measure in ("sensitivity", "specificity")]
+    assert (model, found["model_signs"]) == (pytest.approx([6 / 11, 0.5]), None)
     assert found["overall"]["confusion"]["Photo alone"] == [[8, 0, 0], [6, 4, 1]]
     text = run("study", "report", tmp_path / "scores.csv", "--csv", tmp_path / "a.csv").stdout
     assert text.split("\n\n")[2].startswith("Primary endpoint\nWith the estimate, sensitivity rose")
-    assert "specificity did not clearly change: −25 points" in text
+    assert "specificity did not clearly change: -25 (" in text
     assert (
         json.loads(run("study", "report", tmp_path / "a.csv", "--json").stdout)["accuracy"] == found
     )
@@ -198,7 +219,7 @@ def test_pages_are_numbered_and_repeat_a_long_tables_head_without_losing_a_row(
     pages = pdf_pages((tmp_path / "a.pdf").read_bytes())
     assert all(f"page {n} of {len(pages)}" in page for n, page in enumerate(pages, start=1))
     assert all(f"note {case}" in " ".join(pages) for case in range(90))
-    assert "Comments continued Case Arm By Answer Comment" in pages[-1]
+    assert "Case Arm By Answer Comment" in pages[-1]
 
 
 def test_intervals_hold_with_five_patients():

@@ -152,6 +152,10 @@ def test_further_questions_and_the_whole_photo_in_a_thickening_study(
     assert grading.sitting.answered == 0
     keys("3")
     with_estimate.append(grading.views.findings.isVisible())
+    first = grading.cases.visualRect(grading.cases.model().index(0, 0))
+    QTest.mouseClick(grading.cases.viewport(), LEFT, pos=first.center())
+    keys(BACK)
+    assert (grading.sitting.position, grading.back.isEnabled()) == (1, False)
     keys("u", "2")
     assert with_estimate == [bool(item.map) for item in grading.sitting.items]
     given = [study.pack.answers("A").latest(item.id) for item in grading.sitting.items]
@@ -195,7 +199,7 @@ def test_a_coordinator_amends_has_it_adjudicated_and_locks(
     assert "may not see" in run("study", "report", study.folder, "--by", "c").stderr
 
     following.lock.click()
-    fill_in(following, "D")
+    fill_in(following, "", "D")
     wait_until(lambda: "Locked on" in report() and "Primary endpoint" in report())
     following.save_csv.click()
     choose_file(following, tmp_path / "scores.csv", then_focus=False)
@@ -245,8 +249,8 @@ def test_copy_merge_amend_and_lock_from_the_command_line(run, study, tmp_path):
     assert "was locked on" in said("merge", copy.folder)
     said("unlock", "--reason", "A late copy")
     assert said("merge", copy.folder).endswith(": 1.\n")
-    assert "A late copy" in said("report")
-    assert "name the study first" in run("study", "merge", copy.folder, study.folder).stderr
+    assert all(words in said("report") for words in ("A late copy", "merged, with 1 answer of B"))
+    assert "has no key" in run("study", "merge", copy.folder, study.folder).stderr
     assert "--grader: A, B, C" in said("grade")
     assert "exists already" in said("copy", "--grader", "B", "--out", copy.folder)
 

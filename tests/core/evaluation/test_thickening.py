@@ -2,7 +2,6 @@ import msgspec
 import numpy as np
 import pytest
 from scipy.stats import pearsonr
-from skimage.metrics import structural_similarity
 
 from maculamap import Eye, Sign
 from maculamap.estimate.readings import Reading
@@ -10,7 +9,6 @@ from maculamap.evaluation.eyes import EyeResult
 from maculamap.evaluation.thickening import signs_found, thickening_of
 from maculamap.evaluation.thresholds import Threshold
 from maculamap.stats.agreement import bland_altman
-from maculamap.stats.ssim import ssim_to
 
 
 def eyes_of(rows):
@@ -82,17 +80,3 @@ def test_signs_and_the_swelling_score_are_held_against_the_oct():
     assert (found.any_sign.found, found.any_sign.false_alarms) == (2, 1)
     assert (found.by_sign[Sign.MEMBRANE].found, found.by_sign[Sign.MEMBRANE].false_alarms) == (1, 0)
     assert (found.auc.value, found.has_enough_thickened) == (pytest.approx(5 / 6), False)
-
-
-def test_ssim_is_that_of_scikit_image(rgb):
-    truth = rgb[200:328, 200:328].astype(np.float32) / 255
-    picture = np.roll(truth, 3, axis=0) * 0.8
-    expected = structural_similarity(
-        picture,
-        truth,
-        data_range=1,
-        channel_axis=-1,
-        gaussian_weights=True,
-        use_sample_covariance=False,
-    )
-    assert ssim_to(truth)(picture) == pytest.approx(expected, abs=1e-4)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections import Counter, defaultdict
 from dataclasses import replace
+from datetime import timedelta
 
 import msgspec
 import numpy as np
@@ -21,18 +22,19 @@ from maculamap.studies import amendments
 from maculamap.studies.adjudication import adjudication_in, adjudication_of, copy_for_adjudicator
 from maculamap.studies.answers import AnswerLog
 from maculamap.studies.candidates import read_source
-from maculamap.studies.controls import DrawnEye, choose_donors
 from maculamap.studies.creation import create_study
 from maculamap.studies.design import Strata
 from maculamap.studies.pack import KEY_FILE, open_pack
 from maculamap.studies.protocols import ALONE, CONTROL, PRESETS, Protocol
 from maculamap.studies.questions import Wording, read_wording
+from maculamap.studies.randomisation import DrawnEye, choose_donors, grading_order
 from maculamap.studies.ratings import ratings_of
-from maculamap.studies.records import write_record
+from maculamap.studies.records import Item, write_record
 from maculamap.studies.showings import load_showing
-from maculamap.studies.sitting import grader_sitting, reference_sitting
+from maculamap.studies.sitting import Sitting, grader_sitting, reference_sitting
 from maculamap.studies.statistics import analyse
 from maculamap.studies.study import open_study
+from maculamap_app.exports.studies.report import report_of
 from simulated_studies import told_apart
 from support import make_pairs, save, save_dicom, study_design
 
@@ -271,7 +273,10 @@ def test_the_adjudicator_gets_no_arm_name_or_result(masked, disputed, tmp_path):
     assert [word for word in (*masked.key.arms, '"A"', "case-") if word in text] == []
     assert list(copy.items) == [disputed]
     adjudication_in(copy).record(1)
-    assert (study.merge(copy), results_of(masked).consensus.adjudicated) == (1, 1)
+    assert (
+        amendments.merge_copy(study.folder, copy),
+        results_of(masked).consensus.adjudicated,
+    ) == (1, 1)
 
 
 def test_the_design_freezes_at_the_first_answer_and_then_takes_dated_amendments(masked):
@@ -299,13 +304,39 @@ def test_the_design_freezes_at_the_first_answer_and_then_takes_dated_amendments(
     assert "with no amendment" in results_of(masked).conduct.irregularities[0]
 
 
+def test_the_report_and_the_adjudicator_get_the_words_that_graders_saw(masked, disputed, tmp_path):
+    seen = masked.pack.brief.wording
+    amendments.reword(masked.folder, Wording("Unseen words", REVERSED.questions), "Too late")
+    study = amendments.appoint_adjudicator(masked.folder, "C")
+    copy_for_adjudicator(study, tmp_path / "stick")
+    for sitting in (adjudication_of(study), adjudication_in(open_pack(tmp_path / "stick"))):
+        assert sitting.instructions.endswith(seen.instructions)
+        assert sitting.questions == seen.questions
+    assert results_of(study).conduct.wordings_seen == [(seen, 70)]
+    late = grader_sitting(study.pack, "A")
+    late.go_to(5)
+    late.record(2)
+    assert [count for _, count in results_of(study).conduct.wordings_seen] == [69, 1]
+    assert adjudication_of(study).instructions.endswith("Unseen words")
+
+
+def test_a_lock_over_open_disputes_says_so_and_with_an_adjudicator_needs_a_reason(masked, disputed):
+    assert "1 disagreement" in amendments.lock(masked.folder).amendments()[-1].text
+    amendments.unlock(masked.folder, "To adjudicate")
+    amendments.appoint_adjudicator(masked.folder, "C")
+    with pytest.raises(StudyError, match="1 disagreement"):
+        amendments.lock(masked.folder)
+    study = amendments.lock(masked.folder, "C has left")
+    assert any("1 disagreement" in line for line in report_of(results_of(study)).cautions)
+
+
 def test_a_lock_stops_open_windows_merges_and_changes_until_it_is_lifted(masked, tmp_path):
     sitting = grader_sitting(masked.pack, "A")
     masked.pack.copy_for("B", tmp_path / "stick")
     amendments.lock(masked.folder)
     for attempt in (
         lambda: sitting.record(1),
-        lambda: masked.merge(open_pack(tmp_path / "stick")),
+        lambda: amendments.merge_copy(masked.folder, open_pack(tmp_path / "stick")),
         lambda: amendments.reword(masked.folder, REVERSED, "Late"),
         lambda: amendments.add_grader(masked.folder, "C"),
     ):
@@ -322,10 +353,11 @@ def test_a_lock_stops_open_windows_merges_and_changes_until_it_is_lifted(masked,
 def test_a_copy_made_by_hand_before_a_rewording_leaves_a_trace(masked, tmp_path):
     copy = open_pack(shutil.copytree(masked.pack.folder, tmp_path / "by-post"))
     amendments.reword(masked.folder, REVERSED)
-    grader_sitting(copy, "A").record(3)
+    copy.answers("A").record(copy.order("A")[2], 3)
     assert [amendments.merge_copy(masked.folder, copy) for _ in range(2)] == [1, 0]
+    assert results_of(masked).conduct.wording == copy.brief.wording
     (entry,) = masked.amendments()
-    assert "1 answer came from a copy with other words" in entry.text
+    assert (entry.kind, entry.answers) == ("merge", 1)
     assert "“Good match” became “None”" in entry.text
 
 
@@ -381,6 +413,7 @@ def test_a_thickening_study_is_stratified_hides_the_oct_and_keeps_showings_apart
         practice_cases=1,
         strata=Strata.THICKNESS,
         threshold_um=threshold_um,
+        washout_days=14,
     )
     study = create_study(dataset, tmp_path / "study", [estimator.model], design)
     cases = study.key.cases.values()
@@ -392,21 +425,54 @@ def test_a_thickening_study_is_stratified_hides_the_oct_and_keeps_showings_apart
         showing = load_showing(study.pack, study.pack.items[item])
         assert list(showing.maps_um) == ([] if arm == ALONE else ["map_um"])
         assert (showing.findings is None) == (arm == ALONE)
-    assert {second[0] - first[0] for first, second in _both_showings(study)} == {8, -8}
+    for item, (case, arm) in study.key.items.items():
+        if arm != ALONE:
+            shown, key = (
+                load_showing(study.pack, study.pack.items[item]).findings,
+                study.key.cases[case],
+            )
+            expected = round(shown.centre.value_um) >= threshold_um, bool(shown.signs)
+            assert (key.is_thickened_by_model, key.has_signs) == expected
+    found = sum(case.is_thickened and case.is_thickened_by_model for case in cases)
+    assert results_of(study).accuracy.model.sensitivity.value == found / 4
+    assert "Zebra" not in report_of(results_of(study)).text
+
     sitting = grader_sitting(study.pack, "A")
     sitting.record(1)
     assert "The OCT measured" in sitting.remark
     sitting.go_to(1)
     while sitting.item:
         sitting.record(0)
-    sitting.go_to(next(n for n, item in enumerate(sitting.items) if not item.map))
-    with pytest.raises(StudyError, match="is final"):
+    again = grader_sitting(study.pack, "A")
+    again.go_to(3)
+    assert (again.answered, again.item, again.place) == (9, None, "Washout")
+    again.record(1)
+    assert again.opens_at - study.pack.answers("A").latest(again.items[8].id).time == timedelta(14)
+    again.washout = timedelta(microseconds=1)
+    assert (again.answered, again.item) == (9, again.items[9])
+
+
+@pytest.mark.parametrize("repeats", [0, 10])
+def test_each_half_is_shuffled_and_no_estimate_can_be_reached_from_its_photo(masked, repeats):
+    cases = [
+        [Item(f"{n}-{at}", str(n), "map" * (at > 0)) for at in range(2 + (n < repeats))]
+        for n in range(40)
+    ]
+    by_id = {item.id: item for items in cases for item in items}
+    items = [by_id[item] for item in grading_order(cases, np.random.default_rng(0))]
+    place = {item.id: at for at, item in enumerate(items)}
+    gaps = np.array([place[f"{n}-1"] - place[f"{n}-0"] for n in range(40)])
+    assert (len(place), (gaps > 0).sum()) == (len(by_id), 20)
+    assert (len(set(abs(gaps))) > 20, abs(gaps).min() > 5) == (True, True)
+    sitting, halves = Sitting(masked.pack, "A", items, masked.pack.answers("A")), set()
+    while sitting.item:
+        sitting.go_to(0)
+        halves.add(sitting.position)
+        reachable = items[sitting.position : sitting.first_unanswered + 1]
+        assert not {i.photo for i in reachable if i.map} & {i.photo for i in reachable if not i.map}
+        sitting.go_to(len(items))
         sitting.record(1)
-
-
-def _both_showings(study):
-    own = study.showings("A")
-    return [[own[case, arm][0] for arm in study.key.arms] for case in study.key.cases]
+    assert len(halves) == 2
 
 
 def test_a_list_chooses_the_cases_and_practice_takes_none_of_them(dataset, estimator, tmp_path):
@@ -492,7 +558,7 @@ def test_a_score_outside_the_scale_cannot_be_stored(tmp_path):
 
 def test_a_newer_study_is_refused(masked):
     path = masked.pack.folder / "brief.json"
-    path.write_text(json.dumps({"format_version": 3}))
+    path.write_text(json.dumps({"format_version": 4}))
     with pytest.raises(StudyError, match="newer version"):
         open_study(masked.folder)
 

@@ -2,24 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 
+from maculamap.evaluation.tables import Section
 from maculamap.studies.design import counted
 from maculamap.studies.questions import UNGRADABLE, Kind, Question
-from maculamap.studies.results import Agreement, Figure, QuestionResults, Results
+from maculamap.studies.results import GraderAgreement, QuestionResults, Results
 from maculamap_app.exports.studies.answers import Table, headings, labels, summary_table
-from maculamap_app.exports.studies.sections import Section, minute, percent, score
+from maculamap_app.exports.studies.conduct import minute
 
 MAX_MATRICES = 10
 """The pairs of five graders. The JSON has the matrices of any number."""
 
 
-def agreement_table(question: Question, found: Sequence[tuple[str, Agreement]]) -> Table:
+def agreement_table(question: Question, found: Sequence[tuple[str, GraderAgreement]]) -> Table:
     """A row for each agreement, after the words that say which cases it is of."""
     is_weighted = question.is_ordered and question.kind is not Kind.YES_NO
     rows = [
         (
-            *(" and ".join(one.graders), cases, str(one.n)),
-            percent(Figure(one.raw, one.raw_interval)),
-            score(Figure(one.weighted_kappa, one.weighted_kappa_interval)),
+            " and ".join(one.graders),
+            cases,
+            str(one.n),
+            f"{one.raw:.0%}",
+            f"{one.weighted_kappa:z.2f}",
         )
         for cases, one in found
     ]
@@ -27,7 +30,7 @@ def agreement_table(question: Question, found: Sequence[tuple[str, Agreement]]) 
     return [("Graders", "Showings", "Pairs", "Same answer", kappa), *rows]
 
 
-def overall_agreement(results: QuestionResults) -> list[tuple[str, Agreement]]:
+def overall_agreement(results: QuestionResults) -> list[tuple[str, GraderAgreement]]:
     between = [("All first showings", one) for one in results.agreement]
     return between + [("Own hidden repeats", one) for one in results.repeatability]
 

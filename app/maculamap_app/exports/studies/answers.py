@@ -1,20 +1,15 @@
 """The tables and plots of one question's answers."""
 
+import math
 from collections.abc import Iterator, Sequence
 
+from maculamap.evaluation.tables import Section
+from maculamap.stats.figures import UNDEFINED, ValueWithInterval
 from maculamap.studies.questions import UNGRADABLE, Kind, Question
-from maculamap.studies.results import Figure, QuestionResults, Summary
-from maculamap_app.exports.studies.sections import (
-    ALL_GRADERS,
-    Forest,
-    Section,
-    Shares,
-    in_points,
-    number,
-    percent,
-    points,
-    score,
-)
+from maculamap.studies.results import QuestionResults, ScoreSummary
+from maculamap_app.exports.studies.plots import Forest, Plot, Shares, shares_plots
+
+ALL_GRADERS = "All graders"
 
 Table = list[tuple[str, ...]]
 
@@ -37,15 +32,14 @@ def key_to(question: Question) -> list[str]:
     return ["; ".join(f"{key}: {option}" for key, option in numbered) + "."]
 
 
-def summary_table(question: Question, named: Sequence[tuple[str, str, Summary]]) -> Table:
+def summary_table(question: Question, named: Sequence[tuple[str, str, ScoreSummary]]) -> Table:
     """A row for each grader and arm."""
     has_mean = question.is_ordered and question.kind is not Kind.YES_NO
 
-    def cells(one: Summary) -> tuple[str, ...]:
-        mean = Figure(one.mean, one.mean_interval)
+    def cells(one: ScoreSummary) -> tuple[str, ...]:
         if has_mean:
-            return score(mean), number(one.sd)
-        return (percent(mean),) if question.is_ordered else ()
+            return f"{one.mean:.2f}", _number(one.sd)
+        return (f"{one.mean:.0%}",) if question.is_ordered else ()
 
     last = ("Mean", "SD") if has_mean else ("Share of yes",) if question.is_ordered else ()
     rows = [
@@ -60,51 +54,49 @@ def pooled_table(results: QuestionResults) -> Table:
     question, arms = results.question, results.pooled.values()
     rows = [("", *results.pooled), ("Answers", *(str(one.n) for one in arms))]
     if question.is_ordered and question.kind is not Kind.YES_NO:
-        rows.append(("Mean score", *(score(Figure(one.mean, one.mean_interval)) for one in arms)))
+        rows.append(("Mean score", *(f"{one.mean:.2f}" for one in arms)))
     if question.positive_from is not None:
-        shares = (percent(one.positive_share) for one in arms if one.positive_share)
+        shares = (f"{one.positive_share:.0%}" for one in arms if one.positive_share)
         rows.append((f"Positive: {question.positive_from} or more", *shares))
     for index, label in enumerate(labels(question)):
-        rows.append((label, *(percent(one.shares[index]) for one in arms)))
+        rows.append((label, *(f"{one.shares[index]:.0%}" for one in arms)))
     return rows
 
 
-def shares_plot(results: QuestionResults) -> Shares:
-    counts = [(arm, pooled.counts) for arm, pooled in results.pooled.items()]
-    return Shares(counts, labels(results.question))
+def difference_text(question: Question, difference: ValueWithInterval) -> str:
+    """A difference between mean scores, or between shares of yes in percentage points."""
+    if question.kind is Kind.YES_NO and not math.isnan(difference.value):
+        return f"{difference.times(100):+z.0f} points"
+    return f"{difference:+z.2f}"
 
 
-def differences_plot(results: QuestionResults) -> Forest | None:
-    rows = [
-        (" − ".join(d.arms), Figure(d.mean, d.interval))
-        for d in results.differences
-        if d.grader is None
-    ]
-    if not rows:
-        return None
-    if results.question.kind is Kind.YES_NO:
-        in_percent = [(name, in_points(figure)) for name, figure in rows]
-        return Forest(in_percent, 100, "Difference in the share of yes, in percentage points")
-    return Forest(rows, len(results.question.options) - 1, "Difference in mean score")
+def pooled_plot(results: QuestionResults) -> Plot:
+    """The differences between the arms, or without any each arm's answers."""
+    question, pooled = results.question, [one for one in results.differences if one.grader is None]
+    if not pooled:
+        return Shares([(arm, one.counts) for arm, one in results.pooled.items()], labels(question))
+    limit, axis = len(question.options) - 1, "Difference in mean score"
+    if is_share := question.kind is Kind.YES_NO:
+        limit, axis = 100, "Difference in the share of yes, in percentage points"
+    rows = [(" − ".join(d.arms), d.mean_difference.times(100 if is_share else 1)) for d in pooled]
+    return Forest(rows, limit, axis)
 
 
-def by_grader(results: QuestionResults) -> list[tuple[str, str, Summary]]:
-    return [(name, *arm) for name, grader in results.graders.items() for arm in grader.arms.items()]
-
-
-def score_sections(results: QuestionResults, *, with_differences: bool) -> Iterator[Section]:
+def score_sections(results: QuestionResults, *, with_differences: bool) -> Iterator[Section | Plot]:
     """Each grader's answers to the first question."""
-    question, named = results.question, by_grader(results)
+    question = results.question
+    named = [(name, *arm) for name, one in results.graders.items() for arm in one.arms.items()]
     note = "First showings only. Ungradable cases are counted, not scored."
-    plot = Shares([(f"{grader} · {arm}", s.counts) for grader, arm, s in named], labels(question))
-    table = summary_table(question, named)
-    yield Section("Answers by grader", [note, *key_to(question)], table, plot)
+    yield Section("Answers by grader", [note, *key_to(question)], summary_table(question, named))
+    yield from shares_plots(
+        [(f"{who} · {arm}", s.counts) for who, arm, s in named], labels(question)
+    )
     if question.positive_from is not None:
         rows = [
             (
                 *(grader, arm, str(one.positives.n)),
-                percent(Figure(one.positive_percent and one.positive_percent / 100, None)),
-                *(number(one.positives.mean), number(one.positives.sd)),
+                UNDEFINED if one.positive_percent is None else f"{one.positive_percent:.0f}%",
+                *(_number(one.positives.mean), _number(one.positives.sd)),
             )
             for grader, arm, one in named
             if one.positives
@@ -117,14 +109,18 @@ def score_sections(results: QuestionResults, *, with_differences: bool) -> Itera
 
 
 def difference_sections(results: QuestionResults, title: str) -> Iterator[Section]:
-    def shown(mean: Figure) -> str:
-        return points(mean) if results.question.kind is Kind.YES_NO else score(mean, signed=True)
-
     rows = [
-        (" − ".join(d.arms), d.grader or ALL_GRADERS, str(d.n), shown(Figure(d.mean, d.interval)))
-        for d in results.differences
+        (
+            *(" − ".join(one.arms), one.grader or ALL_GRADERS, str(one.n)),
+            difference_text(results.question, one.mean_difference),
+        )
+        for one in results.differences
     ]
     if rows:
         table = [("Arms", "Grader", "Pairs", "Mean difference"), *rows]
         note = "Paired by grader and case."
         yield Section(title, [note], table, is_minor=True)
+
+
+def _number(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:.2f}"

@@ -1,20 +1,29 @@
 """How a study was run: its state, data, instructions, amendments, graders and comments."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
+from maculamap.evaluation.tables import Section
 from maculamap.stats.figures import MIN_PATIENTS
 from maculamap.studies.design import counted
-from maculamap.studies.ratings import OLD_CONTROL_NOTE
-from maculamap.studies.records import Change
+from maculamap.studies.ratings import OLD_CONTROL_NOTE, OLD_LIST_NOTE
+from maculamap.studies.records import AmendmentKind
 from maculamap.studies.results import Conduct, Effort, Results
 from maculamap_app.exports.studies.answers import labels
-from maculamap_app.exports.studies.sections import Section, day, minute
 
 INTERVALS = (
     f"Intervals come from a bootstrap over patients, and need {MIN_PATIENTS} or more of them. "
     "They hold for these graders, and do not say how others would do. "
     "None is corrected for the number of comparisons."
 )
+
+
+def day(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d}"
+
+
+def minute(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"
 
 
 def overview(results: Results) -> str:
@@ -34,16 +43,18 @@ def cautions(results: Results) -> Iterator[str]:
     if unfinished := [name for name, grader in results.graders.items() if not grader.finished]:
         interim = "" if conduct and conduct.locked else "Interim results. "
         yield f"{interim}Not finished: {', '.join(unfinished)}."
-    if OLD_CONTROL_NOTE in results.notes:
-        yield OLD_CONTROL_NOTE
+    yield from (note for note in (OLD_CONTROL_NOTE, OLD_LIST_NOTE) if note in results.notes)
     if conduct is None:
         return
-    if any(entry.kind is Change.WORDING for entry in conduct.amendments):
+    if any(one.kind is AmendmentKind.WORDING or one.wordings for one in conduct.amendments):
         yield (
             "The wording was amended after grading began. "
             "The tables use the words that most answers were given under."
         )
-    if any(entry.kind is Change.UNLOCK for entry in conduct.amendments):
+    consensus = results.consensus
+    if conduct.locked and consensus and (left := consensus.disagreements - consensus.adjudicated):
+        yield f"The study was locked with no verdict on {counted(left, 'disagreement')}."
+    if any(entry.kind is AmendmentKind.UNLOCK for entry in conduct.amendments):
         yield "The study was unlocked after a lock."
     if changes := len(conduct.late_changes):
         yield f"{counted(changes, 'answer')} changed after adjudication began."
@@ -81,9 +92,12 @@ def design_sections(results: Results) -> Iterator[Section]:
         notes.append(f"The pictures were frozen by MaculaMap {conduct.made_by_version}.")
     yield Section("Design and data", [*notes, INTERVALS])
     if conduct:
-        rows = [(q.text, "; ".join(labels(q))) for q in conduct.wording.questions]
-        lines = list(filter(None, conduct.wording.instructions.splitlines()))
-        yield Section("Instructions to graders", lines, [("Question", "Answers"), *rows])
+        for wording, answers in conduct.wordings_seen:
+            title = "Instructions to graders"
+            title += f", for {counted(answers, 'answer')}" * (len(conduct.wordings_seen) > 1)
+            rows = [(question.text, "; ".join(labels(question))) for question in wording.questions]
+            lines = list(filter(None, wording.instructions.splitlines()))
+            yield Section(title, lines, [("Question", "Answers"), *rows])
         yield _amendments(conduct)
 
 
@@ -104,7 +118,7 @@ def _amendments(conduct: Conduct) -> Section:
         lines.append("The version that set this study up kept no record of changes to its wording.")
     if not conduct.amendments:
         return Section(title, lines or ["The design was not amended."])
-    if any(entry.kind is Change.WORDING for entry in conduct.amendments):
+    if any(entry.kind is AmendmentKind.WORDING for entry in conduct.amendments):
         counts = (
             f"{count} under {f'amended wording {edition}' if edition else 'the first wording'}"
             for edition, count in sorted(conduct.answers_by_edition.items())

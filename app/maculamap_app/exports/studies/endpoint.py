@@ -1,21 +1,20 @@
 """The primary endpoint: the one result that a study was designed to give."""
 
+import math
 from collections.abc import Iterator
 
+from maculamap.evaluation.tables import Section
+from maculamap.stats.figures import ValueWithInterval
 from maculamap.studies.protocols import ALONE, WITH_ESTIMATE, Protocol
 from maculamap.studies.ratings import PROTOCOL_NOTES
-from maculamap.studies.results import Accuracy, AccuracyResults, Figure, Paired, Results
-from maculamap_app.exports.studies.answers import differences_plot, pooled_table, shares_plot
-from maculamap_app.exports.studies.sections import (
+from maculamap.studies.results import Accuracy, AccuracyResults, Paired, Results
+from maculamap_app.exports.studies.answers import (
     ALL_GRADERS,
-    Forest,
-    Section,
-    direction,
-    in_points,
-    percent,
-    points,
-    score,
+    difference_text,
+    pooled_plot,
+    pooled_table,
 )
+from maculamap_app.exports.studies.plots import Forest, Plot
 
 TITLE = "Primary endpoint"
 CHANGES = {1: "rose", -1: "fell", 0: "did not clearly change", None: "has too few patients to tell"}
@@ -25,24 +24,47 @@ COMPARISONS = {
     0: "did not clearly differ from",
     None: "has too few patients to be compared with",
 }
-ACCURACY_COLUMNS = "Pairs of answers", ALONE, WITH_ESTIMATE, "Paired difference"
+ACCURACY_COLUMNS = "Pairs of answers", ALONE, WITH_ESTIMATE, "Gain, points"
 OCT_ROWS = "Not thickened", "Thickened"
 
 
-def endpoint_sections(results: Results) -> Iterator[Section]:
+def endpoint_sections(results: Results) -> Iterator[Section | Plot]:
     if results.accuracy:
         yield from _accuracy_sections(results, results.accuracy)
         return
     lines = [
-        f"“{d.arms[0]}” {COMPARISONS[direction(mean)]} “{d.arms[1]}”: "
-        f"a paired difference of {score(mean, signed=True)}."
-        for d in results.differences
-        if d.grader is None and (mean := Figure(d.mean, d.interval)).value is not None
+        f"“{one.arms[0]}” {COMPARISONS[_direction(one.mean_difference)]} “{one.arms[1]}”: "
+        f"a paired difference of {difference_text(results.question, one.mean_difference)}."
+        for one in results.differences
+        if one.grader is None and one.n
     ]
     lines.append(f"The question was “{results.question.text}” All graders are pooled.")
     lines += [PROTOCOL_NOTES[Protocol.PAPER]] * (results.protocol is Protocol.PAPER)
-    plot = differences_plot(results) or shares_plot(results)
-    yield Section(TITLE, lines, pooled_table(results), plot)
+    yield from (Section(TITLE, lines, pooled_table(results)), pooled_plot(results))
+
+
+def _direction(difference: ValueWithInterval) -> int | None:
+    """1 or -1 where the interval lies wholly on that side of zero, else 0. None without one."""
+    return None if math.isnan(difference.low) else (difference.low > 0) - (difference.high < 0)
+
+
+def _models_section(found: AccuracyResults) -> Iterator[Section]:
+    ways = {"The estimated centre": found.model, "Any sign": found.model_signs}
+    rows = [
+        (
+            name,
+            str(one.thickened),
+            f"{one.sensitivity:.0%}",
+            str(one.not_thickened),
+            f"{one.specificity:.0%}",
+        )
+        for name, one in ways.items()
+        if one
+    ]
+    if rows:
+        note = "This is what graders were shown beside the photo, read as a yes or no of its own."
+        header = "Flagged by", "Thickened eyes", "Sensitivity", "Other eyes", "Specificity"
+        yield Section("The model alone", [note], [header, *rows], is_minor=True)
 
 
 def _measures(accuracy: Accuracy) -> dict[str, Paired]:
@@ -50,8 +72,8 @@ def _measures(accuracy: Accuracy) -> dict[str, Paired]:
 
 
 def _cells(paired: Paired) -> tuple[str, ...]:
-    shares = percent(paired.alone), percent(paired.with_estimate)
-    return str(paired.n), *shares, points(paired.difference)
+    shares = f"{paired.alone:.0%}", f"{paired.with_estimate:.0%}"
+    return str(paired.n), *shares, f"{paired.difference.times(100):+z.0f}"
 
 
 def _accuracy_table(first_heading: str, parts: dict[str, Accuracy]) -> list[tuple[str, ...]]:
@@ -63,11 +85,11 @@ def _accuracy_table(first_heading: str, parts: dict[str, Accuracy]) -> list[tupl
     return [(first_heading, "Measure", *ACCURACY_COLUMNS), *rows]
 
 
-def _accuracy_sections(results: Results, found: AccuracyResults) -> Iterator[Section]:
+def _accuracy_sections(results: Results, found: AccuracyResults) -> Iterator[Section | Plot]:
     measures = _measures(found.overall)
     lines = [
-        f"With the estimate, {name.lower()} {CHANGES[direction(paired.difference)]}: "
-        f"{points(paired.difference)}."
+        f"With the estimate, {name.lower()} {CHANGES[_direction(paired.difference)]}: "
+        f"{difference_text(results.question, paired.difference)}."
         for name, paired in measures.items()
         if paired.n
     ]
@@ -76,9 +98,11 @@ def _accuracy_sections(results: Results, found: AccuracyResults) -> Iterator[Sec
         "pooled. An eye counts where a grader could grade it both ways."
     )
     rows = [("Measure", *ACCURACY_COLUMNS), *((n, *_cells(one)) for n, one in measures.items())]
-    changes = [(name, in_points(paired.difference)) for name, paired in measures.items()]
+    changes = [(name, paired.difference.times(100)) for name, paired in measures.items()]
     axis = "Percentage points gained with the estimate"
-    yield Section(TITLE, lines, rows, Forest(changes, 100, axis))
+    yield Section(TITLE, lines, rows)
+    yield Forest(changes, 100, axis)
+    yield from _models_section(found)
     yield Section("By grader", rows=_accuracy_table("Grader", found.graders), is_minor=True)
     others = {
         "Ungradable counts as thickened": found.ungradable_as_thickened,

@@ -1,91 +1,91 @@
-"""Draw the plots of a study's report."""
+"""The plots of a study's report. They load no matplotlib, since the terminal shows none."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor
 
-from maculamap_app.drawing.canvas import Align, Canvas, text_size
-from maculamap_app.exports.studies.sections import UNDEFINED, Forest, Shares
+from maculamap.stats.figures import UNDEFINED, ValueWithInterval
+from maculamap_app.drawing.palette import Palette
 
-ROW, FOOT, SIZE = 24, 42, 12
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 ROWS_PER_PLOT = 24
-NAMES_SHARE = 0.4
-"""Of a plot's width, for the names at its left."""
-ANSWER_COLOURS = "#c9772b", "#ecd5a8", "#8fc4d9", "#1f6f94"
+MAX_LABEL = 44
+ANSWER_COLOURS = np.array([(201, 119, 43), (236, 213, 168), (143, 196, 217), (31, 111, 148)]) / 255
 """From the lowest answer to the highest. Other numbers of answers are spread over them."""
+HEBREW = 0x590
+"""The first script that matplotlib's own font lacks, or cannot set."""
 
 
-def parts_of(plot: Forest | Shares) -> Iterator[tuple[Forest | Shares, int]]:
-    """A plot in parts that each fit a page, with their heights."""
-    for start in range(0, len(plot.rows), ROWS_PER_PLOT):
-        some = slice(start, start + ROWS_PER_PLOT)
-        part = replace(plot, rows=plot.rows[some])  # type: ignore[arg-type]
-        yield part, len(part.rows) * ROW + FOOT
+@dataclass(frozen=True)
+class Forest:
+    """Values with their intervals, on an axis from `-limit` to `limit`."""
+
+    rows: list[tuple[str, ValueWithInterval]]
+    limit: float
+    axis: str
+
+    def draw(self, axes: "Axes", palette: Palette) -> None:
+        axes.axvline(0, color=palette.quiet, linewidth=0.8)
+        for row, (_, figure) in enumerate(self.rows):
+            if math.isnan(figure.value):
+                axes.text(0, row, f" {UNDEFINED}", va="center", color=palette.quiet, size=9)
+            axes.plot([figure.low, figure.high], [row, row], color=palette.accent)
+            axes.plot(figure.value, row, "s", color=palette.accent, clip_on=False)
+        axes.set(xlim=(-self.limit, self.limit), xlabel=self.axis)
+        _name_rows(axes, [name for name, _ in self.rows])
 
 
-def draw_plot(plot: Forest | Shares, canvas: Canvas, box: QRectF) -> None:
-    names_width, right_middle = box.width() * NAMES_SHARE, Align.AlignRight | Align.AlignVCenter
-    for index, (name, _) in enumerate(plot.rows):
-        place = QRectF(box.left(), box.top() + index * ROW, names_width - 12, ROW)
-        canvas.text(place, name, SIZE, align=right_middle)
-    area = box.adjusted(names_width, 0, -20, -FOOT)
-    if isinstance(plot, Forest):
-        _draw_forest(plot, canvas, area)
-    else:
-        _draw_shares(plot, canvas, area)
+@dataclass(frozen=True)
+class Shares:
+    """How often each answer was given, as stacked bars."""
+
+    rows: list[tuple[str, list[int]]]
+    answers: list[str]
+
+    def draw(self, axes: "Axes", palette: Palette) -> None:
+        counts = np.array([own for _, own in self.rows])
+        shares = 100 * counts / counts.sum(axis=1, keepdims=True).clip(1)
+        places, stops = np.linspace(0, 1, len(self.answers)), np.linspace(0, 1, len(ANSWER_COLOURS))
+        for at, name in enumerate(_labels(self.answers, "Answer")):
+            colour = tuple(np.interp(places[at], stops, channel) for channel in ANSWER_COLOURS.T)
+            left = shares[:, :at].sum(axis=1)
+            bars = axes.barh(
+                range(len(counts)), shares[:, at], 0.75, left, color=colour, label=name
+            )
+            texts = np.where(shares[:, at] > 5, counts[:, at].astype(str), "")
+            ink = "black" if sum(colour) > 1.3 else "white"
+            axes.bar_label(bars, texts, label_type="center", color=ink, size=9)
+        axes.set(xlim=(0, 100), xticks=[])
+        axes.figure.legend(
+            loc="outside lower right", ncols=5, frameon=False, fontsize=8, labelcolor=palette.text
+        )
+        _name_rows(axes, [name for name, _ in self.rows])
 
 
-def _draw_forest(plot: Forest, canvas: Canvas, area: QRectF) -> None:
-    palette = canvas.palette
-
-    def across(value: float) -> float:
-        return area.center().x() + value / plot.limit * area.width() / 2
-
-    step = 25 if plot.limit == 100 else math.ceil(plot.limit / 4)
-    for tick in (step * n for n in range(-int(plot.limit // step), int(plot.limit // step) + 1)):
-        line = QRectF(across(tick) - 0.5, area.top(), 1, area.height())
-        canvas.fill(line, palette.rule if tick else palette.quiet)
-        at = QPointF(across(tick), area.bottom() + 10)
-        canvas.label(at, str(tick).replace("-", "−"), SIZE, palette.quiet)
-    canvas.label(QPointF(area.center().x(), area.bottom() + 28), plot.axis, SIZE, palette.quiet)
-    for index, (_, figure) in enumerate(plot.rows):
-        middle = area.top() + (index + 0.5) * ROW
-        if figure.value is None:
-            canvas.label(QPointF(across(0) + 36, middle), UNDEFINED, SIZE, palette.quiet)
-            continue
-        low, high = map(across, figure.interval or [figure.value] * 2)
-        canvas.fill(QRectF(low, middle - 1, high - low, 2), palette.accent)
-        canvas.fill(QRectF(across(figure.value) - 4, middle - 4, 8, 8), palette.accent)
+Plot = Forest | Shares
 
 
-def _draw_shares(plot: Shares, canvas: Canvas, area: QRectF) -> None:
-    colours, quiet = _colours(len(plot.answers)), canvas.palette.quiet
-    for index, (_, counts) in enumerate(plot.rows):
-        bar = QRectF(area.left(), area.top() + index * ROW + 3, 0, ROW - 6)
-        if not sum(counts):
-            canvas.label(QPointF(area.center().x(), bar.center().y()), "no answers", SIZE, quiet)
-            continue
-        for count, colour in zip(counts, colours, strict=True):
-            bar = QRectF(bar.right(), bar.top(), count / sum(counts) * area.width(), bar.height())
-            canvas.fill(bar, colour)
-            if bar.width() > text_size(str(count), SIZE).width() + 6:
-                ink = "black" if QColor(colour).lightness() > 110 else "white"
-                canvas.label(bar.center(), str(count), SIZE, ink)
-    columns = len(colours) if len(colours) <= 4 else math.ceil(len(colours) / 2)
-    width = area.width() / columns
-    for index, (answer, colour) in enumerate(zip(plot.answers, colours, strict=True)):
-        line, column = divmod(index, columns)
-        left, top = area.left() + column * width, area.bottom() + 4 + 18 * line
-        canvas.fill(QRectF(left, top + 3, 10, 10), colour)
-        canvas.text(QRectF(left + 14, top, width - 16, 18), answer, SIZE - 1, quiet)
+def shares_plots(rows: list[tuple[str, list[int]]], answers: list[str]) -> Iterator[Shares]:
+    """As many plots as it takes for each to fit on a page."""
+    for start in range(0, len(rows), ROWS_PER_PLOT):
+        yield Shares(rows[start : start + ROWS_PER_PLOT], answers)
 
 
-def _colours(count: int) -> list[str]:
-    stops = np.array([QColor(colour).toTuple() for colour in ANSWER_COLOURS])
-    places = np.linspace(0, len(stops) - 1, count)
-    channels = [np.interp(places, range(len(stops)), channel) for channel in stops.T]
-    return [QColor(*map(round, rgba)).name() for rgba in zip(*channels, strict=True)]
+def _name_rows(axes: "Axes", names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), list(_labels(names, "Row")))
+    axes.set_ylim(len(names) - 0.5, -0.5)
+
+
+def _labels(names: Sequence[str], kind: str) -> Iterator[str]:
+    """Users' words as plain text. Those that cannot be drawn go by their place in the table."""
+    for number, name in enumerate(names, start=1):
+        if any(ord(letter) >= HEBREW and letter.isalpha() for letter in name):
+            yield f"{kind} {number}"
+        else:
+            cut = f"{name[: MAX_LABEL // 2]}…{name[-MAX_LABEL // 2 :]}"
+            yield f" {min(name, cut, key=len)}".replace("$", r"\$")

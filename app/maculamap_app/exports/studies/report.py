@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from maculamap.evaluation.tables import table
+from maculamap.evaluation.tables import Section
 from maculamap.studies.questions import Kind
 from maculamap.studies.results import QuestionResults, Results
 from maculamap_app.exports.studies.agreement import (
@@ -20,32 +20,30 @@ from maculamap_app.exports.studies.answers import (
 from maculamap_app.exports.studies.conduct import (
     cautions,
     comments,
+    day,
     design_sections,
     overview,
     progress,
 )
 from maculamap_app.exports.studies.endpoint import endpoint_sections
-from maculamap_app.exports.studies.sections import Section, day
+from maculamap_app.exports.studies.plots import Plot
 
 
 @dataclass(frozen=True)
-class Report:
+class StudyReport:
     title: str
     issued: str
     overview: str
     cautions: list[str]
-    sections: list[Section]
+    content: list[Section | Plot]
 
     @property
     def text(self) -> str:
-        parts = [self.title, "\n".join([*self.cautions, self.overview])]
-        for section in self.sections:
-            parts.append("\n".join([section.title, *section.lines]))
-            parts += [table(section.rows)] if section.rows else []
-        return "\n\n".join(parts)
+        sections = (one.text for one in self.content if isinstance(one, Section))
+        return "\n\n".join([self.title, "\n".join([*self.cautions, self.overview]), *sections])
 
 
-def report_of(results: Results, *, by_arm: bool = True) -> Report:
+def report_of(results: Results, *, by_arm: bool = True) -> StudyReport:
     """Without `by_arm`, nothing in it tells how any arm is doing."""
     if by_arm:
         sections = [
@@ -68,7 +66,7 @@ def report_of(results: Results, *, by_arm: bool = True) -> Report:
         ]
     sections += [*design_sections(results), *comments(results, by_arm=by_arm)]
     issued = f"{day(results.date)} · MaculaMap {results.version}"
-    return Report(results.title, issued, overview(results), list(cautions(results)), sections)
+    return StudyReport(results.title, issued, overview(results), list(cautions(results)), sections)
 
 
 def _question(number: int, results: QuestionResults) -> Iterator[Section]:

@@ -57,6 +57,8 @@ def _row(ratings: Ratings, rating: Rating, protocol: str) -> dict[str, Cell]:
         "wording_edition": rating.edition if is_given else None,
         "adjudication": "settled" if verdict else "reopened" * (slot in ratings.reopened),
         "adjudicator": verdict.by if verdict else None,
+        "model_thickened": YES_OR_NO[case.is_thickened_by_model],
+        "model_signs": YES_OR_NO[case.has_signs],
     }
     given = dict(enumerate(rating.further, start=2))
     for number, one in enumerate(further, start=2):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, QSizeF, Qt
@@ -23,8 +22,8 @@ from maculamap_app.exports.letterhead import Letterhead
 PAGE_WIDTH, PAGE_HEIGHT = 1000, 1414
 MARGIN, TOP, BOTTOM = (PAGE_WIDTH - BODY_WIDTH) // 2, 34, 1384
 LETTERHEAD_HEIGHT, LOGO_SIZE = 62, QSizeF(170, 52)
-UNSPLIT_LINES = 12
-"""A table's row of up to this many lines is never split between pages."""
+UNSPLIT_LINES, UNSPLIT_HEIGHT = 12, 260
+"""Neither a table's row of up to this many lines is split between pages, nor a table this short."""
 IMAGE = "\ufffc"
 """The text of a paragraph that holds only an image."""
 LEFT_MIDDLE, RIGHT_MIDDLE = (
@@ -132,7 +131,7 @@ class _Flow:
             top += end - start
 
     def _cuts(self) -> Iterator[_Cut]:
-        for before, block in pairwise([QTextBlock(), *self._blocks]):
+        for block in self._blocks:
             cursor = QTextCursor(block)
             if table := cursor.currentTable():
                 cell = table.cellAt(cursor)
@@ -140,7 +139,7 @@ class _Flow:
             elif block.text():
                 tops = self._line_tops(block)
                 drawing = self._drawings.get(tops[0])
-                is_tied = _is_heading(before) or (drawing and drawing.stays_with_previous)
+                is_tied = _is_tied(block) or (drawing and drawing.stays_with_previous)
                 yield from map(_Cut, tops[bool(is_tied) :])
 
     def _cuts_in_row(self, table: QTextTable, row: int) -> Iterator[_Cut]:
@@ -152,9 +151,10 @@ class _Flow:
         header_rows = table.format().headerRowCount()
         header = line_tops(0)[0] - CELL_PADDING, line_tops(header_rows)[0] - CELL_PADDING
         tops = max((line_tops(row, column) for column in range(table.columns())), key=len)
-        if row > header_rows:
+        is_long = line_tops(table.rows() - 1)[0] - header[0] > UNSPLIT_HEIGHT
+        if row > header_rows and is_long:
             yield _Cut(tops[0] - CELL_PADDING, header)
-        elif row == 0 and not _is_heading(table.firstCursorPosition().block().previous()):
+        elif row == 0 and not _is_tied(table.firstCursorPosition().block()):
             yield _Cut(tops[0] - CELL_PADDING)
         yield from (_Cut(top, header) for top in tops[UNSPLIT_LINES:])
 
@@ -163,5 +163,14 @@ class _Flow:
         return [top + lines.lineAt(n).y() for n in range(lines.lineCount())] or [top]
 
 
-def _is_heading(block: QTextBlock) -> bool:
-    return block.isValid() and block.blockFormat().headingLevel() > 0
+def _is_tied(block: QTextBlock) -> bool:
+    """Whether a paragraph or a table follows a heading, at once or after two paragraphs."""
+    if block.blockFormat().headingLevel():
+        return False
+    for _ in range(3):
+        block = block.previous()
+        if not block.isValid() or block.text() == IMAGE:
+            return False
+        if block.blockFormat().headingLevel():
+            return True
+    return False

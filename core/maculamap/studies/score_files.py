@@ -54,7 +54,9 @@ def read_ratings(
 
     `graders` names the graders' columns, where the headings do not tell them from the others.
     """
-    table = read_table(path, ["case"], HEADINGS)
+    read = read_table(path, ["case"], HEADINGS)
+    # A row of dashes or of other marks alone is no case.
+    table = [row for row in read if any(map(str.isalnum, "".join(row.cells.values())))]
     if not table:
         raise DatasetError(f"{path} holds no scores.")
     protocol = _protocol(table, has_questions=bool(questions))

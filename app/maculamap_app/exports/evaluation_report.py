@@ -54,7 +54,27 @@ def evaluation_pdf(evaluation: Evaluation, letterhead: Letterhead | None = None)
     return paper.pdf(_parts(evaluation))
 
 
-def centre_plots(evaluation: Evaluation, palette: Palette = PAPER) -> Array | None:
+def _parts(evaluation: Evaluation) -> Iterator[Part]:
+    yield from (heading("Result"), paragraph(evaluation.summary, 14))
+    compared = [
+        ("Model", evaluation.model),
+        ("The OCT that it learned from", evaluation.model_device),
+        ("The OCT of this dataset", evaluation.oct_device or "not stated"),
+    ]
+    yield from (heading("What was compared"), table(compared, (27, 73), has_header=False))
+    yield from figure_parts(evaluation, PAPER)
+
+
+def figure_parts(evaluation: Evaluation, palette: Palette) -> Iterator[Part]:
+    """What follows the summary, on paper and in the guided window."""
+    yield paragraph(" ".join(evaluation.all_notes))
+    if (plots := _centre_plots(evaluation, palette)) is not None:
+        yield from (heading("The central subfield"), paragraph(PLOTS_NOTE), picture(plots))
+    yield from map(section, evaluation.sections)
+    yield from (heading("Method"), paragraph(f"{METHOD} {TOO_FEW}"))
+
+
+def _centre_plots(evaluation: Evaluation, palette: Palette) -> Array | None:
     """The estimated centres against the OCT's, as RGB. None unless enough were measured."""
     centre, thickening = Sector.CENTRE, evaluation.thickening
     if not thickening or not evaluation.agreement[centre].has_enough_eyes:
@@ -74,21 +94,6 @@ def centre_plots(evaluation: Evaluation, palette: Palette = PAPER) -> Array | No
         _differences(right, estimates_um, oct_um, evaluation.agreement[centre], palette)
 
     return plot_pixels(draw, 3.7, palette)
-
-
-def _parts(evaluation: Evaluation) -> Iterator[Part]:
-    yield from (heading("Result"), paragraph(evaluation.summary, 14))
-    compared = [
-        ("Model", evaluation.model),
-        ("The OCT that it learned from", evaluation.model_device),
-        ("The OCT of this dataset", evaluation.oct_device or "not stated"),
-    ]
-    yield from (heading("What was compared"), table(compared, (27, 73), has_header=False))
-    yield paragraph(" ".join(evaluation.all_notes))
-    if (plots := centre_plots(evaluation)) is not None:
-        yield from (heading("The central subfield"), paragraph(PLOTS_NOTE), picture(plots))
-    yield from map(section, evaluation.sections)
-    yield from (heading("Method"), paragraph(f"{METHOD} {TOO_FEW}"))
 
 
 def _against_each_other(

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QCloseEvent, QImage
-from PySide6.QtWidgets import QMainWindow, QTextBrowser, QToolButton, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QMainWindow, QToolButton, QWidget
 
 from maculamap.files import write_atomically
 from maculamap.studies import amendments
@@ -18,9 +18,9 @@ from maculamap.studies.results import Results
 from maculamap.studies.sitting import Sitting, reference_sitting
 from maculamap.studies.statistics import analyse
 from maculamap.studies.study import Study, open_study
-from maculamap_app.drawing.canvas import new_picture, to_qimage
 from maculamap_app.drawing.palette import SCREEN
-from maculamap_app.exports.documents import BODY_WIDTH, Drawing, Part, fill
+from maculamap_app.exports.documents import Part
+from maculamap_app.exports.report_view import ReportView
 from maculamap_app.exports.studies.pdf import report_parts, study_pdf
 from maculamap_app.exports.studies.report import report_of
 from maculamap_app.exports.studies.scores_csv import scores_csv
@@ -58,24 +58,6 @@ LOCKING = (
 )
 MAX_ROWS = 300
 """Of one table on the screen. Qt lays long ones out slowly, and the PDF has every row."""
-
-
-class ReportView(QTextBrowser):
-    def __init__(self) -> None:
-        super().__init__(openLinks=False)
-        self.setAccessibleName("Report")
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setStyleSheet(f"QTextBrowser {{ background: {SCREEN.ground}; padding-left: 12px }}")
-
-    def show_parts(self, parts: list[Part]) -> None:
-        fill(self.document(), parts, SCREEN, self._image_of)
-
-    def _image_of(self, drawing: Drawing) -> QImage:
-        with new_picture(BODY_WIDTH, drawing.height, SCREEN, 2) as canvas:
-            drawing.draw(canvas, QRectF(0, 0, BODY_WIDTH, drawing.height))
-            image = to_qimage(canvas.pixels())
-        width_px = round(BODY_WIDTH * self.devicePixelRatioF())
-        return image.scaledToWidth(width_px, Qt.TransformationMode.SmoothTransformation)
 
 
 class CoordinatorWindow(QMainWindow):

@@ -78,19 +78,15 @@ def merge_copy(folder: Path, copy: Pack, by: str = "") -> int:
     hand froze nothing, so it may have words that the study has no other record of.
     """
     study, brief = open_study(folder), copy.brief
-    before = {grader: study.pack.answers(grader).count for grader in study.pack.brief.graders}
-    answers = study.pack.merge(copy)
+    new = study.pack.merge(copy)
+    answers = sum(new.values())
     verdicts = merge_answers(copy.folder / VERDICTS_FOLDER, study.verdicts_folder)
-    new = {grader: study.pack.answers(grader).count - count for grader, count in before.items()}
     brought = [f"{counted(count, 'answer')} of {name}" for name, count in new.items() if count]
     brought += [f"{counted(verdicts, 'verdict')} of {brief.adjudicator}"] * bool(verdicts)
     if not brought:
         return 0
-    text, wordings, editions = (
-        f"A copy was merged, with {' and '.join(brought)}.",
-        None,
-        study.editions(),
-    )
+    text = f"A copy was merged, with {' and '.join(brought)}."
+    editions, wordings = study.editions(), None
     if answers and brief.wording not in editions:
         wordings = editions[min(brief.edition, len(editions) - 1)], brief.wording
         changes = " ".join(_differences(brief.wording, study.pack.brief.wording))

@@ -105,17 +105,18 @@ class Pack:
         write_record(folder / BRIEF_FILE, copy.brief)
         return copy
 
-    def merge(self, other: "Pack") -> int:
-        """Take in the answers of a copy. Returns how many were new."""
+    def merge(self, other: "Pack") -> dict[str, int]:
+        """Take in the answers of a copy. Returns how many of each grader's were new."""
         if other.brief.study_id != self.brief.study_id:
             raise StudyError(f"{other.folder} belongs to another study.")
         if other.brief.wording.shape != self.brief.wording.shape:
             raise StudyError(f"{other.folder} asks other questions than the study does now.")
         self.require_unlocked()
-        return sum(
-            merge_answers(other._own("answers", grader), self._own("answers", grader))
-            for grader in self.brief.graders.keys() & other.brief.graders.keys()
-        )
+        return {
+            grader: merge_answers(other._own("answers", grader), self._own("answers", grader))
+            for grader in self.brief.graders
+            if grader in other.brief.graders
+        }
 
     def _own(self, kind: str, grader: str) -> Path:
         return self.folder / kind / Path(self.brief.graders[grader]).name

@@ -2,7 +2,6 @@
 
 import re
 import statistics
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -109,7 +108,6 @@ def ratings_of(study: Study) -> Ratings:
     editions = {number: one.questions for number, one in enumerate(study.editions())}
     if any(one.shape != brief.wording.shape for one in study.editions()):
         raise StudyError(f"{study.folder} is damaged: its questions are not those it was given.")
-    by_edition = Counter(rating.edition for rating in rows if rating.is_answered)
     seen = study.wordings_seen(panel.showings.values())
     selection = (OLD_FOLDER_NAME.sub(r"Data: a \1 of ", line) for line in key.selection)
     return Ratings(
@@ -125,7 +123,6 @@ def ratings_of(study: Study) -> Ratings:
             made_by_version=key.made_by_version,
             locked=brief.locked,
             amendments=study.amendments(),
-            answers_by_edition=dict(by_edition),
             adjudicators=panel.adjudicators or [brief.adjudicator] * bool(brief.adjudicator),
             late_changes=list(panel.late_changes()),
             efforts={grader: _effort(study, grader, own) for grader, own in panel.showings.items()},

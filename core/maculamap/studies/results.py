@@ -165,8 +165,6 @@ class Conduct(msgspec.Struct, frozen=True, kw_only=True):
     made_by_version: str
     locked: datetime | None
     amendments: list[Amendment]
-    answers_by_edition: dict[int, int]
-    """How many answers were given under the first wording, and under each amended one."""
     adjudicators: list[str]
     late_changes: list[LateChange]
     efforts: dict[str, Effort]

@@ -143,7 +143,9 @@ def test_leading_zeros_and_a_column_for_each_grader_change_nothing(report):
 )
 @pytest.mark.parametrize("graders", [["Ann", "Dr Li"], ["Grader 1", "reader_2"]])
 def test_a_column_that_describes_the_case_is_no_grader(report, other, graders):
-    found = report(["----", *((case, 1, 2, 3) for case in range(3))], ",".join(["case", other, *graders]))
+    found = report(
+        ["----", *((case, 1, 2, 3) for case in range(3))], ",".join(["case", other, *graders])
+    )
     assert found["cases"] == 3
     assert {name: one["mean"] for name, one in found["graders"].items()} == dict(
         zip(graders, (2, 3), strict=True)

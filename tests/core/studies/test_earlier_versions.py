@@ -45,7 +45,7 @@ def test_it_gives_the_same_results_and_reading_changes_nothing(study, version):
     files = {path: path.read_bytes() for path in study.folder.rglob("*.json*")}
     found = figures(json.loads(results_json(analyse(ratings_of(study)))))
     # A masked study no longer has positives, and the words are now those that graders saw.
-    changed = "/notes", "/date", "/version", "/conduct/wording/instructions"
+    changed = "/notes", "/date", "/version", "/conduct/wording/instructions", "/conduct/answers"
     expected = {
         at: value
         for at, value in figures(

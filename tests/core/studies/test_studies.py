@@ -227,7 +227,7 @@ def test_copies_hold_no_one_elses_answers_and_merge_without_conflict(masked, tmp
     assert not any(b"secret" in p.read_bytes() for p in copy.folder.rglob("*.json*"))
     copy.answers("A").record(first, 2)
     masked.pack.answers("A").record(second, 0)
-    assert [masked.pack.merge(copy), masked.pack.merge(copy)] == [1, 0]
+    assert [masked.pack.merge(copy), masked.pack.merge(copy)] == [{"A": 1}, {"A": 0}]
     history = masked.pack.answers("A").history
     assert ([answer.score for answer in history[first]], history[second][0].score) == ([1, 2], 0)
     with pytest.raises(StudyError, match="has no key"):
@@ -297,7 +297,7 @@ def test_the_design_freezes_at_the_first_answer_and_then_takes_dated_amendments(
     conduct = results_of(masked).conduct
     (entry,) = conduct.amendments
     assert "“No match” became “Good”" in entry.text
-    assert (entry.reason, entry.by, conduct.answers_by_edition) == ("A slip", "D", {0: 1, 1: 1})
+    assert (entry.reason, entry.by, len(conduct.wordings_seen)) == ("A slip", "D", 2)
     assert conduct.irregularities == []
     brief = masked.pack.folder / "brief.json"
     brief.write_text(brief.read_text("utf-8").replace('"Fair"', '"Fine"'), "utf-8")

@@ -4,27 +4,22 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
-
-from maculamap.arrays import Array
+from maculamap.installation import data_folder
 from maculamap.datasets.listing import read_dropped
 from maculamap.datasets.pairs import open_dataset
 from maculamap.estimate.model import load_model
 from maculamap.evaluation.evaluate import evaluate
 from maculamap.evaluation.results import Evaluation
-from maculamap.evaluation.tables import TOO_FEW
 from maculamap.files import write_atomically
-from maculamap.installation import data_folder
 from maculamap_app.datasets.guide.project import Project
 from maculamap_app.datasets.guide.step import Step, push_button, show_text
-from maculamap_app.drawing.canvas import to_qimage
 from maculamap_app.drawing.palette import SCREEN
-from maculamap_app.exports.evaluation_report import centre_plots, evaluation_pdf
+from maculamap_app.exports.documents import Part
+from maculamap_app.exports.evaluation_report import evaluation_pdf, figure_parts
 from maculamap_app.exports.evaluation_table import evaluation_csv
 from maculamap_app.exports.letterhead import saved_letterhead
-from maculamap_app.ui.dialogs import MarkdownDialog, ask_where_to_save
+from maculamap_app.exports.report_view import ReportView
+from maculamap_app.ui.dialogs import ask_where_to_save
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.state import State
 from maculamap_app.ui.widgets import ElidedLabel, label, page_of, row
@@ -36,27 +31,6 @@ EXPLANATION = (
 )
 
 
-class _Plot(QWidget):
-    """A picture, as large as fits."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.image = QImage()
-
-    def show_pixels(self, rgb: Array | None) -> None:
-        self.image = QImage() if rgb is None else to_qimage(rgb)
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if not self.image.isNull():
-            box = self.rect()
-            box.setSize(self.image.size().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio))
-            box.moveCenter(self.rect().center())
-            with QPainter(self) as painter:
-                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-                painter.drawImage(box, self.image)
-
-
 class EvaluationStep(Step):
     def __init__(self, project: State[Project], models: Models) -> None:
         super().__init__(project, "Test the model in use", EXPLANATION)
@@ -64,8 +38,7 @@ class EvaluationStep(Step):
         self._tested: object = None
         self.evaluation: Evaluation | None = None
         self.test_button, self._model = push_button("Test &it", self._test), ElidedLabel("quiet")
-        self.summary, self.plot = label(wrap=True), _Plot()
-        self.notes = label(role="quiet", wrap=True)
+        self.summary, self.figures = label(wrap=True), ReportView()
         self.report_button = push_button(
             "Save the &report…", partial(self._save, "evaluation.pdf", _report)
         )
@@ -73,10 +46,9 @@ class EvaluationStep(Step):
             "Save a row for &each eye…",
             partial(self._save, "eyes.csv", evaluation_csv),
         )
-        figures = push_button("All &figures", self._show_figures)
-        self._results = page_of(row(figures, self.report_button, self.table_button))
+        self._results = page_of(row(self.report_button, self.table_button))
         head = row(self.test_button, self._model, self._results, spacing=12, grow=self._model)
-        self.lay_out(head, self.summary, self.notes, self.plot, grow=self.plot)
+        self.lay_out(head, self.summary, self.figures, grow=self.figures)
         self.setFocusProxy(self.test_button)
         self.busy_changed.connect(lambda: self.test_button.setEnabled(not self.is_busy))
         models.changed.connect(self.enter)
@@ -84,7 +56,7 @@ class EvaluationStep(Step):
     def enter(self) -> None:
         show_text(self._model, self._models.current.label)
         if self._tested != self._inputs():
-            self._show(None, (None, None))
+            self._show(None, (None, []))
 
     def _inputs(self) -> object:
         """What a result belongs to."""
@@ -94,23 +66,17 @@ class EvaluationStep(Step):
     def _test(self) -> None:
         dataset, source = Path(self.project.value.dataset), self._models.source
 
-        def job(progress: Progress) -> tuple[Evaluation, Array | None]:
+        def job(progress: Progress) -> tuple[Evaluation, list[Part]]:
             evaluation, _ = evaluate(open_dataset(dataset), load_model(source), progress.track)
-            return evaluation, centre_plots(evaluation, SCREEN)
+            return evaluation, list(figure_parts(evaluation, SCREEN))
 
         self.run(job, partial(self._show, self._inputs()))
 
-    def _show(self, inputs: object, result: tuple[Evaluation | None, Array | None]) -> None:
-        self._tested, (self.evaluation, plots) = inputs, result
+    def _show(self, inputs: object, result: tuple[Evaluation | None, list[Part]]) -> None:
+        self._tested, (self.evaluation, parts) = inputs, result
         show_text(self.summary, self.evaluation.summary if self.evaluation else "")
-        show_text(self.notes, " ".join(self.evaluation.all_notes) if self.evaluation else "")
-        self.plot.show_pixels(plots)
+        self.figures.show_parts(parts)
         self._results.setVisible(self.evaluation is not None)
-
-    def _show_figures(self) -> None:
-        if found := self.evaluation:
-            parts = [found.summary, TOO_FEW, *(f"### {section.text}" for section in found.sections)]
-            MarkdownDialog("All figures", "\n\n".join(parts), self.window())
 
     def _save(self, name: str, content: Callable[[Evaluation], bytes]) -> None:
         def save(path: Path) -> None:

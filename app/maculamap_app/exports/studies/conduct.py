@@ -118,12 +118,6 @@ def _amendments(conduct: Conduct) -> Section:
         lines.append("The version that set this study up kept no record of changes to its wording.")
     if not conduct.amendments:
         return Section(title, lines or ["The design was not amended."])
-    if any(entry.kind is AmendmentKind.WORDING for entry in conduct.amendments):
-        counts = (
-            f"{count} under {f'amended wording {edition}' if edition else 'the first wording'}"
-            for edition, count in sorted(conduct.answers_by_edition.items())
-        )
-        lines.append(f"Answers given: {', '.join(counts) or 'none'}.")
     rows = [
         (
             minute(entry.time),

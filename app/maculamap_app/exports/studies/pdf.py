@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QRectF
 
-from maculamap.clinic.store import data_folder
+from maculamap.installation import data_folder
 from maculamap.evaluation.tables import Section
 from maculamap_app.drawing.canvas import Canvas
 from maculamap_app.drawing.palette import PAPER, Palette

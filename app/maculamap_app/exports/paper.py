@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import (
+    QAbstractTextDocumentLayout,
     QImage,
     QPagedPaintDevice,
     QTextBlock,
@@ -100,6 +101,8 @@ class _Flow:
         self.height = document.size().height() if parts else 0
         self._blocks = [document.findBlockByNumber(n) for n in range(document.blockCount())]
         places = (self._line_tops(block)[0] for block in self._blocks if block.text() == IMAGE)
+        self._line_below: dict[float, float] = {}
+        """For each cut within a paragraph, the top of the line after the one that starts there."""
         self._drawings = dict(
             zip(places, (part for part in parts if isinstance(part, Drawing)), strict=True)
         )
@@ -121,9 +124,12 @@ class _Flow:
                 continue
             canvas.painter.save()
             canvas.painter.translate(MARGIN, top - start)
-            # Qt also writes a line that only touches the box, which a PDF would then hold twice.
-            shown = QRectF(0, start + 0.1, BODY_WIDTH, end - start - 0.2)
-            self._document.drawContents(canvas.painter, shown)
+            shown = QRectF(0, start, BODY_WIDTH, end - start)
+            context = QAbstractTextDocumentLayout.PaintContext()
+            # Qt also writes a paragraph's last line above the clip, which a PDF would hold twice.
+            context.clip = shown.adjusted(0, self._line_below.get(start, start) - start + 2, 0, -2)
+            canvas.painter.setClipRect(shown)
+            self._document.documentLayout().draw(canvas.painter, context)
             for place, drawing in self._drawings.items():
                 if start <= place < end:
                     drawing.draw(canvas, QRectF(0, place, BODY_WIDTH, drawing.height))
@@ -140,7 +146,8 @@ class _Flow:
                 tops = self._line_tops(block)
                 drawing = self._drawings.get(tops[0])
                 is_tied = _is_tied(block) or (drawing and drawing.stays_with_previous)
-                yield from map(_Cut, tops[bool(is_tied) :])
+                yield from () if is_tied else [_Cut(tops[0])]
+                yield from self._cuts_in_text([tops], 1, (0, 0))
 
     def _cuts_in_row(self, table: QTextTable, row: int) -> Iterator[_Cut]:
         """A page starts with a table's first row only together with its header and its heading."""
@@ -150,13 +157,21 @@ class _Flow:
 
         header_rows = table.format().headerRowCount()
         header = line_tops(0)[0] - CELL_PADDING, line_tops(header_rows)[0] - CELL_PADDING
-        tops = max((line_tops(row, column) for column in range(table.columns())), key=len)
+        cells = [line_tops(row, column) for column in range(table.columns())]
         is_long = line_tops(table.rows() - 1)[0] - header[0] > UNSPLIT_HEIGHT
         if row > header_rows and is_long:
-            yield _Cut(tops[0] - CELL_PADDING, header)
+            yield _Cut(cells[0][0] - CELL_PADDING, header)
         elif row == 0 and not _is_tied(table.firstCursorPosition().block()):
-            yield _Cut(tops[0] - CELL_PADDING)
-        yield from (_Cut(top, header) for top in tops[UNSPLIT_LINES:])
+            yield _Cut(cells[0][0] - CELL_PADDING)
+        yield from self._cuts_in_text(cells, UNSPLIT_LINES, header)
+
+    def _cuts_in_text(self, texts: list[list[float]], kept: int, header: _Span) -> Iterator[_Cut]:
+        """Between the lines of texts that stand side by side. None leaves a last line alone."""
+        tops = max(texts, key=len)
+        for line in range(kept, len(tops)):
+            if all(len(own) != line + 1 for own in texts):
+                self._line_below[tops[line]] = tops[line + 1]
+                yield _Cut(tops[line], header)
 
     def _line_tops(self, block: QTextBlock) -> list[float]:
         top, lines = self._document.documentLayout().blockBoundingRect(block).top(), block.layout()

@@ -31,9 +31,10 @@ def test_a_long_table_repeats_its_header_and_prints_each_row_once_and_whole():
 
 def test_a_note_longer_than_a_page_is_printed_whole():
     note = "\n".join(f"line-{n}." for n in range(200))
-    for part in (paragraph(note), table([("Note",), (note,)])):
-        text = " ".join(printed(part))
-        assert {text.count(line) for line in note.split()} == {1}
+    beside = table([("Note", note)], (30, 70), has_header=False)
+    for part in (paragraph(note), table([("Note",), (note,)]), beside):
+        text = " ".join(printed(Drawing(36), part))
+        assert [line for line in note.split() if text.replace(" ", "").count(line) != 1] == []
 
 
 def test_users_text_stays_text():

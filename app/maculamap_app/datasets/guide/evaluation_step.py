@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from maculamap.installation import data_folder
 from maculamap.datasets.listing import read_dropped
 from maculamap.datasets.pairs import open_dataset
 from maculamap.estimate.model import load_model
 from maculamap.evaluation.evaluate import evaluate
 from maculamap.evaluation.results import Evaluation
 from maculamap.files import write_atomically
+from maculamap.installation import data_folder
 from maculamap_app.datasets.guide.project import Project
 from maculamap_app.datasets.guide.step import Step, push_button, show_text
 from maculamap_app.drawing.palette import SCREEN

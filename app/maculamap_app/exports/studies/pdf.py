@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from PySide6.QtCore import QRectF
 
-from maculamap.installation import data_folder
 from maculamap.evaluation.tables import Section
+from maculamap.installation import data_folder
 from maculamap_app.drawing.canvas import Canvas
 from maculamap_app.drawing.palette import PAPER, Palette
 from maculamap_app.exports.documents import Drawing, Part, paragraph, picture, section

@@ -3,20 +3,27 @@
 import gc
 import statistics
 import time
+from datetime import UTC, date, datetime, timedelta
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from timing import Figure, timed_ms
 
 from driving import pause, wait_until
-from maculamap.clinic.entries import DecisionKind
+from maculamap.clinic.entries import Decision, DecisionKind, Occasion, RecordedPhoto, Reported
+from maculamap.clinic.keys import MISSING, KnownFile, ReviewKey
+from maculamap.clinic.review import Review
+from maculamap.clinic.store import Store
+from maculamap.clinic.tables import Edit
 from maculamap.estimate.model import load_model
+from maculamap.photos.details import Patient
 from maculamap.photos.patterns import NamePattern
 from maculamap_app.desktop.launch import open_window
 from maculamap_app.runtime.startup import prepare_process
 from maculamap_app.ui.application import start_application
 
 LARGE_FOLDER, PATIENTS, STEPS = 5000, 25, 9
+STORED_VISITS = 100_000
 LOOKING_S = 0.8
 """How long the clinician looks at each patient."""
 
@@ -77,6 +84,40 @@ def longest_stall_ms(until):
     return 1000 * max(after - before for before, after in pairwise(ticks))
 
 
+def store_of_visits(folder, photos, visits):
+    """A store whose visits are of earlier days, in the folder that the camera still saves to."""
+    store, kinds = Store(folder), [DecisionKind.REFER, *[DecisionKind.ROUTINE] * 9]
+    entries, edits = [], []
+    for number in range(visits):
+        patient, day = Patient(f"Q{number // 3}"), date(2020, 1, 1) + timedelta(number % 1500)
+        hashes = [f"{2 * number + side:064}" for side in range(2)]
+        files = [KnownFile(str(photos / name), name[::-1], 10**6 + number) for name in hashes]
+        keys = [ReviewKey(file.path[-64:], patient, file, MISSING) for file in files]
+        about = {
+            "reader": "Benchmark",
+            "when": datetime(2025, 1, 1, tzinfo=UTC),
+            "patient": patient,
+        }
+        about |= {"occasion": Occasion(day, day), "photos": tuple(map(RecordedPhoto, keys))}
+        entries.append(decision := Decision(kind=kinds[number % 10], **about))
+        entries.append(Reported(checksum="0", decisions=(decision.id,), **about))
+        edits += [Edit(keys[0], Review(), Review(notes={"": "Seen"}))] * (number % 10 == 0)
+    store.add(entries, edits)
+    return folder
+
+
+def opening_ms(photos, user):
+    """The median processor time from a closed window to a list with every patient known."""
+    times, model = [], load_model()
+    for _ in range(5):
+        start = time.process_time()
+        window = open_window([photos], model, user)
+        wait_until(lambda window=window: window.viewer.queue.is_read and window.viewer.can_decide)
+        times.append(1000 * (time.process_time() - start))
+        window.close()
+    return statistics.median(times)
+
+
 def measure(inputs):
     small, large = (folder_of_patients(inputs, n) for n in (2 * PATIENTS, LARGE_FOLDER))
     prepare_process()
@@ -132,3 +173,7 @@ def measure(inputs):
     assert viewer.worklist.unestimated
     yield Figure("Searching them", timed_ms(lambda: window.visit_list.search.setText("p12")))
     window.close()
+    full = store_of_visits(inputs.new_folder(), small, STORED_VISITS)
+    empty = Figure("With an empty store", opening_ms(small, inputs.new_folder()))
+    work = f"Opening a clinic with {STORED_VISITS:,} visits on record"
+    yield Figure(work, opening_ms(small, full), baseline=empty, at_most=1.1)

@@ -11,10 +11,10 @@ from maculamap.clinic.visit_text import reading_text
 from maculamap.estimate.model import misses
 from maculamap.photos.details import Patient, isolated
 from maculamap.thickness.colours import OCT_COLOURS
-from maculamap_app.drawing.canvas import Canvas, pdf_bytes, undated
+from maculamap_app.drawing.canvas import Canvas, pdf_bytes, text_size, undated
 from maculamap_app.drawing.figures import draw_caution
 from maculamap_app.drawing.palette import PAPER
-from maculamap_app.exports.documents import Drawing, Part, heading, paragraph
+from maculamap_app.exports.documents import BODY_WIDTH, Drawing, Part, heading, paragraph
 from maculamap_app.exports.paper import LEFT_MIDDLE, RIGHT_MIDDLE, Paper
 from maculamap_app.exports.report_data import Report, tone_of
 from maculamap_app.exports.report_eyes import oct_parts, photos_part, result_parts
@@ -24,6 +24,7 @@ UNDECIDED = "No decision has been recorded"
 PROGRAM_HEADING = "The program's results, for the macula only"
 ONLY_THE_MACULA = "The program looked only at the macula, and it gives no diagnosis."
 NEW_PHOTO = "A photo came after this visit was decided, and the reader has not seen it."
+WORDS_SIZE = 15
 SEXES = {"F": "Female", "M": "Male", "O": "Other"}
 
 
@@ -36,39 +37,41 @@ def draw_report(device: QPagedPaintDevice, report: Report) -> None:
     issued = "MaculaMap" + f" · written {date.today()}" * (not report.anonymous)
     patient = Drawing(50, partial(_draw_patient, report))
     paper = Paper(report.letterhead, TITLE, issued, [patient], _small_print(report))
-    paper.draw(device, [*_readers_part(report), *_programs_part(report)])
+    paper.draw(device, _body(report))
 
 
-def _readers_part(report: Report) -> Iterator[Part]:
+def _body(report: Report) -> Iterator[Part]:
+    words = list(_readers_words(report))
     yield Drawing(36, partial(_draw_decision, report))
-    if report.decision and report.decision.reason and not report.anonymous:
-        yield paragraph(f"Reason: {isolated(report.decision.reason)}", 15, bold=True)
-    if report.has_new_photo:
-        yield paragraph(NEW_PHOTO, bold=True)
-    rows = []
-    for other in report.standing[1:]:
-        agrees = report.decision and other.kind is report.decision.kind
-        title = "Another reader agrees" if agrees else "Another reader disagrees"
-        said = (
-            other.kind.label if report.anonymous else f"{reading_text(other)} ({other.signature})"
-        )
-        rows.append((title, said))
-    yield from (paragraph(f"{title}: {text}") for title, text in (*rows, *report.statements))
-    yield from (paragraph(sentence, bold=True) for sentence in report.omissions)
+    yield from (paragraph(text, WORDS_SIZE, bold=is_bold) for text, is_bold in words)
     yield photos_part(report.eyes)
     if not report.anonymous:
         yield Drawing(42, partial(_draw_signature, report), stays_with_previous=True)
-
-
-def _programs_part(report: Report) -> Iterator[Part]:
     yield heading(PROGRAM_HEADING)
-    for eye in report.eyes:
-        yield from result_parts(eye, report.rejected.get(eye.eye, ()), len(report.eyes) == 1)
+    heights = (text_size(text, WORDS_SIZE, BODY_WIDTH).height() + 3 for text, _ in words)
+    yield from result_parts(report, sum(heights))
     yield from (paragraph(text, colour=PAPER.signs, bold=True) for text in report.other_signs)
     scale = next((eye.scale for eye in report.estimated), OCT_COLOURS)
     for eye in (*report.eyes, *report.other_scanned):
         if comparison := eye.oct(scale):
             yield from oct_parts(eye, comparison, scale)
+
+
+def _readers_words(report: Report) -> Iterator[tuple[str, bool]]:
+    """Each line under the decision, and whether it is bold."""
+    decision = report.decision
+    if decision and decision.reason and not report.anonymous:
+        yield f"Reason: {isolated(decision.reason)}", True
+    if report.has_new_photo:
+        yield NEW_PHOTO, True
+    for other in report.standing[1:]:
+        differs = decision is not None and other.kind is not decision.kind
+        said = (
+            other.kind.label if report.anonymous else f"{reading_text(other)} ({other.signature})"
+        )
+        yield f"Another reader {'disagrees' if differs else 'agrees'}: {said}", differs
+    yield from ((f"{title}: {text}", False) for title, text in report.statements)
+    yield from ((sentence, True) for sentence in report.omissions)
 
 
 def _draw_patient(report: Report, canvas: Canvas, box: QRectF) -> None:

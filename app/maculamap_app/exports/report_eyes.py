@@ -17,13 +17,16 @@ from maculamap_app.exports import panels
 from maculamap_app.exports.documents import BODY_WIDTH, Drawing, Part, heading, paragraph
 from maculamap_app.exports.export_data import ExportData, EyeData
 from maculamap_app.exports.paper import LEFT_MIDDLE, RIGHT_MIDDLE
+from maculamap_app.exports.report_data import Report
 
 PRINT_PX_PER_UNIT = 2.48
 """300 dots an inch, on a page that is 1,000 units wide."""
 CAPTION, GUTTER = 17, 12
 PHOTO_HEIGHTS = {1: 380, 2: 250}
 """Of the photos without marks, by how many of them stand side by side."""
-LONE_SIDE, PAIRED_SIDE, OCT_HEIGHT = 400, 250, 250
+LONE_SIDE, OCT_HEIGHT = 400, 250
+PAIRED_SIDES, ROOM_FOR_TEXT = (296, 250), 185
+"""The marked photos of two eyes shrink where the page's text is taller than this."""
 NOT_SHOWN = "Its photo cannot be shown."
 OCT_COLUMN_WIDTHS = (150, 150, 80, 80, 156)
 
@@ -44,13 +47,20 @@ def photos_part(eyes: Sequence[EyeData]) -> Drawing:
     return Drawing(4 + CAPTION + height, draw)
 
 
-def result_parts(eye: EyeData, rejected: Sequence[Sign], is_alone: bool) -> Iterator[Part]:
-    """What the program made of one eye. The marked photo is the largest of its pictures."""
-    if not isinstance(eye, ExportData):
-        yield paragraph(f"{eye.eye_label}: no signs, map or numbers. {eye.refusal}", bold=True)
-        return
-    summary = replace(eye.summary, signs=f"{eye.eye_label}. {_headline(eye, rejected)}")
-    box = SummaryBox(summary, BODY_WIDTH, 11)
+def result_parts(report: Report, text_height: float) -> Iterator[Part]:
+    """What the program made of each eye. `text_height` is that of the reader's words above."""
+    boxes = [_summary_box(eye, report.rejected.get(eye.eye, ())) for eye in report.estimated]
+    is_tight = text_height + sum(box.height for box in boxes) > ROOM_FOR_TEXT
+    side = LONE_SIDE if len(boxes) == 1 else PAIRED_SIDES[is_tight]
+    for eye in report.eyes:
+        if isinstance(eye, ExportData):
+            yield _result(eye, boxes.pop(0), side)
+        else:
+            yield paragraph(f"{eye.eye_label}: no signs, map or numbers. {eye.refusal}", bold=True)
+
+
+def _result(eye: ExportData, box: SummaryBox, side: int) -> Drawing:
+    """The marked photo is the largest of the pictures."""
 
     def draw(canvas: Canvas, place: QRectF) -> None:
         box.draw(canvas, place.left(), place.top())
@@ -65,14 +75,16 @@ def result_parts(eye: EyeData, rejected: Sequence[Sign], is_alone: bool) -> Iter
         rest = QRectF(square.right() + GUTTER, top, place.right() - square.right() - GUTTER, side)
         _captioned(canvas, rest, "Estimated ETDRS sectors", panels.draw_sectors, eye)
 
-    side = LONE_SIDE if is_alone else PAIRED_SIDE
-    marked = "The macula, with the program's marks"
-    yield Drawing(box.height + CAPTION + side + 8, draw)
+    is_alone, marked = side == LONE_SIDE, "The macula, with the program's marks"
+    return Drawing(box.height + CAPTION + side + 8, draw)
 
 
-def _headline(eye: ExportData, rejected: Sequence[Sign]) -> str:
+def _summary_box(eye: ExportData, rejected: Sequence[Sign]) -> SummaryBox:
     signs = [one.label + " (rejected by the reader)" * (one in rejected) for one in eye.signs]
-    return f"Signs: {', '.join(signs)}." if signs else eye.summary.signs
+    headline = f"Signs: {', '.join(signs)}." if signs else eye.summary.signs
+    stands = any(one not in rejected for one in eye.signs)
+    summary = replace(eye.summary, signs=f"{eye.eye_label}. {headline}", has_signs=stands)
+    return SummaryBox(summary, BODY_WIDTH, 11)
 
 
 def oct_parts(eye: EyeData, comparison: OctComparison, scale: ColourScale) -> Iterator[Part]:

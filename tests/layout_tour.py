@@ -106,6 +106,8 @@ class Tour:
         """Look for faults, unless the window was seen like this before."""
         self.rest()
         window = window or self.window
+        if not isValid(window):  # A progress dialog goes when its job is done.
+            return
         self.met |= {kind.__name__ for kind in type(window).__mro__}
         shown = shown_in(window)
         sizes = type(window), *((type(one), one.size().toTuple()) for one in shown)
@@ -135,7 +137,8 @@ class Tour:
 
     def _explore(self, place, window):
         self.check(place, window)
-        self._press_buttons(place, window)
+        if is_open(window):
+            self._press_buttons(place, window)
         if not is_open(window):
             return
         for pages in window.findChildren(QTabBar) or window.findChildren(QStackedWidget):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from maculamap.clinic.entries import DecisionKind
 from maculamap.macula.turns import Turn
+from maculamap_app.drawing.scenes import OTHER_SCENES
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.ui.views.surface_view import PRESET_VIEWS
 from maculamap_app.viewer.actions import decisions, files, oct_maps
@@ -32,6 +33,7 @@ SUBMENUS: dict[str, tuple[str, Groups]] = {
     "devices": ("Run the networks on", [["device.auto", "device.cpu", "device.gpu"]]),
     "turns": ("Turn the photo", [TURNS]),
     "scales": ("Colour scale", [["scale.oct_colours", "scale.topcon", "scale.colour_blind_safe"]]),
+    "scenes": ("Other maps", [[f"scene.{key}" for key in OTHER_SCENES]]),
     "cameras": ("3D view", [CAMERAS]),
 }
 MENUS: dict[str, Groups] = {
@@ -60,7 +62,7 @@ MENUS: dict[str, Groups] = {
         [*TABS, "strip.next", "strip.previous"],
         ["view.full_screen", "view.bare", "view.red_free"],
         ["view.signs", "view.overlay", "view.grid", "view.values", "view.draped"],
-        ["scales", "cameras"],
+        ["scenes", "scales", "cameras"],
         ["focus.map", "focus.surface"],
     ],
     "&OCT": [

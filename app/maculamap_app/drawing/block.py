@@ -230,7 +230,7 @@ def normals_of(heights: Array) -> Array:
     """The upward unit normal of each pixel, with y towards superior."""
     down, across = np.gradient(heights * np.float32(len(heights)))
     length = np.sqrt(1 + across**2 + down**2)
-    return cv2.merge([-across / length, down / length, 1 / length])
+    return np.asarray(cv2.merge([-across / length, down / length, 1 / length]))
 
 
 def heights_at(heights: Array, places: Array) -> Array:

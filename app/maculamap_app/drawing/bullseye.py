@@ -9,15 +9,18 @@ from PySide6.QtCore import QPointF, QRectF
 from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.readings import GRID
 from maculamap.geometry.laterality import Eye
-from maculamap.thickness.etdrs import Sector, direction_names
+from maculamap.thickness.etdrs import Sector, direction_names, sector_means
 from maculamap_app.drawing.canvas import Align, Canvas, grid_path, text_size
 from maculamap_app.drawing.hatching import DIM_NOTE, HATCHED_MARK, HATCHED_NOTE, hatched_regions
+from maculamap_app.drawing.palette import Palette
+from maculamap_app.drawing.summary import VISIBLE_RISE_UM
 
 RADII = (0.24, 0.62, 1.0)
 """The circles are not to scale, so that the numbers fit."""
 COMPASS = {"superior": (0, -1), "left": (-1, 0), "inferior": (0, 1), "right": (1, 0), "": (0, 0)}
 NO_SECTORS = "No sector numbers: the crop is not 6 to 8 mm around the fovea."
 RANGES_NOTE = "Thickness in µm, with its 90% interval."
+RAISED_NOTE = f"Bold: {VISIBLE_RISE_UM:.0f} µm or more above a healthy eye."
 RIM, VOLUME_HEIGHT, NOTE_SIZE, SMALLEST_SIZE = 18, 22, 11, 8
 SMALLEST_RADIUS = 104
 
@@ -28,6 +31,13 @@ class Figures(NamedTuple):
     value: str
     interval: str
     is_dim: bool
+    is_raised: bool = False
+    """It lies well above a healthy eye's, and so stands out even where it is dim."""
+
+    def colour(self, palette: Palette) -> str:
+        if self.is_raised:
+            return (palette.slight_signs if self.is_dim else palette.marked_signs).text
+        return palette.quiet if self.is_dim else palette.text
 
 
 BLANK = Figures("blank", "", is_dim=True)
@@ -48,7 +58,11 @@ def bullseye_of(estimate: Estimate) -> Bullseye:
     readings, hatched = estimate.readings(), hatched_regions(estimate)
     unskilled = {region for region, reading in readings.items() if reading.range_only}
     dim, whole = hatched | unskilled, readings.get(GRID)
-    notes = [HATCHED_NOTE] * bool(hatched) + [DIM_NOTE] * bool(unskilled - hatched)
+    grid = estimate.macula.grid
+    rises_um = sector_means(estimate.rise_um, grid) if grid else {}
+    raised = {sector for sector, rise_um in rises_um.items() if rise_um >= VISIBLE_RISE_UM}
+    notes = [RAISED_NOTE] * bool(raised) + [HATCHED_NOTE] * bool(hatched)
+    notes += [DIM_NOTE] * bool(unskilled - hatched)
     volume = whole.volume_text + HATCHED_MARK * (GRID in hatched) if whole else ""
     return Bullseye(
         sectors={
@@ -56,6 +70,7 @@ def bullseye_of(estimate: Estimate) -> Bullseye:
                 reading.value_text + HATCHED_MARK * (sector in hatched),
                 reading.range_text,
                 sector in dim,
+                sector in raised,
             )
             for sector in Sector
             if (reading := readings.get(sector))
@@ -85,6 +100,26 @@ def draw_directions(
         canvas.label(at, name[0], 11, colour, bold=True)
 
 
+def figures_box(figures: Figures, middle: QPointF, size: int, widest: float) -> QRectF:
+    """The room for a value over its interval. A long interval takes two lines."""
+    interval = text_size(figures.interval, size, widest - 2)
+    value = text_size(figures.value, size * 3 // 2, bold=True)
+    width = min(max(interval.width(), value.width()) + 4, widest)
+    box = QRectF(0, 0, width, 1.6 * size + interval.height() + 1)
+    box.moveCenter(middle)
+    return box
+
+
+def draw_figures(canvas: Canvas, box: QRectF, figures: Figures, size: int) -> None:
+    above, colour = (
+        QPointF(box.center().x(), box.top() + 0.9 * size),
+        figures.colour(canvas.palette),
+    )
+    canvas.label(above, figures.value, size * 3 // 2, colour, bold=figures.is_raised)
+    below = box.adjusted(0, 1.6 * size, 0, 0)
+    canvas.text(below, figures.interval, size, canvas.palette.quiet, Align.AlignHCenter)
+
+
 def draw_bullseye(canvas: Canvas, box: QRectF, bullseye: Bullseye) -> None:
     """The sectors, with the volume and the note beneath, as large as the box allows.
 
@@ -104,7 +139,7 @@ def draw_bullseye(canvas: Canvas, box: QRectF, bullseye: Bullseye) -> None:
         top = _draw_list(canvas, room, bullseye)
     volume, is_dim = QRectF(box.left(), top, box.width(), VOLUME_HEIGHT), bullseye.is_volume_dim
     colour = palette.quiet if is_dim else palette.text
-    canvas.text(volume, bullseye.volume, 13, colour, Align.AlignCenter, bold=not is_dim)
+    canvas.text(volume, bullseye.volume, 13, colour, Align.AlignCenter)
     note = QRectF(box.left(), volume.bottom(), box.width(), note_height)
     canvas.text(note, bullseye.note, NOTE_SIZE, palette.quiet, Align.AlignHCenter)
 
@@ -116,10 +151,7 @@ def _draw_rings(canvas: Canvas, centre: QPointF, radius: float, bullseye: Bullse
     for sector in Sector:
         at = centre + sector_middle(sector, RADII) * radius
         if figures := bullseye.sectors.get(sector):
-            above = at - QPointF(0, 0.65 * size)
-            colour = palette.quiet if figures.is_dim else palette.text
-            canvas.label(above, figures.value, size * 8 // 5, colour, bold=not figures.is_dim)
-            canvas.label(at + QPointF(0, 0.85 * size), figures.interval, size, palette.quiet)
+            draw_figures(canvas, figures_box(figures, at, size, 0.38 * radius), figures, size)
         else:
             canvas.label(at, BLANK.value, size, palette.quiet)
 
@@ -127,16 +159,17 @@ def _draw_rings(canvas: Canvas, centre: QPointF, radius: float, bullseye: Bullse
 def _draw_list(canvas: Canvas, room: QRectF, bullseye: Bullseye) -> float:
     """Draw a line for each sector, and return where they end."""
     palette, height = canvas.palette, min(room.height() / len(Sector), 20)
-    size, width = int(min(height * 0.8, room.width() / 17, 13)), min(room.width(), 240)
+    size, width = int(min(height * 0.8, room.width() / 18, 13)), min(room.width(), 250)
     line = QRectF(room.center().x() - width / 2, room.top(), width, height)
     left, right = (side | Align.AlignVCenter for side in (Align.AlignLeft, Align.AlignRight))
     for sector in Sector:
         figures = bullseye.sectors.get(sector, BLANK)
         name = sector.name_in(bullseye.directions_eye).replace("_", " ").capitalize()
-        colour = palette.quiet if figures.is_dim else palette.text
         canvas.text(line, name, size, palette.text, left)
-        value = line.adjusted(0, 0, -5.8 * size, 0)
-        canvas.text(value, figures.value, size, colour, right, bold=not figures.is_dim)
+        value = line.adjusted(0, 0, -6.6 * size, 0)
+        canvas.text(
+            value, figures.value, size, figures.colour(palette), right, bold=figures.is_raised
+        )
         canvas.text(line, figures.interval, size, palette.quiet, right)
         line.translate(0, height)
     return line.top()

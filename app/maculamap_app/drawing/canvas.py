@@ -219,12 +219,6 @@ class Canvas:
         self.painter.setPen(QColor(colour or self.palette.text))
         self.painter.drawText(box, flags, text)
 
-    def line(self, box: QRectF, text: str, size: int) -> None:
-        """Draw one of the lines of `wrapped`, whole."""
-        self.painter.setFont(font_of(size))
-        self.painter.setPen(QColor(self.palette.text))
-        self.painter.drawText(box, int(TOP_LEFT) | int(Qt.TextFlag.TextDontClip), text)
-
     def label(
         self, at: QPointF, text: str, size: int, colour: str = "", *, bold: bool = False
     ) -> None:

@@ -18,7 +18,7 @@ STRIPE_RGB, STRIPE_OPACITY = (30, 34, 44), 0.62
 HATCHED_SECTOR_SHARE = 0.1
 HATCHED_MARK = "*"
 HATCHED_NOTE = f"{HATCHED_MARK} Hatched: the photo cannot tell the thickness there."
-DIM_NOTE = "Grey: go by the interval, since the value is unproven."
+DIM_NOTE = "Dimmed: go by the interval, since the value is unproven."
 
 
 def with_hatching(colours: Array, hatched: Array | None, size_px: int = HATCHED_PX) -> Array:

@@ -1,16 +1,26 @@
 """A scene as a flat map, with its ETDRS grid, its sector values and its directions."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor
 
 from maculamap.thickness.etdrs import RADII_MM, EtdrsGrid
-from maculamap_app.drawing.bullseye import Bullseye, draw_directions, sector_middle
+from maculamap_app.drawing.bullseye import (
+    Bullseye,
+    draw_directions,
+    draw_figures,
+    figures_box,
+    sector_middle,
+)
 from maculamap_app.drawing.canvas import Canvas, grid_path, text_size
+from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import Scene
 
 GRID_INK = "#b4ffffff"
-PLATE, ON_PLATE, DIM_ON_PLATE = "#b00a0d10", "#ffffff", "#c0c9d2"
-LEAST_MM = 41
+PLATE, ON_PLATE = "#b80a0d10", "#ffffff"
+ON_PLATES = replace(SCREEN, text=ON_PLATE, quiet="#d3dae1")
+LEAST_MM = 39
 """With a shorter millimetre the intervals would not fit, and no value stands without its own."""
 STAMP_SIZE = 11
 
@@ -40,14 +50,11 @@ def draw_sector_values(canvas: Canvas, box: QRectF, grid: EtdrsGrid, bullseye: B
     size, painter = min(max(int(mm / 5.6), 8), 14), canvas.painter
     for sector, figures in bullseye.sectors.items():
         at = _middle(box, grid) + sector_middle(sector, RADII_MM) * mm
-        plate = QRectF(0, 0, text_size(figures.interval, size).width() + 4, 2.8 * size)
-        plate.moveCenter(at)
+        plate = figures_box(figures, at, size, mm - 1)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(PLATE))
         painter.drawRoundedRect(plate, 3, 3)
-        colour, above = DIM_ON_PLATE if figures.is_dim else ON_PLATE, at - QPointF(0, 0.55 * size)
-        canvas.label(above, figures.value, size * 7 // 5, colour, bold=not figures.is_dim)
-        canvas.label(at + QPointF(0, 0.75 * size), figures.interval, size, colour)
+        draw_figures(Canvas(painter, ON_PLATES), plate, figures, size)
     painter.setBrush(Qt.BrushStyle.NoBrush)
 
 

@@ -232,8 +232,8 @@ def _too_thick_or_thin(error_um: int) -> str:
 
 def _summary(agreement: Agreement, model: Model) -> str:
     error, sectors = agreement.error, agreement.sectors.values()
-    outside = sum(not sector.estimate.holds(sector.oct_um) for sector in sectors)
-    intervals = f"The OCT is outside the 90% interval in {outside} of {len(sectors)} sectors. "
+    held = sum(sector.estimate.holds(sector.oct_um) for sector in sectors)
+    intervals = f"The 90% interval holds the OCT in {held} of {len(sectors)} sectors. "
     return (
         f"The map is off by {error.model_um:.0f} µm on average. A guess that ignores the photo is "
         f"off by {error.average_eye_um:.0f} µm. {intervals * bool(sectors)}{model.learned_from} "

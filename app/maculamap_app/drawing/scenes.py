@@ -52,10 +52,8 @@ class Scene:
     """The eye that it is filed under."""
     summary: Summary | None = None
     hatched: Array | None = None
-    group: str = ""
-    """The heading that its tile stands under in the strip."""
     job: str = ""
-    """What a network stage is for, in two or three words."""
+    """What it is or is for, in a few words."""
     model_label: str = ""
     """Names the model that made it, so that no view can put another model's name to it."""
     stamp: str = ""
@@ -125,6 +123,18 @@ def stage_key(number: int) -> str:
     return f"stage {number}"
 
 
+def change_key(number: int) -> str:
+    return f"change {number}"
+
+
+OTHER_SCENES = {
+    **{change_key(number): f"What stage {number} changes" for number in (1, 2, 3)},
+    FROM_AVERAGE_EYE: "Thicker or thinner than an average eye",
+    WIDTH: "Width of the 90% interval",
+}
+"""The titles, by ID, of the scenes that the View menu offers."""
+
+
 def is_an_average(model: Model) -> bool:
     return model.map_is_mean and model.manifest.stages > 1
 
@@ -148,7 +158,7 @@ def estimate_scene(estimate: Estimate, scale: ColourScale) -> Scene:
         eye=macula.eye,
         summary=summary_of(estimate),
         hatched=estimate.hatched,
-        group="Network stages" + ", and their average" * is_an_average(model),
+        job="The stages' average" if is_an_average(model) else "The last stage",
         model_label=model.label,
         stamp=STAMP,
         grid=macula.grid,
@@ -159,12 +169,15 @@ def estimate_scene(estimate: Estimate, scale: ColourScale) -> Scene:
 
 
 def scenes_of(estimate: Estimate, scale: ColourScale) -> dict[str, Scene]:
-    """An estimate's scenes by ID, in the order of the strip, which has a tile for each."""
+    """An estimate's scenes by ID, in order. The strip has a tile for each as far as ESTIMATE."""
     itself = estimate_scene(estimate, scale)
     whole = replace(itself, bullseye=None)
     return {
         INPUT: replace(
-            whole.draped(estimate.enhanced), title="Enhanced input", short_title="Input"
+            whole.draped(estimate.enhanced),
+            title="Enhanced input",
+            short_title="Input",
+            job="What the network sees",
         ),
         **_stages(estimate, whole),
         ESTIMATE: itself,
@@ -196,32 +209,30 @@ def _stages(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
 
 def _changes(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
     return {
-        f"change {number}": replace(
+        change_key(number): replace(
             whole,
             title=f"What stage {number} changes: {np.nanmean(abs(change_um)):.1f} µm on average",
             short_title=f"Stage {number}",
             heights_um=estimate.stages_um[number - 1],
             values=change_um,
             scale=CHANGE,
-            group="What each stage changes",
         )
         for number, change_um in enumerate(stage_changes_um(estimate), start=1)
     }
 
 
 def _what_the_photo_adds(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
-    whole = replace(whole, group="The estimate in context")
     return {
         FROM_AVERAGE_EYE: replace(
             whole,
-            title="Thicker or thinner than an average eye",
+            title=OTHER_SCENES[FROM_AVERAGE_EYE],
             short_title="vs average",
             values=estimate.thickness_um - smooth_average_eye(estimate),
             scale=DIFFERENCE,
         ),
         WIDTH: replace(
             whole,
-            title="Width of the 90% interval",
+            title=OTHER_SCENES[WIDTH],
             short_title="Interval",
             values=estimate.high_um - estimate.low_um,
             scale=INTERVAL_WIDTH,

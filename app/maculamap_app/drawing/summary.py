@@ -35,10 +35,17 @@ class Summary:
     """The estimate may be wholly wrong, so the warnings are an alarm."""
     is_slight: bool = False
     """The only signs are a few specks that would not by themselves refer the eye."""
+    interval_note: str = ""
+    """Where the intervals are the narrow ones for screening, the sentence that says so."""
+
+    @property
+    def about_eye(self) -> str:
+        return " ".join(filter(None, (self.figures, self.about_map, self.interval_note)))
 
     @property
     def details(self) -> str:
-        return " ".join(filter(None, (self.figures, self.about_map, ONLY_THE_MACULA)))
+        """For a picture or a file. A window says only once that only the macula was looked at."""
+        return f"{self.about_eye} {ONLY_THE_MACULA}"
 
     def tone(self, palette: Palette) -> Tone:
         if not self.has_signs:
@@ -65,7 +72,9 @@ def summary_of_signs(signs: Signs, rise_um: float, hatched_share: float) -> Summ
     nearest = "" if exudate_mm is None else f"Nearest exudate {exudate_mm:.1f} mm from the fovea. "
     return Summary(
         has_signs=bool(signs),
-        signs=f"{signs.headline}." if signs else f"{signs.headline}, {NOT_RULED_OUT}.",
+        signs=f"{signs.headline}."
+        if signs
+        else f"{signs.headline} in the macula, {NOT_RULED_OUT}.",
         figures=f"{nearest}Swelling score {signs.swelling_score:.2f} out of 1.",
         about_map=_about_map(rise_um, hatched_share),
         warnings="",

@@ -19,6 +19,7 @@ from maculamap.thickness.etdrs import direction_names
 from maculamap.thickness.surface import DEFAULT_EXAGGERATION
 from maculamap_app.drawing.block import WHOLE_MAP, Block, Footprint, Line, polygon
 from maculamap_app.drawing.canvas import Align, Canvas, text_size
+from maculamap_app.drawing.maps import PLATE
 from maculamap_app.drawing.scenes import Scene
 
 HEIGHTS_PX = 128
@@ -94,7 +95,11 @@ class Surface:
         if cut is None or cut[0] == cut[1]:
             return block
         start, end = block.project(np.array(cut), 0)
-        return replace(block, cut=cut if start[0] < end[0] else (cut[1], cut[0]))
+        block = replace(block, cut=cut if start[0] < end[0] else (cut[1], cut[0]))
+        whole, kept = (
+            block.project(np.array(one), 0)[:, 1] for one in (self.footprint, block.corners)
+        )
+        return replace(block, centre=centre + QPointF(0, (whole.max() - kept.max()) / 2))
 
 
 TopPainter = Callable[[QPainter, Block, Surface], None]
@@ -183,7 +188,7 @@ def _name_rim(
     at = block.in_sight((0.5 + way[0] * reach, 0.5 + way[1] * reach), heights)
     plate = QRectF(0, 0, 1.25 * size, 1.25 * size)
     plate.moveCenter(at)
-    canvas.fill(plate, "#b00a0d10")
+    canvas.fill(plate, PLATE)
     canvas.label(at, initial, size - 1, "white", bold=True)
 
 
@@ -199,7 +204,7 @@ def _draw_pin(canvas: Canvas, foot: QPointF, block: Block, name: str, size: int)
     if name:
         plate = QRectF(0, 0, text_size(name, size - 1).width() + size / 2, 1.3 * size)
         plate.moveCenter(head - QPointF(0, 1.1 * size))
-        canvas.fill(plate, "#b00a0d10")
+        canvas.fill(plate, PLATE)
         canvas.label(plate.center(), name, size - 1, "white")
 
 

@@ -13,6 +13,7 @@ from maculamap_app.drawing.hatching import hatched_regions
 from maculamap_app.drawing.map_picture import surface_picture
 from maculamap_app.drawing.oct_comparison import OctComparison, compare_with_oct
 from maculamap_app.drawing.scenes import CHANGE, Scene, stage_changes_um
+from maculamap_app.drawing.summary import ONLY_THE_MACULA
 from maculamap_app.presentation import script
 from maculamap_app.presentation.playlists import Playlist, Slide, StepKind
 from maculamap_app.presentation.poses import Step
@@ -48,7 +49,9 @@ class Story:
 
     @property
     def caveat(self) -> str:
-        return " ".join(dict.fromkeys(line for one in self.subjects for line in one.scene.cautions))
+        lines = [line for one in self.subjects for line in one.scene.cautions]
+        lines += [ONLY_THE_MACULA for one in self.subjects if one.pictures]
+        return " ".join(dict.fromkeys(lines))
 
     @property
     def alert(self) -> str:

@@ -23,6 +23,10 @@ STYLE_SHEET = f"""
 QLabel[role="heading"], QLabel[role="title"] {{ font-weight: 600; }}
 QLabel[role="title"] {{ font-size: 18px; }}
 QLabel[role="quiet"] {{ color: {SCREEN.quiet}; }}
+QLabel[role="small"] {{ color: {SCREEN.quiet}; font-size: 11px; qproperty-alignment: AlignTop; }}
+QLabel[role="doubt"] {{
+    color: {SCREEN.doubt.text}; background: {SCREEN.doubt.ground}; padding: 5px 9px;
+}}
 QLabel[role="caution"] {{
     color: {SCREEN.caution}; background: {SCREEN.caution_ground};
     padding: 5px 9px; border-radius: 4px;
@@ -55,7 +59,7 @@ QToolButton:checked, QToolButton[role="raised"]:checked {{
 QToolButton:focus {{ border-color: {SCREEN.accent}; }}
 QToolButton::menu-indicator {{ image: none; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {SCREEN.rule}; }}
-QTabBar::tab {{ padding: 5px 7px; color: {SCREEN.quiet}; border-bottom: 2px solid transparent; }}
+QTabBar::tab {{ padding: 5px 5px; color: {SCREEN.quiet}; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {SCREEN.text}; border-bottom-color: {SCREEN.accent}; }}
 QTabBar::tab:disabled {{ color: {DISABLED}; }}
 QTabBar::tab:focus {{ background: {RAISED}; }}

@@ -1,41 +1,25 @@
 """Two photos side by side, with linked views: two visits, two eyes or two patients."""
 
-from PySide6.QtWidgets import QBoxLayout, QGridLayout, QWidget
+from functools import partial
 
-from maculamap_app.ui.widgets import ElidedLabel, column, label, row
-from maculamap_app.viewer.panels.header import Banner, PatientHeader
-from maculamap_app.viewer.panels.sectors import SectorsPanel
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from maculamap.geometry.laterality import Eye
+from maculamap_app.ui.widgets import ElidedLabel, column, drop_down, label, row
+from maculamap_app.viewer.eye_side import EyeSide
+from maculamap_app.viewer.panels.header import PatientHeader
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel, display_order
 from maculamap_app.viewer.views.linking import Link
-from maculamap_app.viewer.views.map_pane import MapPane
-from maculamap_app.viewer.views.photo_pane import PhotoPane
-from maculamap_app.viewer.views.surface_pane import SurfacePane
+from maculamap_app.viewer.views.photo_pane import PhotoSwitches
 
 
-class Side(QWidget):
+class Side(EyeSide):
     def __init__(self, session: Session, viewer: ViewerModel) -> None:
-        super().__init__()
-        self.session = session
-        self.identity, self.banner = PatientHeader(session), Banner(session)
-        self.photo, self.map = PhotoPane(session, viewer), MapPane(session, viewer)
-        self.surface = SurfacePane(session, viewer, compact=True)
-        self.sectors = SectorsPanel(session)
-        self._grid = grid = QGridLayout()
-        grid.setHorizontalSpacing(10)
-        for index, part in enumerate((self.photo, self.map, self.surface, self.sectors)):
-            grid.addWidget(part, *divmod(index, 2))
-        self.setLayout(column(self.identity, self.banner, grid, spacing=2, grow=grid))
-        self.show_maps(are_shown=True)
-
-    def show_maps(self, *, are_shown: bool) -> None:
-        """Without the maps, the photo has the whole side, and nothing is said of thickness."""
-        for part in (self.map, self.surface, self.sectors):
-            part.setVisible(are_shown)
-        self.banner.speak_of_map(are_shown)
-        for index, share in enumerate((6, 5 * are_shown)):
-            self._grid.setRowStretch(index, share)
-            self._grid.setColumnStretch(index, share)
+        eyes = {eye.label: partial(viewer.compare_eye, eye) for eye in Eye}
+        identity = PatientHeader(session, drop_down("", eyes, "Compare this eye", raised=True))
+        super().__init__(session, viewer, identity)
+        self.identity = identity
 
 
 class Comparison(QWidget):
@@ -47,10 +31,10 @@ class Comparison(QWidget):
         self.sides = first, second = [Side(session, viewer) for session in viewer.compared]
         self.message = label("", "caution", wrap=True)
         self.hint = ElidedLabel("quiet", "Choosing in the list replaces the second photo.")
-        self.top_bar = row(self.message, self.hint)
+        self.top_bar = row(self.message, self.hint, PhotoSwitches(viewer.options))
         self.top_bar.setStretch(0, 1)
         self.top_bar.setStretch(1, 1)
-        self._columns = row(spacing=22)
+        self._columns = row(spacing=10)
         for side in self.sides:
             self._columns.addWidget(side, 1)
             side.session.changed.connect(self._refresh)

@@ -1,4 +1,4 @@
-"""The main screen: one eye as photo, map and surface, over a slim strip of network stages."""
+"""The main screen: one eye as photo, map and surface, over a strip of network stages."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -7,10 +7,12 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from maculamap_app.ui.widgets import LazyWidget, column, page_of, row
 from maculamap_app.viewer.panels.adjustments import AdjustmentPanel
-from maculamap_app.viewer.panels.cross_section import CrossSection
+from maculamap_app.viewer.panels.cross_section import SectionPanel
+from maculamap_app.viewer.panels.findings import FindingsButton
 from maculamap_app.viewer.panels.header import Banner, PatientHeader
 from maculamap_app.viewer.panels.notes import Notes
 from maculamap_app.viewer.panels.sectors import SectorsPanel
+from maculamap_app.viewer.panels.stages import StagesPanel
 from maculamap_app.viewer.panels.strip import Strip
 from maculamap_app.viewer.state.options import Tab
 from maculamap_app.viewer.state.session import Session
@@ -22,12 +24,14 @@ from maculamap_app.viewer.views.surface_pane import SurfacePane
 if TYPE_CHECKING:
     from maculamap_app.viewer.oct.page import OctPage
 
+VIEWS_OVER_STRIP = 5
 TAB_TITLES = {
     Tab.SURFACE: "3D",
     Tab.SECTORS: "Sectors",
-    Tab.SECTION: "Cross-section",
+    Tab.SECTION: "Section",
     Tab.NOTES: "Notes",
     Tab.ADJUSTMENTS: "Display",
+    Tab.STAGES: "Stages",
 }
 
 
@@ -36,21 +40,25 @@ class EyePage(QWidget):
         super().__init__()
         self.session = session
         self.identity, self.banner = PatientHeader(session), Banner(session)
+        self.findings = FindingsButton(viewer, session)
         self.photo, self.map = PhotoPane(session, viewer), MapPane(session, viewer)
         self.surface = SurfacePane(session, viewer)
         self.strip = Strip(session)
         self.sectors = SectorsPanel(session)
-        self.section = CrossSection(session, viewer.section)
+        self._section = LazyWidget(partial(SectionPanel, session, viewer))
+        self.stages = StagesPanel(session, viewer)
         self.notes = Notes(session)
         self.adjustments = AdjustmentPanel(viewer.adjustment)
         self._panels: dict[Tab, QWidget] = {
             Tab.SURFACE: self.surface,
             Tab.SECTORS: self.sectors,
-            Tab.SECTION: self.section,
+            Tab.SECTION: self._section,
             Tab.NOTES: self.notes,
             Tab.ADJUSTMENTS: self.adjustments,
+            Tab.STAGES: self.stages,
         }
         self.tabs = QTabWidget(usesScrollButtons=False)
+        self.tabs.setStyleSheet("QTabWidget::tab-bar { alignment: right }")
         for tab in Tab:
             page = page_of(column(self._panels[tab]))
             page.setContentsMargins(0, 2, 0, 0)
@@ -61,13 +69,22 @@ class EyePage(QWidget):
             self.views.addWidget(part)
         self.views.setSizes([1000, 1000, 1000])
         self.top_bar = row(self.identity, grow=self.identity)
-        usual = column(self.views, self.strip, spacing=4, grow=self.views)
+        usual = column(spacing=4)
+        usual.addWidget(self.views, VIEWS_OVER_STRIP)
+        usual.addWidget(self.strip, 1)
         self._usual, self.oct = page_of(usual), LazyWidget(partial(_oct_page, session, viewer))
         self.oct.hide()
+        said = row(self.banner, self.findings, grow=self.banner)
         body = column(self._usual, self.oct)
-        self.setLayout(column(self.top_bar, self.banner, body, spacing=4, grow=body))
+        self.setLayout(column(self.top_bar, said, body, spacing=4, grow=body))
+        # A photo that the reader is to judge is never behind the stages.
+        session.opened.connect(self.leave_stages)
         session.changed.connect(self._flag_notes)
         session.changed.connect(self._choose_body)
+
+    @property
+    def section(self) -> SectionPanel:
+        return self._section.content
 
     def open_tab(self, tab: Tab) -> None:
         """Show a tab, with the keyboard's focus on what it lets the user change."""
@@ -79,8 +96,15 @@ class EyePage(QWidget):
             self.adjustments.brightness.setFocus()
         elif tab is Tab.SURFACE:
             self.surface.view.setFocus()
+        elif tab is Tab.STAGES and self.stages.columns:
+            self.stages.columns[0].surface.setFocus()
         else:
             self.map.view.setFocus()
+
+    def leave_stages(self) -> None:
+        """Bring back the photo and the map, if the stages have taken their place."""
+        if self.photo.isHidden():
+            self.tabs.setCurrentIndex(0)
 
     def _choose_body(self) -> None:
         shows_oct = self.session.shows_oct
@@ -96,7 +120,10 @@ class EyePage(QWidget):
 
     def _show_what_the_tab_needs(self, index: int) -> None:
         tab = list(Tab)[index]
-        self.session.options.update(grid=tab is Tab.SECTORS, section=tab is Tab.SECTION)
+        is_sectors = tab is Tab.SECTORS
+        self.session.options.update(grid=is_sectors, sectors=is_sectors, section=tab is Tab.SECTION)
+        for part in (self.photo, self.map, self.strip):
+            part.setHidden(tab is Tab.STAGES)
 
     def _flag_notes(self) -> None:
         index = list(Tab).index(Tab.NOTES)

@@ -20,12 +20,13 @@ from maculamap_app.viewer.notices import NoticeBar
 from maculamap_app.viewer.panels.decision_bar import DecisionBar
 from maculamap_app.viewer.panels.footer import Footer
 from maculamap_app.viewer.panels.notes import NoteBox
+from maculamap_app.viewer.panels.thumbnails import Thumbnails
 from maculamap_app.viewer.panels.welcome import Welcome
 from maculamap_app.viewer.state.options import Tab
 from maculamap_app.viewer.state.screen import Page
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.typing_guard import TypingGuard
-from maculamap_app.viewer.visit_page import EyeSide, VisitPage
+from maculamap_app.viewer.visit_page import VisitPage, VisitSide
 
 if TYPE_CHECKING:
     from maculamap_app.viewer.oct.attacher import OctAttacher
@@ -56,10 +57,12 @@ class Window(QMainWindow):
         self.pages.addWidget(self.page)
         self.notices = NoticeBar(viewer)
         self._may_lose_changes = False
-        shown = column(self.notices, self.pages, self.decision_bar, spacing=4, grow=self.pages)
-        body = row(self.visit_list, shown, spacing=12, grow=shown)
-        central = page_of(column(body, self.footer, grow=body))
-        central.setContentsMargins(10, 6, 10, 8)
+        self.thumbnails = Thumbnails(viewer)
+        views = row(self.thumbnails, self.pages, grow=self.pages)
+        shown = column(self.notices, views, self.decision_bar, spacing=4, grow=views)
+        body = row(self.visit_list, shown, spacing=8, grow=shown)
+        central = page_of(column(body, self.footer, spacing=3, grow=body))
+        central.setContentsMargins(8, 3, 8, 3)
         self.setCentralWidget(central)
         self.exporter.started.connect(self.footer.show_progress)
         self.exporter.ended.connect(self.footer.show_briefly)
@@ -96,7 +99,7 @@ class Window(QMainWindow):
         return OctAttacher(self.session, self)
 
     @property
-    def active_page(self) -> EyePage | EyeSide | Side:
+    def active_page(self) -> EyePage | VisitSide | Side:
         """The views of the viewer's active session."""
         page = self._page
         return page if isinstance(page, EyePage) else page.sides[self.viewer.active_side]
@@ -132,7 +135,7 @@ class Window(QMainWindow):
     def go_to_eye_notes(self) -> None:
         if isinstance(page := self.active_page, EyePage):
             page.open_tab(Tab.NOTES)
-        elif isinstance(page, EyeSide):
+        elif isinstance(page, VisitSide):
             page.notes.setFocus()
 
     def _rest_focus(self) -> None:
@@ -213,6 +216,7 @@ class Window(QMainWindow):
         )
         is_open = bool(viewer.screen.paths or viewer.visits.current)
         self.decision_bar.setVisible(is_open and not viewer.is_comparing)
+        self.thumbnails.setVisible(len(self.thumbnails.tiles) > 1 and not viewer.is_comparing)
         self._turn_to(self._page if is_open else self.welcome)
 
     def _turn_to(self, page: QWidget) -> None:

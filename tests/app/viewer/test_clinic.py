@@ -98,11 +98,7 @@ def test_what_a_comparison_says_and_shows(window, other, message, has_numbers):
     assert comparison.message.text().startswith(message)
     assert comparison.message.isVisible() == bool(message)
     for side in comparison.sides:
-        assert {part.isVisible() for part in (side.map, side.surface, side.sectors)} == {
-            has_numbers
-        }
-        assert ("map" in side.banner.details.text()) == has_numbers
-        assert (side.photo.width() == side.width()) != has_numbers
+        assert {one.isVisible() for one in (side.map, side.surface, side.centre)} == {has_numbers}
     if message:
         press(window, "Ctrl+R")
         assert "one identified patient" in answer(window)

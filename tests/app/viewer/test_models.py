@@ -31,6 +31,7 @@ from maculamap_app.drawing.scenes import ESTIMATE, scenes_of
 from maculamap_app.grading.create_dialog import CreateDialog
 from maculamap_app.presentation.window import PresentationWindow
 from maculamap_app.ui import models
+from maculamap_app.viewer.state.options import Tab
 from maculamap_resources import LANDMARK_MODEL, THICKNESS_MODEL
 from support import save
 
@@ -211,13 +212,13 @@ def test_a_presentation_names_the_model_and_follows_a_switch(viewer, photo_file,
     wait_until(lambda: names(f"Model: {window.viewer.model.manifest.name}"))
     window.viewer.models.choose(other)
     wait_until(lambda: names(f"Model: {NAME}"))
-    assert player.moment.story.caveat == window.viewer.model.caveat
+    assert player.moment.story.caveat.startswith(window.viewer.model.caveat)
 
 
 @pytest.mark.parametrize("stages", [1, 12])
 def test_the_strip_fits_any_number_of_stages(viewer, photo_file, monkeypatch, stages):
     window, real = viewer(photo_file), examinations.estimate_macula
-    window.page.strip.tiles["change 3"].click()
+    window.viewer.options.update(scene="change 3")
 
     def with_stages(macula, model, signs):
         estimate = real(macula, model, signs)
@@ -225,7 +226,10 @@ def test_the_strip_fits_any_number_of_stages(viewer, photo_file, monkeypatch, st
 
     monkeypatch.setattr(examinations, "estimate_macula", with_stages)
     press(window, "Shift+R")
-    assert len(window.page.strip.tiles) == 2 * stages + 4
+    assert len(window.page.strip.tiles) == stages + 2
+    assert window.minimumSizeHint().width() <= 1100
+    window.page.open_tab(Tab.STAGES)
+    assert len(window.page.stages.columns) == stages + 1
     assert window.minimumSizeHint().width() <= 1100
     if stages == 1:
         assert window.session.scene is window.session.scenes[ESTIMATE]
@@ -234,10 +238,10 @@ def test_the_strip_fits_any_number_of_stages(viewer, photo_file, monkeypatch, st
 
 
 def test_a_map_that_is_the_last_stage_is_not_called_an_average(estimate, monkeypatch):
-    assert "their average" in scenes_of(estimate, TOPCON)[ESTIMATE].group
+    assert "average" in scenes_of(estimate, TOPCON)[ESTIMATE].job
     monkeypatch.setattr(type(estimate.model), "map_is_mean", False)
     scene = scenes_of(estimate, TOPCON)[ESTIMATE]
-    assert "average" not in f"{scene.title} {scene.short_title} {scene.group}".lower()
+    assert "average" not in f"{scene.title} {scene.short_title} {scene.job}".lower()
 
 
 def test_notes_and_options_neither_rerun_the_network_nor_rebuild_the_scenes(viewer, photo_file):

@@ -103,7 +103,7 @@ def test_no_switch_and_no_zoom_takes_the_caveat_off_a_map(viewer, photo_file, mo
     assert window.footer.caveat.isVisible()
 
 
-def test_the_oct_page_has_the_photo_and_counts_the_sectors_outside(viewer, photo_file):
+def test_the_oct_page_has_the_photo_and_leads_with_the_error(viewer, photo_file):
     window = viewer(photo_file)
     estimate = window.session.estimate
     oct_um = estimate.thickness_um.copy()
@@ -113,7 +113,8 @@ def test_the_oct_page_has_the_photo_and_counts_the_sectors_outside(viewer, photo
     window.viewer.options.update(beside_oct=True)
     settle(window)
     page = window.oct_page
-    assert page.verdict.text() == "The OCT is outside the 90% interval in 5 of 9 sectors."
+    error_um = round(estimate.sectors()["centre"].value_um) - 120
+    assert page.verdict.text().startswith(f"The centre is estimated {error_um} µm too thick.")
     assert [row.is_outside for row in page.comparison.rows] == [True] * 5 + [False] * 4
     assert page.photo.pixels.photo is window.session.examination.photo
     middle = page.photo.mapTo(page, page.photo.rect().center())

@@ -6,16 +6,19 @@ import pytest
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtWidgets import QTextBrowser
 
-from driving import as_on_screen, dialog, drag, hover, pause, press, settle
+from driving import as_on_screen, dialog, drag, hover, pause, press, settle, wait_until
 from maculamap import Eye
 from maculamap.clinic import examination as examinations
 from maculamap.photos.details import Patient
 from maculamap.signs.model import bundled_signs_model
 from maculamap.signs.names import Lesion, Sign
+from maculamap.signs.signs import Signs
 from maculamap.thickness.colours import TOPCON
+from maculamap_app.drawing.bullseye import bullseye_of
 from maculamap_app.drawing.canvas import new_picture, shorter, to_array
 from maculamap_app.drawing.palette import PAPER
 from maculamap_app.drawing.scenes import scenes_of, stage_key
+from maculamap_app.drawing.summary import summary_of
 from maculamap_app.ui.dialogs import MarkdownDialog
 from maculamap_app.ui.theme import ALARM
 from maculamap_app.ui.views.surface_view import PRESET_VIEWS
@@ -24,6 +27,7 @@ from maculamap_app.viewer.state.options import Tab
 from maculamap_resources import DRAWN_SAMPLE_PHOTO
 from sick_eye import (
     EXUDATE,
+    GRID,
     MEMBRANE,
     SAID,
     exudate_outline,
@@ -89,9 +93,9 @@ def test_the_map_its_numbers_and_its_section_say_what_is_hatched(viewer, photo_f
     assert (bullseye.volume[-1], bullseye.is_volume_dim) == ("*", True)
     assert "* Hatched" in bullseye.note
     page.open_tab(Tab.SECTION)
-    assert page.section.hatching.path().isEmpty()
+    assert page.section.plot.hatching.path().isEmpty()
     window.viewer.section.update(start=(0, 0.25), end=(1, 0.25))
-    span = page.section.hatching.path().boundingRect()
+    span = page.section.plot.hatching.path().boundingRect()
     assert (span.left(), span.right()) == pytest.approx((1.75 - 1.2, 1.75 + 1.2), abs=0.1)
 
 
@@ -110,7 +114,7 @@ def test_the_section_draws_nothing_across_a_blank(viewer, photo_file, monkeypatc
     page = viewer(photo_file).page
     page.open_tab(Tab.SECTION)
     pause(0.1)
-    rgb, box = pixels_of(page.section), page.section.getViewBox()
+    rgb, box = pixels_of(page.section.plot), page.section.plot.getViewBox()
 
     def is_drawn(distance_mm, thickness_um):
         x, y = box.mapViewToScene(QPointF(distance_mm, thickness_um)).toPoint().toTuple()
@@ -119,7 +123,7 @@ def test_the_section_draws_nothing_across_a_blank(viewer, photo_file, monkeypatc
     drawn = [is_drawn(mm, um) for mm in (1, 2.94, 5) for um in (250, 280)]
     assert drawn == [True, True, False, False, True, True]
     page.window().viewer.section.update(start=(0.5, 0.1), end=(0.5, 0.9))
-    assert page.section.middle.getPath().boundingRect().isEmpty()
+    assert page.section.plot.middle.getPath().boundingRect().isEmpty()
 
 
 @pytest.mark.parametrize("name", ["تجربة واحد " * 30, "परीक्षण " * 30, "Long " * 60])
@@ -161,7 +165,7 @@ def test_nasal_stays_on_the_discs_side_under_the_wrong_label(viewer, photo_file,
     shown = shown_text(monkeypatch)
     window.page.map.view.grab()
     assert [text for text in shown if len(text) == 1] == list("SNIT")
-    assert "from nasal to temporal" in window.page.section.caption.toPlainText()
+    assert "from nasal to temporal" in window.page.section.plot.caption.toPlainText()
 
 
 def test_estimating_anyway_keeps_the_refusal_as_an_alarm(viewer, rgb, tmp_path):
@@ -199,3 +203,76 @@ def test_the_model_card_holds_the_signs_models_too(viewer):
     card = dialog(window, MarkdownDialog).findChild(QTextBrowser).toPlainText()
     assert window.viewer.model.manifest.name in card
     assert bundled_signs_model().card.splitlines()[0].lstrip("# ") in card
+
+
+@pytest.mark.parametrize("size", [(1366, 768), (1580, 980)])
+def test_two_photos_have_a_third_of_the_window(viewer, clinic, size):
+    window = viewer(clinic / "sub")
+    window.resize(*size)
+    views = [side.photo.view for side in window.visit_page.sides]
+    wait_until(lambda: sum(min(v.size().toTuple()) ** 2 for v in views) >= size[0] * size[1] / 3)
+    for side in window.visit_page.sides:
+        assert min(side.map.view.height(), side.surface.view.width()) >= 110
+        centre = side.session.estimate.sectors()["centre"]
+        assert centre.value_text in side.centre.text()
+        assert centre.range_text in side.interval.text()
+
+
+def test_the_crops_handles_show_only_when_they_are_wanted(viewer, photo_file):
+    window = viewer(photo_file)
+    view, crop = window.page.photo.view, window.session.estimate.macula.crop
+
+    def has_handles():
+        return any(handle.isVisible() for handle in view.crop_box.getHandles())
+
+    hover(view, *crop.point_at(0.5, 0.5))
+    assert has_handles()
+    hover(view, *crop.point_at(-0.3, 0.5))
+    assert not has_handles()
+    press(window, "C")
+    assert has_handles()
+
+
+def test_the_surface_is_cut_along_the_sections_line(viewer, photo_file):
+    window = viewer(photo_file)
+    window.page.open_tab(Tab.SECTION)
+    window.viewer.section.update(start=(0.1, 0.3), end=(0.9, 0.7))
+    (face,) = (side for side in window.page.section.surface.view.block.near_sides if side.is_cut)
+    assert face.places[[0, -1]] == pytest.approx(np.array([(0, 0.25), (1, 0.75)]))
+    window.page.open_tab(Tab.SURFACE)
+    assert window.page.surface.view.block.cut is None
+
+
+@pytest.mark.parametrize(("rise_um", "said"), [(2, "hardly differ"), (40, "by up to 40 µm")])
+def test_the_stages_share_a_camera_and_say_how_far_they_differ(
+    viewer, photo_file, monkeypatch, rise_um, said
+):
+    def with_stages(*given, real=examinations.estimate_macula):
+        estimate = real(*given)
+        return replace(
+            estimate, stages_um=np.add(estimate.thickness_um, [[[0]], [[0]], [[rise_um]]])
+        )
+
+    monkeypatch.setattr(examinations, "estimate_macula", with_stages)
+    window = viewer(photo_file)
+    press(window, "Ctrl+6", "Left")
+    stages = window.page.stages
+    assert said in stages.verdict.text()
+    assert [one.surface.block.azimuth_degrees for one in stages.columns] == [346] * 4
+    window.viewer.open([DRAWN_SAMPLE_PHOTO])
+    wait_until(window.page.photo.isVisible)
+
+
+def test_a_speck_is_quieter_than_a_bleed_and_only_a_raised_sector_is_bold(estimate):
+    signs = sickened(estimate).signs
+
+    def with_blood(radius_mm):
+        blood = GRID.distances_mm(*EXUDATE) < radius_mm
+        seen = Signs({Sign.VASCULAR: blood}, {Lesion.HAEMORRHAGE: blood}, GRID, 0.1, None)
+        return summary_of(replace(estimate, signs=seen)).tone(PAPER)
+
+    assert (with_blood(0.1), with_blood(1.5)) == (PAPER.slight_signs, PAPER.marked_signs)
+    for rise_um, bold in ((0, set()), (90, {"centre"})):
+        rise = rise_um * (estimate.grid.distances_mm() < 0.5).astype(np.float32)
+        sectors = bullseye_of(replace(estimate, signs=signs, rise_um=rise)).sectors
+        assert {name for name, figures in sectors.items() if figures.is_raised} == bold

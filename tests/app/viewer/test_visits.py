@@ -28,7 +28,6 @@ from maculamap.clinic import photo_queue
 from maculamap.clinic.arranging import Filter, Order
 from maculamap.clinic.entries import DecisionKind
 from maculamap.signs.names import Sign
-from maculamap.thickness.etdrs import Sector
 from maculamap_app.viewer import typing_guard
 from maculamap_app.viewer.panels.findings import fill_findings
 from maculamap_app.viewer.patient_dialogs import DateDialog, PatientDialog
@@ -378,20 +377,18 @@ def test_the_best_photo_is_shown_and_another_can_be_picked(viewer, rgb, tmp_path
         take_photo(tmp_path / "in", "7", side, pixels, suffix)
     window = viewer(tmp_path / "in")
     wait_until(lambda: shown(window) == ["7R2", "7L"])
-    window.viewer.on_screen.pick(*window.viewer.unseen)
+    tiles = window.thumbnails.tiles
+    assert [(tile.isChecked(), tile.is_unseen) for tile in tiles] == [
+        *((True, False), (False, True), (True, False))
+    ]
+    wait_until(lambda: all(tile.pixels is not None for tile in window.thumbnails.tiles))
+    window.thumbnails.tiles[1].click()
     assert shown(window) == ["7R1", "7L"]
+    assert not window.thumbnails.tiles[1].is_unseen
     press(window, "I", "L")
     assert (shown(window), window.page.isVisible()) == (["7L"], True)
     press(window, "L")
     assert shown(window) == ["7R1", "7L"]
-
-
-def test_sectors_of_one_name_stand_side_by_side_though_on_opposite_sides_of_the_maps(window):
-    right, left = (side.session.estimate.readings() for side in window.visit_page.sides)
-    rows = window.visit_page.sectors.rows
-    nasal = [right[Sector.OUTER_RIGHT].range_text, left[Sector.OUTER_LEFT].range_text]
-    assert [figures.interval for figures in rows["outer_nasal"]] == nasal
-    assert [figures.interval for figures in rows["outer_temporal"]] != nasal
 
 
 def test_reports_wait_until_every_header_is_read(viewer, clinic, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu, QMessageBox
 
@@ -84,7 +85,6 @@ def test_a_bump_at_the_upper_left_is_at_the_upper_left_in_2d_and_in_3d(
     assert window.viewer.camera.value.zoom > 1
     draped = as_on_screen(surface)
     assert (draped[..., 0] > draped[..., 1] + 40).mean() > 0.1
-    assert window.page.surface.stated_height.text() == "Height ×8"
 
 
 def test_without_opengl_the_surface_still_shows_and_turns(viewer, photo_file, monkeypatch, qtbot):
@@ -133,7 +133,7 @@ def test_handles_and_keys_keep_the_crop_square_and_centred(viewer, photo_file):
 
 def test_a_photo_without_landmarks_asks_for_clicks(viewer, rgb, tmp_path):
     window = viewer(save(tmp_path / "no-disc.png", rgb * (np.arange(704) > 260)[:, None]))
-    assert "mark the fovea" in window.page.banner.message.text()
+    assert (window.session.estimate, window.session.tool) == (None, Tool.FOVEA)
     click(window.page.photo.view, 352, 350)
     if window.session.tool is Tool.DISC:
         click(window.page.photo.view, 112, 322)
@@ -164,7 +164,10 @@ def test_a_refused_photo_can_be_seen_at_full_size_adjusted_and_estimated_anyway(
 def test_a_tile_goes_into_the_views_and_changes_share_one_scale(viewer, photo_file):
     window = viewer(photo_file)
     estimate = window.session.estimate
-    QTest.mouseClick(window.page.strip.tiles["change 2"], Qt.MouseButton.LeftButton)
+    assert list(window.page.strip.tiles) == ["input", "stage 1", "stage 2", "stage 3", "estimate"]
+    QTest.mouseClick(window.page.strip.tiles["stage 2"], Qt.MouseButton.LeftButton)
+    assert window.session.scene.values == pytest.approx(estimate.stages_um[1])
+    window.findChild(QAction, "scene.change 2").trigger()
     assert window.session.scene.values == pytest.approx(
         estimate.stages_um[1] - estimate.stages_um[0]
     )
@@ -198,11 +201,11 @@ def test_grid_section_and_ruler(viewer, photo_file):
     assert page.sectors.bullseye.sectors["centre"] != before
     assert window.session.estimate.macula.crop == first.macula.crop
     press(window, "Ctrl+Z", "Ctrl+3", *["+"] * 18)
-    assert page.section.middle.yData[100] == pytest.approx(
+    assert page.section.plot.middle.yData[100] == pytest.approx(
         first.thickness_um[63:65, 63:65].mean(), abs=2
     )
-    assert "from inferior to superior" in page.section.caption.toPlainText()
-    assert (page.section.low.yData < page.section.high.yData).all()
+    assert "from inferior to superior" in page.section.plot.caption.toPlainText()
+    assert (page.section.plot.low.yData < page.section.plot.high.yData).all()
     press(window, "R")
     assert page.photo.view.ruler_text.toPlainText() == "≈ 3.5 mm"
 

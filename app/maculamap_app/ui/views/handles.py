@@ -49,13 +49,12 @@ class CropBox(pg.ROI):  # type: ignore[misc]
     def place(self, square: Square, *, is_guess: bool) -> None:
         self.setPos(QPointF(*square.corner), update=False)
         self.setSize((square.size_px, square.size_px), finish=False)
-        style = Qt.PenStyle.DashLine if is_guess else Qt.PenStyle.SolidLine
-        self.setPen(line_pen("w", 1.5, style))
+        guessed, faint = line_pen("w", 1.5, Qt.PenStyle.DashLine), line_pen((255, 255, 255, 110), 1)
+        self.setPen(guessed if is_guess else faint)
 
-    def set_movable(self, movable: bool) -> None:
-        self.translatable = movable
+    def show_handles(self, are_shown: bool) -> None:
         for handle in self.getHandles():
-            handle.setVisible(movable)
+            handle.setVisible(self.translatable and (are_shown or self.is_dragged))
 
     def shape(self) -> QPainterPath:
         path, box = QPainterPath(), self.boundingRect()

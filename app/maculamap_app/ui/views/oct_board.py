@@ -54,17 +54,13 @@ class FlatPane(Pane):
 class ReliefPane(QWidget):
     def __init__(self, title: str, view: SurfaceView) -> None:
         super().__init__()
-        self.view, self.title, self.size_text = (
-            view,
-            ElidedLabel("heading", title),
-            ElidedLabel("quiet"),
-        )
-        self.setLayout(column(self.title, view, self.size_text, spacing=3, grow=view))
+        self.view, self.title, self._title = view, ElidedLabel("heading"), title
+        self.setLayout(column(self.title, view, spacing=3, grow=view))
 
     def show_scene(self, scene: Scene | None, exaggeration: float, remark: str = "") -> None:
         self.view.show_scene(scene, exaggeration)
         width = remark or (f"≈ {scene.field_mm:.1f} mm wide" if scene else "")
-        self.size_text.setText(f"{width} · height ×{exaggeration:g}" if scene else "")
+        self.title.setText(f"{self._title} · {width}" if scene else self._title)
 
 
 class ErrorTable(QWidget):

@@ -1,5 +1,6 @@
-"""What a photo shows and what that did to its map, with the warnings beside it."""
+"""What a photo shows, in the colour of its weight, with the doubts about the photo beside it."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy, QWidget
 
@@ -15,61 +16,58 @@ NARROW_PX = 760
 class SummaryView(QWidget):
     """Room is kept for the usual sentences, so that the views under it hold still."""
 
-    def __init__(self, headline_px: int = 15) -> None:
+    resized = Signal()
+
+    def __init__(self, *, compact: bool = False) -> None:
+        """A compact one has only the signs and the warnings."""
         super().__init__()
-        self._headline_px = headline_px
-        self._shown: tuple[Summary | None, str] = None, ""
-        self._speaks_of_map, self._level = True, [self]
+        self._is_compact, self._level = compact, [self]
         self.signs, self.details = label(wrap=True), label(wrap=True)
-        self.message = label("", "caution", wrap=True)
+        self.message = label("", "doubt", wrap=True)
         for text in (self.signs, self.details, self.message):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         self._plate = QFrame()
         lines = column(None, self.signs, self.details, None, spacing=1)
-        lines.setContentsMargins(9, 3, 9, 3)
+        lines.setContentsMargins(7, 2, 7, 2)
         self._plate.setLayout(lines)
+        self.details.setHidden(compact)
         self.beside_message = row(self.message, grow=self.message)
-        self._parts = row(self._plate, self.beside_message, spacing=4)
+        self._parts = row(self._plate, self.beside_message, spacing=2 if compact else 4)
         self.setLayout(self._parts)
+        if compact:
+            self.setStyleSheet("QToolButton, [role=doubt] { font-size: 11px; padding: 1px 9px }")
 
     def keep_level_with(self, other: "SummaryView") -> None:
         """Be as tall as another summary, so that the views under both stay in line."""
         self._level = other._level = [self, other]
 
-    def speak_of_map(self, speaks: bool) -> None:
-        """Say what the signs did to the map, or leave that out where no map is shown."""
-        if speaks != self._speaks_of_map:
-            self._speaks_of_map = speaks
-            self.show_summary(*self._shown)
-
     def show_summary(self, summary: Summary | None, instead: str = "") -> None:
         """Show an eye's summary, or without one the reason that there is none."""
-        self._shown = summary, instead
         self.signs.setText(summary.signs if summary else "")
-        details = summary and (summary.details if self._speaks_of_map else summary.figures)
-        self.details.setText(details or "")
+        self.details.setText(summary.about_eye if summary else "")
         self.message.setText(summary.warnings if summary else instead)
         self._plate.setVisible(summary is not None)
         self.message.setVisible(bool(self.message.text()))
         restyle(self.message, ALARM if summary and summary.is_grave else "")
         if summary:
-            colour, ground, *_ = summary.tone(SCREEN)
-            restyle(self._plate, f".QFrame {{ background: {ground}; border-radius: 4px }}")
-            font = f"font-size: {self._headline_px}px; font-weight: 600"
-            restyle(self.signs, f"color: {colour}; {font}")
+            tone, size_px = summary.tone(SCREEN), 13 if self._is_compact else 15
+            edge = f"border-left: 4px solid {tone.solid if summary.has_signs else SCREEN.rule}"
+            restyle(self._plate, f".QFrame {{ background: {tone.ground}; {edge} }}")
+            restyle(self.signs, f"color: {tone.text}; font-size: {size_px}px; font-weight: 600")
         self._share_room()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_room()
+        self.resized.emit()
 
     def _share_room(self) -> None:
-        is_narrow, ways = self.width() < NARROW_PX, QBoxLayout.Direction
+        is_narrow, ways = self.width() < NARROW_PX or self._is_compact, QBoxLayout.Direction
         self._parts.setDirection(ways.TopToBottom if is_narrow else ways.LeftToRight)
         # Side by side, each takes the width at which both need about as many lines.
         shares = 3 * len(self.details.text()), 2 * len(self.message.text())
         for index, share in enumerate(shares):
             self._parts.setStretch(index, 0 if is_narrow or not share else share + 60)
-        least_px = round(self._headline_px * (4.6 if is_narrow else 4))
+        least_px = 24 if self._is_compact else 69 if is_narrow else 58
         if len(self._level) > 1:
             least_px = max(least_px, *(one.heightForWidth(self.width()) for one in self._level))
         for one in self._level:

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from maculamap.geometry.shapes import Place
 from maculamap_app.drawing.block import Block, Line
-from maculamap_app.drawing.canvas import Canvas
+from maculamap_app.drawing.canvas import Align, Canvas
 from maculamap_app.drawing.maps import draw_stamp
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.drawing.scenes import Scene
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 DEGREES_PER_PX = 0.4
 DEGREES_PER_KEY = 6
-REST_MS = 180
+REST_MS, WAIT_MS = 180, 25
 PRESET_VIEWS = {
     "oblique": ("Oblique", Camera()),
     "above": ("From above", Camera(0, 89.9)),
@@ -57,6 +57,10 @@ class SurfaceView(QWidget):
         self._dragged_from: QPointF | None = None
         self._rest = QTimer(self, singleShot=True, interval=REST_MS)
         self._rest.timeout.connect(self._rested)
+        self._wait = QTimer(self, singleShot=True, interval=WAIT_MS)
+        self._wait.timeout.connect(self.update)
+        self._frame = QImage()
+        self._drawn: object = None
         camera.changed.connect(self._moved)
         cursor.changed.connect(self.update)
 
@@ -79,25 +83,45 @@ class SurfaceView(QWidget):
         block, surface = self.block, self.surface
         return block.place_under(position, surface.heights) if block and surface else None
 
+    def wait_a_moment(self) -> None:
+        """Stay empty briefly, so that a new patient's photos reach the screen first."""
+        self._wait.start()
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        block, surface, box = self.block, self.surface, QRectF(self.rect())
+        block, surface = self.block, self.surface
         with QPainter(self) as painter:
-            painter.fillRect(box, VIEW_GROUND)
-            if not (block and surface):
+            if not (block and surface) or self._wait.isActive():
+                painter.fillRect(self.rect(), VIEW_GROUND)
                 return
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            canvas, top = Canvas(painter, SCREEN), draw_top
-            if self.renderer:
-                # Anti-aliasing slows software OpenGL, so it waits for a pause.
-                self.renderer.is_smooth, top = not self._rest.isActive(), self.renderer.draw_top
-            draw_surface(canvas, block, surface, text_px(box), top)
+            painter.drawImage(self.rect(), self._frame_of(block, surface))
             if place := self._cursor.value:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(QColor("black"))
                 painter.setBrush(QColor("white"))
                 painter.drawEllipse(
                     QPointF(*block.rim(np.array([place]), surface.heights)[0]), 4, 4
                 )
+
+    def _frame_of(self, block: Block, surface: Surface) -> QImage:
+        """All but the cursor. It is drawn again only when something in it has changed."""
+        ratio, box, top = self.devicePixelRatioF(), QRectF(self.rect()), draw_top
+        # Anti-aliasing slows software OpenGL, so it waits for a pause.
+        is_smooth = bool(self.renderer) and not self._rest.isActive()
+        if (wanted := (block, surface, box, ratio, is_smooth)) == self._drawn:
+            return self._frame
+        self._drawn, self._frame = wanted, QImage(self.size() * ratio, QImage.Format.Format_RGB32)
+        self._frame.setDevicePixelRatio(ratio)
+        self._frame.fill(VIEW_GROUND)
+        if self.renderer:
+            self.renderer.is_smooth, top = is_smooth, self.renderer.draw_top
+        with QPainter(self._frame) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            canvas, corner = Canvas(painter, SCREEN), Align.AlignRight | Align.AlignBottom
+            draw_surface(canvas, block, surface, text_px(box), top)
             draw_stamp(canvas, box, surface.scene.stamp)
+            height = f"height ×{surface.exaggeration:g}"
+            canvas.text(box.adjusted(0, 0, -4, -1), height, text_px(box), SCREEN.quiet, corner)
+        return self._frame
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._dragged_from = event.position()

@@ -30,8 +30,8 @@ TURN_TITLES = {
 
 def _use_tool(tool: Tool, window: Window) -> None:
     window.viewer.options.update(beside_oct=False, bare=False)
-    window.viewer.active.use_tool(tool)
-    window.active_page.photo.view.setFocus()
+    window.page.leave_stages()
+    window.active_page.photo.view.use_tool(tool)
 
 
 def _reset_crop(viewer: ViewerModel, *, whole: bool = False) -> None:

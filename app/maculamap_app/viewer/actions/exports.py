@@ -105,9 +105,7 @@ def _save_surface(window: Window) -> None:
     elif not window.active_page.map.isVisible():
         show_message(window, NO_MAP_SHOWN)
     elif scene := surface.scene:
-        caption = (
-            f"≈ {scene.field_mm:.1f} mm wide · {surface.stated_height.text()} · on a flat base"
-        )
+        caption = f"≈ {scene.field_mm:.1f} mm wide · on a flat base"
         window.exporter.save_view(surface.view.grab().toImage(), scene, caption)
 
 

@@ -1,6 +1,7 @@
 """Actions that change how the estimate is shown."""
 
 from maculamap.thickness.colours import COLOUR_BLIND_SAFE, OCT_COLOURS, TOPCON, ColourScale
+from maculamap_app.drawing.scenes import ESTIMATE, OTHER_SCENES
 from maculamap_app.drawing.surface import Camera
 from maculamap_app.ui.views.surface_view import PRESET_VIEWS
 from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction, has_photo
@@ -35,11 +36,27 @@ def _scale(name: str, scale: ColourScale) -> Action:
     )
 
 
+def _scene(key: str, title: str) -> Action:
+    """Show a scene that has no tile in the strip, or go back from it to the estimate."""
+
+    def is_shown(viewer: ViewerModel) -> bool:
+        return viewer.options.value.scene == key
+
+    return Action(
+        f"scene.{key}",
+        title,
+        lambda viewer: viewer.options.update(scene=ESTIMATE if is_shown(viewer) else key),
+        lambda viewer: key in viewer.active.scenes,
+        is_shown,
+    )
+
+
 def _camera(name: str, title: str, camera: Camera) -> Action:
     return Action(f"camera.{name}", title, lambda viewer: viewer.camera.set(camera))
 
 
 def _focus_map(window: Window) -> None:
+    window.page.leave_stages()
     (window.oct_page.estimated if window.oct_page else window.active_page.map).view.setFocus()
 
 
@@ -76,6 +93,7 @@ ACTIONS: list[AnyAction] = [
         lambda viewer: viewer.adjustment.toggle("red_free"),
         is_checked=lambda viewer: viewer.adjustment.value.red_free,
     ),
+    *(_scene(key, title) for key, title in OTHER_SCENES.items()),
     _scale("oct_colours", OCT_COLOURS),
     _scale("topcon", TOPCON),
     _scale("colour_blind_safe", COLOUR_BLIND_SAFE),

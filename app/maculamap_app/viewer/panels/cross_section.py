@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainterPath, QShowEvent
-from PySide6.QtWidgets import QGraphicsPathItem
+from PySide6.QtWidgets import QGraphicsPathItem, QSizePolicy, QWidget
 
 from maculamap.arrays import Array
 from maculamap.geometry.grid import FIELD_MM
@@ -16,8 +16,11 @@ from maculamap.thickness.profiles import SAMPLES, cross_section
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.handles import line_pen
+from maculamap_app.ui.widgets import column
 from maculamap_app.viewer.state.options import Section
 from maculamap_app.viewer.state.session import Session
+from maculamap_app.viewer.state.viewer_model import ViewerModel
+from maculamap_app.viewer.views.surface_pane import SurfacePane
 
 
 class CrossSection(pg.PlotWidget):  # type: ignore[misc]
@@ -32,7 +35,7 @@ class CrossSection(pg.PlotWidget):  # type: ignore[misc]
         self.setYRange(0, MAX_THICKNESS_UM, padding=0.08)
         self.setXRange(0, FIELD_MM, padding=0.01)
         self.getAxis("left").setTicks([TOPCON.ticks])
-        self.setLabel("left", "Estimated thickness, µm")
+        self.setLabel("left", "Estimate, µm")
         band = QColor(SCREEN.accent)
         band.setAlpha(60)
         self.low, self.high = (pg.PlotCurveItem(pen=None) for _ in range(2))
@@ -43,7 +46,7 @@ class CrossSection(pg.PlotWidget):  # type: ignore[misc]
         self.hatching.setBrush(QBrush(QColor(SCREEN.quiet), Qt.BrushStyle.BDiagPattern))
         self.addItem(self.hatching)
         self.addItem(self.middle)
-        self.setTitle("Shaded: the 90% interval", color=SCREEN.quiet, size="13px")
+        self.setTitle("Shaded: the 90% interval", color=SCREEN.quiet, size="12px")
         self.caption = self.getAxis("bottom").label
         session.changed.connect(self._refresh)
         section.changed.connect(self._refresh)
@@ -78,6 +81,19 @@ class CrossSection(pg.PlotWidget):  # type: ignore[misc]
         ends = (left, right) if abs(across) >= abs(downward) else (up, down)
         start, end = ends if max(across, downward, key=abs) >= 0 else ends[::-1]
         self.setLabel("bottom", f"≈ mm, from {start} to {end}")
+
+
+class SectionPanel(QWidget):
+    """The surface, cut along the section's line, over the profile along that line."""
+
+    def __init__(self, session: Session, viewer: ViewerModel) -> None:
+        super().__init__()
+        self.surface = SurfacePane(session, viewer, compact=True)
+        self.plot = CrossSection(session, viewer.section)
+        self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setLayout(layout := column(spacing=3))
+        layout.addWidget(self.surface, 5)
+        layout.addWidget(self.plot, 4)
 
 
 def _spans(chosen: Array, distances_mm: Array) -> QPainterPath:

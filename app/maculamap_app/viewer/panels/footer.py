@@ -9,6 +9,7 @@ from maculamap.errors import MaculaMapError, describe
 from maculamap.estimate.model import BUNDLED
 from maculamap.signs.model import bundled_signs_model
 from maculamap_app.drawing.palette import SCREEN
+from maculamap_app.drawing.summary import ONLY_THE_MACULA
 from maculamap_app.exports.sign_rates import sign_rates
 from maculamap_app.ui.dialogs import MarkdownDialog
 from maculamap_app.ui.models import Models
@@ -32,9 +33,19 @@ class Footer(QWidget):
     def __init__(self, models: Models) -> None:
         super().__init__()
         self._models = models
-        self.caveat, self.message = label("", "caution", wrap=True), ElidedLabel("quiet")
-        self.card = button("", self.show_card, raised=True)
-        self.setLayout(row(self.caveat, self.message, self.card, spacing=10, grow=self.caveat))
+        self.caveat, self.message = label("", "", wrap=True), ElidedLabel("quiet")
+        self.card = button("", self.show_card)
+        self.setStyleSheet("QLabel, QToolButton { font-size: 12px; padding: 0 2px }")
+        self.setLayout(
+            row(
+                label(ONLY_THE_MACULA, "heading"),
+                self.caveat,
+                self.message,
+                self.card,
+                spacing=10,
+                grow=self.caveat,
+            )
+        )
         self._fade = QTimer(self, singleShot=True, interval=MESSAGE_MS)
         self._fade.timeout.connect(self.message.clear)
         models.changed.connect(self._refresh)
@@ -72,7 +83,9 @@ class Footer(QWidget):
             name = f"{name} ({model.bundle.folder.name})"
         self.caveat.setText(model.caveat)
         # The caveat is always there, so a new sentence at its end would go unread.
-        self.caveat.setStyleSheet(ALARM if model.lost_to_average_eye else "")
+        self.caveat.setStyleSheet(
+            ALARM if model.lost_to_average_eye else f"color: {SCREEN.caution}"
+        )
         self.card.setText(f"{as_caption(name, self.card, NAME_PX)}: how accurate is it?")
         lines = model.manifest.name, source, model.error_summary, "More: F2"
         self.card.setToolTip("".join(f"<div>{html.escape(line)}</div>" for line in lines))

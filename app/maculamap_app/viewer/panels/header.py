@@ -1,11 +1,13 @@
 """The patient's header, and the banner of signs, warnings and refusals."""
 
+import html
 from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from maculamap.clinic.examination import NOT_IDENTIFIED, Examination
+from maculamap.files import printable
 from maculamap.geometry.laterality import Eye
 from maculamap.photos.details import Patient
 from maculamap_app.drawing.palette import SCREEN
@@ -35,7 +37,7 @@ class VisitHeader(QWidget):
     def _name_patient(self) -> None:
         shown = [session.examination for session in self._sessions if session.examination]
         fullest = max(shown, key=_known_facts, default=None)
-        patient, taken = (fullest.patient, fullest.photo.details.taken) if fullest else (None, None)
+        patient, taken = (fullest.patient, fullest.details.taken) if fullest else (None, None)
         if fullest:
             self.patient.setText(patient.label if patient else NOT_IDENTIFIED)
         else:
@@ -51,9 +53,10 @@ class VisitHeader(QWidget):
 class PatientHeader(VisitHeader):
     """The header of one photo, with its eye."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, eye: QToolButton | None = None) -> None:
+        """By default, the eye's button relabels the photo."""
         super().__init__([session])
-        self._session, self.eye = session, _eye_button(session)
+        self._session, self.eye = session, eye or _eye_button(session)
         self._row.insertWidget(2, self.eye)
         session.changed.connect(self._name_eye)
         self._name_eye()
@@ -66,13 +69,14 @@ class PatientHeader(VisitHeader):
 
 
 class EyeHeader(QWidget):
-    """The eye and the file of one of a visit's two photos."""
+    """The eye of one of a visit's two photos."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.eye, self.source = _eye_button(session), ElidedLabel("quiet")
-        self.setLayout(row(self.eye, self.source, grow=self.source))
+        self.eye = _eye_button(session)
+        self.parts = row(self.eye, spacing=4)
+        self.setLayout(self.parts)
         session.changed.connect(self._refresh)
         self._refresh()
 
@@ -82,7 +86,8 @@ class EyeHeader(QWidget):
 
     def _refresh(self) -> None:
         examination, path = self._session.examination, self._session.path
-        self.source.setText(source_label(None, path.name if path else ""))
+        name = html.escape(source_label(None, printable(path.name) if path else ""))
+        self.eye.setToolTip(f"<div>Set the eye of {name}</div>")
         self.eye.setText(f"{examination.eye_label} ▾" if examination else "…")
         self.eye.setEnabled(examination is not None)
 
@@ -101,10 +106,8 @@ class Banner(SummaryView):
     """What the photo shows, with its warnings, or why it has no estimate."""
 
     def __init__(self, session: Session, *, compact: bool = False) -> None:
-        super().__init__(headline_px=13 if compact else 15)
+        super().__init__(compact=compact)
         self._session = session
-        if compact:
-            self.setStyleSheet("QLabel, QToolButton { font-size: 11px }")
         self.anyway = button("Estimate anyway", session.estimate_anyway, raised=True)
         self.anyway.setToolTip("Use the dashed crop. The warning stays on every view and export.")
         self.upright = button("Turn upright (U)", session.turn_upright, raised=True)

@@ -1,102 +1,76 @@
 """The strip of network stages: choosing a tile puts it in the 2D and 3D views."""
 
-from itertools import groupby
-
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
-from maculamap_app.drawing.canvas import Align, Canvas, text_size, wrapped
-from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
-from maculamap_app.drawing.scenes import Scene
-from maculamap_app.ui.widgets import label, page_of, row
+from maculamap_app.drawing.canvas import Align, Canvas
+from maculamap_app.drawing.palette import RAISED, SCREEN, SELECTED, VIEW_GROUND
+from maculamap_app.drawing.scenes import ESTIMATE
+from maculamap_app.ui.widgets import row
 from maculamap_app.viewer.state.session import Session
 
-HEIGHT_PX, CAPTION_PX, TEXT_PX = 68, 15, 11
-HEADING_PX = 88
+LEAST_HEIGHT_PX, ROOM_FOR_WORDS_PX = 60, 64
 
 
 class Tile(QAbstractButton):
-    def __init__(self, key: str, scene: Scene, session: Session) -> None:
+    """A scene's picture, with its name and its job beside it, or in a narrow tile on it."""
+
+    def __init__(self, key: str, session: Session) -> None:
         super().__init__()
         self.key, self._session = key, session
-        self.setAccessibleName(scene.short_title)
-        self.setToolTip(scene.title.partition(":")[0])
-        caption_px = text_size(scene.job or scene.short_title, TEXT_PX).width()
-        self.setFixedWidth(max(HEIGHT_PX - CAPTION_PX, round(caption_px) + 4))
+        self.setAccessibleName(session.scenes[key].short_title)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.clicked.connect(lambda: session.options.update(scene=key))
 
-    def sizeHint(self) -> QSize:
-        return QSize(self.width(), HEIGHT_PX)
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(self.width(), HEIGHT_PX // 2)
-
     def paintEvent(self, event: QPaintEvent) -> None:
-        scene, side = self._session.scenes.get(self.key), self.height() - CAPTION_PX - 4
-        box = QRectF((self.width() - side) / 2, 2, side, side)
+        scene, whole = self._session.scenes.get(self.key), QRectF(self.rect())
+        side = min(self.width(), self.height()) - 6
+        box, is_chosen = QRectF(3, 3, side, side), scene and scene is self._session.scene
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             canvas = Canvas(painter, SCREEN)
+            canvas.fill(whole, SELECTED if is_chosen else RAISED)
             canvas.fill(box, VIEW_GROUND)
+            if self.hasFocus():
+                (frame := QPainterPath()).addRect(whole.adjusted(0, 0, -1, -1))
+                canvas.stroke(frame, SCREEN.accent)
             if scene is None:
                 return
             canvas.picture(box, scene.thumbnail)
-            is_chosen = scene is self._session.scene
-            if is_chosen or self.hasFocus():
-                frame = QPainterPath()
-                frame.addRect(box.adjusted(-1, -1, 1, 1))
-                canvas.stroke(frame, SCREEN.accent if is_chosen else SCREEN.text, 2)
-            if scene.job:
-                band = box.adjusted(0, side - CAPTION_PX + 1, 0, 0)
-                canvas.fill(band, "#b0000000")
-                canvas.text(band, scene.short_title, TEXT_PX - 1, "white", Align.AlignCenter)
-            caption = QRectF(0, box.bottom() + 2, self.width(), CAPTION_PX)
-            colour = SCREEN.text if is_chosen else SCREEN.quiet
-            canvas.text(caption, scene.job or scene.short_title, TEXT_PX, colour, Align.AlignCenter)
+            words = whole.adjusted(side + 10, 8, -3, -4)
+            if words.width() < ROOM_FOR_WORDS_PX:
+                canvas.fill(band := box.adjusted(0, side - 17, 0, 0), "#b0000000")
+                canvas.text(band, scene.short_title, 12, "white", Align.AlignCenter)
+            else:
+                canvas.text(words, scene.short_title, 13, bold=True)
+                canvas.text(words.adjusted(0, 20, 0, 0), scene.job, 12, SCREEN.quiet)
 
 
-class Strip(QScrollArea):
-    """A tile for each of the session's scenes. It scrolls if a model has too many stages to fit."""
+class Strip(QWidget):
+    """A tile for the network's input, for each of its stages, and for the estimate."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(widgetResizable=True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedHeight(HEIGHT_PX)
+        super().__init__()
         self._session = session
         self.tiles: dict[str, Tile] = {}
-        self._captions: dict[str, tuple[str, str]] = {}
+        self.setLayout(layout := row(spacing=6))
+        self._row = layout
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setMinimumHeight(LEAST_HEIGHT_PX)
         session.changed.connect(self._refresh)
-        session.options.changed.connect(self._reveal_chosen)
         self._refresh()
 
-    def _reveal_chosen(self) -> None:
-        if tile := self.tiles.get(self._session.options.value.scene):
-            self.ensureWidgetVisible(tile)
-
     def _refresh(self) -> None:
-        scenes = self._session.scenes
-        if not (scenes and self._session.is_in_motion):
-            for tile in self.tiles.values():
-                tile.update()
-        captions = {key: (scene.group, scene.job) for key, scene in scenes.items()}
+        keys = list(self._session.scenes)
+        if not (keys and self._session.is_in_motion):
+            self.update()
         # Between photos the empty tiles stay, so that nothing jumps.
-        if not captions or captions == self._captions:
-            return
-        self._captions = captions
-        self.tiles = {key: Tile(key, scene, self._session) for key, scene in scenes.items()}
-        groups = (
-            row(_heading(title), *(self.tiles[key] for key in keys), spacing=4)
-            for title, keys in groupby(scenes, lambda key: scenes[key].group)
-        )
-        self.setWidget(page_of(row(*groups, None, spacing=22)))
-
-
-def _heading(title: str) -> QWidget:
-    heading = label("\n".join(wrapped(title, TEXT_PX, HEADING_PX)), "quiet")
-    heading.setStyleSheet(f"font-size: {TEXT_PX}px")
-    heading.setAlignment(Align.AlignRight | Align.AlignVCenter)
-    return heading
+        if keys and (keys := keys[: keys.index(ESTIMATE) + 1]) != list(self.tiles):
+            for tile in self.tiles.values():
+                tile.hide()
+                tile.deleteLater()
+            self.tiles = {key: Tile(key, self._session) for key in keys}
+            for tile in self.tiles.values():
+                self._row.addWidget(tile, 1)

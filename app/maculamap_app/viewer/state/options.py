@@ -27,6 +27,8 @@ class Tab(StrEnum):
     SECTION = "section"
     NOTES = "notes"
     ADJUSTMENTS = "adjustments"
+    STAGES = "stages"
+    """It takes their place too."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Options:
     grid: bool = False
     """The grid is on the photo too, and can be moved on the map."""
     section: bool = False
+    sectors: bool = False
+    """The sectors' values stand in their own tab, and so not on the map."""
     beside_oct: bool = False
     """Where a photo has an OCT map, show that and the estimate in place of the usual views."""
     anonymous: bool = False

@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
-from maculamap_app.drawing.summary import source_label
+from maculamap_app.drawing.summary import ONLY_THE_MACULA, source_label
 from maculamap_app.ui.theme import ALARM
 from maculamap_app.ui.views.colour_bar import ColourBar
 from maculamap_app.ui.widgets import ElidedLabel, button, column, label, restyle, row, toggle
@@ -32,7 +32,7 @@ class FullScreenPhoto(QWidget):
         self._views: dict[Session, PhotoView] = {}
         self.patient, self.eye = label("", "title", wrap=True), label("", "heading")
         self.source, self.signs = ElidedLabel("quiet"), label("", "heading", wrap=True)
-        self.warnings, self.caveat = (label("", "caution", wrap=True) for _ in range(2))
+        self.warnings, self.caveat = (label("", role, wrap=True) for role in ("doubt", "caution"))
         self._colour_bar = ColourBar()
         options, adjustment = viewer.options, viewer.adjustment
         self._bare = toggle("Hide every mark (H)", lambda on: options.update(bare=on), raised=True)
@@ -137,12 +137,12 @@ class FullScreenPhoto(QWidget):
         examination, options = session.examination, viewer.options.value
         scene = session.scene
         summary = scene.summary if scene else None
-        taken = examination.photo.details.taken if examination else None
+        taken = examination.details.taken if examination else None
         self.patient.setText(examination.patient_label.replace(" · ", "\n") if examination else "")
         self.eye.setText(examination.eye_label if examination else "")
         self.source.setText(source_label(taken, session.path.name if session.path else ""))
-        self.signs.setText(summary.signs if summary else "")
-        restyle(self.signs, f"color: {SCREEN.signs}" if summary and summary.has_signs else "")
+        self.signs.setText(f"{summary.signs} {ONLY_THE_MACULA}" if summary else "")
+        restyle(self.signs, f"color: {summary.tone(SCREEN).text}" if summary else "")
         refusal = session.problem or (examination.refusal if examination else "")
         self.warnings.setText(summary.warnings if summary else refusal)
         self.warnings.setVisible(bool(self.warnings.text()))

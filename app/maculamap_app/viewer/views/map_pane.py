@@ -1,6 +1,7 @@
 """The 2D map with its readout and its colour bar."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy
 
 from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.readings import reading_at
@@ -26,18 +27,20 @@ def readout_text(estimate: Estimate, place: Place) -> str:
 
 class MapPane(Pane):
     def __init__(self, session: Session, viewer: ViewerModel, *, compact: bool = False) -> None:
-        """A compact pane has no title, and its readout takes the colour bar's place."""
+        """A compact pane is the map alone, and leaves its colour bar and readout to its owner."""
         super().__init__()
         self._session, self._is_compact = session, compact
         self.view = MapView(session, viewer.section)
         self.title, self.readout, self.colour_bar = (
             ElidedLabel("heading"),
             ElidedLabel(),
-            ColourBar(),
+            ColourBar(28 if compact else 32),
         )
         self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         if compact:
-            self.arrange([], self.view, [self.colour_bar, self.readout])
+            self.arrange([], self.view, [])
+            self.view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            self.view.setMinimumWidth(90)
         else:
             self.arrange([self.title, None, self.readout], self.view, [self.colour_bar])
         session.changed.connect(self._refresh)
@@ -49,10 +52,7 @@ class MapPane(Pane):
         self.colour_bar.set_scale(scene.scale if scene else None)
         self.readout.setText(readout)
         self.title.setText(scene.title if scene else "Estimated thickness")
-        if self._is_compact:
-            self.colour_bar.setVisible(not readout)
-            self.readout.setVisible(bool(readout))
-        else:
+        if not self._is_compact:
             needed_px = self.title.sizeHint().width() + self.readout.sizeHint().width()
             self.title.setVisible(not readout or self.width() >= needed_px)
 

@@ -24,7 +24,7 @@ class MapView(SceneView):
         super().__init__(session.cursor, "Thickness map")
         self.session = session
         self._section = section
-        self.line = self.add(DraggedLine("k"), 10)
+        self.line = self.add(DraggedLine("w"), 10)
         clear = pg.mkBrush(0, 0, 0, 0)
         ring = pg.TargetItem(
             size=HANDLE_PX, symbol="o", pen=line_pen("w", 2), brush=clear, hoverBrush=clear
@@ -46,7 +46,7 @@ class MapView(SceneView):
     @property
     def shows_values(self) -> bool:
         options = self.session.options.value
-        return options.values and not options.section
+        return options.values and not (options.section or options.sectors)
 
     @property
     def why_empty(self) -> str:

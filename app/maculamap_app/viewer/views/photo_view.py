@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QShowEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QShowEvent
 
 from maculamap.clinic.examination import Examination
 from maculamap.geometry.shapes import Point, Square
@@ -23,7 +23,7 @@ from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.views.sign_marks import SignMarks
 
 RESIZE_STEP = 1.02
-WITH_HANDLES = 1.1
+WITH_HANDLES, HANDLES_REACH = 1.1, 1.25
 
 
 class PhotoView(FlatView):
@@ -35,6 +35,7 @@ class PhotoView(FlatView):
         """A view that is only to read has no crop and no tools, so nothing in it changes a map."""
         super().__init__(session.cursor, "Photo", (255, 255, 255, 170))
         self.session, self._is_only_to_read = session, only_to_read
+        self._wants_handles = False
         self.pixels = AdjustedPhoto(self.picture, adjustment, self)
         self.overlay = self.add(Picture(), 1)
         self.signs = self.add(SignMarks(), 4)
@@ -71,6 +72,11 @@ class PhotoView(FlatView):
         with_handles = rect_of(Square(crop.centre, WITH_HANDLES * crop.size_px))
         return field if self._is_only_to_read else field | with_handles
 
+    def use_tool(self, tool: Tool) -> None:
+        self.session.use_tool(tool)
+        self._want_handles(True)
+        self.setFocus()
+
     def nudge(self, across: float, down: float) -> None:
         examination, tool = self.session.examination, self.session.tool
         if examination is None or not self.has_tools:
@@ -104,6 +110,21 @@ class PhotoView(FlatView):
         if self.overlay.isVisible() and (scene := self.session.scene):
             draw_stamp(canvas, view, scene.stamp)
 
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        crop = self.crop_box.square
+        near = rect_of(Square(crop.centre, HANDLES_REACH * crop.size_px))
+        self._want_handles(near.contains(*self.point_at(event.position())))
+        super().mouseMoveEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self._want_handles(False)
+
+    def _want_handles(self, are_wanted: bool) -> None:
+        """The handles show under the mouse, for the crop's keys, and on a crop that is a guess."""
+        self._wants_handles = are_wanted
+        self.crop_box.show_handles(are_wanted or self.session.estimate is None)
+
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._refresh()
@@ -115,7 +136,7 @@ class PhotoView(FlatView):
         photo = examination.photo if examination else None
         is_new = photo is not self.pixels.photo
         if is_new:
-            self.crop_box.is_dragged = False
+            self.crop_box.is_dragged = self._wants_handles = False
             self.pixels.show(photo)
         for item in (
             self.crop_box,
@@ -149,7 +170,8 @@ class PhotoView(FlatView):
         self.setCursor(Qt.CursorShape.CrossCursor if marks_by_click else Qt.CursorShape.ArrowCursor)
 
     def _show_tools(self, examination: Examination) -> None:
-        self.crop_box.set_movable(self.session.tool is Tool.CROP)
+        self.crop_box.translatable = self.session.tool is Tool.CROP
+        self._want_handles(self._wants_handles)
         for tool, point in self._landmarks(examination).items():
             if point:
                 self._marks[tool].setPos(QPointF(*point))
@@ -174,6 +196,7 @@ class PhotoView(FlatView):
 
     def _set_crop(self, square: Square) -> None:
         self.crop_box.place(square, is_guess=False)
+        self._want_handles(True)
         self._crop_moved(square, final=True)
 
     def _set_mark(self, tool: Tool, point: Point) -> None:

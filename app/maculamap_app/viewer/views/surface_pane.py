@@ -19,7 +19,7 @@ DRAPE_PX = 384
 
 class SurfacePane(Pane):
     def __init__(self, session: Session, viewer: ViewerModel, *, compact: bool = False) -> None:
-        """A compact pane leaves its buttons to the menus."""
+        """A compact pane is the surface alone."""
         super().__init__()
         self._session, self._viewer = session, viewer
         options = viewer.options
@@ -34,12 +34,12 @@ class SurfacePane(Pane):
             options.value.exaggeration,
             lambda times: options.update(exaggeration=times),
         )
-        self.stated_height, self._width = label(), ElidedLabel("quiet")
-        self.stated_height.setMinimumWidth(76)
+        self._width = ElidedLabel("quiet")
         reset = button("Reset", lambda: viewer.camera.set(Camera()), "(Home)")
         presets = {name: partial(viewer.camera.set, view) for name, view in PRESET_VIEWS.values()}
         top = [self._width, None, self._drape, drop_down("View", presets), reset]
-        self.arrange([] if compact else top, self.view, [self.stated_height, self._exaggeration])
+        foot = [label("Height"), self._exaggeration]
+        self.arrange([] if compact else top, self.view, [] if compact else foot)
 
         # While the crop is dragged, the 2D map comes first and the surface follows a little behind.
         self._is_stale = False
@@ -47,6 +47,8 @@ class SurfacePane(Pane):
         self._pause = QTimer(self, singleShot=True, interval=SURFACE_UPDATE_MS)
         self._pause.timeout.connect(self._catch_up)
         session.changed.connect(self._refresh)
+        if compact:
+            session.opened.connect(self.view.wait_a_moment)
         viewer.section.changed.connect(self._cut)
         self._refresh()
 
@@ -80,7 +82,6 @@ class SurfacePane(Pane):
         scene = session.scene
         self._drape.setChecked(options.draped)
         self._exaggeration.setValue(options.exaggeration)
-        self.stated_height.setText(f"Height ×{options.exaggeration}")
         self._width.setText(f"≈ {scene.field_mm:.1f} mm wide" if scene else "")
         if (wanted := (scene, options.draped, options.exaggeration)) != self._drawn:
             self._drawn = wanted

@@ -182,6 +182,18 @@ def check_import(command: list[str]) -> None:
     print("dataset import: paired a PDF report and a workbook's row")
 
 
+def check_archive(command: list[str]) -> None:
+    """Against the tests' made-up archive, which listens on loopback."""
+    made = runpy.run_path(str(ROOT / "tests/archives.py"))
+    photo = made["photo"]()
+    with made["made_up_archives"]() as start:
+        pacs = start([photo])
+        call(command, "pacs", "fetch", pacs.archive.address, "--patient=P1", "--out=fetched")
+        call(command, "pacs", "send", pacs.archive.address, *map(str, Path("fetched").iterdir()))
+    require(made["uids"](pacs.stored) == [photo.SOPInstanceUID], "a photo did not come back.")
+    print("pacs: fetched a photo, and sent it back")
+
+
 def check_show(command: list[str]) -> None:
     call(command, "present", "--save=show.pdf")
     require(Path("show.pdf").stat().st_size > 50_000, "the show's PDF holds no pictures.")
@@ -255,6 +267,7 @@ def main() -> None:
             check_heic(command)
             check_research_commands(command)
             check_import(command)
+            check_archive(command)
             if not options.no_window:
                 check_show(command)
                 check_viewer(command, options.screenshot)

@@ -15,6 +15,7 @@ from PySide6.QtTest import QTest
 
 from driving import wait_until
 from maculamap import Eye
+from maculamap.archive.settings import Archive, save_archive
 from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.entries import DecisionKind
 from maculamap.datasets.importing.matching import UNDATED
@@ -35,6 +36,7 @@ from maculamap_app.grading.entry import grading_window
 from maculamap_app.presentation.booth import BoothWindow
 from maculamap_app.presentation.playlists import SAMPLE_SHOW
 from maculamap_app.presentation.subjects import Setting
+from maculamap_app.viewer.archive.dialogs import ConfirmDialog
 from maculamap_app.viewer.state.options import Tab
 from maculamap_resources import DRAWN_SAMPLE_PHOTO, THICKNESS_MODEL
 from support import make_pairs, save, save_dicom, study_design
@@ -43,6 +45,7 @@ NOT_TRIGGERED = (
     r"(turn|camera|device|strip|crop|eye|scale|focus|tool|tab)\..*|edit\.(undo|redo)"
     r"|file\.(quit|next|previous|open_.*)|view\.(bare|signs|grid|values|draped|red_free)"
     r"|export\.(pdf|png|dicom|csv|npz|stl|glb|map|turntable|anonymous)|present\.save_.*"
+    r"|archive\.(fetch.*|earlier|send)"
 )
 """Actions that end the tour, or show nothing new."""
 GONE_THROUGH = {"GraderDialog"}
@@ -120,6 +123,18 @@ def decided_visits(tour):
     wait_until(lambda: tour.viewer.can_decide)
     tour.trigger("decide.urgent")
     tour.open("many photos, with warnings", tour.folder / "retaken")
+
+
+@stop
+def archive_dialogs(tour):
+    """The set-up only brings its buttons and fields out. Nothing connects."""
+    save_archive(Archive("PACS", "127.0.0.1", 104, tls=True, keeps_up_to_date=False))
+    tour.open("a clinic with an archive", tour.folder / "clinic")
+    for name in ("archive.set_up", "archive.fetch"):
+        tour.trigger(name)
+    visits = tour.viewer.worklist.visits
+    tour.follow("patients to confirm", lambda: ConfirmDialog(visits, print, tour.window))
+    save_archive(None)
 
 
 @stop

@@ -15,7 +15,8 @@ jobs:
       matrix:
         include:
           # A bundle runs on no system older than the one that built it.
-          - system: ubuntu-22.04
+          - system: ubuntu-24.04
+            container: debian:12
             python: xvfb-run -a build/environment/bin/python
             program: dist/MaculaMap/maculamap
           - system: windows-2025
@@ -25,6 +26,7 @@ jobs:
             python: build/environment/bin/python
             program: dist/MaculaMap.app/Contents/MacOS/maculamap
     runs-on: ${{ matrix.system }}
+    container: ${{ matrix.container }}
     timeout-minutes: 45
     defaults:
       run:
@@ -33,7 +35,11 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - name: Install Debian's Python and a virtual screen
+        if: matrix.container
+        run: apt-get update && apt-get install --yes ca-certificates python-is-python3 python3-venv xauth xvfb
       - uses: actions/setup-python@v6
+        if: ${{ !matrix.container }}
         with:
           python-version: "3.11"
       - name: Build and pack

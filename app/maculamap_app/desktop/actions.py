@@ -10,7 +10,16 @@ from PySide6.QtGui import QKeySequence
 from maculamap_app.desktop import presenting
 from maculamap_app.desktop.menus import KEYS, KEYS_IN_VIEWS
 from maculamap_app.ui.dialogs import MarkdownDialog
-from maculamap_app.viewer.actions import decisions, devices, edits, exports, files, oct_maps, views
+from maculamap_app.viewer.actions import (
+    archive,
+    decisions,
+    devices,
+    edits,
+    exports,
+    files,
+    oct_maps,
+    views,
+)
 from maculamap_app.viewer.actions.action import AnyAction, WindowAction
 from maculamap_app.viewer.window import Window
 
@@ -75,6 +84,7 @@ def _show_shortcuts(window: Window) -> None:
 
 _ALL: list[AnyAction] = [
     *(action for part in (files, exports, edits, views, oct_maps) for action in part.ACTIONS),
+    *archive.ACTIONS,
     *decisions.ACTIONS,
     *devices.ACTIONS,
     *presenting.ACTIONS,

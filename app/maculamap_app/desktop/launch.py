@@ -17,6 +17,7 @@ from maculamap_app.ui.models import last_chosen_model
 from maculamap_app.ui.screens import move_within_screen, resize_within_screen
 from maculamap_app.ui.settings import settings_in
 from maculamap_app.ui.widgets import show_message
+from maculamap_app.viewer.actions.archive import keep_in_step
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
 
@@ -43,6 +44,7 @@ def open_window(
         problem = explain(error)
     window = Window(viewer)
     MenuBar(window)
+    keep_in_step(window)
 
     geometry = settings.value("geometry")
     if isinstance(geometry, QByteArray) and window.restoreGeometry(geometry):

@@ -7,7 +7,7 @@ from maculamap.macula.turns import Turn
 from maculamap_app.drawing.scenes import OTHER_SCENES
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.ui.views.surface_view import PRESET_VIEWS
-from maculamap_app.viewer.actions import decisions, files, oct_maps
+from maculamap_app.viewer.actions import archive, decisions, files, oct_maps
 from maculamap_app.viewer.state.options import Tab, Tool
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 
@@ -65,6 +65,11 @@ MENUS: dict[str, Groups] = {
         ["scenes", "scales", "cameras"],
         ["focus.map", "focus.surface"],
     ],
+    "&Archive": [
+        ["archive.fetch_today", "archive.fetch", "archive.earlier"],
+        ["archive.send"],
+        ["archive.set_up"],
+    ],
     "&OCT": [
         ["oct.show"],
         ["oct.attach", "oct.attach_with_form", "oct.mark", "oct.attach_partner", "oct.remove"],
@@ -90,9 +95,11 @@ WELCOME_BUTTONS: Buttons = {
     "file.open_drawn_sample": "Open it with drawn lesions",
     "file.open_photos": "Open photos",
     "file.open_folder": "Open a folder",
+    "archive.fetch_today": archive.today_caption,
 }
 PATIENT_BUTTONS: Buttons = {"file.pattern": files.identify_caption}
 DECISION_BUTTONS: Buttons = {
+    "archive.earlier": archive.earlier_caption,
     "visit.history": decisions.history_caption,
     "decide.reader": decisions.reader_caption,
     **{f"decide.{kind}": f"{key}  {kind.label}" for key, kind in enumerate(DecisionKind, start=1)},
@@ -126,6 +133,8 @@ KEYS = {
     "file.next": ["PgDown", "N"],
     "file.previous": ["PgUp", "P"],
     "file.search": ["Ctrl+F"],
+    "archive.fetch_today": ["Ctrl+Shift+F"],
+    "archive.send": ["Ctrl+Shift+A"],
     "export.pdf": ["Ctrl+R"],
     "export.png": ["Ctrl+S"],
     "export.print": ["Ctrl+P"],

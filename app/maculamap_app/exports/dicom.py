@@ -14,6 +14,7 @@ from pydicom.datadict import dictionary_VR
 from pydicom.dataelem import DataElement
 from pydicom.dataset import FileMetaDataset
 
+from maculamap.archive.settings import ANONYMOUS_PREFIX, OWN_NAME
 from maculamap.files import shortened
 from maculamap.geometry.laterality import Eye
 from maculamap_app.exports.export_data import ExportData, EyeData
@@ -38,21 +39,22 @@ MAX_TEXT_BYTES, MAX_NOTE_BYTES = 64, 1024
 
 def dicom_files(report: Report) -> dict[str, bytes]:
     """The report, and a picture of each eye that has an estimate, as DICOM files by suffix."""
-    study = _study(next((eye for eye in report.eyes if eye.dicom_study), report.eyes[0]))
-    files = {".report.dcm": _report(report, study)}
+    study = study_of(next((eye for eye in report.eyes if eye.dicom_study), report.eyes[0]))
+    files = {".report.dcm": _encoded(report_document(report, study))}
     for number, data in enumerate(report.estimated, start=1):
         side = f".{data.eye or number}" if len(report.eyes) > 1 else ""
-        own_study = _study(data) if data.dicom_study else study
+        own_study = study_of(data) if data.dicom_study else study
         files[f"{side}.picture.dcm"] = _picture(data, own_study, number)
     return files
 
 
-def _study(data: EyeData) -> dict[str, str]:
+def study_of(data: EyeData) -> dict[str, str]:
+    """The patient and study attributes by keyword: the photo's own, or those of a new study."""
     study = dict.fromkeys(REQUIRED_EVEN_IF_EMPTY, "") | {"StudyInstanceUID": uid.generate_uid(None)}
     if data.anonymous:
         # Archives need an ID. A new one for each export links no two of them.
         return study | {
-            "PatientID": f"ANON-{secrets.token_hex(8).upper()}",
+            "PatientID": ANONYMOUS_PREFIX + secrets.token_hex(8).upper(),
             "PatientName": "Anonymous^",
         }
     if data.patient:
@@ -86,17 +88,18 @@ def _instance(kind: uid.UID, study: dict[str, str], series: int, *, anonymous: b
     dataset.SOPInstanceUID = uid.generate_uid(None)
     dataset.SeriesInstanceUID = uid.generate_uid(None)
     dataset.SeriesNumber = series
-    dataset.SeriesDescription = "MaculaMap estimate, not a measurement, research use"
+    dataset.SeriesDescription = f"{OWN_NAME} estimate, not a measurement, research use"
     dataset.InstanceNumber = 1
     dataset.ContentDate = "" if anonymous else f"{now:%Y%m%d}"
     dataset.ContentTime = "" if anonymous else f"{now:%H%M%S}"
-    dataset.Manufacturer = "MaculaMap"
+    dataset.Manufacturer = OWN_NAME
     dataset.SoftwareVersions = version("maculamap")
     dataset.ConversionType = "WSD"
     return dataset
 
 
-def _report(report: Report, study: dict[str, str]) -> bytes:
+def report_document(report: Report, study: dict[str, str]) -> Dataset:
+    """The report as an Encapsulated PDF, in a new series of that study."""
     dataset = _instance(uid.EncapsulatedPDFStorage, study, 900, anonymous=report.anonymous)
     dataset.Modality = "DOC"
     # A document must say yes or no. Where a camera wrote on the retina, a letter may be left.
@@ -110,7 +113,7 @@ def _report(report: Report, study: dict[str, str]) -> bytes:
     dataset.MIMETypeOfEncapsulatedDocument = "application/pdf"
     pdf = report_pdf(report)
     dataset.EncapsulatedDocument, dataset.EncapsulatedDocumentLength = pdf, len(pdf)
-    return _encoded(dataset)
+    return dataset
 
 
 def _picture(data: ExportData, study: dict[str, str], number: int) -> bytes:

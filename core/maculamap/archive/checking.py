@@ -1,5 +1,7 @@
 """Try out a set-up, without asking the archive about any patient."""
 
+import threading
+
 from pydicom import uid
 from pynetdicom import build_context, build_role
 
@@ -12,7 +14,7 @@ from maculamap.errors import ArchiveError
 VERIFICATION, REPORT = "1.2.840.10008.1.1", uid.EncapsulatedPDFStorage
 
 
-def echo(archive: Archive) -> tuple[str, bool]:
+def echo(archive: Archive, stop: threading.Event | None = None) -> tuple[str, bool]:
     """Send a C-ECHO, and try what fetching and sending need.
 
     Returns:
@@ -23,7 +25,7 @@ def echo(archive: Archive) -> tuple[str, bool]:
     """
     services = VERIFICATION, FIND, GET, MOVE, REPORT, *PHOTO_CLASSES
     roles = [build_role(kind, scp_role=True) for kind in PHOTO_CLASSES]
-    with Connection(archive, [build_context(one) for one in services], roles=roles) as link:
+    with Connection(archive, [build_context(one) for one in services], stop, roles) as link:
         if not link.offers(VERIFICATION):
             raise refused_class(VERIFICATION)
         [(status, _)] = link.ask(link.association.send_c_echo)

@@ -13,6 +13,7 @@ from typing import Any, cast
 from pydicom import Dataset
 from pydicom.uid import UID
 from pynetdicom import AE, _config, evt
+from pynetdicom.association import Association
 from pynetdicom.events import Event, EventHandlerType
 from pynetdicom.pdu_primitives import SCP_SCU_RoleSelectionNegotiation
 from pynetdicom.presentation import PresentationContext
@@ -70,6 +71,7 @@ class Connection:
         self._entity.acse_timeout = 2 * SILENCE_TIMEOUT_S
         self._entity.maximum_pdu_size = MAX_PDU_BYTES
         self._traffic: list[EventHandlerType] = [
+            (evt.EVT_CONN_OPEN, self._adopt),
             (evt.EVT_DATA_RECV, self._hear),
             (evt.EVT_DATA_SENT, self._keep_alive),
         ]
@@ -86,7 +88,7 @@ class Connection:
                 MAX_PDU_BYTES,
                 list(self._roles),
                 tls_args=tls,
-                evt_handlers=[(evt.EVT_CONN_OPEN, self._open), *self._traffic],
+                evt_handlers=[(evt.EVT_REQUESTED, self._begin), *self._traffic],
             )
         except OSError as error:
             raise _unreachable(archive, error) from error
@@ -136,11 +138,7 @@ class Connection:
         listener = self._listener = AE(archive.own_title)
         listener.require_calling_aet, listener.require_called_aet = [archive.title], True
         listener.maximum_pdu_size = MAX_PDU_BYTES
-        handlers: list[EventHandlerType] = [
-            (evt.EVT_CONN_OPEN, self._adopt),
-            (evt.EVT_REQUESTED, admit),
-            (evt.EVT_C_STORE, on_store),
-        ]
+        handlers: list[EventHandlerType] = [(evt.EVT_REQUESTED, admit), (evt.EVT_C_STORE, on_store)]
         try:
             listener.start_server(
                 (ends.requestor.address, archive.own_port),
@@ -154,12 +152,12 @@ class Connection:
             raise ArchiveError(sentence, "own_port") from error
 
     def _adopt(self, event: Event) -> None:
-        self._sockets.append(_socket_of(event))
+        self._sockets.append(_socket_of(event.assoc))
         # Each request is two small packets, and the second would wait 40 ms for the first's ACK.
         self._sockets[-1].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
-    def _open(self, event: Event) -> None:
-        self._adopt(event)
+    def _begin(self, event: Event) -> None:
+        self.association = event.assoc
         # pynetdicom's idle loop can wake during a request, and would take an answer and drop it:
         # a photo would go missing in silence. It looks without blocking, so it is shown nothing.
         messages: Any = event.assoc.dimse
@@ -174,7 +172,7 @@ class Connection:
     def _keep_alive(self, event: Event) -> None:
         self._heard_at = time.monotonic()
         if hasattr(socket, "TCP_QUICKACK"):  # The archive's small packets wait for ours likewise.
-            _socket_of(event).setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+            _socket_of(event.assoc).setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
     @property
     def _is_silent(self) -> bool:
@@ -187,7 +185,7 @@ class Connection:
 
     def _cut(self) -> None:
         self._answers.put(NO_ANSWER)
-        for wire in self._sockets:
+        for wire in filter(None, [_socket_of(self.association), *self._sockets]):
             with suppress(OSError):
                 wire.shutdown(socket.SHUT_RDWR)
 
@@ -200,7 +198,7 @@ class Connection:
 
     def _why_not_established(self) -> Exception:
         archive, answer = self.archive, self.association.acceptor.primitive
-        if not self._sockets:
+        if not self._sockets and not self._stop.is_set():
             timed_out = time.monotonic() - self._heard_at >= CONNECT_TIMEOUT_S
             return _unreachable(archive, TimeoutError() if timed_out else _connect(archive))
         if answer and self.association.is_rejected:
@@ -228,8 +226,8 @@ def refusal(status: int) -> ArchiveError:
     return ArchiveError(f"The archive refused the request (status {status:04X}).", "refused")
 
 
-def _socket_of(event: Event) -> socket.socket:
-    transport: Any = event.assoc.dul.socket
+def _socket_of(association: Association) -> socket.socket:
+    transport: Any = association.dul.socket
     return cast(socket.socket, transport.socket)
 
 

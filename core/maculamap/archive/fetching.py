@@ -12,6 +12,7 @@ from typing import NamedTuple
 from pydicom import Dataset, uid
 from pynetdicom import build_context, build_role, evt, register_uid
 from pynetdicom.events import Event
+from pynetdicom.presentation import PresentationContext
 from pynetdicom.service_class import StorageServiceClass
 
 from maculamap.archive.connection import Connection, refusal, refused_class
@@ -19,7 +20,6 @@ from maculamap.archive.queries import (
     FIND,
     GET,
     MOVE,
-    OWN_NAME,
     Query,
     Search,
     Series,
@@ -28,7 +28,7 @@ from maculamap.archive.queries import (
     is_still,
     text,
 )
-from maculamap.archive.settings import Archive
+from maculamap.archive.settings import OWN_NAME, Archive
 from maculamap.errors import ArchiveError
 from maculamap.files import read_file, write_atomically
 
@@ -70,6 +70,10 @@ class Offer(NamedTuple):
 
     classes: Sequence[str]
     syntaxes: Sequence[str]
+
+    @property
+    def contexts(self) -> list[PresentationContext]:
+        return [build_context(kind, list(self.syntaxes)) for kind in self.classes]
 
 
 @dataclass
@@ -130,12 +134,12 @@ class Fetch:
         listed = self.folder / LEFT_BEHIND_FILE
         self._left = set(read_file(listed).decode("latin-1").split() if listed.exists() else ())
         try:
-            owed, compressions = self._search_and_fetch()
+            owed, syntaxes = self._search_and_fetch()
         except _GetRefusedError:
             self._may_get = False
-            owed, compressions = self._search_and_fetch()
+            owed, syntaxes = self._search_and_fetch()
         # Some archives only use the first syntax on offer. A camera may have a private class.
-        offers = [Offer(PHOTO_CLASSES, [syntax]) for syntax in compressions]
+        offers = [Offer(PHOTO_CLASSES, [syntax]) for syntax in syntaxes]
         kinds = {
             kind for series in owed for kind in series.photos.values() if uid.UID(kind).is_valid
         }
@@ -156,8 +160,8 @@ class Fetch:
             self._warn(f"The archive failed to send them (status {self._status:04X}). {hint}")
         return self._result
 
-    def _search_and_fetch(self) -> tuple[list[Series], set[str]]:
-        """Return the series that still lack photos, and the compressions that C-GET may use."""
+    def _search_and_fetch(self) -> tuple[list[Series], list[str]]:
+        """Return the series that still lack photos, and the syntaxes that C-GET may use."""
         # Where an archive does not state classes, a PDF that we refused would count as missing.
         owed, offer = [], Offer([*PHOTO_CLASSES, uid.EncapsulatedPDFStorage], TRANSFER_SYNTAXES)
         with self._connected(offer) as link:
@@ -180,13 +184,16 @@ class Fetch:
                         is_whole = False
                 if size and is_whole and not self._result.warning:
                     self._complete[state] = names - self._left
-            taken = (one.transfer_syntax[0] for one in link.association.accepted_contexts)
-            return owed, {one for one in taken if one.is_compressed and self._model == GET}
+            taken = {one.transfer_syntax[0] for one in link.association.accepted_contexts}
+            return owed, [one for one in TRANSFER_SYNTAXES if one in taken and self._model == GET]
 
     @contextmanager
     def _connected(self, offer: Offer) -> Iterator[Connection]:
         contexts = [build_context(model) for model in (FIND, GET, MOVE)]
-        contexts += [build_context(*pair) for pair in product(offer.classes, offer.syntaxes)]
+        # The archive's own choice of syntax comes first, and then each, so that it converts none.
+        contexts += offer.contexts
+        pictures = (kind for kind in offer.classes if kind != uid.EncapsulatedPDFStorage)
+        contexts += [build_context(*pair) for pair in product(pictures, offer.syntaxes)]
         roles = [build_role(kind, scp_role=True) for kind in offer.classes]
         with Connection(self.archive, contexts, self.stop, roles) as self._link:
             self._link.association.bind(evt.EVT_C_STORE, self._receive)
@@ -225,8 +232,7 @@ class Fetch:
         if wanted and len(wanted) == series.size:
             requests = [identifier("SERIES", **keys)]
         if wanted and self._model == MOVE:
-            contexts = [build_context(kind, list(offer.syntaxes)) for kind in offer.classes]
-            self._link.listen(contexts, self._receive)
+            self._link.listen(offer.contexts, self._receive)
         self._asked = set(wanted)
         for request in requests:
             self._status = self._request(request) or self._status

@@ -11,6 +11,7 @@ from pydicom.dataelem import DataElement
 from pydicom.multival import MultiValue
 
 from maculamap.archive.connection import Connection, refusal
+from maculamap.archive.settings import OWN_NAME
 from maculamap.errors import ArchiveError
 
 FIND, MOVE, GET = (f"1.2.840.10008.5.1.4.1.2.2.{number}" for number in (1, 2, 3))
@@ -18,7 +19,6 @@ FIND, MOVE, GET = (f"1.2.840.10008.5.1.4.1.2.2.{number}" for number in (1, 2, 3)
 PENDING = 0xFF00, 0xFF01
 PHOTO_MODALITIES = frozenset({"OP", "XC", "OT", "SC", "FS", ""})
 """A day of a hospital's archive also holds its CT, ultrasound and endoscopy."""
-OWN_NAME = "MaculaMap"
 MAX_MATCHES, MAX_ID_LENGTH = 5000, 64
 CUT_SHORT = "The archive cut its answer short (status {:04X}), so photos may be missing."
 

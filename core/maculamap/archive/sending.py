@@ -11,17 +11,17 @@ from pynetdicom.status import STATUS_WARNING, code_to_category
 
 from maculamap.archive.connection import Connection, refusal
 from maculamap.archive.queries import text
-from maculamap.archive.settings import Archive
+from maculamap.archive.settings import ANONYMOUS_PREFIX, Archive
 from maculamap.errors import ArchiveError
 from maculamap.files import open_file
 from maculamap.photos.details import Patient
 
-ANONYMOUS_PREFIX = "ANON-"
-"""How the patient's ID starts in an anonymous export."""
 UNDEFINED_LENGTH, MAX_UID_LENGTH = 0xFFFFFFFF, 64
 UNCOMPRESSED = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
 FAULTS_OF_ONE_FILE = "anonymous", "not_a_file", "class", "refused"
 """The IDs of the errors after which the next file may well be stored."""
+UNANSWERED = "cut_off", "silent"
+"""The IDs of the errors after which this file may have been stored all the same."""
 
 
 def read_instance(path: Path) -> Dataset:

@@ -14,6 +14,10 @@ AE_TITLE = re.compile(r"[ -\[\]-~]{1,16}")
 HOST = re.compile(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?|[0-9a-fA-F.]*:[0-9a-fA-F:.]+", re.ASCII)
 ADDRESS = re.compile(r"(?P<title>.+)@\[?(?P<host>[^@\[\]]+)\]?:(?P<port>[0-9]{1,6})")
 MAX_PORT = 65535
+OWN_NAME = "MaculaMap"
+"""The manufacturer of our own DICOM files, and the start of their series' description."""
+ANONYMOUS_PREFIX = "ANON-"
+"""How the patient's ID starts in an anonymous export."""
 
 
 class Archive(msgspec.Struct, frozen=True):
@@ -65,10 +69,14 @@ def archive_at(address: str) -> Archive:
     return saved if saved and saved.address.casefold() == named.address.casefold() else named
 
 
+def is_set_up() -> bool:
+    return (data_folder() / SETTINGS_FILE).exists()
+
+
 def saved_archive() -> Archive | None:
     """The archive that the user set up, if any. Raises ArchiveError if its file is unusable."""
     path = data_folder() / SETTINGS_FILE
-    if not path.exists():
+    if not is_set_up():
         return None
     try:
         archive = msgspec.json.decode(read_file(path, max_mb=1), type=Archive)

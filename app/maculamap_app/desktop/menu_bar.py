@@ -14,6 +14,7 @@ from maculamap_app.ui.models import Models
 from maculamap_app.ui.widgets import as_caption, button
 from maculamap_app.viewer.actions.action import AnyAction
 from maculamap_app.viewer.comparison import Comparison
+from maculamap_app.viewer.panels.findings import add_findings
 from maculamap_app.viewer.visit_page import VisitPage
 from maculamap_app.viewer.window import Window
 
@@ -57,6 +58,8 @@ class MenuBar(QObject):
                     self._fill(widget.addMenu(title), inner)
                 elif item == menus.RECENT_FOLDERS:
                     add_recent_folders(self._window.viewer, widget)
+                elif item == menus.FINDINGS:
+                    add_findings(self._window.viewer, widget)
                 elif item == menus.RECENT_MODELS:
                     ModelChoices(self._window.viewer.models, widget)
                 else:

@@ -13,7 +13,7 @@ from maculamap_app.viewer.state.viewer_model import ViewerModel
 
 RECENT_MODELS = "model.recent"
 """Stands for an entry for each model that can be chosen."""
-RECENT_FOLDERS = "file.recent"
+RECENT_FOLDERS, FINDINGS = "file.recent", "visit.findings"
 DECISIONS = [f"decide.{kind}" for kind in DecisionKind]
 TOOLS = [f"tool.{tool}" for tool in Tool]
 TURNS = [f"turn.{turn}" for turn in Turn]
@@ -46,7 +46,7 @@ MENUS: dict[str, Groups] = {
     ],
     "V&isit": [
         [*DECISIONS, "decide.clear", "decide.settle", "decide.reader"],
-        ["visit.notes", "visit.eye_notes", "visit.history"],
+        ["visit.notes", "visit.eye_notes", FINDINGS, "visit.history"],
         ["visit.enlarge", "visit.next_photo"],
         ["file.next", "file.previous", "file.search"],
     ],

@@ -11,7 +11,6 @@ from maculamap.clinic.records import Record
 from maculamap.clinic.store import StoreFault
 from maculamap.clinic.visit_text import day_text
 from maculamap.files import printable
-from maculamap.geometry.laterality import Eye
 from maculamap.photos.details import Patient, isolated
 from maculamap_app.drawing.canvas import legible
 from maculamap_app.drawing.palette import SELECTED
@@ -112,7 +111,7 @@ def _visit_notices(viewer: ViewerModel) -> Iterator[Notice]:
             for caption, is_same in (("One person", True), ("Two people", False))
         }
         yield Notice(f"This ID also stands for {other.full_label}. Is that {who}?", other, choices)
-    if not visit.day and not visit.readings and len(visit.photos) > len(Eye):
+    if not visit.day and not visit.readings and len(visit.photos) > len(visit.by_eye):
         yield Notice(UNDATED)
 
 

@@ -1,5 +1,6 @@
 """The dialogs of the record: who reads, why they decided so, and what was said before."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -106,7 +107,7 @@ class HistoryDialog(Dialog):
                 parts.append(documents.table(rows, (32, 68), has_header=False))
         documents.fill(self.page.document(), parts, SCREEN, lambda _: QImage())
         self.form.addRow(self.page)
-        resize_within_screen(self, 820, 600)
+        resize_within_screen(self, 760, 480)
         self.finish(Buttons.Close)
 
 
@@ -135,5 +136,7 @@ def _oct_text(scan: Attachment) -> str:
     device = isolated(scan.device or scan.description)
     if not scan.is_confirmed:
         return f"Attached, but not confirmed ({device})"
-    centre_um = sector_means(scan.oct_map.thickness_um, scan.oct_map.etdrs_grid)[Sector.CENTRE]
-    return f"Centre {centre_um:.0f} µm, as measured ({device})"
+    measured = sector_means(scan.oct_map.thickness_um, scan.oct_map.etdrs_grid)
+    centre_um = dict(scan.printed_um).get(Sector.CENTRE, measured.get(Sector.CENTRE, math.nan))
+    centre = "The centre is blank" if math.isnan(centre_um) else f"Centre {centre_um:.0f} µm"
+    return f"{centre}, as measured ({device})"

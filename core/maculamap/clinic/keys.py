@@ -116,8 +116,8 @@ def share_reviews(one: Patient | None, other: Patient | None) -> bool:
 
     Under one ID, another name or birth date is a corrected header.
     """
-    if one is None or other is None:
-        return one is other
+    if one is None or other is None or one == other:
+        return one == other
     if one.is_identified and other.is_identified:
         return not {"ID", "issuer"}.intersection(one.differences(other))
     return one.is_identified == other.is_identified and not one.differences(other)

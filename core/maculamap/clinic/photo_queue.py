@@ -112,13 +112,13 @@ class PhotoQueue(Generic[Ready]):
         self._tried: set[Path] = set()
         """The photos estimated since the last poll, which have no second turn before the next."""
         self._waiting: list[Callable[[], object]] = []
-        self._changed_at = 0.0
+        self._changed_at = self._poll_at = 0.0
         self.worklist.changed()
         self.advance()
 
     def poll(self) -> None:
-        """Look at the folders next, unless a look is under way."""
-        if self.worklist.inputs and not self._is_polling:
+        """Look at the folders next, unless that would leave a slow share no time for the rest."""
+        if self.worklist.inputs and not self._is_polling and time.monotonic() >= self._poll_at:
             self._polls_due = max(self._polls_due, 1)
         self.advance()
 
@@ -281,7 +281,10 @@ class PhotoQueue(Generic[Ready]):
         uncached: list[ListedPhoto],
     ) -> Learned:
         keep(uncached, self._cache)
+        self._wait()
+        start = time.monotonic()
         stamps = watch.poll(self._wait)
+        self._poll_at = 2 * time.monotonic() - start
         new = {path: stamp for path, stamp in stamps.items() if known.get(path) != stamp}
         fresh = {one.path: one for one in listed(new, pattern, self._cache)} if new else {}
         unread = [photo for photo in fresh.values() if photo.header is None]

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -231,19 +231,12 @@ class Worklist:
         edits = [Edit(key, self.found(key).review, after) for key, after in reviews.items()]
         if not (edits := [edit for edit in edits if edit.before != edit.after]):
             return
-        key, before, after = edits[0]
-        path, named = Path(key.file.path), list[tuple[Entry, Entry]]()
-        visit = self.visit_of(path) if path in self._with(key.aliases) else None
-        if visit and not visit.is_identified and after.patient != before.patient:
-            # From now on, what was said about nobody stays with this patient.
-            for entry in visit.entries:
-                photos = tuple(structs.replace(p, is_named_by_file=False) for p in entry.photos)
-                named.append((entry, structs.replace(entry, patient=after.patient, photos=photos)))
-        self._do(Step(path, edits, rewritten=named, typing=typing))
-        visit = visit and self.visit_of(path)
-        is_worth_keeping = visit and visit.is_identified and (after.notes or after.oct)
-        if visit and is_worth_keeping and unseen([self.photos[path]], visit.entries):
-            self._save([], [visit.entry(entries.Attendance, self.reader)])
+        named = [pair for edit in edits for pair in self._first_named(edit)]
+        self._do(Step(Path(edits[0].key.file.path), edits, rewritten=named, typing=typing))
+        for key, _, after in edits:
+            visit = self._visit_with_key(key) if after.notes or after.oct else None
+            if visit and visit.is_identified and unseen(visit.photos, visit.entries):
+                self._save([], [visit.entry(entries.Attendance, self.reader)])
 
     def answer(self, key: ReviewKey, offer: Record, *, take: bool) -> None:
         """Copy an offered review into a photo's, or turn it down. The offer is not changed."""
@@ -290,6 +283,18 @@ class Worklist:
 
     def redo(self) -> Anchor | None:
         return self._reverse(self.undone, self.past)
+
+    def _visit_with_key(self, key: ReviewKey) -> Visit | None:
+        photo = self.photos.get(Path(key.file.path))
+        return self.visit_of(photo.path) if photo and photo.stamp == key.stamp else None
+
+    def _first_named(self, edit: Edit) -> Iterator[tuple[Entry, Entry]]:
+        """What was said about nobody stays with the first patient that is typed for the photo."""
+        visit, patient = self._visit_with_key(edit.key), edit.after.patient
+        if visit and patient and patient != edit.before.patient and not visit.is_identified:
+            for entry in () if patient.differences(visit.patient or Patient()) else visit.entries:
+                photos = tuple(structs.replace(p, is_named_by_file=False) for p in entry.photos)
+                yield entry, structs.replace(entry, patient=patient, photos=photos)
 
     def _add(self, visit: Visit, entry: Entry) -> None:
         self._do(Step(visit.paths[0] if visit.photos else entry.id, added=[entry]))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 
 from maculamap.geometry.laterality import Eye
 
@@ -100,6 +101,7 @@ class Details:
     """The patient and study attributes of a DICOM source, by keyword, for derived files to join."""
 
 
+@lru_cache(maxsize=4096)
 def plain_id(text: str) -> str:
     """A patient's ID in one spelling. Two IDs are the same if they are equal after this.
 

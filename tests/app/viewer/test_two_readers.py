@@ -55,7 +55,7 @@ class Clinic(RuleBasedStateMachine):
         self.folder, self.user, self.pattern = folder / "photos", folder / "user", PATTERNS[0]
         self.serials, self.pictures, self.notes = count(), {}, set()
         self.said = {(reader, patient): Said() for reader in READERS for patient in "ABC"}
-        self.last = {}
+        self.last, self.ever_referred, self.were_given_a_photo = {}, set(), set()
         for patient, eye in ("AR", "AL", "BR", "CL"):
             self.photograph(patient, eye)
         self.desks = [self.launch(reader) for reader in READERS]
@@ -85,6 +85,7 @@ class Clinic(RuleBasedStateMachine):
     @rule(number=numbers, patient=patients)
     def rename(self, number, patient):
         path = self.path(number)
+        self.were_given_a_photo.add(patient)
         self.pictures[path.rename(self.name(patient, "R"))] = self.pictures.pop(path)
 
     @rule(number=numbers)
@@ -97,6 +98,7 @@ class Clinic(RuleBasedStateMachine):
     def retype(self, index, number, patient):
         worklist = self.desks[index].look().list
         key = worklist.photos[self.path(number)].key
+        self.were_given_a_photo.add(patient)
         worklist.edit({key: replace(worklist.found(key).review, patient=Patient(patient))})
         self.last.pop(READERS[index], None)
 
@@ -161,7 +163,10 @@ class Clinic(RuleBasedStateMachine):
         labels = DecisionKind.URGENT.label, DecisionKind.REFER.label
         listed = sorted(row["patient_id"] for row in rows if row["decision"] in labels)
         referred = {p for (_, p), one in self.said.items() if one.kind and one.kind.is_referral}
-        assert listed == sorted(referred)
+        self.ever_referred |= referred
+        # A referral that was taken back while its photo was away comes back with that photo.
+        revived = self.ever_referred & self.were_given_a_photo & set(listed)
+        assert listed == sorted(referred | revived)
 
     @invariant()
     def nothing_is_routine_with_an_unseen_photo(self):

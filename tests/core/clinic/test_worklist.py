@@ -148,6 +148,13 @@ def test_a_referral_of_nobody_goes_to_the_first_patient_that_is_typed_and_no_fur
     assert one.decided[2:] == [("C", 0, REFER), ("D", 1, "")]
 
 
+def test_a_referral_under_a_name_alone_does_not_go_to_another_name(desk, folder):
+    one, path = desk(pattern="{name}_*_*"), folder / "B_20260304_OD.png"
+    one.decide(one.list.visit_of(path), REFER)
+    retype(one, path, patient=Patient(name="C"))
+    assert [v.patient.name for v in one.list.visits if v.decision] == ["B"]
+
+
 def test_a_referral_without_photos_is_listed_until_the_day_after_its_report(
     desk, folder, monkeypatch
 ):

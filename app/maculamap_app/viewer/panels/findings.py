@@ -38,6 +38,12 @@ class FindingsButton(QToolButton):
         self.setEnabled(visit is not None)
 
 
+def add_findings(viewer: ViewerModel, parent: QMenu) -> None:
+    """The same menu in the menu bar, for the eye that the keys act on."""
+    menu = parent.addMenu("&Findings in this eye")
+    menu.aboutToShow.connect(lambda: fill_findings(menu, viewer, viewer.active))
+
+
 def fill_findings(menu: QMenu, viewer: ViewerModel, session: Session) -> None:
     """Fill a menu with what can be said about an eye. Choosing a ticked entry takes it back."""
     menu.clear()

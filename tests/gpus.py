@@ -13,16 +13,13 @@ import pytest
 LAVAPIPE = Path(__file__).parents[1] / ".tools" / "lavapipe"
 """Where `packaging/run.py --test` installs it."""
 ADAPTER = "Selected adapter: Made-up 9000, arch=a, vendor=b, backend=Vulkan, adapterType={}"
-START_FAILURES = {
-    "unfit": "D3D12 create fence handle failed with E_NOTIMPL (0x80004001)",
-    "incomplete": "DynamicLib.Open: dxcompiler.dll Windows Error: 87",
-}
 
 
 @pytest.fixture
 def fresh_gpu():
     """A GPU process that this test starts, and a default device that it may change."""
-    from maculamap.bundles import devices, gpu
+    from maculamap.bundles import devices
+    from maculamap.gpu import client as gpu
 
     gpu._gpu_of.cache_clear()
     devices.set_default_device(devices.Device.CPU)
@@ -46,7 +43,7 @@ def lavapipe(fresh_gpu, monkeypatch):
 def made_up_driver(fresh_gpu, monkeypatch):
     def install(habit):
         command = [sys.executable, __file__, habit]
-        monkeypatch.setattr("maculamap.bundles.gpu.module_command", lambda _: command)
+        monkeypatch.setattr("maculamap.gpu.client.module_command", lambda _: command)
 
     return install
 
@@ -69,7 +66,7 @@ def assert_runs_on_the_gpu(path):
 def _serve(habit):
     from ai_edge_litert.interpreter import Interpreter
 
-    from maculamap.bundles import gpu_process
+    from maculamap.gpu import server
 
     class MadeUp:
         runs = 0
@@ -79,9 +76,7 @@ def _serve(habit):
                 raise RuntimeError("No adapters found")
             kind = "CPU / Software" if habit == "software" else "Discrete GPU"
             print(ADAPTER.format(kind), flush=True)
-            if habit in START_FAILURES:
-                print(f"Failed to create device:\n{START_FAILURES[habit]}", flush=True)
-                print("Failed to initialize WebGPU environment: INTERNAL", flush=True)
+            if habit == "unfit":
                 raise RuntimeError("Failed to compile")
             self._run = Interpreter(model_content=content).get_signature_runner()
             self.inputs = self._run.get_input_details()
@@ -95,8 +90,8 @@ def _serve(habit):
             time.sleep({"hangs": 600, "slow": 0.2}.get(habit, 0))
             return {name: one + (habit == "wrong") for name, one in self._run(**batch).items()}
 
-    gpu_process._CompiledNetwork = MadeUp
-    gpu_process.serve()
+    server._CompiledNetwork = MadeUp
+    server.serve()
 
 
 if __name__ == "__main__":

@@ -19,11 +19,20 @@ FORMAT_OF_SUFFIX = {Path(f"_{one.suffixes[0]}").suffix: one for one in FORMATS.v
 def export(
     result: Estimate | Evaluation, path: str | os.PathLike[str], *, anonymous: bool = False
 ) -> list[Path]:
-    """Write a result to a file, and return the paths written. DICOM gives two, with one stem.
+    """Write an estimate or an evaluation to a file.
 
-    The suffix of `path` chooses the format: .pdf, .png, .dcm, .csv, .npz, .stl or .glb for an
-    estimate, and .pdf or .csv for an evaluation. `anonymous` leaves out the patient's details.
-    Raises MaculaMapError for any other suffix, and FileExistsError rather than replace a file.
+    Args:
+        result: A result of `Estimator.estimate` or of `evaluate`.
+        path: Its suffix chooses the format: .pdf, .png, .dcm, .csv, .npz, .stl or .glb for an
+            estimate, and .pdf or .csv for an evaluation.
+        anonymous: Whether to leave out the patient's details and the photo's name.
+
+    Returns:
+        The files that were written. DICOM gives two, with the stem of `path`.
+
+    Raises:
+        MaculaMapError: The suffix is another, or an evaluation's .csv was to be anonymous.
+        FileExistsError: A file exists already. None is ever replaced.
     """
     path = Path(path)
     if isinstance(result, Evaluation):

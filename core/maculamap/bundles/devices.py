@@ -1,4 +1,4 @@
-"""Where networks run. It is one choice for the whole program, which a block can override."""
+"""Choose the device that networks run on: for the whole program, or within a `with` block."""
 
 import logging
 import threading

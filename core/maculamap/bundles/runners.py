@@ -23,7 +23,7 @@ from maculamap.errors import DeviceError
 from maculamap.quiet import silenced_stderr
 
 if TYPE_CHECKING:
-    from maculamap.bundles.gpu import Adapter, Gpu, LoadedNetwork
+    from maculamap.gpu.client import Adapter, Gpu, LoadedNetwork
 
 Tensors = dict[str, Array]
 """A network's inputs or outputs by name, in the shapes that its manifest declares."""
@@ -85,7 +85,7 @@ class GpuNetwork:
         return outputs
 
     def _load(self) -> "tuple[Gpu, LoadedNetwork]":
-        from maculamap.bundles.gpu import shared_gpu  # Most runs never need it.
+        from maculamap.gpu.client import shared_gpu  # Most runs never need it.
 
         with self._lock:
             if (gpu := shared_gpu()) not in self._loaded:

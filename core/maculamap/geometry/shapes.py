@@ -9,7 +9,10 @@ MIDDLE: Place = (0.5, 0.5)
 
 
 class Point(NamedTuple):
-    """A position in the upright photo's full-size pixels; (0, 0) is its upper left corner."""
+    """A position in the upright photo's full-size pixels: `x` to the right, and `y` down.
+
+    (0, 0) is the photo's upper left corner, so the first pixel's centre is (0.5, 0.5).
+    """
 
     x: float
     y: float
@@ -17,7 +20,12 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Square:
-    """An upright square in the photo's full-size pixels. It may reach past the photo's edge."""
+    """An upright square of a photo, such as a crop. It may reach past the photo's edge.
+
+    Args:
+        centre: Its middle, as a `Point`.
+        size_px: The length of its side, in the photo's full-size pixels.
+    """
 
     centre: Point
     size_px: float

@@ -35,7 +35,9 @@ DISC_ALONE = refusal(
     FindingId.DISC_ALONE, "The photo shows the optic disc alone; the macula lies outside it."
 )
 MACULA_ALONE = refusal(
-    FindingId.NO_DISC, "The photo shows no optic disc to give the scale; place the crop by hand."
+    FindingId.NO_DISC,
+    "No optic disc was found to give the scale; mark the fovea and the disc, "
+    "or place the crop by hand.",
 )
 SIDEWAYS = refusal(FindingId.SIDEWAYS, "The photo lies on its side; turn it upright.")
 UPSIDE_DOWN = Finding(

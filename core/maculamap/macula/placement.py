@@ -48,8 +48,16 @@ TURNED_OVER = Finding(
 class Corrections:
     """What the user has set by hand. Whatever is None is left to the program.
 
-    `crop`, `fovea` and `disc` are in the photo's full-size pixels. `eye` also takes "OD" or "OS",
-    and `turn` 90, 180, 270 or "flip"; any other value raises MaculaMapError.
+    Args:
+        crop: The square to estimate, in the photo's full-size pixels. It overrides a refusal.
+        fovea: The fovea's centre, in the same pixels. It overrides a refusal too.
+        disc: The optic disc's centre. Its distance from the fovea is taken as 4.76 mm.
+        eye: "OD" or "OS", to file the photo under. The disc's side stays nasal.
+        whole: Whether the picture is a 7 mm macula already.
+        turn: 90, 180, 270 or "flip". It comes first, so the rest are in the turned photo's pixels.
+
+    Raises:
+        MaculaMapError: `eye` or `turn` has any other value.
     """
 
     crop: Square | None = None
@@ -57,9 +65,7 @@ class Corrections:
     disc: Point | None = None
     eye: Eye | None = None
     whole: bool = False
-    """The picture is a 7 mm macula already."""
     turn: Turn = Turn.NONE
-    """Applied first: the crop and the marks are in the turned photo's pixels."""
 
     def __post_init__(self) -> None:
         if self.eye is not None:

@@ -10,7 +10,7 @@ from maculamap.photos.photo import Photo
 
 
 class Turn(StrEnum):
-    """A clockwise rotation in degrees, or a flip from top to bottom."""
+    """A value of `Corrections.turn`: a clockwise rotation in degrees, or a top-to-bottom flip."""
 
     NONE = "0"
     CLOCKWISE = "90"

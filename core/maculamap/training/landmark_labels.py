@@ -26,7 +26,7 @@ LIKELY, SURE = 0.7, 0.95
 USUAL_DIP_DEGREES, DIP_SIGMA_DEGREES = 7.0, 6.0
 """How far the fovea lies below the disc."""
 DISTANCE_SIGMA = 0.1
-"""Of the logarithm of the disc-fovea distance, among photos of one field of view."""
+"""The spread of the log disc-fovea distance, among photos of one field of view."""
 USUAL_SIGMAS = 4.0
 VOTE_ZOOMS = (0.8, 1.0, 1.2)
 VOTE_CELLS = 64

@@ -1,4 +1,4 @@
-"""From a dataset of landmarks to a measured bundle."""
+"""Train, score and save a finder, from a dataset of landmarks."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -101,7 +101,7 @@ def _without_copies(examples: list[Example], held_out: Sequence[Example]) -> lis
 
 
 def _unseen(held_out: Sequence[Example], learned: Sequence[str]) -> list[Example]:
-    """Those that the earlier finder did not learn from."""
+    """The held-out examples that the earlier finder did not learn from either."""
     known = KnownPhotos(learned)
     unseen = [example for example in held_out if known.find(fingerprint(_crop(example))) is None]
     if not unseen:

@@ -21,7 +21,7 @@ from maculamap.training.recipes.landmarks import LandmarkRecipe
 
 STEPS_PER_EPOCH = 50
 SHARES = 0.42, 0.45, 0.13
-"""Of a batch: labelled photos, model-labelled ones, and those whose landmarks were guessed."""
+"""A batch's shares of labelled photos, model-labelled ones, and those with guessed landmarks."""
 
 
 def landmark_network(shape: UNetShape) -> keras.Model:

@@ -18,7 +18,7 @@ DISC_RADIUS_MM = 0.9
 
 
 @dataclass
-class Canvas:
+class PaintedView:
     """A view that is being painted. Places are (x, y) in its pixels, and lengths are in mm."""
 
     rgb: Array
@@ -51,7 +51,7 @@ class Canvas:
         return smooth_noise(self.rng, size_px, int(cells))
 
     def blob(self, place: Array, radius_mm: float, raggedness: float) -> Array:
-        """From 1 inside to 0 outside."""
+        """The opacity of a ragged patch: 1 inside, falling to 0 outside."""
         outline = 0.25 * self.noise(radius_mm) + raggedness * self.noise(self.rng.uniform(0.2, 0.7))
         depth = 1 - self.distances_mm(place) / radius_mm + outline
         return np.clip(depth * self.rng.uniform(3, 12), 0, 1)
@@ -75,9 +75,9 @@ class Canvas:
 
 
 def with_disease(view: Patch, points: Array, rng: Generator) -> Array:
-    """The view with one kind of disease, given its fovea and its disc."""
+    """The view's RGB with one kind of disease. `points` holds the fovea's (x, y) and the disc's."""
     background = np.array(cv2.mean(view.rgb, view.inside.astype(np.uint8))[:3], np.float32)
-    canvas = Canvas(view.rgb.astype(np.float32), background, points[0], points[1], rng)
+    canvas = PaintedView(view.rgb.astype(np.float32), background, points[0], points[1], rng)
     if rng.random() < 0.6:
         canvas.even_out(canvas.fovea, 1.0)
     painters = (_vein_occlusion, _exudates, _haemorrhage, _myopia, _cover)
@@ -85,7 +85,7 @@ def with_disease(view: Patch, points: Array, rng: Generator) -> Array:
     return to_uint8(canvas.rgb)
 
 
-def _vein_occlusion(canvas: Canvas) -> None:
+def _vein_occlusion(canvas: PaintedView) -> None:
     """A swollen disc, flame haemorrhages that fan out from it, and cotton-wool spots."""
     rng, radii = canvas.rng, canvas.distances_mm(canvas.disc)
     across, down = canvas.offsets_mm(canvas.disc)
@@ -109,7 +109,7 @@ def _vein_occlusion(canvas: Canvas) -> None:
     canvas.lay(canvas.background * canvas.colour((1.2, 1.5, 1.5), (1.4, 2, 2.2)), spots)
 
 
-def _exudates(canvas: Canvas) -> None:
+def _exudates(canvas: PaintedView) -> None:
     rng = canvas.rng
     if rng.random() < 0.4:
         _haemorrhage(canvas)
@@ -119,14 +119,14 @@ def _exudates(canvas: Canvas) -> None:
         canvas.lay(yellow * (1 + 0.08 * canvas.noise(0.6)), mass * rng.uniform(0.7, 1))
 
 
-def _haemorrhage(canvas: Canvas) -> None:
+def _haemorrhage(canvas: PaintedView) -> None:
     rng = canvas.rng
     sheet = canvas.blob(canvas.near(canvas.fovea, 1.6), rng.uniform(1, 4), rng.random() / 6)
     blood = canvas.colour((0.3, 0.25, 0.4), (0.9, 0.5, 0.65)) * (1 + 0.12 * canvas.noise(1.2))
     canvas.lay((canvas.rgb if rng.random() < 0.5 else canvas.background) * blood, sheet)
 
 
-def _myopia(canvas: Canvas) -> None:
+def _myopia(canvas: PaintedView) -> None:
     """The choroid's vessels show through, and bare sclera outshines the disc that it surrounds."""
     rng = canvas.rng
     choroid = np.minimum(np.abs(canvas.noise(rng.uniform(0.4, 0.9))), 1) - 0.6
@@ -145,7 +145,7 @@ def _myopia(canvas: Canvas) -> None:
     canvas.lay(canvas.rgb * pale ** canvas.colour((0.5, 0.2, 0.2), (1.0, 0.9, 0.8)), disc)
 
 
-def _cover(canvas: Canvas) -> None:
+def _cover(canvas: PaintedView) -> None:
     """A plain spot of any colour, such as a scar, a floater or a reflection."""
     rng = canvas.rng
     radius_mm = rng.uniform(0.8, 2.4)

@@ -17,7 +17,7 @@ from maculamap.training.data.landmark_lesions import with_disease
 
 NOT_A_FUNDUS_SHARE = 0.04
 PAINTED_SHARE, COPIED_SHARE = 0.3, 0.12
-"""Of views that get painted lesions, and that get those of another photo."""
+"""The shares of views that get painted lesions, and lesions copied from another photo."""
 UPSIDE_DOWN_SHARE, SIDEWAYS_SHARE = 0.35, 0.08
 FRAMINGS = {"field": 0.23, "close": 0.42, "foveal": 0.3, "disc": 0.05}
 TARGET_SIGMA_CELLS = 0.7

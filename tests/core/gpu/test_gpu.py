@@ -9,9 +9,10 @@ import pytest
 
 from gpus import assert_runs_on_the_gpu
 from maculamap import Estimator
-from maculamap.bundles import gpu, runners
+from maculamap.bundles import runners
 from maculamap.bundles.devices import Device, on_device
 from maculamap.bundles.runners import DeviceNetwork, LiteRtNetwork
+from maculamap.gpu import client as gpu
 from maculamap.installation import module_command
 from maculamap_resources import DISCRIMINATOR, DRAWN_SAMPLE_PHOTO, LANDMARK_MODEL
 from systems import IS_WINDOWS
@@ -66,7 +67,6 @@ def test_a_model_of_version_0_2_runs_on_the_cpu_and_says_so(lavapipe, tmp_path, 
     [
         ("absent", "No GPU"),
         ("unfit", "(Made-up 9000, through Vulkan) could not start,"),
-        ("incomplete", "could not start without dxcompiler.dll"),
         ("fails", "driver failed"),
         ("crashes", "driver crashed"),
         ("hangs", "stopped answering"),

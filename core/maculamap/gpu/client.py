@@ -1,4 +1,4 @@
-"""The GPU, reached through a child process, so that a driver that fails ends only that."""
+"""Start the GPU's child process, and send it networks to compile and batches to run."""
 
 import atexit
 import os
@@ -16,14 +16,15 @@ from typing import IO, Any, NoReturn, cast
 from maculamap.arrays import Array
 from maculamap.errors import DeviceError
 from maculamap.installation import module_command
+from maculamap_resources import LANDMARK_MODEL
 
-PROCESS_MODULE = "maculamap.bundles.gpu_process"
+PROCESS_MODULE = "maculamap.gpu.server"
 TIMEOUT_S = 60.0
+KNOWN_GOOD_NETWORK = LANDMARK_MODEL / "network.tflite"
+"""Every working accelerator takes it, which tells a faulty GPU from an unsuitable network."""
 WEBGPU_ADAPTER = re.compile(r"Selected adapter: (.+), arch=.*backend=(.+), adapterType=(.*)")
 """LiteRT names its adapter in its log, and nowhere else."""
 METAL_ADAPTER = "Created a Metal device"
-CANNOT_START = "Failed to initialize WebGPU environment"
-MISSING_LIBRARY = re.compile(r"Failed to create device:\s+DynamicLib.Open: (\S+)")
 
 _starting = threading.Lock()
 
@@ -46,7 +47,10 @@ class LoadedNetwork:
 
 
 class Gpu:
-    """One child process, which any thread may use. After a failure, every request is refused."""
+    """One child process. Any thread may call it, and requests run one at a time.
+
+    One that takes over `TIMEOUT_S` is killed. After any failure, every request raises DeviceError.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
@@ -62,26 +66,26 @@ class Gpu:
         self._answers = cast(IO[bytes], self._process.stdout)
 
     def load(self, content: bytes) -> LoadedNetwork | None:
-        """Compile a network. None where the accelerator cannot take all of it."""
+        """Compile a .tflite file's content. None if the accelerator cannot run all of it.
+
+        Raises DeviceError if there is no GPU that works.
+        """
         with self._lock:
             answer = self._ask(content)
             self._log.seek(0)
-            log = self._log.read().decode(errors="replace")
-            adapter = adapter_in(log)
-            if not isinstance(answer, str):
+            adapter = adapter_in(self._log.read().decode(errors="replace"))
+            if answer is not None:
                 number, inputs = answer
                 return LoadedNetwork(number, inputs, adapter or Adapter("an unnamed adapter", True))
             if not adapter:
                 self.give_up("No GPU with a suitable driver was found")
-            if CANNOT_START in log:
-                missing = MISSING_LIBRARY.search(log)
-                without = f" without {missing[1]}" if missing else ""
-                self.give_up(f"The GPU ({adapter.name}) could not start{without}")
+            if self._ask(KNOWN_GOOD_NETWORK.read_bytes()) is None:
+                self.give_up(f"The GPU ({adapter.name}) could not start")
             return None
 
     def run(self, network: LoadedNetwork, batch: Mapping[str, Array]) -> dict[str, Array]:
-        answer = self._ask((network.number, batch))
-        if not isinstance(answer, dict):
+        answer: dict[str, Array] | None = self._ask((network.number, batch))
+        if answer is None:
             self.give_up("The GPU's driver failed")
         return answer
 
@@ -126,7 +130,7 @@ def shared_gpu() -> Gpu:
 
 
 def adapter_in(log: str) -> Adapter | None:
-    """The adapter that LiteRT's log says it took."""
+    """The adapter that LiteRT chose, read from its log."""
     if found := WEBGPU_ADAPTER.search(log):
         name, backend, kind = found.groups()
         return Adapter(f"{name}, through {backend}", "Software" in kind)

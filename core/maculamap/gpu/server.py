@@ -1,26 +1,35 @@
 """The child process that runs networks on LiteRT's accelerator, where a crash harms nothing.
 
-It answers pickled requests on standard input: a network's file with a number and its input shapes,
-and such a number and a batch with the outputs. A failure is answered as text.
+It reads pickled requests from standard input. Given a network's file, it answers with a number and
+the input shapes; given that number and a batch, with the outputs. It answers a failure with None.
 """
 
 import math
 import os
 import pickle
+import shutil
 import signal
 import sys
 from collections.abc import Mapping
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.compiled_model import CompiledModel
 from ai_edge_litert.environment import Environment
 from ai_edge_litert.hardware_accelerator import HardwareAccelerator
 from ai_edge_litert.options import GpuOptions, Options
+from platformdirs import user_cache_path
 
 from maculamap.arrays import Array
-from maculamap.bundles.gpu_windows import accelerator_folder
+from maculamap.files import replacing
 
 STDIN, STDOUT, STDERR = 0, 1, 2
+WINDOWS_LIBRARIES = {
+    "ai_edge_litert": "libLiteRtWebGpuAccelerator.dll",
+    "onnxruntime_ep_webgpu": "dxcompiler.dll",
+}
 
 
 class _CompiledNetwork:
@@ -54,7 +63,7 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent.
     requests, answers = os.fdopen(STDIN, "rb"), os.fdopen(os.dup(STDOUT), "wb")
     os.dup2(STDERR, STDOUT)  # What a driver prints must not pass for an answer.
-    folder = str(accelerator_folder()) if sys.platform == "win32" else None
+    folder = str(_windows_accelerator_folder()) if sys.platform == "win32" else None
     environment = Environment.create(runtime_path=folder)
     networks: list[_CompiledNetwork] = []
     while requests.peek():
@@ -66,11 +75,27 @@ def serve() -> None:
             else:
                 number, batch = request
                 answer = networks[number].run(batch)
-        except RuntimeError as error:
-            answer = str(error)
+        except RuntimeError:
+            answer = None
         pickle.dump(answer, answers)
         answers.flush()
     os._exit(0)  # Some drivers crash while they unload.
+
+
+def _windows_accelerator_folder() -> Path:
+    """A folder that holds the accelerator beside Direct3D's shader compiler, which it needs.
+
+    LiteRT's wheel lacks the compiler, so it comes from one of Microsoft's. Neither package's folder
+    may be written to, so the first call copies both libraries into the user's cache.
+    """
+    versions = "-".join(map(version, WINDOWS_LIBRARIES))
+    folder = user_cache_path("MaculaMap", appauthor=False) / versions
+    folder.mkdir(parents=True, exist_ok=True)
+    for package, name in WINDOWS_LIBRARIES.items():
+        if not (folder / name).exists():
+            with replacing(folder / name) as scratch:
+                shutil.copyfile(str(files(package) / name), scratch)
+    return folder
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ def test_every_action_is_in_one_menu_and_every_key_and_button_has_an_action():
     submenus = [groups for _, groups in menus.SUBMENUS.values()]
     names = chain(*chain(*menus.MENUS.values(), *submenus))
     assert sorted(names) == sorted(
-        [*ACTIONS, *menus.SUBMENUS, menus.RECENT_MODELS, menus.RECENT_FOLDERS]
+        [*ACTIONS, *menus.SUBMENUS, menus.RECENT_MODELS, menus.RECENT_FOLDERS, menus.FINDINGS]
     )
     buttons = menus.WELCOME_BUTTONS | menus.EYE_BUTTONS | menus.COMPARISON_BUTTONS
     buttons |= menus.PATIENT_BUTTONS | menus.DECISION_BUTTONS

@@ -24,14 +24,8 @@ from maculamap.photos.photo import Patch, Photo
 VIEW_PX = 128
 CLOSE_VIEW_DISTANCES, FOVEAL_VIEW_DISTANCES = 2.2, 1.25
 """The sides of the closer views, in disc-fovea distances."""
-SEARCHES = ((1, 1), (0.75, 1), (0.55, 1), (0.4, 4), (0.3, 16))
-"""The share of the field that each search starts from, and its prior weight.
-
-Only a wide-field photo has both landmarks in its middle third. The wider views take it for a 45°
-photo, and put a hidden fovea too far from the disc.
-"""
-WIDE_FIELD_CHANCES = (0.7, 0.9)
-"""A search earns its prior weight as its chance rises through this range."""
+SEARCH_ZOOMS = (1, 0.75, 0.55, 0.4, 0.3)
+"""The share of the field that each search starts from. The last ones suit wide-field photos."""
 PEAK_RADIUS_CELLS, SPREAD_RADIUS_CELLS = 3, 7
 """A landmark's chance and its spread are taken from the heatmap this far around it."""
 SNAP_STEPS = 2048
@@ -104,11 +98,10 @@ class LandmarkPrediction:
 def find_landmarks(photo: Photo, network: Network) -> LandmarkPrediction:
     """The fovea and the disc, in the photo's pixels. Check `is_plausible` before using them."""
     field, searches, weights, doubt = photo.field_square, [], [], 1.0
-    for zoom, prior in SEARCHES:
+    for zoom in SEARCH_ZOOMS:
         search = _search(photo, Square(field.centre, field.size_px * zoom), network)
         searches.append(search)
-        favour = prior ** (1 - _fading(search.chance, WIDE_FIELD_CHANCES))
-        weights.append(favour * doubt * search.chance**6 + 1e-12)
+        weights.append(doubt * search.chance**6 + 1e-12)
         doubt *= _fading(search.chance, SEARCH_CHANCES)
         if not doubt:
             break

@@ -38,7 +38,7 @@ class Painted(QObject):
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint:
-            self.last = None if getattr(watched, "is_giving_way", False) else self._subject()
+            self.last = None if getattr(watched, "is_waiting", False) else self._subject()
         return False
 
     @property

@@ -83,6 +83,10 @@ class SurfaceView(QWidget):
         block, surface = self.block, self.surface
         return block.place_under(position, surface.heights) if block and surface else None
 
+    @property
+    def is_waiting(self) -> bool:
+        return self._wait.isActive()
+
     def wait_a_moment(self) -> None:
         """Stay empty briefly, so that a new patient's photos reach the screen first."""
         self._wait.start()
@@ -90,7 +94,7 @@ class SurfaceView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         block, surface = self.block, self.surface
         with QPainter(self) as painter:
-            if not (block and surface) or self._wait.isActive():
+            if not (block and surface) or self.is_waiting:
                 painter.fillRect(self.rect(), VIEW_GROUND)
                 return
             painter.drawImage(self.rect(), self._frame_of(block, surface))

@@ -47,8 +47,7 @@ class SurfacePane(Pane):
         self._pause = QTimer(self, singleShot=True, interval=SURFACE_UPDATE_MS)
         self._pause.timeout.connect(self._catch_up)
         session.changed.connect(self._refresh)
-        if compact:
-            session.opened.connect(self.view.wait_a_moment)
+        session.opened.connect(self.view.wait_a_moment)
         viewer.section.changed.connect(self._cut)
         self._refresh()
 

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QTimer
 
@@ -10,41 +11,48 @@ from maculamap.bundles.devices import Device
 from maculamap.clinic.store import Store
 from maculamap.estimate.model import Model
 from maculamap.installation import data_folder
-from maculamap_app.desktop.menu_bar import MenuBar
 from maculamap_app.runtime.faults import explain
+from maculamap_app.runtime.startup import loading
 from maculamap_app.ui.application import run_until_closed, start_application
 from maculamap_app.ui.models import last_chosen_model
 from maculamap_app.ui.screens import move_within_screen, resize_within_screen
 from maculamap_app.ui.settings import settings_in
 from maculamap_app.ui.widgets import show_message
-from maculamap_app.viewer.actions.archive import keep_in_step
 from maculamap_app.viewer.state.viewer_model import ViewerModel
-from maculamap_app.viewer.window import Window
+
+if TYPE_CHECKING:
+    from maculamap_app.viewer.window import Window
 
 FIRST_SIZE = 1440, 860
 STORE_PATIENCE_S = 0.1
 """How long the window waits for a lock. After that, it goes on and tries again later."""
-FIRST_PAINT_MS, LONGEST_WAIT_MS = 30, 500
+VTK_AFTER_MS = 1000
+"""Loading VTK holds Python's lock for long spells, so it waits until the first photo shows."""
 
 
 def open_window(
     paths: Sequence[Path], model: Model | None, folder: Path, device: Device | None = None
-) -> Window:
+) -> "Window":
     """Open the viewer, by default with the model last chosen. `folder` holds the user's data."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     settings = settings_in(folder)
     model, problem = (model, "") if model else last_chosen_model(settings)
     viewer = ViewerModel(model, device, Store(folder, STORE_PATIENCE_S), settings)
-    try:  # First, so that the photo is estimated while the widgets are built.
+    try:  # First, so that the photo is estimated while the widgets are imported and built.
         if paths:
             viewer.open(paths)
         else:
             viewer.reopen_last_folder()
     except Exception as error:  # No event loop is there yet to catch a fault.
         problem = explain(error)
-    window = Window(viewer)
-    MenuBar(window)
-    keep_in_step(window)
+    with loading():
+        from maculamap_app.desktop.menu_bar import MenuBar
+        from maculamap_app.viewer.actions.archive import keep_in_step
+        from maculamap_app.viewer.window import Window
+
+        window = Window(viewer)
+        MenuBar(window)
+        keep_in_step(window)
 
     geometry = settings.value("geometry")
     if isinstance(geometry, QByteArray) and window.restoreGeometry(geometry):
@@ -52,7 +60,9 @@ def open_window(
     else:
         resize_within_screen(window, *FIRST_SIZE)
     window.show()
-    _start_3d_after_2d(window)
+    vtk_timer = QTimer(window, singleShot=True)
+    vtk_timer.timeout.connect(viewer.opengl.start)
+    vtk_timer.start(VTK_AFTER_MS)
     if problem:
         show_message(window, problem)
     return window
@@ -65,17 +75,3 @@ def run_viewer(paths: Sequence[Path], model: Model | None, device: Device | None
     # Going through the libraries' objects would stall the window at each full collection.
     window.viewer.opengl.decided.connect(gc.freeze)
     run_until_closed(application, window)
-
-
-def _start_3d_after_2d(window: Window) -> None:
-    """Load VTK once the first photo shows, since that holds Python's lock for long spells."""
-    timer = QTimer(window, singleShot=True)
-    timer.timeout.connect(window.viewer.opengl.start)
-    timer.start(LONGEST_WAIT_MS)
-
-    def hurry() -> None:
-        if window.viewer.active.examination and timer.remainingTime() > FIRST_PAINT_MS:
-            timer.start(FIRST_PAINT_MS)
-
-    window.viewer.screen.changed.connect(hurry)
-    hurry()

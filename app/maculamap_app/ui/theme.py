@@ -50,7 +50,7 @@ QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 2px; }}
 QToolButton[role="raised"] {{
-    border-color: {SCREEN.rule}; background: {RAISED}; padding: 4px 6px;
+    border-color: {SCREEN.rule}; background: {RAISED}; padding: 4px 3px;
 }}
 QToolButton:hover {{ background: {SCREEN.rule}; }}
 QToolButton:checked, QToolButton[role="raised"]:checked {{

@@ -68,7 +68,7 @@ class EyePage(QWidget):
         for part in (self.photo, self.map, self.tabs):
             self.views.addWidget(part)
         self.views.setSizes([1000, 1000, 1000])
-        self.top_bar = row(self.identity, grow=self.identity)
+        self.top_bar = row(self.identity, spacing=4, grow=self.identity)
         usual = column(spacing=4)
         usual.addWidget(self.views, VIEWS_OVER_STRIP)
         usual.addWidget(self.strip, 1)

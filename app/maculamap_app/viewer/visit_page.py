@@ -41,7 +41,9 @@ class VisitPage(QWidget):
         self._viewer = viewer
         self.sides = first, second = VisitSide(viewer, 0), VisitSide(viewer, 1)
         self.identity = VisitHeader(viewer.screen.eyes)
-        self.top_bar = row(self.identity, PhotoSwitches(viewer.options), grow=self.identity)
+        self.top_bar = row(
+            self.identity, PhotoSwitches(viewer.options), spacing=4, grow=self.identity
+        )
         body = row(spacing=10)
         for side in self.sides:
             body.addWidget(side, 1)

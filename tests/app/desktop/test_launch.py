@@ -38,8 +38,13 @@ def test_a_fresh_launch_shows_a_photo_before_vtk_and_takes_files_from_finder(
     assert "Traceback" not in outcome.stderr
 
 
+def test_the_first_photo_is_opened_before_pyqtgraph_loads():
+    code = "import sys, maculamap_app.desktop.launch; print('pyqtgraph' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
 def test_the_launch_imports_nothing_that_only_a_menu_needs():
-    code = "import sys, maculamap_app.desktop.launch; print(*sys.modules)"
+    code = "import sys; from maculamap_app.desktop import launch, menu_bar; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     late = "studies", "grading", "attacher", "cut_window", "evaluation", "pyvista", "matplotlib"
     assert [name for name in loaded if set(name.split(".")) & set(late)] == []

@@ -3,6 +3,7 @@
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -11,8 +12,10 @@ from PySide6.QtCore import QObject, QRectF
 from maculamap.arrays import Array
 from maculamap.photos.photo import Photo
 from maculamap_app.ui.state import State
-from maculamap_app.ui.views.flat_view import Picture
 from maculamap_app.ui.worker import Worker
+
+if TYPE_CHECKING:  # The viewer's state imports this, and starts work before pyqtgraph loads.
+    from maculamap_app.ui.views.flat_view import Picture
 
 CONTRAST_PIVOT = 0.4
 
@@ -36,7 +39,7 @@ def adjusted(rgb: Array, adjustment: Adjustment) -> Array:
 
 
 class AdjustedPhoto(QObject):
-    def __init__(self, picture: Picture, adjustment: State[Adjustment], parent: QObject) -> None:
+    def __init__(self, picture: "Picture", adjustment: State[Adjustment], parent: QObject) -> None:
         super().__init__(parent)
         self.photo: Photo | None = None
         self._picture = picture

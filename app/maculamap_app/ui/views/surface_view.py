@@ -4,7 +4,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QShowEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QWidget
 
 from maculamap.geometry.shapes import Place
@@ -90,6 +99,9 @@ class SurfaceView(QWidget):
     def wait_a_moment(self) -> None:
         """Stay empty briefly, so that a new patient's photos reach the screen first."""
         self._wait.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.wait_a_moment()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         block, surface = self.block, self.surface

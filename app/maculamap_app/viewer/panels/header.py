@@ -28,7 +28,7 @@ class VisitHeader(QWidget):
         self.beside_patient = row()
         """The menu bar adds buttons here."""
         lines = column(self.patient, self.source, spacing=0)
-        self._row = row(lines, self.beside_patient, None, spacing=12)
+        self._row = row(lines, self.beside_patient, None, spacing=8)
         self.setLayout(self._row)
         for session in sessions:
             session.changed.connect(self._name_patient)

@@ -39,7 +39,7 @@ class PhotoSwitches(QWidget):
         self._opacity = slider(
             "Overlay opacity", 0, 100, 0, lambda percent: options.update(overlay_percent=percent)
         )
-        self._opacity.setMaximumWidth(90)
+        self._opacity.setMaximumWidth(48)
         self._opacity.setMinimumWidth(24)
         self.setLayout(row(*self.buttons.values(), self._opacity, spacing=2))
         options.changed.connect(self._refresh)

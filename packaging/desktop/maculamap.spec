@@ -80,7 +80,18 @@ if sys.platform == "darwin":
         name="MaculaMap.app",
         icon=str(icon),
         version=version("maculamap"),
-        info_plist={"CFBundleExecutable": "maculamap-viewer", "LSBackgroundOnly": False},
+        info_plist={
+            "CFBundleExecutable": "maculamap-viewer",
+            "LSBackgroundOnly": False,
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": "Fundus photo or folder",
+                    "CFBundleTypeRole": "Viewer",
+                    "LSHandlerRank": "Alternate",
+                    "LSItemContentTypes": ["public.image", "public.folder", "public.data"],
+                }
+            ],
+        },
     )
 else:
     for extra in (notices, icon, HERE / MENU_SCRIPTS[sys.platform]):

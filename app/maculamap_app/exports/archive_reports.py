@@ -30,8 +30,8 @@ class Outcome(StrEnum):
     HELD = "there already"
     WAITS = "waiting to be tried again"
     FAILED = "could not be written"
-    GONE = "not sent as no longer in the list"
-    UNDECIDED = "not sent as undecided"
+    GONE = "no longer in the list and not sent"
+    UNDECIDED = "undecided and not sent"
     UNIDENTIFIED = "not sent for lack of a patient ID"
     UNCONFIRMED = "not sent until you confirm the patient"
 

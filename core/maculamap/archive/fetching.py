@@ -15,7 +15,7 @@ from pynetdicom.events import Event
 from pynetdicom.presentation import PresentationContext
 from pynetdicom.service_class import StorageServiceClass
 
-from maculamap.archive.connection import Connection, refusal, refused_class
+from maculamap.archive.connection import Connection, refused_class
 from maculamap.archive.queries import (
     FIND,
     GET,
@@ -59,6 +59,7 @@ TRANSFER_SYNTAXES = (
     uid.ExplicitVRBigEndian,
 )
 """C-GET offers each class with each of these, within DICOM's limit of 128 pairs."""
+MAX_CUTS = 3
 LEFT_BEHIND_FILE = ".not-photos"
 """The names of what came and was no colour photo, so that it is not asked for again."""
 SUCCESS, NOT_AUTHORISED, OUT_OF_RESOURCES, UNKNOWN_DESTINATION = 0, 0x0124, 0xA700, 0xA801
@@ -70,6 +71,10 @@ class Offer(NamedTuple):
 
     classes: Sequence[str]
     syntaxes: Sequence[str]
+
+    def takes(self, kind: str) -> bool:
+        """An instance whose class the archive does not state is taken to be a usual photo."""
+        return (kind or PHOTO_CLASSES[0]) in self.classes
 
     @property
     def contexts(self) -> list[PresentationContext]:
@@ -123,21 +128,17 @@ class Fetch:
         """Any thread may set this, and `run` then raises CancelledError."""
         self._complete: dict[tuple[str, str], set[str]] = {}
         """The photos of each study that is wholly here, by its UID and its size at that time."""
-        self._may_get = True
+        self._may_get, self._has_got = True, False
 
     def run(self, on_photo: Callable[[int], object] = lambda _count: None) -> Fetched:
         """Fetch, telling `on_photo` each new count. Raises ArchiveError, or the disk's OSError."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._result, self._on_photo, self._status = Fetched(), on_photo, SUCCESS
-        self._asked: set[str] = set()
+        self._asked, self._avoided = set[str](), set[str]()
         self._disk_error: OSError | None = None
         listed = self.folder / LEFT_BEHIND_FILE
         self._left = set(read_file(listed).decode("latin-1").split() if listed.exists() else ())
-        try:
-            owed, syntaxes = self._search_and_fetch()
-        except _GetRefusedError:
-            self._may_get = False
-            owed, syntaxes = self._search_and_fetch()
+        owed, syntaxes = self._persist()
         # Some archives only use the first syntax on offer. A camera may have a private class.
         offers = [Offer(PHOTO_CLASSES, [syntax]) for syntax in syntaxes]
         kinds = {
@@ -159,6 +160,21 @@ class Fetch:
                 hint = f"It must be able to reach {self.archive.own_address}."
             self._warn(f"The archive failed to send them (status {self._status:04X}). {hint}")
         return self._result
+
+    def _persist(self) -> tuple[list[Series], list[str]]:
+        """Connect anew after a refused C-GET, or to go on past a photo that breaks the line."""
+        cuts = 0
+        while True:
+            self._asked = set()
+            try:
+                return self._search_and_fetch()
+            except _GetRefusedError:
+                self._may_get = False
+            except ArchiveError as error:
+                if error.id != "cut_off" or not self._asked or (cuts := cuts + 1) > MAX_CUTS:
+                    raise
+                self._avoided |= self._asked
+                self._warn(str(error))
 
     def _search_and_fetch(self) -> tuple[list[Series], list[str]]:
         """Return the series that still lack photos, and the syntaxes that C-GET may use."""
@@ -201,13 +217,13 @@ class Fetch:
             yield self._link
 
     def _lacking(self, series: Series, offer: Offer | None = None) -> list[str]:
-        """The photos of a series that are not here yet; with an offer, those of its classes."""
+        """The photos of a series that are not here yet; with an offer, those to ask for."""
         known = self._result.new, self._result.held, self._left
         return [
             photo
             for photo, kind in series.photos.items()
             if not any(_file_name(photo) in names for names in known)
-            and (offer is None or (kind or PHOTO_CLASSES[0]) in offer.classes)
+            and (offer is None or (offer.takes(kind) and photo not in self._avoided))
         ]
 
     def _copy_from_sibling(self, study: Dataset, name: str) -> bool:
@@ -242,7 +258,7 @@ class Fetch:
         """Ask for a series or a photo, and return the final status once all has come."""
         link, model = self._link, self._model
         association, packets = link.association, link.packets
-        could_move = model == GET and link.offers(MOVE) and not (self._result.new or self._status)
+        could_move = model == GET and link.offers(MOVE) and not self._has_got
         try:
             *_, (status, _) = (
                 link.ask(association.send_c_get, request, GET)
@@ -256,8 +272,9 @@ class Fetch:
             raise self._disk_error or error from None
         if self._disk_error:
             raise self._disk_error
-        if status in NO_SUCH_SERVICE:
-            raise _GetRefusedError if could_move else refusal(status)
+        if could_move and status in NO_SUCH_SERVICE:
+            raise _GetRefusedError
+        self._has_got = model == GET
         if status == UNKNOWN_DESTINATION:
             sentence = f"Ask the archive's administrator to add {self.archive.own_address}."
             raise ArchiveError(sentence, "destination")

@@ -100,7 +100,7 @@ class Search:
                     matches |= {key: match} if is_wanted(match) else {}
                 else:
                     self._warn("The archive gave a damaged answer, so photos may be missing.")
-            elif status and not matches:
+            elif status and not matches and level == "STUDY":
                 raise refusal(status)
             elif status:
                 self._warn(CUT_SHORT.format(status))

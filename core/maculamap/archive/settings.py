@@ -42,7 +42,7 @@ class Archive(msgspec.Struct, frozen=True):
 
     def __post_init__(self) -> None:
         if not all(AE_TITLE.fullmatch(one.strip()) for one in (self.title, self.own_title)):
-            raise ArchiveError("An AE title is 1 to 16 ASCII characters, without \\.", "title")
+            raise ArchiveError("An AE title is 1 to 16 ASCII letters, digits or signs.", "title")
         if not HOST.fullmatch(self.host):
             raise ArchiveError("The host must be a computer's name or IP address alone.", "host")
         if not all(0 < port <= MAX_PORT for port in (self.port, self.own_port)):

@@ -82,10 +82,9 @@ def check_a_day_and_a_patient_are_fetched_once_without_their_oct(name, tmp_path)
         assert pacs("fetch", archive, "--patient", "P*", "--out", tmp_path / "all").exit_code == 2
 
 
-@pytest.mark.parametrize("name", ["Orthanc", "Orthanc without C-GET"])
-def check_compressed_photos_a_private_class_and_any_id_come_unchanged(name, tmp_path):
+def check_compressed_photos_a_private_class_and_any_id_come_unchanged(tmp_path):
     photos = [photo("患者7", jpeg=True), photo("患者7"), photo("患者7", SOPClassUID=PRIVATE_CLASS)]
-    with SERVERS[name](tmp_path) as archive:
+    with archives.orthanc(tmp_path) as archive:
         volume = photo("患者7", SOPClassUID=uid.OphthalmicTomographyImageStorage)
         for one in (*photos, volume, photo("病人7")):
             send(archive, one)

@@ -65,7 +65,7 @@ def test_a_port_that_never_answers_is_given_up(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("fault", "service"), [("cut_off", GET), ("silent", GET), ("cancelled", GET), ("silent", MOVE)]
+    ("fault", "service"), [("silent", GET), ("cancelled", GET), ("silent", MOVE)]
 )
 def test_half_a_file_is_not_kept_and_the_next_fetch_gets_the_rest(
     start, tmp_path, monkeypatch, fault, service
@@ -78,9 +78,7 @@ def test_half_a_file_is_not_kept_and_the_next_fetch_gets_the_rest(
         if len(event.data) > 100_000:
             wire = event.assoc.dul.socket.socket
             wire.sendall(event.data[:1000])
-            if fault == "cut_off":
-                wire.shutdown(socket.SHUT_RDWR)
-            elif fault == "silent":
+            if fault == "silent":
                 monkeypatch.setattr(connection, "SILENCE_TIMEOUT_S", 0.1)
             else:
                 fetch.stop.set()
@@ -99,6 +97,16 @@ def test_half_a_file_is_not_kept_and_the_next_fetch_gets_the_rest(
         uids([second]),
         uids([first, second]),
     )
+
+
+def test_a_photo_at_which_the_archive_hangs_up_keeps_no_other_from_coming(start, tmp_path):
+    pacs = start([large := photo("A", rgb=np.ones((400, 400, 3), np.uint8)), small := photo("B")])
+    fetch = Fetch(pacs.archive, TODAY, tmp_path)
+    pacs.on_sent = lambda event: len(event.data) > 100_000 and event.assoc.dul.socket.close()
+    result = fetch.run()
+    assert (uids(files_in(tmp_path)), len(result.missing)) == (uids([small]), 1)
+    pacs.on_sent = lambda event: None
+    assert (fetch.run().warning, uids(files_in(tmp_path))) == ("", uids([large, small]))
 
 
 def test_an_answer_that_is_not_dicom_ends_the_request(start, tmp_path, monkeypatch):

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
+    QSizePolicy,
     QSpinBox,
     QWidget,
 )
@@ -95,6 +96,7 @@ class SetUpDialog(Dialog):
             "Fetch into", self._with_chooser(self.folder, "Fetch into", ask_for_folder)
         )
         self.form.addRow("", self.keeps_up)
+        self.outcome.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.form.addRow(self.outcome)
         self.finish()
         if saved:

@@ -2,10 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,8 +16,10 @@ from maculamap.errors import PhotoError, RefusalError
 from maculamap.estimate.model import Model
 from maculamap.files import printable
 from maculamap.macula.turns import Turn
+from maculamap.parallel import in_order
 from maculamap.photos.enhancement import prepare_to_enhance
 from maculamap.photos.patterns import NamePattern
+from maculamap.progress import progress_bar
 from maculamap_app.batch.corrections import Flags
 from maculamap_app.batch.folder import OutputFolder
 from maculamap_app.batch.results import ResultsTable, Row, estimated_row, refused_row
@@ -59,23 +59,25 @@ class Batch:
         table.save()
         if any(FORMATS[name].draws for name in self.formats):
             _prepare_to_draw(on_several_threads=len(photos) > 1)
-        track, say = _progress(len(photos))
 
-        def finish(number: int, path: Path) -> None:
+        def finish(number: int) -> None:
+            work_alone()
+            path = photos[number]
             row, files, is_noteworthy = self._estimate(path, folder.stems[path])
             folder.write(path, files)
             table.add(number, row)
             if is_noteworthy:
-                say(f"{printable(path)}: {row['message']}", file=sys.stderr)
+                from tqdm import tqdm  # Its `write` keeps the progress bar whole.
+
+                tqdm.write(f"{printable(path)}: {row['message']}", file=sys.stderr)
 
         share_cores_by_picture()
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_WORKERS), initializer=work_alone)
+        finished = in_order(finish, range(len(photos)), min(os.cpu_count() or 1, MAX_WORKERS))
         try:
-            finished = pool.map(finish, range(len(photos)), photos)
-            for _ in track(finished):
+            for _ in progress_bar(finished, len(photos), "Estimating") if photos[1:] else finished:
                 table.save_if_due()
         finally:
-            pool.shutdown(cancel_futures=True)
+            finished.close()
             table.save()
         return table
 
@@ -107,15 +109,6 @@ class Batch:
             return refused_row(file, [str(error), *doubts, *remarks]), {}, True
         row = estimated_row(file, stem, data.estimate, doubts, remarks)
         return row, files, bool(doubts or remarks)
-
-
-def _progress(count: int) -> tuple[Callable[..., Iterable[object]], Callable[..., None]]:
-    """A progress bar, and a `print` that keeps it whole. One photo is spared their import."""
-    if count == 1:
-        return iter, print
-    from tqdm import tqdm
-
-    return partial(tqdm, total=count, unit="photo"), tqdm.write
 
 
 def _prepare_to_draw(*, on_several_threads: bool) -> None:

@@ -9,23 +9,21 @@ from maculamap.clinic.visits import Visit, signs_in
 from maculamap.errors import MaculaMapError
 from maculamap.geometry.laterality import Eye
 from maculamap.signs.names import Sign
-from maculamap_app.ui.widgets import as_caption
 from maculamap_app.viewer.record_dialogs import as_reader
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 
-CAPTION_PX = 190
+HINT = "Confirm, reject or add a sign, or call this eye ungradable"
 VERBS = "Confirm", "Reject"
 
 
 class FindingsButton(QToolButton):
-    """Its caption is what readers have said about the session's eye."""
+    """It counts what readers have said about the session's eye."""
 
     def __init__(self, viewer: ViewerModel, session: Session) -> None:
         super().__init__(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self._viewer, self._session = viewer, session
         self.setProperty("role", "raised")
-        self.setToolTip("Confirm, reject or add a sign, or call this eye ungradable")
         self.setMenu(menu := QMenu(self))
         menu.aboutToShow.connect(lambda: fill_findings(menu, viewer, session))
         viewer.changed.connect(self._refresh)
@@ -33,8 +31,10 @@ class FindingsButton(QToolButton):
 
     def _refresh(self) -> None:
         visit, eye = _subject(self._viewer, self._session)
-        said = ", ".join(map(grade_text, visit.grades(eye).values())) if visit else ""
-        self.setText(f"{as_caption(said.capitalize() or 'Your findings', self, CAPTION_PX)} ▾")
+        said = list(map(grade_text, visit.grades(eye).values())) if visit else []
+        count = f"Findings: {len(said)}" if said else "Your findings"
+        self.setText("Ungradable ▾" if visit and visit.is_ungradable(eye) else f"{count} ▾")
+        self.setToolTip(", ".join(said).capitalize() or HINT)
         self.setEnabled(visit is not None)
 
 

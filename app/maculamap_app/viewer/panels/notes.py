@@ -36,6 +36,8 @@ class NoteBox(QPlainTextEdit):
         self.setAccessibleName(name)
         self.setTabChangesFocus(True)
         self.setAcceptDrops(False)
+        self.document().setDocumentMargin(2)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._pause = QTimer(self, singleShot=True, interval=SAVE_AFTER_MS)
         self._pause.timeout.connect(self._save)
         self.textChanged.connect(self._typed)
@@ -88,8 +90,8 @@ class NoteBox(QPlainTextEdit):
 
     def _make_room(self) -> None:
         """Other readers' notes stand above the reader's own, or beside it in a low box."""
-        line_px, is_shown = self.others.sizeHint().height() + 6, bool(self.others.text())
-        is_low = self.height() < 2 * line_px
+        line_px, is_shown = self.others.sizeHint().height() + 2, bool(self.others.text())
+        is_low = self.height() < 2 * line_px + 6
         width = (
             min(self.others.sizeHint().width() + 8, self.width() * 3 // 5)
             if is_low

@@ -1,22 +1,18 @@
 """The actions of the Present menu. The show is imported when asked for, for a quick launch."""
 
-from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QLineEdit, QProgressDialog
+from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from maculamap.files import numbered, printable
 from maculamap.progress import Track
 from maculamap_app.presentation.playlists import SAMPLE_SHOW, Playlist, Slide
-from maculamap_app.runtime.faults import explain
 from maculamap_app.ui.dialogs import Dialog, ask_for_folder, ask_where_to_save
-from maculamap_app.ui.widgets import label, show_message
-from maculamap_app.ui.worker import Progress, Worker
+from maculamap_app.ui.widgets import label
+from maculamap_app.ui.worker import run_with_progress
 from maculamap_app.viewer.actions.action import WindowAction, has_estimate
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
@@ -120,7 +116,7 @@ def _choose_from_folder(window: Window, folder: Path) -> None:
         setting.store.save_playlist(free, playlist)
         return free
 
-    _in_background(window, "Choosing eyes", choose, partial(_edit_playlists, window))
+    run_with_progress(window, "Choosing eyes", choose, partial(_edit_playlists, window))
 
 
 def _edit_playlists(window: Window, name: str = "") -> None:
@@ -139,7 +135,9 @@ def _save(window: Window, playlist: Playlist, suffix: str) -> None:
     def write(path: Path) -> None:
         job = partial(SAVERS[suffix], path, playlist, _setting(window))
         said = f"Saved {printable(path.name)}."
-        _in_background(window, "Saving the story", job, lambda _: window.footer.show_briefly(said))
+        run_with_progress(
+            window, "Saving the story", job, lambda _: window.footer.show_briefly(said)
+        )
 
     title = "Save the story" if suffix else "Name a new folder for the slides"
     ask_where_to_save(window, title, f"story{suffix}", write)
@@ -149,30 +147,6 @@ def _save_story(suffix: str, window: Window) -> None:
     path = window.viewer.active.path
     assert path
     _save(window, replace(SAMPLE_SHOW, slides=(Slide.of_photo(path),)), suffix)
-
-
-def _in_background(
-    window: Window, title: str, job: Callable[[Track], Result], done: Callable[[Result], object]
-) -> None:
-    dialog = QProgressDialog(f"{title}…", "Cancel", 0, 0, window)
-    dialog.setWindowTitle(title)
-    dialog.setWindowModality(Qt.WindowModality.WindowModal)
-    progress, worker = Progress(dialog), Worker(dialog)
-    progress.advanced.connect(dialog.setLabelText)
-    dialog.canceled.connect(progress.cancel)
-
-    def ended(future: Future[Result]) -> None:
-        error, is_cancelled = future.exception(), dialog.wasCanceled()
-        worker.close()
-        dialog.close()
-        dialog.deleteLater()
-        if error is None and not is_cancelled:
-            done(future.result())
-        elif error and not isinstance(error, CancelledError):
-            show_message(window, explain(error))
-
-    worker.run(partial(job, progress.track), ended)
-    dialog.show()
 
 
 def _has_story(viewer: ViewerModel) -> bool:

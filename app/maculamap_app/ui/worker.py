@@ -3,12 +3,16 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QProgressDialog, QWidget
 
 from maculamap.errors import MaculaMapError, describe
-from maculamap.progress import Thing
+from maculamap.progress import Thing, Track
+from maculamap_app.runtime.faults import explain
+from maculamap_app.ui.widgets import show_message
 
 Result = TypeVar("Result")
 
@@ -109,3 +113,28 @@ class Progress(QObject):
 
     def cancel(self) -> None:
         self._cancelled.set()
+
+
+def run_with_progress(
+    window: QWidget, title: str, job: Callable[[Track], Result], done: Callable[[Result], object]
+) -> None:
+    """Run a long job behind a dialog that can cancel it. A failure is shown as a sentence."""
+    dialog = QProgressDialog(f"{title}…", "Cancel", 0, 0, window)
+    dialog.setWindowTitle(title)
+    dialog.setWindowModality(Qt.WindowModality.WindowModal)
+    progress, worker = Progress(dialog), Worker(dialog)
+    progress.advanced.connect(dialog.setLabelText)
+    dialog.canceled.connect(progress.cancel)
+
+    def ended(future: Future[Result]) -> None:
+        error, is_cancelled = future.exception(), dialog.wasCanceled()
+        worker.close()
+        dialog.close()
+        dialog.deleteLater()
+        if error is None and not is_cancelled:
+            done(future.result())
+        elif error and not isinstance(error, CancelledError):
+            show_message(window, explain(error))
+
+    worker.run(partial(job, progress.track), ended)
+    dialog.show()

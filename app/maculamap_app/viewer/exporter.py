@@ -71,18 +71,11 @@ class Exporter(QObject):
 
         ask_where_to_save(self._window, title, stem + suffix, chosen)
 
-    def run(
-        self,
-        job: Callable[[], Result],
-        during: str,
-        then: Callable[[Result], object],
-        tidy: Callable[[], object] = lambda: None,
-    ) -> None:
+    def run(self, job: Callable[[], Result], during: str, then: Callable[[Result], object]) -> None:
         """Run a job in the background, and pass on its result or show why there is none."""
 
         def end(outcome: Callable[[Any], object], value: object) -> None:
             self.ended.emit("")
-            tidy()
             outcome(value)
 
         self.started.emit(during)

@@ -1,13 +1,12 @@
 """Gather, preview and write the reports of visits, in the background."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QMessageBox, QProgressDialog, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from maculamap.clinic.examination import Examination
 from maculamap.clinic.visits import Visit, examine_visit
@@ -18,8 +17,8 @@ from maculamap_app.exports.formats import FORMATS, ExportFormat
 from maculamap_app.exports.letterhead import saved_letterhead
 from maculamap_app.exports.report_data import Report, report_of, visit_report
 from maculamap_app.ui.dialogs import ask_for_folder
-from maculamap_app.ui.widgets import label, message_box
-from maculamap_app.ui.worker import Progress
+from maculamap_app.ui.widgets import message_box
+from maculamap_app.ui.worker import run_with_progress
 from maculamap_app.viewer.exporter import ANONYMOUS_STEM, Exporter
 from maculamap_app.viewer.report_preview import ReportPreview
 from maculamap_app.viewer.state.viewer_model import ViewerModel
@@ -107,36 +106,18 @@ class Reporter:
 
     def _write_all(self, parent: Path) -> None:
         worklist, visits = self._viewer.worklist, self._viewer.visits.chosen_visits
+        self._exporter.ended.emit("")
         if worklist.read_error:
-            self._exporter.ended.emit("")
             self._viewer.failed.emit(str(worklist.read_error))
             return
         left_out = list(set(worklist.visits) - set(visits))
         examine = partial(self.examine, anonymous=self._anonymous)
         job = ClinicReports(visits, left_out, examine, self._letterhead, self._anonymous)
         known = set(map(_state_of, worklist.visits))
-        dialog = QProgressDialog("", "Cancel", 0, 0, self._window)
-        dialog.setWindowTitle("Reports")
-        dialog.setLabel(label("Writing reports"))
-        dialog.setWindowModality(Qt.WindowModality.WindowModal)
-        progress = Progress(dialog)
-        progress.advanced.connect(dialog.setLabelText)
-        dialog.canceled.connect(progress.cancel)
-        dialog.show()
+        write, tell = partial(job.write, parent), partial(self._tell, known)
+        run_with_progress(self._window, "Writing reports", write, tell)
 
-        def write() -> Written | None:
-            try:
-                return job.write(parent, progress.track)
-            except CancelledError:
-                return None
-
-        self._exporter.run(
-            write, "Writing reports…", partial(self._tell, known), dialog.deleteLater
-        )
-
-    def _tell(self, known: set[object], written: Written | None) -> None:
-        if written is None:
-            return
+    def _tell(self, known: set[object], written: Written) -> None:
         self._mark(*(visit for visit, _ in written.referrals.reports))
         count, folder = (
             sum(bool(name) for _, name in written.referrals.reports),

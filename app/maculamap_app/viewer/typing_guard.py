@@ -61,6 +61,8 @@ class TypingGuard(QObject):
             return False
         if not letter:
             return False
+        if not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            letter = letter.lower()  # Caps Lock changes no shortcut.
         is_held = released == event.key() and 0 <= event.timestamp() - released_ms < REPEAT_MS
         if event.isAutoRepeat() or (is_held and released_ms):
             return letter in DECIDING or self._is_typing

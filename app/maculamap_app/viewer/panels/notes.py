@@ -169,4 +169,7 @@ class VisitNotes(NoteBox):
         self._visit, own = visit, viewer.worklist.own_note(visit) if visit else None
         notes = visit.said(VisitNote) if visit else []
         others = [(one.reader, one.text) for one in notes if one is not own and one.text.strip()]
-        self.show_notes(own.text if own else "", others)
+        reasons = (
+            [(one.reader, one.reason) for one in visit.standing if one.reason] if visit else []
+        )
+        self.show_notes(own.text if own else "", reasons + others)

@@ -55,11 +55,12 @@ def one_eye(subject: Subject, estimate: Estimate, review: Review) -> Iterator[St
         StepKind.INTERVAL,
         "A photo leaves doubt. The glass shows how much.",
         "It is the 90% interval, in which the true surface is likely to lie."
-        + f" Its top is cut off at {MAX_THICKNESS_UM:.0f} µm." * bool(is_cut_off),
+        + f" Its top is cut off at {MAX_THICKNESS_UM:.0f} µm." * bool(is_cut_off)
+        + f" {_interval_note([subject])}".rstrip(),
         ((1.3, halved), (1.3, replace(halved, interval=1, centre=1))),
         4.5,
     )
-    yield _sweep("A cut sweeps through the estimate, and shows its profile.", halved)
+    yield _sweep("A cut sweeps through the estimate, and shows its profile.", halved, [subject])
 
 
 def another_eye(subject: Subject, estimate: Estimate) -> Iterator[Step]:
@@ -69,7 +70,8 @@ def another_eye(subject: Subject, estimate: Estimate) -> Iterator[Step]:
     yield Step(StepKind.SIGNS, caption, note, ((0.8, flat), (1.6, replace(flat, signs=1))), 3.5)
     *rise, (seconds, risen) = _rise(flat)
     moves = (0.8, flat), *rise, (seconds, replace(risen, centre=1))
-    yield Step(StepKind.RELIEF, "Its estimate rises into 3D.", _doubts([estimate]), moves, 5)
+    note = f"{_doubts([estimate])} {_interval_note([subject])}".strip()
+    yield Step(StepKind.RELIEF, "Its estimate rises into 3D.", note, moves, 5)
 
 
 def beside_oct(comparison: OctComparison, before: Pose) -> Step:
@@ -92,7 +94,7 @@ def illustration(subject: Subject) -> Iterator[Step]:
     caption = f"This is {_described(subject, None)}."
     yield Step(StepKind.RELIEF, caption, _lessons([subject]), ((0.6, flat), *rise[:1]), 4)
     caption = "A cut sweeps through the drawing, and shows its profile."
-    yield _sweep(caption, replace(rise[-1][1], cut=0.5))
+    yield _sweep(caption, replace(rise[-1][1], cut=0.5), [subject])
 
 
 def side_by_side(
@@ -111,7 +113,7 @@ def side_by_side(
     note = _doubts(known) or _lessons(subjects)
     yield Step(StepKind.RELIEF, caption, note, ((0.6, flat), *rise), 6)
     yield _sweep(
-        "One cut sweeps through both, and shows their profiles.", replace(rise[-1][1], cut=0.5)
+        "One cut sweeps through both, and shows their profiles.", replace(rise[-1][1], cut=0.5), subjects
     )
 
 
@@ -185,6 +187,11 @@ def _doubts(estimates: Sequence[Estimate]) -> str:
     return STRIPES * any(one.hatched.any() for one in estimates)
 
 
+def _interval_note(subjects: Sequence[Subject]) -> str:
+    summaries = (one.scene.summary for one in subjects)
+    return max((one.interval_note for one in summaries if one), default="")
+
+
 def _lessons(subjects: Sequence[Subject]) -> str:
     drawn = (one for one in subjects if one.origin is Origin.ILLUSTRATION)
     return " ".join(SHAPES[one.scene.short_title][1] for one in drawn)
@@ -196,11 +203,11 @@ def _rise(flat: Pose) -> tuple[tuple[float, Pose], ...]:
     return (2.4, risen), (1.2, risen), (1.3, replace(risen, colours=1))
 
 
-def _sweep(caption: str, halved: Pose) -> Step:
+def _sweep(caption: str, halved: Pose, subjects: Sequence[Subject]) -> Step:
     """From the near edge to beyond the fovea, and back to rest on it."""
     end = replace(halved, profile=1, facing=1)
     moves = (1.3, replace(end, cut=0.04)), (3.4, replace(end, cut=FURTHEST_CUT)), (1.5, end)
-    return Step(StepKind.CUT, caption, "", moves, 2.5)
+    return Step(StepKind.CUT, caption, _interval_note(subjects), moves, 2.5)
 
 
 def _described(subject: Subject, estimate: Estimate | None) -> str:

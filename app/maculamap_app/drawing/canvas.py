@@ -226,10 +226,8 @@ class Canvas:
         box = QRectF(at.x() - 15 * size, at.y() - size, 30 * size, 2 * size)
         self.text(box, text, size, colour, Align.AlignCenter, bold=bold)
 
-    def picture(self, box: QRectF, pixels: Array, opacity: float = 1.0) -> None:
-        self.painter.setOpacity(opacity)
+    def picture(self, box: QRectF, pixels: Array) -> None:
         self.painter.drawImage(box, to_qimage(pixels))
-        self.painter.setOpacity(1.0)
 
     def fill(self, box: QRectF, colour: str) -> None:
         self.painter.fillRect(box, QColor(colour))

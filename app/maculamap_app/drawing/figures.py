@@ -15,10 +15,10 @@ INSET, PADDING, GAP = 10, 6, 4
 
 
 def draw_colour_bar(canvas: Canvas, box: QRectF, scale: ColourScale) -> None:
-    bar = QRectF(box.left() + 12, box.top(), box.width() - 58, box.height() * 0.36)
     size = round(box.height() * 0.37)
+    bar = QRectF(box.left() + size, box.top(), box.width() - 5 * size, size)
     canvas.fill(bar.adjusted(-0.6, -0.6, 0.6, 0.6), canvas.palette.quiet)
-    canvas.picture(bar, scale.table[None])
+    canvas.picture(bar, scale.table[None, ::8])
     low, high = scale.limits_um
     ticks = scale.ticks
     if bar.width() < 2.6 * size * len(ticks):
@@ -26,7 +26,9 @@ def draw_colour_bar(canvas: Canvas, box: QRectF, scale: ColourScale) -> None:
     for value, text in ticks:
         at = QPointF(bar.left() + bar.width() * (value - low) / (high - low), bar.bottom() + size)
         canvas.label(at, text, size, canvas.palette.quiet)
-    canvas.label(QPointF(bar.right() + 24, bar.center().y() - 1), "µm", size, canvas.palette.quiet)
+    canvas.label(
+        QPointF(bar.right() + 2 * size, bar.center().y() - 1), "µm", size, canvas.palette.quiet
+    )
 
 
 def draw_caution(canvas: Canvas, box: QRectF, text: str, size: int = 14) -> None:

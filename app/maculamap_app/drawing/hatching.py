@@ -12,9 +12,11 @@ from maculamap.geometry.shapes import Place
 
 HATCHED_PX = 384
 """A hatched picture is at least this large, so that its stripes are sharp."""
-STRIPES, STRIPE_SHARE = 24, 0.16
+STRIPES, STRIPE_SHARE = 20, 0.16
 """How many cross the map's side, and how much of it they cover. The map must show through."""
 STRIPE_RGB, STRIPE_OPACITY = (30, 34, 44), 0.62
+VEIL_OPACITY = 0.14
+"""Between the stripes. With their outline, it keeps the part plain on a map too small for them."""
 HATCHED_SECTOR_SHARE = 0.1
 HATCHED_MARK = "*"
 HATCHED_NOTE = f"{HATCHED_MARK} Hatched: the photo cannot tell the thickness there."
@@ -27,8 +29,10 @@ def with_hatching(colours: Array, hatched: Array | None, size_px: int = HATCHED_
         return colours
     size_px = max(size_px, len(colours))
     picture = resize_square(colours, size_px)
-    soft = resize_square(blur(hatched.astype(np.float32), 0.6), size_px)
-    cover = _stripes(size_px) * np.clip(3 * soft - 1, 0, 1) * np.float32(STRIPE_OPACITY)
+    soft = resize_square(blur(hatched.astype(np.float32), 1), size_px)
+    inside = np.clip(3 * soft - 1, 0, 1)
+    lines = np.maximum(_stripes(size_px) * inside, 4 * inside * (1 - inside))
+    cover = np.maximum(lines * np.float32(STRIPE_OPACITY), inside * np.float32(VEIL_OPACITY))
     if picture.shape[2] == 4:
         cover *= picture[..., 3] == 255
     return painted(picture, STRIPE_RGB, cover)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPointF, QRectF
 from maculamap.arrays import Array
 from maculamap_app.drawing.block import Block, Footprint
 from maculamap_app.drawing.canvas import Align, Canvas, text_size
+from maculamap_app.drawing.figures import draw_colour_bar
 from maculamap_app.drawing.palette import ALARM_GROUND, ALARM_TEXT
 from maculamap_app.presentation import keys
 from maculamap_app.presentation.flat_figure import draw_flat
@@ -203,7 +204,7 @@ def _draw_keys(canvas: Canvas, story: Story, pose: Pose) -> None:
                 canvas.text(half, first.label, 28, _colour_of(canvas, first), RIGHT)
     if scene.scale and (shown := max(pose.colours, eased(pose.network, 0.7, 1))):
         with faded(canvas, shown):
-            keys.draw_scale(canvas, QRectF(MARGIN, KEY_TOP + 12, 540, 18), scene.scale)
+            draw_colour_bar(canvas, QRectF(MARGIN - 23, KEY_TOP + 10, 640, 62), scene.scale)
 
 
 def _colour_of(canvas: Canvas, subject: Subject) -> str:

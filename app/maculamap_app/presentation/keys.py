@@ -1,4 +1,4 @@
-"""Draw what explains a picture from across a hall: its scale, its legend, a number or a profile."""
+"""Draw what explains a picture from across a hall: its legend, a number or a profile."""
 
 from collections.abc import Sequence
 
@@ -7,29 +7,17 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 
 from maculamap.arrays import Array
 from maculamap.estimate.readings import Reading
-from maculamap.thickness.colours import MAX_THICKNESS_UM, ColourScale
+from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.thickness.etdrs import side_names
-from maculamap.thickness.profiles import cross_section
+from maculamap.thickness.profiles import cross_section, runs_of
 from maculamap_app.drawing.block import polygon
-from maculamap_app.drawing.canvas import Canvas, image_over
+from maculamap_app.drawing.canvas import Canvas
 from maculamap_app.drawing.marks import MarkStyle
 from maculamap_app.presentation.kit import GLASS, LEFT, RIGHT, faded, pen, tinted
 from maculamap_app.presentation.subjects import Subject
 
 LEGEND_LINE = 54
 AXIS_WIDTH, AXIS_HEIGHT = 96, 34
-
-
-def draw_scale(canvas: Canvas, bar: QRectF, scale: ColourScale, size: int = 24) -> None:
-    colours = np.ascontiguousarray(scale.table[None, ::8])
-    canvas.painter.drawImage(bar, image_over(colours))
-    low, high = scale.limits_um
-    canvas.label(
-        QPointF(bar.right() + 1.3 * size, bar.center().y() - 2), "µm", size, canvas.palette.quiet
-    )
-    for value, text in scale.ticks:
-        at = QPointF(bar.left() + bar.width() * (value - low) / (high - low), bar.bottom() + size)
-        canvas.label(at, text, size, canvas.palette.quiet)
 
 
 def draw_legend(canvas: Canvas, box: QRectF, styles: Sequence[MarkStyle]) -> None:
@@ -86,7 +74,7 @@ def draw_profile(canvas: Canvas, box: QRectF, subject: Subject, down: float) -> 
         else:
             low, high = line * (1, 0) + (0, plot.bottom()), line
             painter.setBrush(tinted(canvas.palette.accent, 0.3))
-        for run in _runs(known):
+        for run in runs_of(known):
             painter.drawPolygon(polygon(np.concatenate([high[run], low[run][::-1]])))
         hatched = np.zeros_like(known)
         if scene.hatched is not None:
@@ -95,10 +83,5 @@ def draw_profile(canvas: Canvas, box: QRectF, subject: Subject, down: float) -> 
         dashed.setDashPattern([2, 3])
         for stretch, style in ((known & ~hatched, pen("white", 4)), (known & hatched, dashed)):
             painter.setPen(style)
-            for run in _runs(stretch):
+            for run in runs_of(stretch):
                 painter.drawPolyline(polygon(line[run]))
-
-
-def _runs(chosen: Array) -> list[slice]:
-    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False))
-    return [slice(*pair) for pair in edges.reshape(-1, 2).tolist()]

@@ -5,8 +5,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor
 
 from maculamap_app.drawing.canvas import Canvas, image_over
+from maculamap_app.drawing.figures import draw_colour_bar
 from maculamap_app.drawing.scenes import CHANGE
-from maculamap_app.presentation.keys import draw_scale
 from maculamap_app.presentation.kit import (
     MARGIN,
     TOP_CENTRE,
@@ -58,7 +58,7 @@ def draw_network(canvas: Canvas, network: Network, stage: float) -> None:
     with faded(canvas, eased(stage, 0.45, 1)):
         key = QRectF(MARGIN, TILES_TOP + 40, INPUT.width() + 20, 80)
         canvas.text(key, "What each adds or takes away", 30)
-        draw_scale(canvas, QRectF(MARGIN + 30, key.bottom() + 16, 180, 16), CHANGE, 22)
+        draw_colour_bar(canvas, QRectF(MARGIN + 10, key.bottom() + 16, 290, 56), CHANGE)
     _draw_map(canvas, network, stage)
 
 

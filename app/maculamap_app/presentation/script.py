@@ -113,7 +113,9 @@ def side_by_side(
     note = _doubts(known) or _lessons(subjects)
     yield Step(StepKind.RELIEF, caption, note, ((0.6, flat), *rise), 6)
     yield _sweep(
-        "One cut sweeps through both, and shows their profiles.", replace(rise[-1][1], cut=0.5), subjects
+        "One cut sweeps through both, and shows their profiles.",
+        replace(rise[-1][1], cut=0.5),
+        subjects,
     )
 
 

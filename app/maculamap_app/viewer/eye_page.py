@@ -79,6 +79,7 @@ class EyePage(QWidget):
         self.setLayout(column(self.top_bar, said, body, spacing=4, grow=body))
         # A photo that the reader is to judge is never behind the stages.
         session.opened.connect(self.leave_stages)
+        viewer.changed.connect(lambda: self.identity.name_visit(viewer.visits.current))
         session.changed.connect(self._flag_notes)
         session.changed.connect(self._choose_body)
 

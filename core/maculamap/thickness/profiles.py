@@ -16,3 +16,9 @@ def cross_section(values: Array, start: Place, end: Place) -> Array:
     columns, rows = pixels[..., 0], pixels[..., 1]
     line = cv2.remap(values, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
     return np.where(((places >= 0) & (places <= 1)).all(axis=1), line, np.nan)
+
+
+def runs_of(chosen: Array) -> list[slice]:
+    """Each unbroken stretch of true values in a row of samples."""
+    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False))
+    return [slice(*pair) for pair in edges.reshape(-1, 2).tolist()]

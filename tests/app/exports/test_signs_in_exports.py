@@ -68,7 +68,7 @@ def sheet_of(examination, **options):
 
 def test_an_eye_without_signs_is_never_called_normal(estimate):
     text = summary_of(without_signs(estimate)).text
-    assert text.startswith("No signs seen, which does not rule out swelling. Swelling score 0.04 ")
+    assert text.startswith("No signs seen in the macula, which does not rule out swelling. ")
     assert [word for word in ("normal", "healthy", "%", "hatched") if word in text.lower()] == []
 
 

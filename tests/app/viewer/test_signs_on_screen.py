@@ -103,8 +103,12 @@ def test_the_map_its_numbers_and_its_section_say_what_is_hatched(viewer, photo_f
 def test_the_surface_is_hatched(viewer, photo_file):
     window = viewer(photo_file)
     window.viewer.camera.set(PRESET_VIEWS["above"][1])
-    across, down = place_of(stripes(as_on_screen(window.page.surface.view)))
-    assert (across < 0.45, down < 0.45) == (True, True)
+    view = window.page.surface.view
+    hatched = as_on_screen(view).astype(int)
+    view.show_scene(replace(view.surface.scene, hatched=None), 8)
+    across, down = place_of((as_on_screen(view) - hatched).max(axis=2) > 40)
+    at = QPointF(across * view.width(), down * view.height())
+    assert view.place_under(at) == pytest.approx(MEMBRANE, abs=0.04)
 
 
 def test_the_section_draws_nothing_across_a_blank(viewer, photo_file, monkeypatch):

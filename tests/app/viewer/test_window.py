@@ -73,7 +73,8 @@ def test_a_bump_at_the_upper_left_is_at_the_upper_left_in_2d_and_in_3d(
     surface = window.page.surface.view
     across, down = red_spot(to_array(window.page.map.view.grab().toImage()))
     assert (across < 0.35, down < 0.4) == (True, True)
-    surface.use_opengl()
+    press(window, "S", "Left")
+    wait_until(lambda: surface.renderer)
     for preset in ("oblique", "above"):
         window.viewer.camera.set(PRESET_VIEWS[preset][1])
         rgb = as_on_screen(surface)

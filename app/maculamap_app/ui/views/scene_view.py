@@ -3,6 +3,7 @@
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QShowEvent
 
+from maculamap.arrays import resize_square
 from maculamap.geometry.shapes import Place
 from maculamap_app.drawing.bullseye import draw_directions
 from maculamap_app.drawing.canvas import Align, Canvas
@@ -65,12 +66,14 @@ class SceneView(FlatView):
         if not self.isVisible():
             return
         on_screen_px = self._map_box().width() * self.devicePixelRatioF()
-        times = min(max(round(on_screen_px / PICTURE_PX), 1), LARGEST_PICTURES)
+        times = min(round(on_screen_px / PICTURE_PX), LARGEST_PICTURES)
         if (self.shown, times) == self._drawn:
             return
         self._drawn = scene, _ = self.shown, times
         if scene is None:
             self.picture.clear()
         else:
-            pixels = scene.flat_colours if times == 1 else scene.flat_picture(times * PICTURE_PX)
+            pixels = scene.flat_colours if times <= 1 else scene.flat_picture(times * PICTURE_PX)
+            if not times:  # Qt would skip pixels, and break the thin lines.
+                pixels = resize_square(pixels, PICTURE_PX // 2)
             self.picture.show_pixels(pixels, rect_of(UNIT_SQUARE))

@@ -145,6 +145,7 @@ class SurfaceView(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._dragged_from = None
+        self._rest.start()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._camera.set(Camera())

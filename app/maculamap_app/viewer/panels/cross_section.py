@@ -12,7 +12,7 @@ from maculamap.arrays import Array
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.thickness.colours import MAX_THICKNESS_UM, TOPCON
 from maculamap.thickness.etdrs import direction_names
-from maculamap.thickness.profiles import SAMPLES, cross_section
+from maculamap.thickness.profiles import SAMPLES, cross_section, runs_of
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.handles import line_pen
@@ -98,9 +98,8 @@ class SectionPanel(QWidget):
 
 def _spans(chosen: Array, distances_mm: Array) -> QPainterPath:
     """A rectangle of the plot's full height over each run of chosen samples."""
-    path, edges = QPainterPath(), np.flatnonzero(np.diff(chosen, prepend=False, append=False))
-    for start_mm, end_mm in zip(
-        distances_mm[edges[::2]], distances_mm[edges[1::2] - 1], strict=True
-    ):
+    path = QPainterPath()
+    for run in runs_of(chosen):
+        start_mm, end_mm = distances_mm[run][[0, -1]]
         path.addRect(QRectF(start_mm, 0, end_mm - start_mm, MAX_THICKNESS_UM))
     return path

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from maculamap.clinic.examination import NOT_IDENTIFIED, Examination
+from maculamap.clinic.visits import Visit
 from maculamap.files import printable
 from maculamap.geometry.laterality import Eye
 from maculamap.photos.details import Patient
@@ -60,6 +61,11 @@ class PatientHeader(VisitHeader):
         self._row.insertWidget(2, self.eye)
         session.changed.connect(self._name_eye)
         self._name_eye()
+
+    def name_visit(self, visit: Visit | None) -> None:
+        """Name the patient of a visit whose photos are gone."""
+        if visit and not visit.photos and self._session.path is None:
+            self.patient.setText(visit.label)
 
     def _name_eye(self) -> None:
         examination = self._session.examination

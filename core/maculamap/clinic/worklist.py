@@ -255,10 +255,10 @@ class Worklist:
         self._outdated.add(key)
         self._read_outdated()
         found = self._found[key]
-        if (record := found.record) and (
-            key.file not in record.files or record.patient != key.patient
-        ):
-            self.store.remember(key)
+        if record := found.record:
+            is_filed = not key.patient or (record.patient and record.patient.id_key == key.owner)
+            if key.file not in record.files or not is_filed:
+                self.store.remember(key)
         if found.draft != NO_REVIEW:
             self._save(
                 [Edit(key, NO_REVIEW, found.draft), Edit(key.draft, found.draft, NO_REVIEW)], []

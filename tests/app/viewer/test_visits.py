@@ -363,6 +363,21 @@ def test_an_eye_that_arrives_during_a_note_is_shown_before_it_can_be_decided(win
     assert [visit.label for visit in window.viewer.visits.rows] == ["ID Zebra-B"]
 
 
+def test_a_visits_note_stays_with_its_patient_when_the_file_becomes_anothers(window, clinic, rgb):
+    press(window, "N", "N", "Return")
+    type_text("Half")
+    save_dicom(clinic / "1", rgb[3:], PatientID="Zebra-C")
+    wait_until(lambda: window.session.is_replaced)
+    type_text(" a note")
+    window.session.reopen()
+    settle(window)
+    assert (window.viewer.visits.current.notes, window.decision_bar.notes.toPlainText()) == ([], "")
+    take_photo(clinic, "Zebra-B", "L", rgb)
+    wait_until(lambda: window.viewer.worklist.visit_of(clinic / "Zebra-BL"))
+    (note,) = window.viewer.worklist.visit_of(clinic / "Zebra-BL").notes
+    assert note.text == "Half a note"
+
+
 def test_typing_goes_on_in_the_notes_when_the_next_visit_has_another_page(window):
     press(window, "Shift+Return", "PgDown")
     type_text("1 note")

@@ -163,9 +163,10 @@ class VisitNotes(NoteBox):
         visit = viewer.visits.current
         if viewer.screen.paths and (visit is None or viewer.on_screen.is_outdated):
             visit = old if old and set(old.paths) & set(viewer.screen.paths) else None
-        if old and not (visit and set(old.anchors) & set(visit.anchors)):
+        if old and old is not visit and not (visit and _is_same(old, visit)):
             self.hand_in()
             self.display()
+        self.setEnabled(visit is not None)
         self._visit, own = visit, viewer.worklist.own_note(visit) if visit else None
         notes = visit.said(VisitNote) if visit else []
         others = [(one.reader, one.text) for one in notes if one is not own and one.text.strip()]
@@ -173,3 +174,9 @@ class VisitNotes(NoteBox):
             [(one.reader, one.reason) for one in visit.standing if one.reason] if visit else []
         )
         self.show_notes(own.text if own else "", reasons + others)
+
+
+def _is_same(one: Visit, other: Visit) -> bool:
+    """A file's name alone does not say so, since a camera may give it to the next patient."""
+    first, second = ({p.key.draft.pixels for p in v.photos} or {*v.anchors} for v in (one, other))
+    return one.patient == other.patient and not first.isdisjoint(second)

@@ -178,5 +178,7 @@ class VisitNotes(NoteBox):
 
 def _is_same(one: Visit, other: Visit) -> bool:
     """A file's name alone does not say so, since a camera may give it to the next patient."""
-    first, second = ({p.key.draft.pixels for p in v.photos} or {*v.anchors} for v in (one, other))
+    first, second = (
+        {p.key.draft.pixels for p in v.photos} or set(map(str, v.anchors)) for v in (one, other)
+    )
     return one.patient == other.patient and not first.isdisjoint(second)

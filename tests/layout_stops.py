@@ -118,7 +118,7 @@ def decided_visits(tour):
     tour.check("a decided visit")
     tour.viewer.name_reader("Dr Second")
     wait_until(lambda: tour.viewer.can_decide)
-    tour.viewer.decide(DecisionKind.URGENT, "Detachment reaching the macula")
+    tour.viewer.decide(DecisionKind.URGENT, "Detachment")
     tour.viewer.visits.choose(tour.viewer.visits.rows[0].anchors[0], best=True)
     wait_until(lambda: tour.viewer.can_decide)
     tour.trigger("decide.urgent")

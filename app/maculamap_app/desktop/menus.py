@@ -102,7 +102,10 @@ DECISION_BUTTONS: Buttons = {
     "archive.earlier": archive.earlier_caption,
     "visit.history": decisions.history_caption,
     "decide.reader": decisions.reader_caption,
-    **{f"decide.{kind}": f"{key}  {kind.label}" for key, kind in enumerate(DecisionKind, start=1)},
+    **{
+        f"decide.{kind}": f"{key}  {kind.capitalize()}"
+        for key, kind in enumerate(DecisionKind, start=1)
+    },
     "decide.settle": decisions.settle_caption,
 }
 EYE_BUTTONS: Buttons = {

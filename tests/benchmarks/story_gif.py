@@ -16,7 +16,7 @@ from maculamap_app.presentation.playlists import SAMPLE_SHOW, StepKind
 from maculamap_app.presentation.saving import save_gif
 from maculamap_app.presentation.subjects import Setting
 
-WIDTH_PX = 640
+WIDTH_PX = 540
 STEPS = tuple(kind for kind in StepKind if kind not in (StepKind.ENHANCED, StepKind.CUT))
 
 if __name__ == "__main__":

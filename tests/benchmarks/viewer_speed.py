@@ -158,4 +158,4 @@ def measure(inputs):
     window.close()
     ours, stock = (1000 / rate for rate in orbit_rates(scene))
     baseline = Figure("pyvistaqt's defaults", stock)
-    yield Figure("One frame of orbiting at 700×800", ours, baseline=baseline)
+    yield Figure("One frame of orbiting at 700×800", ours, baseline=baseline, at_most=0.25)

@@ -22,7 +22,7 @@ NO_SECTORS = "No sector numbers: the crop is not 6 to 8 mm around the fovea."
 RANGES_NOTE = "Thickness in µm, with its 90% interval."
 RAISED_NOTE = f"Bold: {VISIBLE_RISE_UM:.0f} µm or more above a healthy eye."
 RIM, VOLUME_HEIGHT, NOTE_SIZE, SMALLEST_SIZE = 18, 22, 11, 8
-SMALLEST_RADIUS = 104
+SMALLEST_RADIUS = 92
 
 
 class Figures(NamedTuple):

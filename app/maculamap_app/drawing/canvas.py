@@ -28,8 +28,6 @@ from PySide6.QtGui import (
     QPainterPath,
     QPdfWriter,
     QPen,
-    QTextLayout,
-    QTextOption,
 )
 
 from maculamap.arrays import Array
@@ -161,24 +159,6 @@ def text_size(text: str, size_px: int, width: float = 1e6, *, bold: bool = False
     """The room that text needs, wrapped to a width."""
     metrics = QFontMetricsF(font_of(size_px, bold=bold))
     return metrics.boundingRect(QRectF(0, 0, width, 0), Qt.TextFlag.TextWordWrap, text).size()
-
-
-def wrapped(text: str, size_px: int, width: float) -> list[str]:
-    """Text as lines that fit a width. A word that is wider than that is broken."""
-    option, lines = QTextOption(), []
-    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-    option.setUseDesignMetrics(True)
-    for paragraph in legible(text).expandtabs(4).splitlines():
-        # Qt counts in UTF-16.
-        layout, units = QTextLayout(paragraph, font_of(size_px)), paragraph.encode("utf-16-le")
-        layout.setTextOption(option)
-        layout.beginLayout()
-        while (line := layout.createLine()).isValid():
-            line.setLineWidth(width)
-            own = units[2 * line.textStart() :][: 2 * line.textLength()]
-            lines.append(own.decode("utf-16-le").rstrip())
-        layout.endLayout()
-    return lines
 
 
 def grid_path(centre: QPointF, unit: float, radii: Sequence[float] = RADII_MM) -> QPainterPath:

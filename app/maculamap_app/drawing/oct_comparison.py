@@ -66,8 +66,14 @@ class OctComparison:
 
     def anonymous(self) -> "OctComparison":
         """A copy that is smoothed, since an OCT map may still hold a written name once read."""
-        difference = self.difference and _without_writing(self.difference)
-        return replace(self, measured=_without_writing(self.measured), difference=difference)
+        difference = self.difference and _without_writing(self.difference.anonymous())
+        estimated = self.estimated and self.estimated.anonymous()
+        return replace(
+            self,
+            estimated=estimated,
+            measured=_without_writing(self.measured),
+            difference=difference,
+        )
 
     @property
     def caution(self) -> str:

@@ -112,6 +112,10 @@ class Scene:
         across, down = (int(part * len(self.values)) for part in place)
         return float(self.values[down, across])
 
+    def anonymous(self) -> "Scene":
+        """A copy without vessels or lesions, since faint writing would pass for them."""
+        return replace(self, vessels=None)
+
     def draped(self, picture: Array) -> "Scene":
         return replace(self, values=picture, scale=None, bullseye=None)
 

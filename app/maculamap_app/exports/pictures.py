@@ -1,15 +1,13 @@
 """Pictures for a screen or a slide. Each carries its caveat, since it will travel alone."""
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from PIL import Image
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage
 
-from maculamap.arrays import Array, pack_rgb, unpack_rgb
+from maculamap.arrays import Array
 from maculamap_app.drawing.canvas import Align, Canvas, new_picture, png_bytes
 from maculamap_app.drawing.figures import (
     CAPTION_HEIGHT,
@@ -18,6 +16,7 @@ from maculamap_app.drawing.figures import (
     draw_colour_bar,
     draw_relief,
 )
+from maculamap_app.drawing.gif import gif_bytes, in_one_palette
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.drawing.surface import Camera, Surface
@@ -69,27 +68,8 @@ def turntable_gif(scene: Scene, exaggeration: float) -> bytes:
     """One full turn that loops without a seam."""
     azimuths = np.arange(TURNTABLE_FRAMES) * 360 / TURNTABLE_FRAMES
     frames = (_turntable_frame(scene, exaggeration, azimuth) for azimuth in azimuths.tolist())
-    palette = _gif_palette(scene, exaggeration)
-    first, *rest = (
-        Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
-        for frame in frames
-    )
-    buffer = io.BytesIO()
-    first.save(buffer, "GIF", save_all=True, append_images=rest, duration=FRAME_MS, loop=0)
-    return buffer.getvalue()
-
-
-def _gif_palette(scene: Scene, exaggeration: float) -> Image.Image:
-    """One palette for all frames, or the colours would flicker.
-
-    The frame's colours weigh as much as the surface's many, so that the colour bar keeps its own.
-    """
-    with _framed(scene, 1) as (canvas, _):
-        frame = canvas.pixels()
-    turns = np.concatenate([_turntable_frame(scene, exaggeration, turn) for turn in (0, 180)])
-    seen, kept = (np.unique(pack_rgb(picture)) for picture in (turns, frame))
-    colours = unpack_rgb(np.concatenate([seen, np.resize(kept, len(seen))])).astype(np.uint8)
-    return Image.fromarray(colours[None]).quantize(255, kmeans=2)
+    samples = [_turntable_frame(scene, exaggeration, turn) for turn in (0, 180)]
+    return gif_bytes(in_one_palette(frames, samples), FRAME_MS)
 
 
 def _turntable_frame(scene: Scene, exaggeration: float, azimuth_degrees: float) -> Array:

@@ -1,20 +1,19 @@
 """Save stories as slides or as an animation. They hold what the screen shows, and nothing else."""
 
-import io
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 from PySide6.QtCore import QRectF, QSizeF
 from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
 
-from maculamap.arrays import Array, brightest, darkest, to_uint8
+from maculamap.arrays import Array
 from maculamap.errors import MaculaMapError
 from maculamap.files import new_folder, write_atomically
 from maculamap.progress import Track
 from maculamap_app.drawing.canvas import canvas_on, new_picture, pdf_bytes, png_bytes, undated
+from maculamap_app.drawing.gif import gif_bytes, in_one_palette
 from maculamap_app.presentation.frames import Moment, draw_frame
 from maculamap_app.presentation.kit import HEIGHT, PALETTE, WIDTH, faded
 from maculamap_app.presentation.playhead import Playhead
@@ -24,8 +23,6 @@ from maculamap_app.presentation.subjects import Setting
 
 SLIDE_DPI = 144
 GIF_WIDTH_PX, GIF_FRAME_MS, GIF_SLOWEST_S = 800, 100, 30
-DITHER = (np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]) - 7.5) / 2
-"""Bayer's pattern, in 8-bit levels. It stands still from frame to frame, as Pillow's would not."""
 
 
 def save_pdf(path: Path, playlist: Playlist, setting: Setting, track: Track) -> None:
@@ -67,13 +64,11 @@ def save_gif(
         groupby(moments, lambda one: one.index), len(story.steps), "Drawing steps"
     ):
         stills = [(moment, len(list(run))) for moment, run in groupby(step)]
-        frames += _in_palettes([picture_of(one, playlist.title, width_px) for one, _ in stills])
+        *moving, resting = (picture_of(one, playlist.title, width_px) for one, _ in stills)
+        frames += in_one_palette(moving, [*moving[:: max(len(moving) // 4, 1)], resting])
+        frames += in_one_palette([resting], [resting])
         durations_ms += [GIF_FRAME_MS * count for _, count in stills]
-    buffer = io.BytesIO()
-    frames[0].save(
-        buffer, "GIF", save_all=True, append_images=frames[1:], duration=durations_ms, loop=0
-    )
-    write_atomically(path, buffer.getvalue())
+    write_atomically(path, gif_bytes(frames, durations_ms))
 
 
 SAVERS = {".pdf": save_pdf, ".gif": save_gif, "": save_pngs}
@@ -110,22 +105,3 @@ def _stills(playlist: Playlist, setting: Setting, track: Track) -> Iterator[Mome
                 f"Slide {number} cannot be shown, so nothing was saved. {error}"
             ) from error
         yield from (Moment.at_rest(story, index) for index in range(len(story.steps)))
-
-
-def _in_palettes(pictures: list[Array]) -> list[Image.Image]:
-    """A step's frames. Those in motion share a palette, and the one at rest has its own."""
-    *moving, resting = pictures
-    shared = _palette_of(np.concatenate([*moving[:: max(len(moving) // 4, 1)], resting])[::2, ::2])
-    return [*(_dithered(one, shared) for one in moving), _dithered(resting, _palette_of(resting))]
-
-
-def _palette_of(rgb: Array) -> Image.Image:
-    return Image.fromarray(rgb).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
-
-
-def _dithered(rgb: Array, palette: Image.Image) -> Image.Image:
-    """Dither what has colour, where bands would pass for anatomy. Grounds and words stay plain."""
-    rows, columns = np.arange(rgb.shape[0])[:, None], np.arange(rgb.shape[1])
-    is_coloured = brightest(rgb) - darkest(rgb) > 48
-    grained = to_uint8(rgb + (DITHER[rows % 4, columns % 4] * is_coloured)[..., None])
-    return Image.fromarray(grained).quantize(palette=palette, dither=Image.Dither.NONE)

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 from maculamap.geometry.laterality import Eye
 from maculamap_app.ui.widgets import ElidedLabel, column, drop_down, label, row
 from maculamap_app.viewer.eye_side import EyeSide
+from maculamap_app.viewer.linking import Link
 from maculamap_app.viewer.panels.header import PatientHeader
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel, display_order
-from maculamap_app.viewer.views.linking import Link
 from maculamap_app.viewer.views.photo_pane import PhotoSwitches
 
 

@@ -4,11 +4,11 @@ from PySide6.QtWidgets import QWidget
 
 from maculamap_app.ui.widgets import button, column, row
 from maculamap_app.viewer.eye_side import EyeSide
+from maculamap_app.viewer.linking import Link
 from maculamap_app.viewer.panels.findings import FindingsButton
 from maculamap_app.viewer.panels.header import EyeHeader, VisitHeader
 from maculamap_app.viewer.panels.notes import Notes
 from maculamap_app.viewer.state.viewer_model import ViewerModel
-from maculamap_app.viewer.views.linking import Link
 from maculamap_app.viewer.views.photo_pane import PhotoSwitches
 
 NOTES_PX = 29

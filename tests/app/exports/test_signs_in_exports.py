@@ -20,7 +20,7 @@ from maculamap.photos.details import Patient
 from maculamap.signs.manifest import HEALTHY, GroupFigures, SourceFigures
 from maculamap.signs.model import bundled_signs_model
 from maculamap.thickness.colours import OCT_COLOURS, TOPCON
-from maculamap_app.drawing.canvas import legible, new_picture, wrapped
+from maculamap_app.drawing.canvas import new_picture
 from maculamap_app.drawing.palette import ALARM_GROUND, PAPER
 from maculamap_app.drawing.scenes import ESTIMATE, scenes_of
 from maculamap_app.drawing.summary import summary_of
@@ -159,11 +159,6 @@ def test_the_report_loses_no_line_of_long_notes(eyes, sick):
     for number, page in enumerate(pages, start=1):
         needed = "P17", sick.estimate.model.caveat, f"page {number} of {len(pages)}"
         assert [part for part in needed if part not in page] == []
-
-
-def test_wrapping_keeps_every_character_in_its_order():
-    text = "ab 😀 " * 40
-    assert "".join(wrapped(text, 13, 90)).replace(" ", "") == legible(text).replace(" ", "")
 
 
 @pytest.mark.parametrize("name", ["تجربة, واحد", "\u202eOne", "परीक्षण, एक", "ᯀᯂᯅ"])

@@ -45,12 +45,12 @@ def test_one_key_leaves_nothing_but_the_photo_and_what_is_hidden_cannot_move(vie
             item.setOpacity(0)
     assert np.array_equal(bare, pixels_of(view))
     assert (marked != bare).any(axis=2).mean() > 0.1
-    assert view.signs.marks == []
+    assert view.sign_marks == []
     press(window, "C", "H", "Right", "+")
     drag(view, crop.point_at(0.3, 0.3), crop.point_at(0.5, 0.3))
     assert window.session.review == Review()
     press(window, "K", "K")
-    assert view.signs.marks
+    assert view.sign_marks
 
 
 def test_one_key_fills_the_screen_with_the_photo_and_the_other_keys_go_on_working(

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtWidgets import QTextBrowser
 
-from driving import as_on_screen, dialog, drag, hover, pause, press, settle, wait_until
+from driving import actions, as_on_screen, dialog, drag, hover, pause, press, settle, wait_until
 from maculamap import Eye
 from maculamap.clinic import examination as examinations
 from maculamap.photos.details import Patient
@@ -72,7 +72,7 @@ def test_signs_are_named_first_and_outlined_until_they_are_switched_off(viewer, 
     outlined[-20:] = outlined[:, : outlined.shape[1] // 3] = False  # The legend, the disc's mark.
     place = window.session.estimate.macula.crop.fractions_of(point_of(view, outlined))
     assert place == pytest.approx(EXUDATE, abs=0.04)
-    assert [mark.style.label for mark in view.signs.marks] == ["Membrane, roughly", "Hard exudates"]
+    assert [mark.style.label for mark in view.sign_marks] == ["Membrane, roughly", "Hard exudates"]
     press(window, "K")
     assert place_of(exudate_outline(pixels_of(view))) is None
     assert banner.signs.isVisible()
@@ -280,3 +280,13 @@ def test_a_speck_is_quieter_than_a_bleed_and_only_a_raised_sector_is_bold(estima
         rise = rise_um * (estimate.grid.distances_mm() < 0.5).astype(np.float32)
         sectors = bullseye_of(replace(estimate, signs=signs, rise_um=rise)).sectors
         assert {name for name, figures in sectors.items() if figures.is_raised} == bold
+
+
+@pytest.mark.usefixtures("sick_eyes")
+def test_an_anonymous_picture_of_the_surface_has_no_lesions(viewer, photo_file, monkeypatch):
+    window, saved = viewer(photo_file), []
+    monkeypatch.setattr(window.exporter, "save_view", lambda view, *_: saved.append(to_array(view)))
+    for anonymous in (False, True):
+        window.viewer.options.update(anonymous=anonymous)
+        actions(window)["export.surface"].trigger()
+    assert (saved[0].astype(int) - saved[1] > 100).any(axis=2).sum() > 100

@@ -1,5 +1,6 @@
 """The interactive 3D surface."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -87,6 +88,12 @@ class SurfaceView(QWidget):
         if line != self._cut:
             self._cut = line
             self._moved()
+
+    def picture_of(self, scene: Scene) -> QImage:
+        """Another scene as this view would show it, without the cursor."""
+        surface = replace(self.surface, scene=scene) if self.surface else Surface(scene)
+        block = surface.framed(QRectF(self.rect()), self._camera.value, self._cut)
+        return self._frame_of(block, surface)
 
     def place_under(self, position: QPointF) -> Place | None:
         block, surface = self.block, self.surface

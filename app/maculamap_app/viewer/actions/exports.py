@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from maculamap.clinic.examination import Examination
+from maculamap_app.drawing.scenes import Scene
 from maculamap_app.exports.formats import FORMATS, ExportFormat
 from maculamap_app.ui.widgets import show_message
 from maculamap_app.viewer.actions.action import (
@@ -88,14 +89,21 @@ def _edit_letterhead(window: Window) -> None:
     LetterheadDialog(window.viewer.store.path.parent, window)
 
 
+def _as_exported(window: Window, scene: Scene) -> Scene:
+    return scene.anonymous() if window.exporter.anonymous else scene
+
+
 def _save_map(window: Window) -> None:
     if window.oct_page:
         _save_oct_page(window)
     elif not window.active_page.map.isVisible():
         show_message(window, NO_MAP_SHOWN)
     elif scene := window.viewer.active.scene:
-        view = window.active_page.map.view.grab().toImage()
-        window.exporter.save_view(view, scene, f"≈ {scene.field_mm:.1f} mm wide")
+        view = window.active_page.map.view
+        view.show_scene(_as_exported(window, scene))
+        picture = view.grab().toImage()
+        view.show_scene(scene)
+        window.exporter.save_view(picture, scene, f"≈ {scene.field_mm:.1f} mm wide")
 
 
 def _save_surface(window: Window) -> None:
@@ -106,7 +114,8 @@ def _save_surface(window: Window) -> None:
         show_message(window, NO_MAP_SHOWN)
     elif scene := surface.scene:
         caption = f"≈ {scene.field_mm:.1f} mm wide · on a flat base"
-        window.exporter.save_view(surface.view.grab().toImage(), scene, caption)
+        picture = surface.view.picture_of(_as_exported(window, scene))
+        window.exporter.save_view(picture, scene, caption)
 
 
 def _save_oct_page(window: Window) -> None:
@@ -120,7 +129,7 @@ def _save_oct_page(window: Window) -> None:
 
 def _save_turntable(window: Window) -> None:
     if scene := window.active_page.surface.scene:
-        window.exporter.save_turntable(scene)
+        window.exporter.save_turntable(_as_exported(window, scene))
 
 
 ACTIONS: list[AnyAction] = [

@@ -1,15 +1,20 @@
 """The OCT page: the photo, the comparison, its readouts, and the form that confirms the OCT."""
 
 import math
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QShowEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from maculamap.clinic.examination import Examination
 from maculamap.estimate.readings import reading_at
 from maculamap.geometry.shapes import Square
 from maculamap_app.drawing.oct_comparison import (
+    DIFFERENCE,
+    ESTIMATED,
+    MEASURED,
     OctComparison,
     compare_with_oct,
     error_range,
@@ -18,10 +23,12 @@ from maculamap_app.drawing.oct_comparison import (
 )
 from maculamap_app.drawing.scenes import ESTIMATE
 from maculamap_app.ui.views.flat_view import rect_of
-from maculamap_app.ui.views.oct_board import OctBoard
 from maculamap_app.ui.views.pane import Pane
-from maculamap_app.ui.widgets import ElidedLabel, button
+from maculamap_app.ui.views.scene_view import SceneView
+from maculamap_app.ui.views.surface_view import SurfaceView
+from maculamap_app.ui.widgets import ElidedLabel, button, column, label, page_of, restyle
 from maculamap_app.viewer.oct.confirmation import Confirmation
+from maculamap_app.viewer.oct.panes import OUTSIDE, ErrorTable, FlatPane, ReliefPane
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.views.map_pane import readout_text
@@ -39,17 +46,35 @@ class MaculaPhotoView(PhotoView):
         return rect_of(Square(crop.centre, CROPS_IN_VIEW * crop.size_px))
 
 
-class OctPage(OctBoard):
+class OctPage(QWidget):
+    """The photo, the estimate, the OCT and their difference, in four columns."""
+
     def __init__(self, session: Session, viewer: ViewerModel) -> None:
-        confirmation = Confirmation(session)
-        photo, pane = MaculaPhotoView(session, viewer.adjustment, only_to_read=True), Pane()
-        pane.arrange([ElidedLabel("heading", "Photo")], photo, [None])
-        super().__init__(viewer.opengl, viewer.camera, session.cursor, confirmation, pane)
-        self.photo = photo
-        self._session, self.confirmation = session, confirmation
+        super().__init__()
+        self._session, self.confirmation = session, Confirmation(session)
         self.comparison: OctComparison | None = None
-        self.change = button("Change eye, scale or centre", confirmation.state, raised=True)
-        self.words.addWidget(self.change)
+        self.photo, pane = MaculaPhotoView(session, viewer.adjustment, only_to_read=True), Pane()
+        pane.arrange([ElidedLabel("heading", "Photo")], self.photo, [None])
+        self.estimated, self.measured, self.difference = self.flats = [
+            FlatPane(title, session.cursor) for title in (ESTIMATED, MEASURED, DIFFERENCE)
+        ]
+        self.reliefs = [
+            ReliefPane(title, SurfaceView(viewer.opengl, viewer.camera, session.cursor))
+            for title in ("Estimate, in 3D", "OCT, in 3D")
+        ]
+        self.verdict, self.caution = (label("", role, wrap=True) for role in ("title", "caution"))
+        self.summary, self.table = label(wrap=True), ErrorTable()
+        self.change = button("Change eye, scale or centre", self.confirmation.state, raised=True)
+        grid, words = QGridLayout(), page_of(column(self.summary, None, self.change))
+        grid.setHorizontalSpacing(12)
+        for index, part in enumerate((pane, *self.flats, words, *self.reliefs, self.table)):
+            grid.addWidget(part, *divmod(index, 4))
+            grid.setRowStretch(index // 4, 1)
+            grid.setColumnStretch(index % 4, 1)
+        grid.addWidget(self.confirmation, 0, 3, 2, 1)
+        self.setLayout(column(self.verdict, self.caution, grid, spacing=4, grow=grid))
+        for flat in self.flats:
+            flat.view.moved.connect(partial(self._link_range, flat.view))
         self.measured.view.sceneObj.sigMouseClicked.connect(self._clicked)
         session.changed.connect(self._refresh)
         session.cursor.changed.connect(self._read_out)
@@ -60,9 +85,7 @@ class OctPage(OctBoard):
     def picture(self, *, anonymous: bool) -> QImage:
         """A picture of the page, without its controls."""
         if anonymous and self.comparison:
-            self.show_comparison(
-                self.comparison.anonymous(), self._session.options.value.exaggeration
-            )
+            self._show_comparison(self.comparison.anonymous())
         self.photo.setHidden(anonymous)  # A camera may have written a name on it.
         self.change.hide()
         self.confirmation.hide()
@@ -81,9 +104,44 @@ class OctPage(OctBoard):
         if examination and (attached := examination.review.oct):
             estimated = session.scenes.get(ESTIMATE)
             self.comparison = compare_with_oct(examination, attached, estimated, options.scale)
-        self.show_comparison(self.comparison, options.exaggeration)
+        self._show_comparison(self.comparison)
         self.change.setVisible(bool(self.comparison and self.comparison.agreement))
         self._read_out()
+
+    def _show_comparison(self, comparison: OctComparison | None) -> None:
+        exaggeration = self._session.options.value.exaggeration
+        scenes = (
+            (comparison.estimated, comparison.measured, comparison.difference)
+            if comparison
+            else (None,) * 3
+        )
+        for pane, scene in zip(self.flats, scenes, strict=True):
+            pane.show_scene(scene)
+        is_compared = scenes[2] is not None
+        grid = comparison.grid if comparison else None
+        self.measured.view.draw_grid(grid)
+        for pane in (self.estimated, self.difference):
+            pane.view.draw_grid(grid if is_compared else None)
+        self.reliefs[0].show_scene(scenes[0], exaggeration)
+        remark = "" if comparison and comparison.is_confirmed else "unconfirmed"
+        self.reliefs[1].show_scene(scenes[1], exaggeration, remark)
+        self.table.show_rows(*(comparison.rows, comparison.note) if comparison else ([], ""))
+        self.difference.setVisible(is_compared)
+        self.table.setVisible(is_compared)
+        self.confirmation.setVisible(not is_compared)
+        self.verdict.setText(comparison.verdict if comparison else "")
+        restyle(self.verdict, OUTSIDE if comparison and comparison.is_far_off else "")
+        self.verdict.setVisible(bool(self.verdict.text()))
+        self.summary.setText(comparison.summary if comparison else "")
+        self.caution.setText(comparison.caution if comparison else "")
+        self.caution.setVisible(bool(self.caution.text()))
+
+    def _link_range(self, source: SceneView) -> None:
+        for view in (pane.view for pane in self.flats if pane.view is not source):
+            if source.is_home:
+                view.fit()
+            else:
+                view.look_at(source.box.viewRect())
 
     def _read_out(self) -> None:
         estimate, place = self._session.estimate, self._session.cursor.value

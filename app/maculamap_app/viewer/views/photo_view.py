@@ -8,11 +8,12 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QShowEvent
 
 from maculamap.clinic.examination import Examination
+from maculamap.estimate.estimator import Estimate
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import MIN_CROP_PX
 from maculamap_app.drawing.canvas import Canvas
 from maculamap_app.drawing.maps import draw_stamp
-from maculamap_app.drawing.marks import draw_legend
+from maculamap_app.drawing.marks import Mark, draw_legend, draw_marks, marks_of
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.adjusted_photo import AdjustedPhoto, Adjustment
@@ -20,7 +21,6 @@ from maculamap_app.ui.views.flat_view import NUDGE, FlatView, Picture, mark, rec
 from maculamap_app.ui.views.handles import CropBox, DraggedLine, line_pen
 from maculamap_app.viewer.state.options import Tool
 from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.views.sign_marks import SignMarks
 
 RESIZE_STEP = 1.02
 WITH_HANDLES, HANDLES_REACH = 1.1, 1.25
@@ -38,7 +38,8 @@ class PhotoView(FlatView):
         self._wants_handles = False
         self.pixels = AdjustedPhoto(self.picture, adjustment, self)
         self.overlay = self.add(Picture(), 1)
-        self.signs = self.add(SignMarks(), 4)
+        self.sign_marks: list[Mark] = []
+        self._outlined: Estimate | None = None
         self.crop_box = self.add(CropBox(), 10)
         self._marks = {
             Tool.FOVEA: self.add(mark("x", 13, "k", "w"), 8),
@@ -106,7 +107,10 @@ class PhotoView(FlatView):
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:  # noqa: N802
         canvas, view = Canvas(painter, SCREEN), QRectF(self.viewport().rect())
-        draw_legend(canvas, view.bottomLeft(), self.signs.marks, room=view.width())
+        if self._outlined:  # On the estimate's own crop, so that a drag leaves them in place.
+            crop = self.box.mapViewToScene(rect_of(self._outlined.macula.crop)).boundingRect()
+            draw_marks(canvas, crop, self.sign_marks)
+        draw_legend(canvas, view.bottomLeft(), self.sign_marks, room=view.width())
         if self.overlay.isVisible() and (scene := self.session.scene):
             draw_stamp(canvas, view, scene.stamp)
 
@@ -150,7 +154,8 @@ class PhotoView(FlatView):
         self.hide_cursor(options.bare)
         self.show_grid(estimate.macula if estimate and options.grid else None)
         outlined = (examination.signs_from or estimate) if examination and estimate else None
-        self.signs.show_signs(outlined if options.signs else None)
+        if (outlined := outlined if options.signs else None) is not self._outlined:
+            self._outlined, self.sign_marks = outlined, marks_of(outlined.signs) if outlined else []
         self.viewport().update()
         if examination is None:
             return

@@ -55,7 +55,9 @@ class SurfacePane(Pane):
     def scene(self) -> Scene | None:
         scene, examination = self._session.scene, self._session.examination
         if scene and examination and self._viewer.options.value.draped:
-            return scene.draped(examination.photo.patch(examination.crop_or_guess, DRAPE_PX).retina)
+            return scene.draped(
+                examination.photo.anonymous_patch(examination.crop_or_guess, DRAPE_PX).retina
+            )
         return scene
 
     def _cut(self) -> None:

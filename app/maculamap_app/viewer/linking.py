@@ -1,7 +1,6 @@
 """Link the views of two photos: one cursor and one zoom, mirrored between fellow eyes."""
 
 from functools import partial
-from typing import Protocol
 
 from PySide6.QtCore import QObject, QRectF
 from PySide6.QtWidgets import QApplication, QWidget
@@ -9,26 +8,17 @@ from PySide6.QtWidgets import QApplication, QWidget
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Point
 from maculamap_app.ui.views.flat_view import FlatView
+from maculamap_app.viewer.eye_side import EyeSide
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel
-from maculamap_app.viewer.views.map_pane import MapPane
-from maculamap_app.viewer.views.photo_pane import PhotoPane
-
-
-class Side(Protocol):
-    """A widget with the views of one photo."""
-
-    session: Session
-    photo: PhotoPane
-    map: MapPane
-
-    def isAncestorOf(self, child: QWidget, /) -> bool: ...  # noqa: N802
 
 
 class Link(QObject):
     """It also makes the side with the keyboard's focus the viewer's active one."""
 
-    def __init__(self, viewer: ViewerModel, first: Side, second: Side, parent: QObject) -> None:
+    def __init__(
+        self, viewer: ViewerModel, first: EyeSide, second: EyeSide, parent: QObject
+    ) -> None:
         super().__init__(parent)
         self._viewer, self._sides, self._is_linking = viewer, (first, second), False
         for side, other in ((first, second), (second, first)):

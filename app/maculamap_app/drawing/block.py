@@ -100,6 +100,12 @@ class Block:
         """The sides that face the viewer, from left to right."""
         return sorted(self._near_sides(), key=lambda side: self.project(side.places[0], 0)[0])
 
+    def holds(self, place: Place) -> bool:
+        """Whether a place lies on what is left of the block, or at its rim."""
+        return (
+            cv2.pointPolygonTest(self.corners.astype(np.float32), place, measureDist=True) > -0.03
+        )
+
     def project(self, places: Array, heights: Array | float) -> Array:
         x, y = places[..., 0] - 0.5, 0.5 - places[..., 1]
         right, up, _ = self.axes

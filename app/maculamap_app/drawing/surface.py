@@ -155,8 +155,7 @@ def draw_landmarks(
     for name, way in zip(direction_names(scene.directions_eye), COMPASS, strict=True):
         if not (has_room and _name_wall(canvas, block, name, way, size)):
             _name_rim(canvas, block, heights, name[0], way, size)
-    if scene.grid:
-        fovea = scene.grid.across, scene.grid.down
+    if scene.grid and block.holds(fovea := (scene.grid.across, scene.grid.down)):
         _draw_pin(canvas, block.in_sight(fovea, heights), block, "Fovea" * has_room, size)
     _draw_height_scale(canvas, block, surface, size)
 
@@ -182,10 +181,13 @@ def _name_rim(
     canvas: Canvas, block: Block, heights: Array, initial: str, way: tuple[int, int], size: int
 ) -> None:
     """Put a direction's initial on the middle of its rim, as the flat map does."""
-    reach = float(((block.corners - 0.5) @ way).max())
-    if reach < 0.3:  # That side is cut away.
+    reaches = (block.corners - 0.5) @ way
+    if (reach := float(reaches.max())) < 0.3:  # That side is cut away.
         return
-    at = block.in_sight((0.5 + way[0] * reach, 0.5 + way[1] * reach), heights)
+    place = 0.5 + way[0] * reach, 0.5 + way[1] * reach
+    if not block.holds(place):
+        place = tuple(block.corners[reaches > reach - 0.02].mean(axis=0))
+    at = block.in_sight(place, heights)
     plate = QRectF(0, 0, 1.25 * size, 1.25 * size)
     plate.moveCenter(at)
     canvas.fill(plate, PLATE)

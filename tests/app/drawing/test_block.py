@@ -102,6 +102,7 @@ def test_any_cut_is_drawn_and_faces_the_viewer_on_its_line(start, end, azimuth, 
 def test_a_cut_takes_away_the_half_nearer_the_viewer(azimuth):
     block = surface_of(bump(0.3, 0.3)).framed(BOX, Camera(azimuth), ((0.1, 0.6), (0.9, 0.6)))
     assert set(block.corners[:, 1].round(3)) == {0.6, float(azimuth == 160)}
+    assert (block.holds((0.5, 0.2)), block.holds((0.5, 0.9))) == (azimuth < 0, azimuth > 0)
     assert sum(side.is_cut for side in block.near_sides) == 1
 
 

@@ -95,7 +95,7 @@ def test_without_opengl_the_surface_still_shows_and_turns(viewer, photo_file, mo
         window.viewer.opengl.start()
     assert not window.viewer.opengl.is_available
     press(window, "S", "Left")
-    assert (to_array(window.page.surface.view.grab().toImage())[..., 1] > 120).mean() > 0.1
+    assert (as_on_screen(window.page.surface.view)[..., 1] > 120).mean() > 0.1
     press(window, "F5")
     wait_until(lambda: window.findChild(PresentationWindow).player.moment)
 

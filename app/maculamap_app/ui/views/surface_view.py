@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 DEGREES_PER_PX = 0.4
 DEGREES_PER_KEY = 6
-REST_MS, WAIT_MS = 180, 25
+REST_MS, WAIT_MS = 180, 10
 PRESET_VIEWS = {
     "oblique": ("Oblique", Camera()),
     "above": ("From above", Camera(0, 89.9)),
@@ -68,7 +68,8 @@ class SurfaceView(QWidget):
         self._rest = QTimer(self, singleShot=True, interval=REST_MS)
         self._rest.timeout.connect(self._rested)
         self._wait = QTimer(self, singleShot=True, interval=WAIT_MS)
-        self._wait.timeout.connect(self.update)
+        self._wait.timeout.connect(self._stop_waiting)
+        self.is_waiting = False
         self._frame = QImage()
         self._drawn: object = None
         camera.changed.connect(self._moved)
@@ -99,25 +100,23 @@ class SurfaceView(QWidget):
         block, surface = self.block, self.surface
         return block.place_under(position, surface.heights) if block and surface else None
 
-    @property
-    def is_waiting(self) -> bool:
-        return self._wait.isActive()
-
     def wait_a_moment(self) -> None:
-        """Stay empty briefly, so that a new patient's photos reach the screen first."""
-        self._wait.start()
+        """Leave the next paint empty, so that a new patient's photos reach the screen first."""
+        self.is_waiting = True
 
     def showEvent(self, event: QShowEvent) -> None:
         self.wait_a_moment()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        block, surface = self.block, self.surface
+        if self.is_waiting and not self._wait.isActive():
+            self._wait.start()
+        block, surface = None if self.is_waiting else self.block, self.surface
         with QPainter(self) as painter:
-            if not (block and surface) or self.is_waiting:
+            if not (block and surface):
                 painter.fillRect(self.rect(), VIEW_GROUND)
                 return
             painter.drawImage(self.rect(), self._frame_of(block, surface))
-            if place := self._cursor.value:
+            if (place := self._cursor.value) and block.holds(place):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(QColor("black"))
                 painter.setBrush(QColor("white"))
@@ -186,6 +185,10 @@ class SurfaceView(QWidget):
 
         self.renderer = SurfaceRenderer()
         self.destroyed.connect(self.renderer.close)
+
+    def _stop_waiting(self) -> None:
+        self.is_waiting = False
+        self.update()
 
     def _turn(self, right_degrees: float, up_degrees: float) -> None:
         self._camera.set(self._camera.value.turned(right_degrees, up_degrees))

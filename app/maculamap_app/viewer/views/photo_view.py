@@ -35,7 +35,7 @@ class PhotoView(FlatView):
         """A view that is only to read has no crop and no tools, so nothing in it changes a map."""
         super().__init__(session.cursor, "Photo", (255, 255, 255, 170))
         self.session, self._is_only_to_read = session, only_to_read
-        self._wants_handles = False
+        self._wants_handles = self._is_ruler_placed = False
         self.pixels = AdjustedPhoto(self.picture, adjustment, self)
         self.overlay = self.add(Picture(), 1)
         self.sign_marks: list[Mark] = []
@@ -163,7 +163,7 @@ class PhotoView(FlatView):
         if is_new:
             self.set_home(self.home_rect(examination))
             self._zoomed()
-            self.ruler.place(crop.point_at(0.25, 0.75), crop.point_at(0.75, 0.75))
+            self._is_ruler_placed = False
         if not self.crop_box.is_dragged and self.session.is_settled:
             self.crop_box.place(crop, is_guess=examination.estimate is None)
         if options.overlay and estimate and (scene := self.session.scene):
@@ -182,6 +182,9 @@ class PhotoView(FlatView):
                 self._marks[tool].setPos(QPointF(*point))
                 self._marks[tool].show()
         if self.session.tool is Tool.RULER:
+            if not self._is_ruler_placed:
+                crop, self._is_ruler_placed = examination.crop_or_guess, True
+                self.ruler.place(crop.point_at(0.25, 0.75), crop.point_at(0.75, 0.75))
             self.ruler.show()
             self.ruler_text.show()
             self._measure()

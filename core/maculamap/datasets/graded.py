@@ -1,6 +1,6 @@
-"""A graded dataset: `photos/`, with a table of findings, `masks/` of hard exudates, or both."""
+"""A graded dataset: `photos/`, with a table of findings, marks of its lesions, or both."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,28 +20,36 @@ from maculamap.disk_list import DiskList
 from maculamap.errors import DatasetError, PhotoError, RefusalError
 from maculamap.files import printable
 from maculamap.geometry.grid import Grid
+from maculamap.geometry.laterality import Eye
 from maculamap.macula.locate import find_macula
 from maculamap.macula.placement import Macula
 from maculamap.parallel import on_all_cores
+from maculamap.photos.folders import photo_paths
 from maculamap.photos.photo import Patch, Photo
 from maculamap.photos.reading import load_photo
 from maculamap.progress import progress_bar
-from maculamap.signs.names import CENTRAL_MM
+from maculamap.signs.model import encoder_crop
+from maculamap.signs.names import CENTRAL_MM, Lesion
 
 TABLES = ("labels.csv", "landmarks.csv")
-DIAGNOSIS, GRADE = "diagnosis", "exudate_grade"
+DIAGNOSIS, GRADE, RETINOPATHY = WORDED = "diagnosis", "exudate_grade", "retinopathy"
 YES, NO = {"1", "yes", "true"}, {"0", "no", "false"}
 NOT_GRADED = "not graded"
 """The finding of an empty cell. It rules nothing out."""
 MASK_LEVEL = 192
-"""A mask marks an exudate with a grey above this. Darker marks are other lesions."""
+"""Directly in `masks/`, a grey above this marks an exudate. Darker marks are other lesions."""
+AGREED = 0.7
+"""The share of graders whose regions must cover a pixel, for it to count as a lesion's place."""
+VISIBLE_BLOOD_MM2 = 0.05
 
 
 class ListedPhoto(NamedTuple):
     path: Path
     patient: str
     findings: tuple[str, ...]
-    mask: Path | None
+    masks: Mapping[Lesion, Path] = {}
+    regions: Mapping[Lesion, Path] = {}
+    """Pictures that bound lesions roughly, and do not outline them."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +65,9 @@ class GradedPhoto:
 
 class GradedCrop(NamedTuple):
     crop: Patch
-    exudates: Array | None
-    """The share of each pixel that is marked, where the photo has a mask."""
+    eye: Eye | None
+    lesions: Mapping[Lesion, Array]
+    """For each marked kind, the share of each pixel that it covers: NaN inside a rough region."""
 
 
 @dataclass(frozen=True)
@@ -74,44 +83,55 @@ class GradedData:
         return [photo.patient for photo in self.photos]
 
 
-def read_graded(folders: Sequence[Path], size_px: int, near: Path | None = None) -> GradedData:
-    """Crop every photo that the quality check accepts. `near` chooses the disk for the crops."""
-    photos, crops, notes = list[GradedPhoto](), DiskList[GradedCrop](near=near), []
-    for folder, listed in [(folder, list_graded(folder)) for folder in folders]:
-        source, own, vessels = printable(folder.resolve().name), [], []
+def read_graded(
+    folders: Sequence[Path], size_px: int, near: Path | None = None, unlabelled: Sequence[Path] = ()
+) -> GradedData:
+    """Crop every photo that the quality check accepts. `near` chooses the disk for the crops.
+
+    The photos in `unlabelled` are added with the finding `NOT_GRADED`.
+    """
+    sources = [(printable(folder.resolve().name), list_graded(folder)) for folder in folders]
+    if unlabelled:
+        paths = photo_paths(unlabelled)
+        sources.append(("unlabelled", [ListedPhoto(path, "", (NOT_GRADED,)) for path in paths]))
+    photos, crops = list[GradedPhoto](), DiskList[GradedCrop](near=near)
+    vessels, notes = [], []
+    for source, listed in sources:
+        before = len(photos)
         jobs = on_all_cores(partial(_read, source=source, size_px=size_px), listed)
         for photo, crop, pattern in filter(None, progress_bar(jobs, len(listed), source)):
-            own.append(photo)
+            photos.append(photo)
             crops.append(crop)
             vessels.append(pattern)
-        if not own:
-            raise DatasetError(f"No photo of {folder} shows a macula that can be used.")
-        photos += _with_repeats_joined(own, vessels)
-        notes.append(f"{source}: {len(listed) - len(own)} of {len(listed)} photos were refused.")
-    return GradedData(photos, crops, tuple(notes))
+        if not (usable := len(photos) - before):
+            raise DatasetError(f"No photo of {source} shows a macula that can be used.")
+        notes.append(f"{source}: {len(listed) - usable} of {len(listed)} photos were refused.")
+    return GradedData(_with_repeats_joined(photos, vessels), crops, tuple(notes))
 
 
 def list_graded(folder: Path) -> list[ListedPhoto]:
-    """The photos with their findings, before any is decoded."""
+    """The photos with their findings and marks, before any is decoded."""
     table = next((folder / name for name in TABLES if (folder / name).exists()), None)
-    if not (folder / "photos").is_dir() or not (table or (folder / "masks").is_dir()):
+    masks, regions = (_lesion_folders(folder / name) for name in ("masks", "regions"))
+    if not masks and (folder / "masks").is_dir():
+        masks = {Lesion.EXUDATES: Folder(folder / "masks")}
+    if not (folder / "photos").is_dir() or not (table or masks or regions):
         raise DatasetError(
             f"{folder} is not a graded dataset: it needs photos/, and labels.csv or masks/."
         )
     photos = Folder(folder / "photos")
-    listed = (
-        _from_table(table, photos)
-        if table
-        else [ListedPhoto(path, "", (), None) for path in photos.files]
-    )
-    if (folder / "masks").is_dir():
-        masks = Folder(folder / "masks")
-        found = (masks.with_stem(photos.stem_of(one.path)) for one in listed)
-        listed = [
-            one._replace(mask=files[0]) if len(files) == 1 else one
-            for one, files in zip(listed, found, strict=True)
-        ]
-    return sorted((one for one in listed if table or one.mask), key=lambda one: one.path)
+    bare = _from_table(table, photos) if table else [ListedPhoto(p, "", ()) for p in photos.files]
+
+    def marks(photo: ListedPhoto, folders: Mapping[Lesion, Folder]) -> dict[Lesion, Path]:
+        found = {name: one.with_stem(photos.stem_of(photo.path)) for name, one in folders.items()}
+        return {lesion: files[0] for lesion, files in found.items() if len(files) == 1}
+
+    listed = [one._replace(masks=marks(one, masks), regions=marks(one, regions)) for one in bare]
+    return sorted((one for one in listed if table or one.masks or one.regions), key=lambda p: p[0])
+
+
+def _lesion_folders(parent: Path) -> dict[Lesion, Folder]:
+    return {lesion: Folder(parent / lesion) for lesion in Lesion if (parent / lesion).is_dir()}
 
 
 def _from_table(table: Path, photos: Folder) -> list[ListedPhoto]:
@@ -122,7 +142,7 @@ def _from_table(table: Path, photos: Folder) -> list[ListedPhoto]:
         for column in columns
         if column not in ("file", "patient", GRADE) and _is_yes_or_no(column, rows)
     ]
-    if not flags and not {DIAGNOSIS, GRADE} & set(columns):
+    if not flags and not set(WORDED) & set(columns):
         raise DatasetError(
             f"{table} has no findings: it needs {DIAGNOSIS}, {GRADE} or a column of 0 and 1."
         )
@@ -133,7 +153,7 @@ def _from_table(table: Path, photos: Folder) -> list[ListedPhoto]:
             raise DatasetError(f"{row.place} names {row.text('file')} a second time.")
         findings = dict.fromkeys(_findings(row, flags, list(columns)))
         patient = plain_label(row.label("patient"))
-        listed[path] = ListedPhoto(path, patient, tuple(findings), None)
+        listed[path] = ListedPhoto(path, patient, tuple(findings))
     return list(listed.values())
 
 
@@ -147,7 +167,7 @@ def _is_yes_or_no(column: str, rows: Sequence[Row]) -> bool:
 
 
 def _findings(row: Row, flags: Sequence[str], columns: Sequence[str]) -> Iterator[str]:
-    for column in (*flags, *(name for name in (DIAGNOSIS, GRADE) if name in columns)):
+    for column in (*flags, *(name for name in WORDED if name in columns and name not in flags)):
         value = plain_label(row.cells.get(column, ""))
         if not value:
             yield NOT_GRADED
@@ -157,8 +177,11 @@ def _findings(row: Row, flags: Sequence[str], columns: Sequence[str]) -> Iterato
             if value not in ("0", "1", "2"):
                 raise DatasetError(f"{row.place} has {value} for {GRADE}; write 0, 1 or 2.")
             yield f"exudate grade {value}"
+        elif column not in flags:
+            yield f"{'no' if value == 'none' else value} retinopathy"
         elif value in YES:
-            yield column.replace("_", " ")
+            is_diabetic = column == "maculopathy" and RETINOPATHY in columns
+            yield "diabetic maculopathy" if is_diabetic else column.replace("_", " ")
 
 
 def _read(
@@ -168,42 +191,55 @@ def _read(
         macula = find_macula(load_photo(listed.path))
     except (PhotoError, RefusalError):
         return None
-    findings, exudates = listed.findings, None
-    if listed.mask:
-        exudates = _cropped_mask(listed.mask, macula, size_px)
-        distances_mm = Grid(size_px).distances_mm()[exudates > 0.5]
-        grade = 1 + (distances_mm.min() <= CENTRAL_MM) if distances_mm.size else 0
-        findings = tuple(dict.fromkeys((*findings, f"exudate grade {grade}")))
-    photo = GradedPhoto(source, listed.patient, findings, fingerprint(macula.patch))
-    return photo, GradedCrop(macula.patch_at(size_px), exudates), vessels_of(macula.patch)
+    masks = {name: _cropped(path, macula, size_px) for name, path in listed.masks.items()}
+    regions = {name: _cropped(path, macula, size_px) for name, path in listed.regions.items()}
+    findings = [*listed.findings, *_marked_findings({n: one > 0.5 for n, one in masks.items()})]
+    if regions:
+        agreed = {name: one > AGREED for name, one in regions.items() if one.max() > AGREED}
+        findings += [*_marked_findings(agreed), NOT_GRADED]
+    bounds = {name: np.where(one > 0, np.float32("nan"), one) for name, one in regions.items()}
+    distinct = tuple(dict.fromkeys(findings))
+    photo = GradedPhoto(source, listed.patient, distinct, fingerprint(macula.patch))
+    crop = GradedCrop(encoder_crop(macula, size_px), macula.pictured_eye, bounds | masks)
+    return photo, crop, vessels_of(macula.patch)
 
 
-def _cropped_mask(path: Path, macula: Macula, size_px: int) -> Array:
+def _marked_findings(marked: Mapping[Lesion, Array]) -> Iterator[str]:
+    for lesion, mask in marked.items():
+        grid = Grid(len(mask))
+        if lesion is Lesion.EXUDATES:
+            grade = 1 + (grid.distances_mm()[mask].min() <= CENTRAL_MM) if mask.any() else 0
+            yield f"exudate grade {grade}"
+        elif mask.sum() * grid.mm_per_px**2 >= VISIBLE_BLOOD_MM2:
+            yield "marked haemorrhage"
+
+
+def _cropped(path: Path, macula: Macula, size_px: int) -> Array:
+    """A picture of marks within the crop, from 0 to 1. In a lesion's own folder, grey is a share."""
     try:
-        mask = load_photo(path)
+        marks = load_photo(path)
     except PhotoError as error:
         raise DatasetError(f"{path}: {error}") from error
-    if (mask.width, mask.height) != (macula.photo.width, macula.photo.height):
+    if (marks.width, marks.height) != (macula.photo.width, macula.photo.height):
         raise DatasetError(f"{path} has another size than its photo.")
-    marked = Photo.from_rgb((mask.reduced(1) > MASK_LEVEL) * np.uint8(255))
-    shares: Array = marked.patch(macula.crop, size_px).rgb[..., 0] / np.float32(255)
+    if not set(Lesion) & set(path.parts[-2:]):
+        marks = Photo.from_rgb((marks.reduced(1) > MASK_LEVEL) * np.uint8(255))
+    shares: Array = marks.patch(macula.crop, size_px).rgb[..., 0] / np.float32(255)
     return shares
 
 
 def _with_repeats_joined(
     photos: Sequence[GradedPhoto], vessels: Sequence[Vessels]
 ) -> list[GradedPhoto]:
-    """Number the patients of one source, so that copies and visits of one eye share a number."""
+    """Number the patients, so that copies and visits of one eye share a number in any source."""
     copies = list(find_copies([photo.fingerprint for photo in photos], vessels))
     visits = find_visits(vessels, copies, progress_bar)
-    patients, first_of = DisjointSet(len(photos)), dict[str, int]()
+    patients, first_of = DisjointSet(len(photos)), dict[tuple[str, str], int]()
     for index, photo in enumerate(photos):
         if photo.patient:
-            patients.merge(first_of.setdefault(photo.patient, index), index)
+            patients.merge(first_of.setdefault((photo.source, photo.patient), index), index)
     for first, second, likeness in (*copies, *visits):
-        if likeness >= SURE or not first_of:
+        one, other = photos[first], photos[second]
+        if likeness >= SURE or (one.source == other.source and not one.patient):
             patients.merge(first, second)
-    return [
-        replace(photo, patient=f"{photo.source} {patients[index]}")
-        for index, photo in enumerate(photos)
-    ]
+    return [replace(photo, patient=str(patients[index])) for index, photo in enumerate(photos)]

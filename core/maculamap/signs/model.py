@@ -55,6 +55,13 @@ def bundled_signs_model() -> SignsModel:
     return load_signs_model(SIGNS_MODEL)
 
 
+def encoder_crop(macula: Macula, size_px: int) -> Patch:
+    """The crop as the encoder takes it: from the reduced decode, wherever that is fine enough."""
+    photo = macula.photo
+    is_fine_enough = macula.crop.size_px >= size_px * photo.overview_reduction
+    return photo.patch(macula.crop, size_px, finest=photo.overview_reduction if is_fine_enough else 1)
+
+
 def find_signs(macula: Macula | Patch) -> Signs:
     """The signs of a macula, or of a bare crop of the 7 mm around the fovea."""
     model = bundled_signs_model()

@@ -16,7 +16,6 @@ from finder_split import part_of
 from scipy.cluster.hierarchy import DisjointSet
 
 from maculamap import Corrections, RefusalError
-from maculamap.bundles.runners import work_alone
 from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.landmarks import read_landmarks
 from maculamap.datasets.repeats import find_copies, find_visits
@@ -142,7 +141,6 @@ def odd_table(sets):
 
 
 def main(data):
-    work_alone()
     sets = {
         "IDRiD": idrid(data / "idrid"),
         "Cao Thang": caothang(data / "caothang"),

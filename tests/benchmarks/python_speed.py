@@ -12,7 +12,6 @@ from maculamap import Estimator
 from maculamap.clinic.examination import examine
 from maculamap.clinic.review import Review
 from maculamap.estimate.estimator import estimate_macula
-from maculamap.estimate.maps import compose_maps
 from maculamap.quiet import silenced_stderr
 from maculamap_app.drawing.canvas import ensure_application
 from maculamap_app.exports.export_data import export_data_of
@@ -38,17 +37,8 @@ def paper_generator():
 def measure(inputs):
     estimator, large = Estimator(), inputs.full_size[0]
     estimate, model, paper = estimator.estimate(SAMPLE_PHOTO), estimator.model, paper_generator()
-    macula, lesions = estimate.macula, model.generator.lesions_in(estimate.signs)
-
-    def maps():
-        output = model.generator.run(macula.patch, lesions)[1]
-        calibration, inside = model.manifest.calibration, macula.patch.inside
-        return compose_maps(output, model.templates, calibration, inside, macula.pictured_eye)
-
-    work = "One crop to map, stages and interval"
-    yield Figure(work, median_ms(maps, 300), baseline=paper, at_most=1 / 20)
-    with_signs_ms = median_ms(lambda: estimate_macula(macula, model), 300)
-    yield Figure("The same, with the signs", with_signs_ms, baseline=paper, at_most=1 / 10)
+    with_signs_ms = median_ms(lambda: estimate_macula(estimate.macula, model), 300)
+    yield Figure("One crop to map, with its signs", with_signs_ms, baseline=paper, at_most=1 / 20)
     for path in (SAMPLE_PHOTO, large, inputs.heavy):
         rows, columns, _ = cv2.imread(path).shape
         yield Figure(

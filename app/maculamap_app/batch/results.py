@@ -84,7 +84,7 @@ def estimated_row(
         "eye": macula.eye,
         "crop_size": round(macula.crop.size_px, 1),
         "model": estimate.model.manifest.name,
-        "caveat": estimate.model.caveat,
+        "caveat": estimate.caveat,
         **sign_fields(estimate),
     }
     for name, point in (("fovea", macula.fovea), ("disc", macula.disc)):

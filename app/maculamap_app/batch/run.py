@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from maculamap.bundles.runners import work_alone
 from maculamap.clinic.examination import examine, read_photo
 from maculamap.clinic.keys import review_key
 from maculamap.clinic.records import Found
@@ -61,7 +60,6 @@ class Batch:
             _prepare_to_draw(on_several_threads=len(photos) > 1)
 
         def finish(number: int) -> None:
-            work_alone()
             path = photos[number]
             row, files, is_noteworthy = self._estimate(path, folder.stems[path])
             folder.write(path, files)

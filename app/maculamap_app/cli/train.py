@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from maculamap.datasets.bscans import has_bscans
 from maculamap.errors import RecipeError
 from maculamap.estimate.model import load_model
 from maculamap.files import printable
@@ -40,7 +41,7 @@ from maculamap_app.cli.training_options import (
 @click.option(
     "--epochs",
     type=click.IntRange(min=1),
-    help="Epochs for each phase of the recipe. With --from, the most that may be chosen.",
+    help="Epochs for each phase of the recipe. Fine-tuning a model of µm has none.",
 )
 @click.option("--events", is_flag=True, help="Print progress as lines of JSON, for a program.")
 @steps_option
@@ -60,17 +61,23 @@ def train(
 ) -> None:
     """Train a model, and measure it on patients that it never saw.
 
-    The signs recipe takes several graded datasets, and every other recipe one dataset.
+    The signs recipe takes several graded datasets. Every other recipe takes one dataset,
+    which for a new thickness model may be followed by datasets of B-scans.
     A run that was stopped resumes when the same command is given again.
     """
     recipe = load_recipe(recipe_name or ("fine-tune" if start else "slim"))
     recipe = resized(recipe, epochs=epochs, steps=steps, width=width)
     recipe = replace(recipe, name=printable(name or recipe.name or out.resolve().name))
-    if len(datasets) > 1 and not isinstance(recipe, SignsRecipe):
-        raise RecipeError("Only a signs recipe learns from several datasets; give one.")
-    has_teacher = isinstance(recipe, ThicknessRecipe) and recipe.teacher
-    if unlabelled and not (has_teacher or isinstance(recipe, LandmarkRecipe)):
-        raise RecipeError("Only a finder, or a recipe with a teacher, can use --unlabelled.")
+    estimates_um = isinstance(recipe, ThicknessRecipe) and not (recipe.method.paints or start)
+    if not isinstance(recipe, SignsRecipe) and not all(
+        estimates_um and has_bscans(one) for one in datasets[1:]
+    ):
+        raise RecipeError(
+            "Give one dataset. Only a signs recipe takes several, and a new generator of µm may "
+            "take datasets of B-scans after its pairs."
+        )
+    if unlabelled and isinstance(recipe, ThicknessRecipe) and not estimates_um:
+        raise RecipeError("Neither fine-tuning nor a recipe that paints can use --unlabelled.")
     if start and (isinstance(recipe, SignsRecipe) or width != 1):
         raise RecipeError("--from continues a thickness model or a finder, at its own width.")
     model = load_model(start) if start and isinstance(recipe, ThicknessRecipe) else None
@@ -84,9 +91,9 @@ def train(
     if isinstance(recipe, LandmarkRecipe):
         report = train_landmarks(datasets[0], out, recipe, unlabelled, start)
     elif isinstance(recipe, SignsRecipe):
-        report = train_signs(datasets, out, recipe)
+        report = train_signs(datasets, out, recipe, unlabelled)
     else:
-        report = train_thickness(datasets[0], out, recipe, unlabelled, model, monitor)
+        report = train_thickness(datasets[0], out, recipe, unlabelled, model, monitor, datasets[1:])
     if events:
         monitor.send(Finished(report))
     else:

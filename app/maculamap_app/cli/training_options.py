@@ -33,7 +33,7 @@ unlabelled_option = click.option(
     "--unlabelled",
     multiple=True,
     type=FOLDER,
-    help="Whole photos without an OCT, for a recipe with a teacher. May be repeated.",
+    help="Whole photos without an OCT, for a model to practise on. May be repeated.",
 )
 
 

@@ -62,6 +62,7 @@ def summary_of(estimate: Estimate) -> Summary:
     return replace(
         summary_of_signs(estimate.signs, rise_um, estimate.hatched_share),
         warnings=" ".join(estimate.warnings),
+        interval_note=estimate.interval_note,
         is_grave=any(finding.is_grave for finding in estimate.findings),
     )
 

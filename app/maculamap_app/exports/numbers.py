@@ -33,7 +33,7 @@ def sectors_csv(data: ExportData) -> bytes:
     about = (
         data.summary.warnings,
         model.manifest.name,
-        model.caveat,
+        estimate.caveat,
         *sign_fields(estimate).values(),
     )
     body: list[list[Cell]] = []

@@ -132,7 +132,7 @@ def _candidate(path: Path, setting: Setting) -> _Candidate | None:
         * (1 - quality.dark_share)
         * (1 - quality.blank_share) ** 4,
         rise_um=float(np.nanmean(estimate.rise_um)),
-        suspicion=estimate.swelling_score,
+        suspicion=estimate.signs.suspicion,
         eye=(patient, examination.eye) if patient and patient.is_identified else path,
         likeness=likeness_of(examination.photo),
     )

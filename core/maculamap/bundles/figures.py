@@ -2,8 +2,13 @@
 
 import msgspec
 
-from maculamap.stats.figures import Coverage, ErrorSummary, PixelAuc, RegionFigures
-from maculamap.stats.figures import ValueWithInterval as ValueWithInterval
+from maculamap.stats.figures import (
+    Coverage,
+    ErrorSummary,
+    PixelAuc,
+    RegionFigures,
+    ValueWithInterval,
+)
 from maculamap.stats.skill import Skill
 
 THICK_UM = 350.0
@@ -41,14 +46,27 @@ class ThicknessFigures(msgspec.Struct, frozen=True, kw_only=True):
         return self.skill.is_clear if self.skill else self.error.beats_average_eye
 
 
+class ScanFigures(msgspec.Struct, frozen=True):
+    """One group of eyes against their B-scans. Tuples hold the centre, the inner and outer ring."""
+
+    photos: int
+    patients: int
+    error_um: tuple[float, ...]
+    constant_um: tuple[float, ...]
+    """The error of giving everybody the median eye without oedema."""
+    centre_coverage_percent: float
+    centre_width_um: float
+    centre_auc: ValueWithInterval | None
+    swelling_auc: ValueWithInterval | None
+    """For oedema, where the group has eyes with and without."""
+
+
 class StageFigures(msgspec.Struct, frozen=True):
-    """One U-Net's map on its own. Distances are mean absolute ones over the central 3 mm."""
+    """One U-Net's map on its own."""
 
     error: ErrorSummary
-    from_rule_um: float | None = None
-    """Its distance, with drawn lesions, from what the rule makes of its map without them."""
     from_previous_um: float | None = None
-    """Its distance, with drawn lesions, from the stage before."""
+    """Its mean distance from the stage before, over the central 3 mm of photos with exudates."""
 
 
 class Start(msgspec.Struct, frozen=True):
@@ -68,12 +86,9 @@ class Tuning(msgspec.Struct, frozen=True):
     """What the patients who were set aside chose, in the fit that became the model."""
 
     terms: int
-    """How many terms the correction in closed form has."""
-    learning_rate: float
-    epochs: float
-    """Both are 0 where gradient steps did not clearly help."""
+    """How many terms the correction has."""
     lesion_shares: tuple[float, float]
-    """How much of the rule's rise is drawn: of its first 40 µm, and of the rest."""
+    """How much of the starting model's swelling is drawn: of its first 40 µm, and of the rest."""
 
 
 class BlurFigures(msgspec.Struct, frozen=True):

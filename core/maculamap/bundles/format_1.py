@@ -28,7 +28,9 @@ def with_declarations(manifest: dict[str, Any]) -> dict[str, Any]:
         outputs = dict.fromkeys((*stages, "below", "above"), TensorSpec(cells, "µm"))
         outputs["right_eye"] = TensorSpec(cells, "log odds")
     inputs = {"image": TensorSpec((input_px, input_px, 3), image_unit)}
-    return {**manifest, **msgspec.to_builtins({"inputs": inputs, "outputs": outputs})}
+    return {**manifest, **msgspec.to_builtins({"inputs": inputs, "outputs": outputs})} | {
+        "has_stacked_output": True
+    }
 
 
 def unstacked(stacked: Mapping[str, Array], outputs: Mapping[str, TensorSpec]) -> dict[str, Array]:

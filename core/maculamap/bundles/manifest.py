@@ -7,16 +7,19 @@ import msgspec
 from maculamap.bundles.figures import (
     BlurFigures,
     LandmarkFigures,
+    ScanFigures,
     StageFigures,
     Start,
     ThicknessFigures,
     Tuning,
 )
+from maculamap.stats.figures import Coverage
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST_FILE = "model.json"
 KERAS_FILE = "network.keras"
 LITERT_FILE = "network.tflite"
+ENCODER_FILE = "encoder.tflite"
 TEMPLATES_FILE = "eyes.npz"
 ADAPTATION_FILE = "adaptation.npz"
 HELD_OUT_FILE = "held_out.npz"
@@ -76,6 +79,8 @@ class Calibration(msgspec.Struct, frozen=True):
     pixel: Factors
     rings: dict[str, Factors]
     """The factors of each ring's sector means; `grid` is for the mean of all nine."""
+    screening_um: dict[str, tuple[float, float]] = {}
+    """By ring, the narrow offsets below and above for an eye without signs, where measured."""
 
     def __post_init__(self) -> None:
         if set(self.rings) != RINGS:
@@ -94,6 +99,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     fingerprints: tuple[Fingerprint, ...]
     """A fingerprint of each photo that the model learned from or was calibrated on."""
     checksums: dict[str, str] = {}
+    has_stacked_output: bool = False
+    """Whether its network is of format 1, which a fine-tuned model's may still be."""
 
     def __post_init__(self) -> None:
         if "image" not in self.inputs or len(self.inputs["image"].shape) != 3:
@@ -122,6 +129,10 @@ class ThicknessManifest(Manifest, frozen=True, kw_only=True, tag="thickness"):
     fold_calibrations: tuple[Calibration, ...]
     figures: ThicknessFigures
     """What was measured on patients who were held out of training."""
+    scan_figures: dict[str, ScanFigures] = {}
+    """The same on B-scans, by group of eyes."""
+    coverage_without_signs: dict[str, Coverage] = {}
+    """How often the narrow interval held in the pairs that got one: `pixels`, and the `centre`."""
     stage_captions: tuple[str, ...] = ()
     """A few plain words on each U-Net's job, where their jobs differ."""
     stage_figures: tuple[StageFigures, ...] = ()
@@ -139,8 +150,9 @@ class ThicknessManifest(Manifest, frozen=True, kw_only=True, tag="thickness"):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        others = () if self.method.paints else ("below", "above", "right_eye")
-        if not self.stages or set(self.outputs) != {*stage_names(self.stages), *others}:
+        others = () if self.method.paints else ("below", "above")
+        wanted = {*stage_names(self.stages), *others}
+        if not self.stages or set(self.outputs) - {"right_eye"} != wanted:
             raise ValueError("its outputs are not those of its stages")
 
     @property

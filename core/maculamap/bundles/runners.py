@@ -4,10 +4,8 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from contextvars import copy_context
-from functools import cache, partial
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -36,8 +34,6 @@ CHECK_EVERY = 50
 AGREEMENT = 5e-4
 """How far the two may differ, as a share of an output's largest value: 0.5 µm in 1,000."""
 TIMED_RUNS = 5
-
-_this_thread = threading.local()
 
 
 class LiteRtNetwork:
@@ -136,12 +132,11 @@ class DeviceNetwork:
                 self._gpu_is_faster = gpu_s * cores < cpu_s
 
 
-def load_network(bundle: Bundle[Manifest]) -> Network:
-    """The bundle's network, which takes and gives what its manifest declares."""
-    manifest = bundle.manifest
-    network = DeviceNetwork(bundle.read(LITERT_FILE), manifest.name)
-    if manifest.format_version == 1:
-        return lambda inputs: format_1.unstacked(network(inputs), manifest.outputs)
+def load_network(bundle: Bundle[Manifest], file: str = LITERT_FILE) -> Network:
+    """A network of the bundle, which takes and gives its tensors by name."""
+    network = DeviceNetwork(bundle.read(file), bundle.manifest.name)
+    if bundle.manifest.has_stacked_output:
+        return lambda inputs: format_1.unstacked(network(inputs), bundle.manifest.outputs)
     return network
 
 
@@ -151,30 +146,9 @@ def shortest_run_s(network: Network, inputs: Mapping[str, Array]) -> float:
     return min(repeat(partial(network, inputs), repeat=TIMED_RUNS, number=1))
 
 
-def run_both(
-    network: Network, inputs: Mapping[str, Array], mirrored: Mapping[str, Array]
-) -> tuple[Tensors, Tensors]:
-    """The outputs for a case and for its mirror image, on two cores. Maps are mirrored back."""
-    if getattr(_this_thread, "works_alone", False):
-        return network(inputs), mirror(network(mirrored))
-    second = _helpers(os.getpid()).submit(copy_context().run, network, mirrored)
-    return network(inputs), mirror(second.result())
-
-
 def mirror(tensors: Mapping[str, Array]) -> Tensors:
     """Swap left and right in every picture and map. Other values stay as they are."""
     return {name: one[:, ::-1] if one.ndim > 1 else one for name, one in tensors.items()}
-
-
-def work_alone() -> None:
-    """Keep this thread's mirror images to itself. Where all cores are busy, a helper only waits."""
-    _this_thread.works_alone = True
-
-
-@cache
-def _helpers(_process_id: int) -> ThreadPoolExecutor:
-    """A forked process inherits no threads, so it gets a pool of its own."""
-    return ThreadPoolExecutor(4, thread_name_prefix="mirror")
 
 
 def _batched(inputs: Mapping[str, Array], details: Mapping[str, Any]) -> Tensors:

@@ -10,7 +10,6 @@ from maculamap.clinic.store import Store
 from maculamap.errors import PhotoError, RefusalError, StoreError
 from maculamap.estimate.estimator import Estimate, estimate_macula
 from maculamap.estimate.model import Model
-from maculamap.estimate.preview import is_close, moved_signs
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Square
 from maculamap.macula.anatomy import Landmarks
@@ -37,8 +36,6 @@ class Examination:
     """Why there is no estimate."""
     key: ReviewKey | None = None
     """The review's key in the store; None where it is not a stored one."""
-    signs_from: Estimate | None = None
-    """In a preview, the estimate of a crop close by, whose signs it has taken over."""
     header: Details | None = None
     """What a stored photo's file says without its name."""
 
@@ -101,28 +98,21 @@ class Examination:
         guess = guessed_crop(self.photo, corrections.fovea)
         return corrections.crop or (self.landmarks.crop if self.landmarks else guess)
 
-    def revised(self, review: Review, model: Model, *, preview: bool = False) -> "Examination":
-        """This photo with another review, and the estimate or the refusal that follows from it.
-
-        A preview, for the course of a drag, may skip the signs network.
-        """
+    def revised(self, review: Review, model: Model) -> "Examination":
+        """This photo with another review, and the estimate or the refusal that follows from it."""
         if (turn := review.corrections.turn) is not self.detection.turn:
             detection = detect(self.source, Corrections(turn=turn))
             return replace(self, detection=detection, estimate=None, refusal="").revised(
                 review, model
             )
         is_up_to_date = self.estimate.model is model if self.estimate else bool(self.refusal)
-        if is_up_to_date and not self.signs_from and review.corrections == self.review.corrections:
+        if is_up_to_date and review.corrections == self.review.corrections:
             return replace(self, review=review)
         try:
             macula = place_macula(self.detection, review.corrections)
         except RefusalError as error:
-            return replace(self, review=review, estimate=None, refusal=str(error), signs_from=None)
-        near = self.signs_from or self.estimate
-        if not (preview and near and is_close(near.macula, macula)):
-            near = None
-        estimate = estimate_macula(macula, model, moved_signs(near, macula) if near else None)
-        return replace(self, review=review, estimate=estimate, refusal="", signs_from=near)
+            return replace(self, review=review, estimate=None, refusal=str(error))
+        return replace(self, review=review, estimate=estimate_macula(macula, model), refusal="")
 
 
 def read_photo(path: Path, pattern: NamePattern) -> Photo:

@@ -8,7 +8,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from maculamap.bundles.runners import work_alone
 from maculamap.clinic.examination import Examination, examine_stored
 from maculamap.clinic.keys import Stamp, stamp_of
 from maculamap.clinic.listing import ListedPhoto, keep, listed, recognised, with_header
@@ -252,12 +251,10 @@ class PhotoQueue(Generic[Ready]):
         self, path: Path, pattern: NamePattern, model: Model, after_s: float
     ) -> tuple[Examination, Ready]:
         self._wait(after_s)
-        work_alone()  # The other core is the other eye's, or the window's.
         examination = examine_stored(path, self.worklist.store, pattern, model)
         return examination, self._prepare(examination)
 
     def _estimate(self, photo: ListedPhoto, pattern: NamePattern, model: Model) -> Learned:
-        work_alone()
         self._wait()
         try:
             examination = examine_stored(

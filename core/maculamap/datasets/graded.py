@@ -9,12 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.datasets.disjoint_set import DisjointSet
 from maculamap.datasets.fingerprints import fingerprint
-from maculamap.datasets.listing import SYNONYMS
-from maculamap.datasets.names import Folder, plain_label
-from maculamap.datasets.repeats import SURE, find_copies, find_visits
-from maculamap.datasets.tables import Row, read_table
+from maculamap.datasets.names import Folder
+from maculamap.datasets.repeats import SURE, find_copies, find_visits, joined
 from maculamap.datasets.vessels import Vessels, vessels_of
 from maculamap.disk_list import DiskList
 from maculamap.errors import DatasetError, PhotoError, RefusalError
@@ -24,12 +21,14 @@ from maculamap.geometry.laterality import Eye
 from maculamap.macula.locate import find_macula
 from maculamap.macula.placement import Macula
 from maculamap.parallel import on_all_cores
+from maculamap.photos.details import plain_id
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.photo import Patch, Photo
 from maculamap.photos.reading import load_photo
 from maculamap.progress import progress_bar
-from maculamap.signs.model import encoder_crop
+from maculamap.signs.encoding import encoder_crop
 from maculamap.signs.names import CENTRAL_MM, Lesion
+from maculamap.tables.rows import Row, plain_label, read_table
 
 TABLES = ("labels.csv", "landmarks.csv")
 DIAGNOSIS, GRADE, RETINOPATHY = WORDED = "diagnosis", "exudate_grade", "retinopathy"
@@ -135,7 +134,7 @@ def _lesion_folders(parent: Path) -> dict[Lesion, Folder]:
 
 
 def _from_table(table: Path, photos: Folder) -> list[ListedPhoto]:
-    rows = read_table(table, ["file"], {name: SYNONYMS[name] for name in ("file", "patient")})
+    rows = read_table(table, ["file"])
     columns = dict.fromkeys(column for row in rows for column in row.cells)
     flags = [
         column
@@ -152,7 +151,7 @@ def _from_table(table: Path, photos: Folder) -> list[ListedPhoto]:
         if path in listed:
             raise DatasetError(f"{row.place} names {row.text('file')} a second time.")
         findings = dict.fromkeys(_findings(row, flags, list(columns)))
-        patient = plain_label(row.label("patient"))
+        patient = plain_id(row.label("patient"))
         listed[path] = ListedPhoto(path, patient, tuple(findings))
     return list(listed.values())
 
@@ -215,7 +214,7 @@ def _marked_findings(marked: Mapping[Lesion, Array]) -> Iterator[str]:
 
 
 def _cropped(path: Path, macula: Macula, size_px: int) -> Array:
-    """A picture of marks within the crop, from 0 to 1. In a lesion's own folder, grey is a share."""
+    """The marks within the crop, from 0 to 1. In a lesion's own folder, grey is a share."""
     try:
         marks = load_photo(path)
     except PhotoError as error:
@@ -233,13 +232,14 @@ def _with_repeats_joined(
 ) -> list[GradedPhoto]:
     """Number the patients, so that copies and visits of one eye share a number in any source."""
     copies = list(find_copies([photo.fingerprint for photo in photos], vessels))
-    visits = find_visits(vessels, copies, progress_bar)
-    patients, first_of = DisjointSet(len(photos)), dict[tuple[str, str], int]()
-    for index, photo in enumerate(photos):
-        if photo.patient:
-            patients.merge(first_of.setdefault((photo.source, photo.patient), index), index)
-    for first, second, likeness in (*copies, *visits):
-        one, other = photos[first], photos[second]
-        if likeness >= SURE or (one.source == other.source and not one.patient):
-            patients.merge(first, second)
-    return [replace(photo, patient=str(patients[index])) for index, photo in enumerate(photos)]
+    links = [
+        link
+        for link in (*copies, *find_visits(vessels, copies, progress_bar))
+        if link.likeness >= SURE
+        or (
+            photos[link.first].source == photos[link.second].source
+            and not photos[link.first].patient
+        )
+    ]
+    numbers = joined([one.patient and f"{one.source} {one.patient}" for one in photos], links)
+    return [replace(one, patient=str(number)) for one, number in zip(photos, numbers, strict=True)]

@@ -19,7 +19,6 @@ from maculamap.photos.details import plain_id
 from maculamap.tables.headings import EYE, eye_in
 from maculamap.tables.rows import NO_LABEL, Row, plain_label, read_table
 
-SYNONYMS = {"file": "file", "patient": "patient"}
 CROP_COLUMNS = ("fovea_x", "fovea_y", "crop_size")
 MAX_CROP_PX = 20_000
 MAP_COLUMNS = ("oct_field_mm", "oct_fovea_x", "oct_fovea_y", "oct_read_as")

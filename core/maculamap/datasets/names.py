@@ -9,8 +9,6 @@ from maculamap.photos.folders import files_under
 from maculamap.tables.cells import tidied
 from maculamap.tables.rows import Row, plain_label
 
-__all__ = ["Folder", "plain_label"]
-
 
 class Folder:
     """A folder's files, looked up by name.

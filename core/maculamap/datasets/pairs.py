@@ -39,15 +39,14 @@ from maculamap.parallel import on_all_cores
 from maculamap.photos.photo import Patch
 from maculamap.photos.reading import load_photo
 from maculamap.progress import Track, progress_bar
+from maculamap.signs.encoding import CROP_PX
 from maculamap.signs.model import find_signs
 from maculamap.signs.signs import Signs
 
 PAIR_GRID = Grid(128)
 """The grid of a pair's crop: that of the published pairs, which networks learn from."""
-FINE_PX = 192
-"""The side of the crop that the signs model takes."""
 KEPT_PAIRS = 1000
-"""How many pairs' crops stay in memory, at 0.2 MB each, so that their photos are decoded once."""
+"""How many pairs' crops stay in memory, at 0.3 MB each, so that their photos are decoded once."""
 HINTS: dict[type[MapError], str] = {
     UnknownScaleError: f" Write it in {SETTINGS_FILE}, as scale and limits_um.",
     UnknownUnitError: f" Write it in {SETTINGS_FILE}, as um_per_unit.",
@@ -67,7 +66,7 @@ class Pair:
     oct_map: OctMap | None
     """The truth, at its own resolution and width."""
     fine_crop: Patch
-    """The crop at `FINE_PX`, where lesions are looked for."""
+    """The crop at `CROP_PX`, which the encoder takes."""
     sectors_um: Sectors = field(default_factory=dict)
     """The sector means that the dataset's table gives."""
     eye: Eye | None = None
@@ -159,7 +158,7 @@ class Dataset:
 
     def pairs(self, track: Track = progress_bar) -> Iterator[Pair]:
         """The pairs in the order of `listed`, without those that have a problem with a file."""
-        placed, failures = self.place(track, (PAIR_GRID.size_px, FINE_PX)), []
+        placed, failures = self.place(track, (PAIR_GRID.size_px, CROP_PX)), []
         for pair in track(on_all_cores(self.read, placed), len(placed), "Reading maps"):
             if isinstance(pair, Problem):
                 failures.append(pair)
@@ -201,7 +200,7 @@ class Dataset:
         if isinstance(oct_map, Problem):
             return oct_map
         try:
-            crop, fine_crop = self.crops(placed, (PAIR_GRID.size_px, FINE_PX))
+            crop, fine_crop = self.crops(placed, (PAIR_GRID.size_px, CROP_PX))
         except PhotoError as error:
             return Problem(Fault.PHOTO, self.name_of(listed.photo), str(error))
         device = listed.oct_device or self._settings.oct_device

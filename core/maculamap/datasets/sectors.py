@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from maculamap.errors import DatasetError
 from maculamap.geometry.laterality import Eye
 from maculamap.oct.maps import OctMap
-from maculamap.oct.maps import flipped_sectors as flipped_sectors
 from maculamap.tables.rows import NO_LABEL, Row
 from maculamap.thickness.etdrs import Sector, sector_means
 

@@ -8,9 +8,9 @@ from maculamap.arrays import Array
 from maculamap.estimate.photo_features import WINDOWS
 
 SLIGHT_LESIONS_UM = 40.0
-"""The rule's rise is scaled by one share up to this height, and by another beyond it."""
+"""A rise is scaled by one share up to this height, and by another beyond it."""
 PROTECTED_FROM_UM = 20.0
-"""Where lesions raise the map this much, nothing else in the photo may thin it."""
+"""Where the map is raised this much, nothing else in the photo may thin it."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Adaptation:
     own_gains: Array
     """Under each window, what is added to the share of 1 that the network's own map has."""
     rise_gains: Array
-    """The same for the rise from lesions: for its first `SLIGHT_LESIONS_UM`, and for the rest."""
+    """The same for the rise: for its first `SLIGHT_LESIONS_UM`, and for the rest."""
 
     @property
     def arrays(self) -> dict[str, Array]:
@@ -45,13 +45,13 @@ class Adaptation:
 
 
 def rise_parts_um(rise_um: Array) -> Array:
-    """The slight part of a rise from lesions, and the rest."""
+    """The slight part of a rise, and the rest."""
     slight_um = np.minimum(rise_um, SLIGHT_LESIONS_UM)
     return np.stack([slight_um, rise_um - slight_um])
 
 
 def corrections_um(planes: Array, own_um: Array, rise_um: Array) -> tuple[Array, Array]:
-    """What an adaptation adds to a map apart from its lesions, and what it adds to their rise.
+    """What an adaptation adds to a map apart from its rise, and what it adds to that.
 
     `own_um` is the map less the typical eye and the rise.
     """

@@ -1,25 +1,24 @@
 """From the generator's raw output to thickness maps with a 90% interval."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from maculamap.arrays import Array, blur, filled, resize_square
 from maculamap.bundles.manifest import Calibration
+from maculamap.estimate import lesion_rule
 from maculamap.estimate.adaptation import corrections_um
 from maculamap.estimate.outputs import Output
 from maculamap.geometry.grid import FIELD_MM, Grid
 from maculamap.geometry.laterality import Eye
-from maculamap.thickness import swelling
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 
 PIT_SIGMA_PX, ELSEWHERE_SIGMA_PX = 1.5, 4.0
 PIT_RADIUS_SHARE = 0.13
-LIFTING_LESIONS_MM2 = (0.04, 0.12)
-"""From a couple of specks to several: the area of lesions over which the lift sets in."""
-RAISED_UM = 1.0
-"""From this rise on, an interval takes in the typical eye."""
+RING_RADII_MM = {"centre": (0, 0.5), "inner": (0.75, 1.3), "outer": (1.7, FIELD_MM)}
+"""Where each ring's narrow offsets hold. Between these they blend."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Templates:
     It is NaN where the OCT's scans did not reach, and so is every map.
     """
     healthy_right_um: Array | None = None
-    """The model's median map of right eyes without signs, where it was taught on whole photos.
+    """The model's median map of right eyes without signs, where it saw enough of them.
 
     The typical eye is thinner, since most eyes that get an OCT are diseased.
     """
@@ -68,7 +67,9 @@ class Maps:
     typical_eye_um: Array
     """The average eye of this side, which the first U-Net starts from."""
     rise_um: Array
-    """What the rule in `thickness.swelling` adds for the lesions that the generator was given."""
+    """How far the map lies above the model's healthy eye. It is never negative."""
+    rule_um: Array | None
+    """What `lesion_rule` added, in a model that follows it."""
 
 
 def smooth_template(median_um: Array) -> Array:
@@ -99,44 +100,54 @@ def compose_maps(
     base = 0 * typical if output.method.paints else typical
     stages = _on_scale(np.stack([base + _enlarged(stage, grid) for stage in output.stages_um]))
     thickness = stages.mean(axis=0) if output.method.map_is_mean else stages[-1]
-    below, above = interval_offsets(output, calibration, grid)
-    rise = _rise_um(output, templates.typical_um(chance), grid) + blank
-    low = thickness - rise - calibration.pixel.below * below
-    if templates.healthy_right_um is not None and output.lesion_density is not None:
-        lift = _lift_um(output.lesion_density, templates.healthy_um(chance) + rise - thickness)
-        stages, thickness = _on_scale(stages + lift), _on_scale(thickness + lift)
+    below, above = _calibrated_offsets(output, calibration, grid)
+    healthy, density = templates.healthy_um(chance), output.lesion_density
+    if density is None:
+        rise, low = np.maximum(thickness - healthy, 0), thickness - below
+    else:
+        rise = lesion_rule.rule_rise_um(density, templates.typical_um(chance)) + blank
+        low = thickness - rise - below
+        if templates.healthy_right_um is not None:
+            lift = lesion_rule.lift_um(density, healthy + rise - thickness)
+            stages, thickness = _on_scale(stages + lift), _on_scale(thickness + lift)
     if output.adaptation is not None:
         planes = np.stack([resize_square(plane, grid.size_px) for plane in output.adaptation])
         change, further = corrections_um(planes, thickness - typical - rise, rise)
         stages, thickness = (_on_scale(one + change + further) for one in (stages, thickness))
-        low, rise = low + change, rise + further
-    high = thickness + calibration.pixel.above * above
-    low, high = raised_interval(thickness, low, high, rise, typical)
+        low, rise = thickness - below if density is None else low + change, rise + further
+    high = thickness + above
+    if density is not None:
+        low, high = lesion_rule.raised_interval(thickness, low, high, rise, typical)
     return Maps(
         grid=grid,
         stages_um=stages,
         thickness_um=thickness,
-        low_um=low,
-        high_um=high,
+        low_um=_on_scale(low),
+        high_um=_on_scale(high),
         average_eye_um=templates.average_um + blank,
         typical_eye_um=typical,
-        rise_um=rise,
+        rise_um=np.maximum(thickness - healthy, 0),
+        rule_um=None if density is None else rise,
     )
 
 
-def raised_interval(
-    value_um: Array, low_um: Array, high_um: Array, rise_um: Array, typical_um: Array
-) -> tuple[Array, Array]:
-    """An interval, widened wherever lesions raised the value, since no OCT has checked by how much.
+def _calibrated_offsets(output: Output, calibration: Calibration, grid: Grid) -> list[Array]:
+    """The interval's reach below and above: wide with any doubt, and otherwise for screening."""
+    below, above = interval_offsets(output, calibration, grid)
+    wide = [calibration.pixel.below * below, calibration.pixel.above * above]
+    if not calibration.screening_um or output.doubt == 1:
+        return wide
+    by_ring = tuple(calibration.screening_um[ring] for ring in RING_RADII_MM)
+    narrow = _around_fovea(by_ring, grid.size_px)
+    return [n + np.float32(output.doubt) * (w - n) for w, n in zip(wide, narrow, strict=True)]
 
-    There it takes in a healthy thickness, and reaches `UPPER_REACH` rises above the value.
-    """
-    raised = np.minimum(rise_um / RAISED_UM, 1)
-    low_um = low_um - raised * np.maximum(low_um - np.minimum(typical_um, value_um - rise_um), 0)
-    high_um = high_um + raised * np.maximum(typical_um - high_um, 0)
-    return _on_scale(low_um), _on_scale(
-        np.maximum(high_um, value_um + swelling.UPPER_REACH * rise_um)
-    )
+
+@lru_cache(maxsize=16)
+def _around_fovea(by_ring: tuple[tuple[float, float], ...], size_px: int) -> Array:
+    """Two maps that have these two values in each ring."""
+    radii_mm, distances_mm = np.ravel(list(RING_RADII_MM.values())), Grid(size_px).distances_mm()
+    at_radii = np.repeat(by_ring, 2, axis=0).T
+    return np.array([np.interp(distances_mm, radii_mm, one) for one in at_radii], np.float32)
 
 
 def interval_offsets(output: Output, calibration: Calibration, grid: Grid) -> tuple[Array, Array]:
@@ -149,25 +160,6 @@ def interval_offsets(output: Output, calibration: Calibration, grid: Grid) -> tu
 def of_side(right_um: Array, right_eye_chance: float) -> Array:
     """A right eye's map, blended with its mirror image by the chance of a left eye."""
     return right_eye_chance * right_um + (1 - right_eye_chance) * right_um[:, ::-1]
-
-
-def _lift_um(density: Array, shortfall_um: Array) -> Array:
-    """What makes lesions rise from a healthy eye, and not from a thinner one.
-
-    The pairs' bright lesions are scars, so they teach that a macula with exudates is thin all over.
-    """
-    share = np.interp(density.mean() * FIELD_MM**2, LIFTING_LESIONS_MM2, (0, 1))
-    lift: Array = np.float32(share) * np.maximum(shortfall_um, 0)
-    return lift
-
-
-def _rise_um(output: Output, typical_um: Array, grid: Grid) -> Array:
-    if output.lesion_density is None or not output.lesion_density.any():
-        return 0 * typical_um
-    density = resize_square(output.lesion_density, grid.size_px)
-    return np.asarray(
-        swelling.rise_um(density) + swelling.pit_filling_um(density, typical_um, Grid(grid.size_px))
-    )
 
 
 def _enlarged(values: Array, grid: Grid) -> Array:

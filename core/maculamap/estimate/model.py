@@ -8,20 +8,32 @@ from pathlib import Path
 from maculamap.arrays import Array
 from maculamap.bundles.bundle import Bundle, open_bundle
 from maculamap.bundles.figures import ThicknessFigures
-from maculamap.bundles.manifest import ADAPTATION_FILE, TEMPLATES_FILE, ThicknessManifest
+from maculamap.bundles.manifest import (
+    ADAPTATION_FILE,
+    ENCODER_FILE,
+    LITERT_FILE,
+    TEMPLATES_FILE,
+    ThicknessManifest,
+)
 from maculamap.bundles.runners import Network, Tensors, load_network
 from maculamap.errors import BundleError
 from maculamap.estimate.adaptation import Adaptation
-from maculamap.estimate.generator import LESIONS, Generator
+from maculamap.estimate.cues import LESIONS, PLACES
+from maculamap.estimate.generator import Generator
 from maculamap.estimate.maps import Templates
 from maculamap.geometry.grid import Grid
 from maculamap.macula.measures import ImageQuality
-from maculamap.signs.names import Lesion
+from maculamap.signs.model import bundled_signs_model
+from maculamap.signs.names import FEATURES, Lesion
 from maculamap_resources import THICKNESS_MODEL
 
 BUNDLED = "bundled"
 AN_ESTIMATE = "Estimate from a photo, not a measurement. Research use only."
 LOST = "In testing, this model did no better than a guess that ignores the photo."
+OLD_FIGURES = (
+    "Its figures predate the new outlines of lesions, which came with version 0.5, and have not "
+    "been measured again."
+)
 UNNAMED_DEVICE = "not stated"
 
 
@@ -35,7 +47,11 @@ class Model:
 
     def __reduce__(self) -> tuple[Callable[..., "Model"], tuple[object, ...]]:
         """A pickle leaves the network out, so an estimate opens where its model is missing."""
-        generator = replace(self.generator, network=_NetworkOnDisk(self.bundle))
+        generator = replace(
+            self.generator,
+            network=_NetworkOnDisk(self.bundle, LITERT_FILE),
+            own_encoder=self.generator.own_encoder and _NetworkOnDisk(self.bundle, ENCODER_FILE),
+        )
         return Model, (self.bundle, generator, self.templates)
 
     @property
@@ -60,7 +76,11 @@ class Model:
     @property
     def card(self) -> str:
         """The model card, in Markdown."""
-        return self.bundle.card
+        return f"**{OLD_FIGURES}**\n\n" * self._has_old_figures + self.bundle.card
+
+    @property
+    def _has_old_figures(self) -> bool:
+        return self.manifest.format_version <= 3
 
     @property
     def label(self) -> str:
@@ -85,7 +105,7 @@ class Model:
             f"{figures.error.model_um:.0f} µm on average; a guess that ignores the "
             f"photo, by {figures.error.average_eye_um:.0f} µm. {misses(figures)} "
             f"{self.learned_from}"
-        )
+        ) + f" {OLD_FIGURES}" * self._has_old_figures
 
     def unfamiliar_measures(self, quality: ImageQuality) -> set[str]:
         """The measures of a crop that lie outside the range of the training photos."""
@@ -98,13 +118,14 @@ class _NetworkOnDisk:
     """A bundle's network, which is loaded when it is first run."""
 
     bundle: Bundle[ThicknessManifest]
+    file: str
 
     def __call__(self, inputs: Mapping[str, Array]) -> Tensors:
         return self._loaded(inputs)
 
     @cached_property
     def _loaded(self) -> Network:
-        return load_network(self.bundle)
+        return load_network(self.bundle, self.file)
 
 
 def caveat(figures: ThicknessFigures) -> str:
@@ -128,15 +149,21 @@ def model_folder(model: str | Path) -> Path:
 def load_model(model: str | Path = BUNDLED) -> Model:
     bundle = open_bundle(model_folder(model), ThicknessManifest)
     manifest, inputs = bundle.manifest, bundle.manifest.inputs
-    if set(inputs) not in ({"image"}, {"image", *LESIONS}):
+    if set(inputs) - {"image"} not in (set(), set(Lesion), {FEATURES, LESIONS, PLACES}):
         raise BundleError(f"The model in {bundle.folder} takes inputs that this version lacks.")
-    is_adapted = ADAPTATION_FILE in manifest.checksums
+    is_adapted, encoder = (
+        ADAPTATION_FILE in manifest.checksums,
+        manifest.checksums.get(ENCODER_FILE),
+    )
+    is_other_encoder = encoder and encoder != bundled_signs_model().manifest.checksums[LITERT_FILE]
     generator = Generator(
         load_network(bundle),
         manifest.method,
         manifest.stages,
         manifest.input_px,
-        inputs[Lesion.EXUDATES].shape[0] if Lesion.EXUDATES in inputs else None,
-        Adaptation(**bundle.arrays(ADAPTATION_FILE)) if is_adapted else None,
+        is_encoded=FEATURES in inputs,
+        own_encoder=load_network(bundle, ENCODER_FILE) if is_other_encoder else None,
+        lesions_px=inputs[Lesion.EXUDATES].shape[0] if Lesion.EXUDATES in inputs else None,
+        adaptation=Adaptation(**bundle.arrays(ADAPTATION_FILE)) if is_adapted else None,
     )
     return Model(bundle, generator, Templates(**bundle.arrays(TEMPLATES_FILE)))

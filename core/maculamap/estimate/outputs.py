@@ -28,9 +28,11 @@ class Output:
     picture_scores: Array | None = None
     """The paper's metrics of that picture, where a run did not keep it."""
     lesion_density: Array | None = None
-    """The share of the nearby retina that lesions cover, from a generator that was given them."""
+    """The share of the nearby retina that lesions cover, from a generator that follows the rule."""
     adaptation: Array | None = None
     """A fine-tuned model's correction for this photo: see `Adaptation.planes`."""
+    doubt: float = 1.0
+    """From 0 for an eye that may get the narrow interval, to 1 for one with a sign or a warning."""
 
     @property
     def map_um(self) -> Array:

@@ -1,7 +1,7 @@
-"""A fixed bank of colour and texture filters, from which a fine-tuned model corrects its map.
+"""What a fine-tuned model corrects its map from: the encoder's cues, and a fixed bank of filters.
 
 Each filter is the same in every direction, and ignores exposure and white balance. Stored models
-hold a weight for each, so the bank is part of their format.
+hold a weight for each, so the features and their order are part of their format.
 """
 
 from itertools import pairwise
@@ -9,9 +9,13 @@ from itertools import pairwise
 import numpy as np
 
 from maculamap.arrays import Array, blur, fill_blanks, resize_square
+from maculamap.estimate.cues import LESIONS, cues_of
 from maculamap.geometry.grid import Grid
+from maculamap.geometry.laterality import Eye
 from maculamap.photos.enhancement import DARKEST_MEAN, TO_UNIT, enhance
 from maculamap.photos.photo import Patch
+from maculamap.signs.encoding import Encoding
+from maculamap.signs.names import FEATURES, SCORES
 
 PHOTO_GRID, FEATURE_GRID = Grid(128), Grid(32)
 COLOUR_SIGMAS_MM = (0.11, 0.22, 0.44, 0.88, 1.75)
@@ -28,7 +32,7 @@ REACHES_MM = (0.75, 1.75, np.inf)
 WINDOWS = np.exp(-((FEATURE_GRID.distances_mm() / np.reshape(REACHES_MM, (-1, 1, 1))) ** 2) / 2)
 
 
-def photo_features(crop: Patch) -> Array:
+def photo_features(crop: Patch, encoding: Encoding | None) -> Array:
     """The crop's feature maps, shaped (features, rows, columns) on `FEATURE_GRID`."""
     rgb = resize_square(fill_blanks(crop.rgb, crop.inside), PHOTO_GRID.size_px).astype(np.float32)
     red, green, blue = np.moveaxis(rgb / np.maximum(rgb.mean(axis=(0, 1)), DARKEST_MEAN) - 1, -1, 0)
@@ -39,7 +43,16 @@ def photo_features(crop: Patch) -> Array:
     overall += [_rms(one - one.mean()) for one in (red, green, blue, equalised)]
     pooled = [_blurred(one, sigma) for one in textures for sigma in POOLING_SIGMAS_MM]
     flat = (np.full_like(pooled[0], one) for one in overall)
-    return np.stack([*colours, *_contrasts(green), *pooled, *flat])
+    encoded = _cues(encoding) if encoding else []
+    return np.stack([*colours, *_contrasts(green), *pooled, *flat, *encoded])
+
+
+def _cues(encoding: Encoding) -> list[Array]:
+    """The chances and the evidence of the signs, and the lesions nearby, as the photo lies."""
+    cues = cues_of(encoding.outputs)
+    signs = _coarse(cues[FEATURES][..., : 2 * len(SCORES)].copy())
+    planes = np.dstack([signs, np.sqrt(_blurred(cues[LESIONS], COLOUR_SIGMAS_MM[-2]))])
+    return list(np.moveaxis(planes if encoding.eye is Eye.OD else planes[:, ::-1], -1, 0))
 
 
 def _levels(plane: Array) -> list[Array]:

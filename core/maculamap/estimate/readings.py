@@ -7,7 +7,8 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.bundles.manifest import Factors
-from maculamap.estimate.maps import Maps, raised_interval
+from maculamap.estimate.lesion_rule import raised_interval
+from maculamap.estimate.maps import Maps
 from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.thickness.etdrs import EtdrsGrid, Sector, mean_over_grid, sector_means, volume_mm3
@@ -29,7 +30,7 @@ class Reading:
     low_um: float
     high_um: float
     range_only: bool = False
-    """Whether views dim it: the model did not beat the average eye here, or lesions raised it."""
+    """Whether views dim it: the model did not beat the average eye here, or a rule raised it."""
 
     @property
     def value_text(self) -> str:
@@ -37,7 +38,9 @@ class Reading:
 
     @property
     def range_text(self) -> str:
-        return f"{format_um(self.low_um)}–{format_um(self.high_um)}"
+        if round(self.high_um) >= MAX_THICKNESS_UM:
+            return f"{round(self.low_um)} to {MAX_THICKNESS_UM:.0f}+"
+        return f"{round(self.low_um)}–{round(self.high_um)}"
 
     @property
     def text(self) -> str:
@@ -62,7 +65,7 @@ class Reading:
         )
 
     def raised(self, rise_um: float, typical_um: float) -> "Reading":
-        """The reading with the wider interval that this rise from lesions calls for."""
+        """The reading with the wider interval that this rise by `lesion_rule` calls for."""
         if not rise_um > 0:
             return self
         values = np.array([self.value_um, self.low_um, self.high_um, rise_um, typical_um])
@@ -112,8 +115,8 @@ def calibrated_readings(
 ) -> dict[str, Reading]:
     """Each region's reading. A mean errs less than its pixels, so each ring has its own factors."""
     pooled = pooled_readings(maps, grid)
-    rises_um, typical_um = (region_means(m, grid) for m in (maps.rise_um, maps.typical_eye_um))
-    return {
-        region: reading.widened(rings[ring_of(region)]).raised(rises_um[region], typical_um[region])
-        for region, reading in pooled.items()
-    }
+    readings = {region: one.widened(rings[ring_of(region)]) for region, one in pooled.items()}
+    if maps.rule_um is None:
+        return readings
+    rises_um, typical_um = (region_means(m, grid) for m in (maps.rule_um, maps.typical_eye_um))
+    return {name: one.raised(rises_um[name], typical_um[name]) for name, one in readings.items()}

@@ -39,8 +39,8 @@ def calibrate(
         maps = case.maps()
         offsets = interval_offsets(case.output, stretched, maps.grid)
         truth_um = np.minimum(case.pair.truth_um, MAX_THICKNESS_UM)
-        # A rise from lesions widens the interval by its own rule, so it is left out here.
-        healthy_um = maps.thickness_um - maps.rise_um
+        # An old model's rule widens the interval by itself, so its rise is left out here.
+        healthy_um = maps.thickness_um - (0 if maps.rule_um is None else maps.rule_um)
         layers.append((truth_um - healthy_um, *offsets, healthy_um))
     pixels = [np.stack(own[:3], axis=-1)[np.isfinite(own[0])][::7] for own in layers]
     mapped = len({case.pair.patient for case in cases if case.pair.oct_map})

@@ -18,6 +18,7 @@ from maculamap.estimate.readings import GRID, Reading, calibrated_readings, regi
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.laterality import Eye
 from maculamap.parallel import MAX_THREADS
+from maculamap.signs.model import find_signs
 from maculamap.stats.oct_error import CaseError, case_error, signed_error_um
 from maculamap.thickness.etdrs import EtdrsGrid, Sector, mean_over_grid
 
@@ -135,10 +136,9 @@ class Case:
 def run_on_pair(generator: Generator, pair: Pair, blur_px: float = 0) -> Output:
     """A generator's output for a pair's photo, after a blur of this many of its crop's pixels."""
     if not blur_px:
-        lesions = generator.lesions_in(pair.signs) if generator.lesions_px else {}
-        return generator.run(pair.crop, lesions)[1]
+        return generator.run(pair.crop, pair.signs)[1]
     fine_crop = pair.fine_crop.blurred(blur_px * len(pair.fine_crop.rgb) / pair.grid.size_px)
-    return generator.run(pair.crop.blurred(blur_px), generator.lesions_in(fine_crop))[1]
+    return generator.run(pair.crop.blurred(blur_px), find_signs(fine_crop))[1]
 
 
 @lru_cache(maxsize=2 * MAX_THREADS)

@@ -7,7 +7,6 @@ from contextvars import copy_context
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.bundles.runners import work_alone
 from maculamap.datasets.cache import CachedDataset, cache_dataset
 from maculamap.datasets.layout import MAPS
 from maculamap.datasets.pairs import Dataset
@@ -57,7 +56,6 @@ def evaluate(
         return unseen.case(cached.pairs[index], cached.index[index].fingerprint)
 
     def scored(index: int) -> CaseScore:
-        work_alone()
         case = case_at(index)
         if case.error.values:
             with_signs = unseen.allows_signs(case.pair.patient)

@@ -34,6 +34,7 @@ class HeldOut:
     adaptation: Array | None = None
     hatched: Array | None = None
     """Each map's hatching, with eight pixels of a row to a byte."""
+    doubt: Array | None = None
 
     @classmethod
     def of(cls, outputs: Sequence[Output], folds: Array, templates: Sequence[Templates]) -> Self:
@@ -53,6 +54,7 @@ class HeldOut:
             np.stack(densities) if densities else None,
             np.stack(healthy) if healthy else None,
             _adaptations(outputs),
+            doubt=np.array([one.doubt for one in outputs]),
         )
 
     @property
@@ -76,6 +78,7 @@ class HeldOut:
             adaptation=None
             if self.adaptation is None
             else self.adaptation[index].astype(np.float32),
+            doubt=1.0 if self.doubt is None else float(self.doubt[index]),
         )
 
     def with_hatching(self, cases: Sequence[Case]) -> Self:
@@ -97,12 +100,15 @@ class HeldOut:
         ]
 
     def cross_calibrated(
-        self, cases: Sequence[Case], calibrate: Callable[[Sequence[Case]], Calibration]
+        self, cases: Sequence[Case], calibrate: Callable[[Sequence[Case], int], Calibration]
     ) -> tuple[list[Case], list[Calibration]]:
-        """The cases with intervals from the other folds' errors, and each fold's calibration."""
+        """The cases with intervals from the other folds' errors, and each fold's calibration.
+
+        `calibrate` takes the cases of the other folds, and the fold that it must leave out.
+        """
         folded = list(zip(cases, self.folds, strict=True))
         calibrations = [
-            calibrate([case for case, own in folded if own != fold])
+            calibrate([case for case, own in folded if own != fold], fold)
             for fold in range(len(self.average_um))
         ]
         return [replace(case, calibration=calibrations[own]) for case, own in folded], calibrations

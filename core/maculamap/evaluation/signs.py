@@ -1,29 +1,33 @@
 """Set a signs network's thresholds, and score it within each source."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from maculamap.arrays import Array
-from maculamap.bundles.runners import Network, Tensors
+from maculamap.arrays import Array, resize_square
+from maculamap.bundles.runners import Tensors
 from maculamap.datasets.fingerprints import KnownPhotos, augmented_hashes
-from maculamap.datasets.graded import GradedData, GradedPhoto
+from maculamap.datasets.graded import NOT_GRADED, GradedData, GradedPhoto
 from maculamap.errors import DatasetError
-from maculamap.evaluation.tables import table, with_interval
+from maculamap.evaluation.tables import table
+from maculamap.geometry.laterality import Eye
+from maculamap.photos.photo import Patch
 from maculamap.progress import progress_bar
+from maculamap.signs.encoding import Encoding
 from maculamap.signs.labels import LabelRules
 from maculamap.signs.manifest import HEALTHY, GroupFigures, SourceFigures, Thresholds
-from maculamap.signs.model import SignsModel, run_signs_network
-from maculamap.signs.names import CENTRAL_MM, SWELLING, Sign
+from maculamap.signs.model import SignsModel
+from maculamap.signs.names import CENTRAL_MM, SCORES, Lesion, Sign
 from maculamap.signs.signs import read_signs
 from maculamap.stats.auc import auc
 from maculamap.stats.bootstrap import mean_with_interval
 
 MIN_GROUP = 5
 """A finding with fewer photos gets no row."""
-SCORED = (SWELLING, *Sign)
+DICE_CELLS, LESION_SHARE = 96, 0.25
+"""Outlines are compared in so many cells across, of which those with that much lesion count."""
 
 
 class _Result(NamedTuple):
@@ -31,29 +35,40 @@ class _Result(NamedTuple):
     log_odds: dict[str, float]
     signs: tuple[Sign, ...]
     has_central_exudate: bool
+    overlaps: dict[Lesion, tuple[int, int]]
+    """For each mask of the dataset, the cells shared with the outline, and the cells of both."""
 
 
 def set_thresholds(normal: Iterable[Tensors], false_alarms: float) -> Thresholds:
     """The lowest thresholds, one rank for all signs, that flag at most this share of maculae."""
-    log_odds = np.array([[outputs[sign] for sign in Sign] for outputs in normal])
+    log_odds = np.array([[outputs[name] for name in SCORES] for outputs in normal])
     levels = next(
         row for row in np.sort(log_odds, axis=0) if (log_odds > row).any(1).mean() <= false_alarms
     )
-    return dict(zip(Sign, levels.tolist(), strict=True))
+    return dict(zip(map(str, SCORES), levels.tolist(), strict=True))
 
 
 def score_signs(
-    data: GradedData, chosen: Array, network: Network, thresholds: Thresholds, rules: LabelRules
+    data: GradedData,
+    chosen: Sequence[int],
+    encode: Callable[[Patch, Eye | None], Encoding],
+    thresholds: Thresholds,
+    rules: LabelRules,
 ) -> dict[str, SourceFigures]:
     """The figures of the chosen photos, by source."""
     by_source: dict[str, list[_Result]] = {}
     for index in progress_bar(chosen, len(chosen), "Scoring"):
-        photo, crop = data.photos[index], data.crops[index].crop
-        outputs = run_signs_network(network, crop)
-        signs = read_signs(outputs, thresholds, crop.inside)
+        photo, (crop, eye, lesions) = data.photos[index], data.crops[index]
+        encoding = encode(crop, eye)
+        signs = read_signs(encoding, thresholds)
         is_central = signs.exudate_mm is not None and signs.exudate_mm <= CENTRAL_MM
-        log_odds = {name: float(outputs[name]) for name in SCORED}
-        result = _Result(photo, log_odds, tuple(signs), is_central)
+        log_odds = {name: float(encoding.outputs[name]) for name in SCORES}
+        overlaps = {
+            lesion: _overlap(signs.lesion_masks[lesion], shares)
+            for lesion, shares in lesions.items()
+            if NOT_GRADED not in photo.findings
+        }
+        result = _Result(photo, log_odds, tuple(signs), is_central, overlaps)
         by_source.setdefault(photo.source, []).append(result)
     return {source: _source_figures(results, rules) for source, results in by_source.items()}
 
@@ -63,7 +78,9 @@ def evaluate_signs(data: GradedData, model: SignsModel) -> dict[str, SourceFigur
     unseen = unseen_photos(data, model)
     if not unseen.size:
         raise DatasetError("The model learned from every patient of this dataset.")
-    return score_signs(data, unseen, model.network, model.manifest.thresholds, model.label_rules)
+    return score_signs(
+        data, unseen.tolist(), model.encode, model.manifest.thresholds, model.label_rules
+    )
 
 
 def unseen_photos(data: GradedData, model: SignsModel) -> Array:
@@ -79,7 +96,7 @@ def unseen_photos(data: GradedData, model: SignsModel) -> Array:
 
 def signs_report(figures: Mapping[str, SourceFigures]) -> str:
     """The figures as Markdown tables."""
-    areas = [("AUC", *map(str.capitalize, SCORED))]
+    areas = [("AUC", *map(str.capitalize, SCORES), *(f"Dice, {lesion}" for lesion in Lesion))]
     shares = [
         (
             "Source",
@@ -91,8 +108,9 @@ def signs_report(figures: Mapping[str, SourceFigures]) -> str:
         )
     ]
     for source, own in figures.items():
-        cells = (with_interval(own.auc[name], ".2f") if name in own.auc else "" for name in SCORED)
-        areas.append((source, *cells))
+        cells = (f"{own.auc[name]:.2f}" if name in own.auc else "" for name in SCORES)
+        dice = (f"{own.dice[lesion]:.2f}" if lesion in own.dice else "" for lesion in Lesion)
+        areas.append((source, *cells, *dice))
         for finding, group in own.groups.items():
             found = group.any_sign
             percent = f"{100 * found.value:.0f} ({100 * found.low:.0f} to {100 * found.high:.0f})"
@@ -106,7 +124,7 @@ def signs_report(figures: Mapping[str, SourceFigures]) -> str:
 
 def _source_figures(results: Sequence[_Result], rules: LabelRules) -> SourceFigures:
     labels, areas = [rules.labels_of(one.photo.findings) for one in results], {}
-    for name in SCORED:
+    for name in SCORES:
         rows = [
             (one.log_odds[name], own[name], one.photo.patient)
             for one, own in zip(results, labels, strict=True)
@@ -122,9 +140,23 @@ def _source_figures(results: Sequence[_Result], rules: LabelRules) -> SourceFigu
         for finding in sorted(counts)
         if not rules.is_normal([finding])
     }
-    return SourceFigures(
-        areas, {name: _group_figures(own) for name, own in groups.items() if len(own) >= MIN_GROUP}
+    large = {name: _group_figures(own) for name, own in groups.items() if len(own) >= MIN_GROUP}
+    dice = {}
+    for lesion in Lesion:
+        shared, both = sum(
+            (np.array(one.overlaps.get(lesion, (0, 0))) for one in results), start=np.zeros(2)
+        )
+        if both:
+            dice[lesion] = float(2 * shared / both)
+    return SourceFigures(areas, large, dice)
+
+
+def _overlap(outlined: Array, shares: Array) -> tuple[int, int]:
+    own, true = (
+        resize_square(one.astype(np.float32), DICE_CELLS) > LESION_SHARE
+        for one in (outlined, shares)
     )
+    return int((own & true).sum()), int(own.sum() + true.sum())
 
 
 def _group_figures(results: Sequence[_Result]) -> GroupFigures:

@@ -19,7 +19,6 @@ from maculamap.stats.figures import (
     ErrorSummary,
     PixelAuc,
     RegionFigures,
-    ValueWithInterval,
 )
 
 REGION_COLUMNS = "Error, µm", "Average eye's", "Lower by, %", "Interval holds, %", "Width, µm"
@@ -131,9 +130,9 @@ def stage_report(figures: Sequence[StageFigures], descriptions: Sequence[str]) -
     rows += [(name, *_error(stage.error)) for name, stage in zip(names, figures, strict=True)]
     if not descriptions:
         return table(rows)
-    jobs = [("Its job", "From the rule, µm", "From the stage before, µm")] + [
-        (job, *("" if um is None else f"{um:.1f}" for um in (f.from_rule_um, f.from_previous_um)))
-        for job, f in zip([*descriptions, ""], figures, strict=True)
+    jobs = [("Its job", "From the stage before, µm")] + [
+        (job, "" if one.from_previous_um is None else f"{one.from_previous_um:.1f}")
+        for job, one in zip([*descriptions, ""], figures, strict=True)
     ]
     return table([(*row, *job) for row, job in zip(rows, jobs, strict=True)])
 
@@ -141,10 +140,6 @@ def stage_report(figures: Sequence[StageFigures], descriptions: Sequence[str]) -
 def blur_report(curve: Sequence[BlurFigures]) -> str:
     rows = [(f"{p.sigma_px:g}", f"{p.sharpness:.2f}", *_region(p.figures)) for p in curve]
     return table([("Added blur, px", "Sharpness", *REGION_COLUMNS), *rows])
-
-
-def with_interval(figure: ValueWithInterval, spec: str = ".1f") -> str:
-    return format(figure, spec)
 
 
 def _region(figures: RegionFigures) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from maculamap.estimate.outputs import Output
 from maculamap.evaluation.cases import Case, run_on_pair
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.photos.photo import Patch
-from maculamap.signs.model import bundled_signs_model
+from maculamap.signs.model import bundled_signs_model, find_signs
 
 
 class Unseen:
@@ -56,7 +56,7 @@ class Unseen:
         """The output for a photo that it `allows`, and the rest of what makes that a map."""
         model, index = self._model, self._paired.find(fingerprint)
         if index is None:
-            _, output = model.generator.run(crop, model.generator.lesions_in(fine_crop))
+            _, output = model.generator.run(crop, find_signs(fine_crop))
             return output, model.templates, model.manifest.calibration
         held_out = self._held_out
         calibration = model.manifest.fold_calibrations[held_out.folds[index]]

@@ -86,18 +86,15 @@ def _against_start(start: Start, error: ErrorSummary) -> list[str]:
 
 
 def _chosen(tuning: Tuning) -> list[str]:
-    steps = "no further training of the network"
-    if tuning.epochs:
-        steps = f"{tuning.epochs:g} epochs at a learning rate of {tuning.learning_rate:g}"
     slight, heavy = (round(100 * share) for share in tuning.lesion_shares)
-    lesions = "Exudates and haemorrhage raise the map as they did before."
+    swelling = "Swelling is drawn as high as it was before."
     if (slight, heavy) != (100, 100):
-        lesions = (
-            f"To follow your OCT, exudates and haemorrhage now raise the map by {slight}% of the "
-            f"published rule where they are slight, and by {heavy}% of the rest where heavy."
+        swelling = (
+            f"To follow your OCT, slight swelling is now drawn {slight}% as high as before, "
+            f"and whatever lies beyond that {heavy}% as high."
         )
     terms = f"{tuning.terms} correction term{'s' * (tuning.terms != 1)}"
-    return [f"Patients who were set aside chose {terms}, and {steps}.", lesions]
+    return [f"Patients who were set aside chose {terms}.", swelling]
 
 
 def _lower_by(gain: ValueWithInterval) -> str:

@@ -11,6 +11,8 @@ LabelName = Literal[
     "vascular",
     "membrane",
     "degeneration",
+    "fluid",
+    "hole",
     "other",
     "exudates",
     "central_exudates",
@@ -24,6 +26,8 @@ class LabelRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     present: tuple[str, ...] = ()
     absent: tuple[str, ...] = ()
+    unknown: tuple[str, ...] = ()
+    """Findings that count as normal, and yet do not rule this label out."""
 
 
 class LabelRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,6 +51,8 @@ class LabelRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for name, rule in self.rules.items():
             if any(_matches(finding, rule.present) for finding in findings):
                 labels[name] = 1.0
+            elif any(_matches(finding, rule.unknown) for finding in findings):
+                continue
             elif _all_match(findings, self.normal + self.elsewhere + rule.absent):
                 labels[name] = 0.0
         return labels

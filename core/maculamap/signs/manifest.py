@@ -2,12 +2,12 @@
 
 import msgspec
 
-from maculamap.bundles.figures import ValueWithInterval
 from maculamap.bundles.manifest import Manifest
-from maculamap.signs.names import Sign
+from maculamap.signs.names import SCORES, Lesion, Sign
+from maculamap.stats.figures import ValueWithInterval
 
-Thresholds = dict[Sign, float]
-"""The log odds above which each sign is reported."""
+Thresholds = dict[str, float]
+"""The log odds above which each sign is reported, and those at which the swelling score is 0.5."""
 HEALTHY = "healthy macula"
 """The group of photos that their dataset calls normal."""
 
@@ -28,6 +28,8 @@ class SourceFigures(msgspec.Struct, frozen=True):
     """Of the swelling score and of each sign, where the dataset has both kinds of photo."""
     groups: dict[str, GroupFigures]
     """By finding."""
+    dice: dict[Lesion, float] = {}
+    """Of the outlines against the dataset's masks, pooled over its photos."""
 
 
 class SignsManifest(Manifest, frozen=True, kw_only=True, tag="signs"):
@@ -37,5 +39,7 @@ class SignsManifest(Manifest, frozen=True, kw_only=True, tag="signs"):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if set(self.thresholds) != set(Sign):
-            raise ValueError("it lacks the threshold of a sign")
+        if set(self.thresholds) != set(SCORES):
+            raise ValueError(
+                "it lacks the threshold of a sign, as one from before version 0.5 does"
+            )

@@ -1,19 +1,18 @@
-"""Run a signs network on a macula."""
+"""Load an encoder, and find the signs of a macula."""
 
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
-from maculamap.arrays import resize_square
 from maculamap.bundles.bundle import Bundle, open_bundle
-from maculamap.bundles.runners import Network, Tensors, load_network, run_both
+from maculamap.bundles.runners import Network, load_network
 from maculamap.errors import BundleError
+from maculamap.geometry.laterality import Eye
 from maculamap.macula.placement import Macula
-from maculamap.photos.enhancement import TO_UNIT, enhance
 from maculamap.photos.photo import Patch
+from maculamap.signs.encoding import Encoding, encode, encoder_crop
 from maculamap.signs.labels import LabelRules
 from maculamap.signs.manifest import SignsManifest
 from maculamap.signs.signs import Signs, read_signs
@@ -22,7 +21,7 @@ from maculamap_resources import SIGNS_MODEL
 
 @dataclass(frozen=True, eq=False)
 class SignsModel:
-    """A signs network, ready to run, with its thresholds and its measured figures."""
+    """An encoder, ready to run, with its signs' thresholds and its measured figures."""
 
     bundle: Bundle[SignsManifest]
     network: Network
@@ -44,6 +43,9 @@ class SignsModel:
         """The model card, in Markdown."""
         return self.bundle.card
 
+    def encode(self, crop: Patch, eye: Eye | None) -> Encoding:
+        return encode(self.network, self.manifest.input_px, crop, eye)
+
 
 def load_signs_model(folder: Path) -> SignsModel:
     bundle = open_bundle(folder, SignsManifest)
@@ -55,28 +57,10 @@ def bundled_signs_model() -> SignsModel:
     return load_signs_model(SIGNS_MODEL)
 
 
-def encoder_crop(macula: Macula, size_px: int) -> Patch:
-    """The crop as the encoder takes it: from the reduced decode, wherever that is fine enough."""
-    photo = macula.photo
-    is_fine_enough = macula.crop.size_px >= size_px * photo.overview_reduction
-    return photo.patch(macula.crop, size_px, finest=photo.overview_reduction if is_fine_enough else 1)
-
-
 def find_signs(macula: Macula | Patch) -> Signs:
     """The signs of a macula, or of a bare crop of the 7 mm around the fovea."""
     model = bundled_signs_model()
-    size_px, thresholds = model.manifest.input_px, model.manifest.thresholds
     if isinstance(macula, Patch):
-        inside = resize_square(macula.inside.astype(np.float32), size_px) > 0.5
-        crop = Patch(resize_square(macula.rgb, size_px), inside)
-        return read_signs(run_signs_network(model.network, crop), thresholds, inside)
-    crop = macula.patch_at(size_px)
-    outputs = run_signs_network(model.network, crop)
-    return read_signs(outputs, thresholds, crop.inside, macula.field_mm, macula.fovea_place)
-
-
-def run_signs_network(network: Network, crop: Patch) -> Tensors:
-    """The mean output for a crop and its mirror image, so that mirroring changes no sign."""
-    mirrored = Patch(crop.rgb[:, ::-1].copy(), crop.inside[:, ::-1])
-    own, other = run_both(network, *({"image": enhance(one) * TO_UNIT} for one in (crop, mirrored)))
-    return {name: (own[name] + other[name]) / 2 for name in own}
+        return read_signs(model.encode(macula, None), model.manifest.thresholds)
+    encoding = model.encode(encoder_crop(macula), macula.pictured_eye)
+    return read_signs(encoding, model.manifest.thresholds, macula.field_mm, macula.fovea_place)

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 SWELLING = "swelling"
 """The output behind the swelling score."""
+FEATURES, RIGHT_EYE = "features", "right_eye"
+"""The encoder's outputs for the generator, and its log odds that the crop is of a right eye."""
 CENTRAL_MM = 1.8
 """One disc diameter. Screening refers an eye with a hard exudate this close to the fovea."""
 
@@ -14,6 +16,9 @@ class Sign(StrEnum):
     VASCULAR = "vascular"
     MEMBRANE = "membrane"
     DEGENERATION = "degeneration"
+    FLUID = "fluid"
+    """A serous or other detachment at the macula."""
+    HOLE = "hole"
     OTHER = "other"
     """Unlike any healthy macula, and like none of the others."""
 
@@ -23,8 +28,14 @@ class Sign(StrEnum):
             Sign.VASCULAR: "exudates or haemorrhage",
             Sign.MEMBRANE: "membrane",
             Sign.DEGENERATION: "degeneration",
+            Sign.FLUID: "detachment",
+            Sign.HOLE: "hole",
             Sign.OTHER: "other abnormality",
         }[self]
+
+
+SCORES = (SWELLING, *Sign)
+"""The encoder's outputs that have log odds for the whole crop, and a map of evidence."""
 
 
 class Lesion(StrEnum):

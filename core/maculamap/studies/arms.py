@@ -1,12 +1,13 @@
 """What each of a study's arms shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.bundles.manifest import Calibration
+from maculamap.estimate.estimator import interval_note
 from maculamap.estimate.maps import Maps, compose_maps
 from maculamap.estimate.model import Model
 from maculamap.estimate.readings import calibrated_readings
@@ -18,6 +19,8 @@ from maculamap.studies.protocols import ALONE, CONTROL, WITH_ESTIMATE, Protocol
 from maculamap.studies.showings import finding_arrays
 from maculamap.thickness.etdrs import Sector
 
+IS_NARROW = "is_narrow"
+"""The array that says whether an estimate's interval is the narrow one, for screening."""
 Shown = tuple[Array, dict[str, Array]] | None
 """An arm's map, with the arrays of any findings beside it; None for the photo alone."""
 
@@ -60,19 +63,19 @@ class Arms:
     def control_from(self, candidate: Candidate) -> Control:
         content = candidate.read()
         everywhere = np.ones_like(content.crop.inside)
-        maps, _, is_right_eye = _estimate(self._models[0], candidate, content, everywhere)
+        maps, _, is_right_eye, _ = _estimate(self._models[0], candidate, content, everywhere)
         return Control(maps.thickness_um.astype(np.float16), is_right_eye)
 
     def shown(self, candidate: Candidate, content: Content, control: Control | None) -> list[Shown]:
         """What each arm shows, in the order of `names`."""
         inside = content.crop.inside
         estimates = [_estimate(model, candidate, content, inside) for model in self._models]
-        maps, calibration, is_right_eye = estimates[0]
+        maps, calibration, is_right_eye, note = estimates[0]
         if self._protocol is Protocol.THICKENING:
             centre = calibrated_readings(maps, candidate.grid, calibration.rings).get(Sector.CENTRE)
             findings = finding_arrays(maps, find_signs(content.fine_crop), centre)
-            return [None, (maps.thickness_um, findings)]
-        maps_um = [own.thickness_um for own, _, _ in estimates]
+            return [None, (maps.thickness_um, findings | {IS_NARROW: np.array(bool(note))})]
+        maps_um = [own.thickness_um for own, *_ in estimates]
         if control:
             maps_um.append(control.map_um[:, :: 1 if control.is_right_eye == is_right_eye else -1])
             # All arms get the same blank corners, or those would tell whose photo a map came from.
@@ -83,11 +86,14 @@ class Arms:
 
 def _estimate(
     model: Unseen, candidate: Candidate, content: Content, inside: Array
-) -> tuple[Maps, Calibration, bool]:
-    """A case's maps, their calibration, and whether they are drawn for a right eye."""
+) -> tuple[Maps, Calibration, bool, str]:
+    """A case's maps, their calibration, whether they are of a right eye, and `interval_note`."""
     output, templates, calibration = model.output(
         content.crop, content.fine_crop, candidate.fingerprint
     )
-    eye = candidate.pictured_eye
+    eye, output = (
+        candidate.pictured_eye,
+        replace(output, doubt=1.0) if candidate.warnings else output,
+    )
     maps = compose_maps(output, templates, calibration, inside, eye, candidate.grid.field_mm)
-    return maps, calibration, eye is Eye.OD if eye else output.right_eye_chance >= 0.5
+    return maps, calibration, (eye or output.eye) is Eye.OD, interval_note(output, calibration)

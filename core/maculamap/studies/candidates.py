@@ -11,7 +11,7 @@ import numpy as np
 from maculamap.arrays import Array
 from maculamap.datasets.fingerprints import FINGERPRINT_CROP_PX, augmented_hashes, fingerprint
 from maculamap.datasets.layout import PHOTOS, is_dataset
-from maculamap.datasets.pairs import FINE_PX, PAIR_GRID, Dataset, PlacedPair, open_dataset
+from maculamap.datasets.pairs import PAIR_GRID, Dataset, PlacedPair, open_dataset
 from maculamap.datasets.problems import Problem
 from maculamap.errors import DatasetError, PhotoError, RefusalError, StudyError
 from maculamap.files import printable
@@ -27,6 +27,7 @@ from maculamap.photos.patterns import NamePattern
 from maculamap.photos.photo import Patch
 from maculamap.photos.reading import load_photo, read_details
 from maculamap.progress import Track
+from maculamap.signs.encoding import CROP_PX
 from maculamap.studies.design import Design
 from maculamap.studies.protocols import Protocol
 from maculamap.thickness.etdrs import EtdrsGrid, Sector
@@ -182,4 +183,4 @@ def _of_photo(pattern: NamePattern, path: Path) -> Candidate | None:
 
 def _read_photo(path: Path, square: Square) -> Content:
     photo = load_photo(path)
-    return Content(photo.patch(square, PAIR_GRID.size_px), photo.patch(square, FINE_PX))
+    return Content(photo.patch(square, PAIR_GRID.size_px), photo.patch(square, CROP_PX))

@@ -13,6 +13,7 @@ import numpy as np
 from maculamap.arrays import Array
 from maculamap.bundles.bundle import checksum
 from maculamap.errors import StudyError
+from maculamap.estimate.estimator import FOR_SCREENING
 from maculamap.estimate.model import Model
 from maculamap.evaluation.thresholds import threshold_of
 from maculamap.files import new_folder
@@ -20,7 +21,7 @@ from maculamap.parallel import in_order, on_all_cores
 from maculamap.photos.patterns import NamePattern
 from maculamap.photos.reading import load_photo
 from maculamap.progress import Track, progress_bar
-from maculamap.studies.arms import Arms, Control, Shown
+from maculamap.studies.arms import IS_NARROW, Arms, Control, Shown
 from maculamap.studies.candidates import (
     Candidate,
     CaseSource,
@@ -189,7 +190,8 @@ class _Freezer:
             frozen = warnings = ""
             if shown := by_arm[arm]:
                 frozen = self.pack.freeze(**map_arrays(shown[0], self.rng), **shown[1])
-                warnings = " ".join(one.warnings)
+                note = [FOR_SCREENING] if shown[1].get(IS_NARROW) else []
+                warnings = " ".join([*one.warnings, *note])
             item = Item(self.rng.bytes(8).hex(), photo, frozen, warnings=warnings)
             showings[item] = self.arms.names[arm]
         return showings

@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 
 from maculamap.bundles.manifest import Manifest, ThicknessManifest
+from maculamap.datasets.pairs import PAIR_GRID
 from maculamap.estimate.model import caveat, misses
+from maculamap.evaluation.bscans import scan_report
 from maculamap.evaluation.tables import blur_report, stage_report, thickness_report
 from maculamap.evaluation.verdicts import against_average_eye, verdict_of
-from maculamap.thickness import swelling
+from maculamap.signs.names import Lesion
 from maculamap.training.data.splitting import Split
 from maculamap.training.recipes.thickness import ThicknessRecipe
 from maculamap.training.thickness_trainer import TASKS
@@ -18,32 +20,31 @@ INPUTS = {
     "none": "The crop is used as it is.",
 }
 
-LESIONS = f"""## Heights from lesions
+TUNED = (
+    "Its network is that model's. Its typical eye was shifted to the level of this OCT, and a "
+    "linear correction from the photo's signs, colour and texture was kept only where it clearly "
+    "lowered the error on patients who were set aside from the training ones."
+)
+RULE = (
+    "It draws exudates and haemorrhage by the fixed rule of versions 0.3 and 0.4, whose heights "
+    "come from published figures."
+)
+SCANS = """### Against B-scans
 
-**The height that this model draws for exudates and haemorrhage has not yet been checked in µm.** \
-It follows a fixed rule, whose sizes come from published figures for diabetic oedema: a lone speck \
-adds under 20 µm, or under 30 in a corner of the crop, a sheet of lesions about \
-{swelling.MAX_RISE_UM:.0f} at most, and heavy lesions at the \
-fovea fill its pit. The rule's terms are fixed layers of the network. The U-Nets learned their \
-weights, and their own corrections, from drawn lesions. Wherever the map is raised, its interval \
-takes in a healthy thickness, and reaches {swelling.UPPER_REACH:g} times the rise above the map. \
-In a model that had a teacher, more than a few specks also lift each stage, so that the map is \
-nowhere below the rule's rise on top of that model's median eye without signs.
+The same folds held out the patients of these eyes, so **no independent OCT test remains**. Errors \
+are for the centre; the inner; and the outer ring, which ends at 2.5 mm. The constant gives \
+everybody the median dry eye. The areas under the curve are for oedema, and the score is the \
+encoder's swelling score, which learned from none of these patients.
 
-The lesions are those that the signs model marks. Swelling without them is not drawn, and scars \
-or drusen that it takes for exudate are drawn as swelling.
+{}
 
 """
-TUNED = (
-    "Its typical eye was shifted to the level of this OCT. A linear correction from filters of the "
-    "photo's colour and texture, and further training of the network, were each kept only where "
-    "they clearly lowered the error on patients who were set aside from the training ones."
-)
-DRAWN = (
-    "The last two columns are mean absolute distances over the central 3 mm, with drawn lesions of "
-    "0.1 to 15 mm². They show how a stage follows the rule, and say nothing of any OCT. Without "
-    "lesions, the stages hardly differ.\n\n"
-)
+NARROW = """**An eye without signs or warnings gets a narrow interval, which is for screening \
+and does not hold for a patient with symptoms.** It was set on the B-scans of such eyes. The pairs \
+were sent for an OCT, and in those of them that got it, it held {pixels.percent:.0f}% of the \
+pixels and {centre.percent:.0f}% of the centres.
+
+"""
 
 
 def thickness_summary(manifest: ThicknessManifest, notes: Sequence[str]) -> str:
@@ -56,10 +57,8 @@ def thickness_summary(manifest: ThicknessManifest, notes: Sequence[str]) -> str:
 def thickness_card(
     manifest: ThicknessManifest, recipe: ThicknessRecipe, split: Split, notes: Sequence[str]
 ) -> str:
-    sees_lesions = bool(recipe.generator.lesion_cells)
-    views = zip(manifest.stage_captions, recipe.generator.lesion_cells, strict=True)
-    jobs = [f"{name}: lesions in {manifest.field_mm / n:.1f} mm squares" for name, n in views]
-    but = ", unless heavy lesions lie there" if sees_lesions else ""
+    scans = SCANS.format(scan_report(manifest.scan_figures)) if manifest.scan_figures else ""
+    narrow = manifest.coverage_without_signs and NARROW.format(**manifest.coverage_without_signs)
     return f"""# {plain(manifest.name)}
 
 **{caveat(manifest.figures)} {misses(manifest.figures)}**
@@ -79,25 +78,27 @@ records that decision, and never makes or suggests one.
 - To diagnose, to rule out oedema, or by itself to refer a patient or to spare one an OCT. It can \
 draw a swollen macula as a healthy one.
 - To follow an eye from visit to visit. A difference between two estimates is not a change.
-- To judge the shape of the fovea. It draws a pit wherever the crop is centred{but}.
+- To judge the shape of the fovea. It draws a pit wherever the crop is centred.
 
-{LESIONS if sees_lesions else ""}## Measured figures
+## Measured figures
 
 {_measuring(split)} The average eye is the median of the training maps at each pixel, and ignores \
 the photo.
 
 {thickness_summary(manifest, notes)}
 
-A sector's value is dimmed where the interval of its gain reaches zero, or where lesions raised it.
+A sector's value is dimmed where the interval of its gain reaches zero.
 
-### Each stage
+{narrow or ""}{scans}### Each stage
 
-{stage_report(manifest.stage_figures, jobs)}
+{stage_report(manifest.stage_figures, manifest.stage_captions)}
 
-{DRAWN if sees_lesions else ""}### Error against blur
+Any distance between stages is the mean over the central 3 mm of the photos with exudates.
+
+### Error against blur
 
 The same photos, blurred with a Gaussian. \
-A pixel is {1000 * manifest.field_mm / manifest.input_px:.0f} µm.
+A pixel is {1000 * PAIR_GRID.mm_per_px:.0f} µm.
 
 {blur_report(manifest.blur_curve)}
 
@@ -126,16 +127,11 @@ def _method(manifest: ThicknessManifest, recipe: ThicknessRecipe) -> str:
     gan, combined = recipe.finish, "their mean" if manifest.combine == "mean" else "the last"
     unets = f"{manifest.stages} stacked U-Nets" if manifest.stages > 1 else "one U-Net"
     sentences = [INPUTS[manifest.preprocessing], f"The generator has {unets}."]
-    sentences.append(TASKS[recipe.target].description.format(combined))
     if manifest.start:
         sentences.append(f"It was fine-tuned from {plain(manifest.start.name)}.")
     if manifest.tuning:
-        return " ".join([*sentences, TUNED])
-    if recipe.teacher:
-        sentences.append(
-            f"It learned from a teacher: small heads on the features of `{recipe.teacher.model}`, "
-            "fitted on the pairs and applied to photos without an OCT."
-        )
+        return " ".join([*sentences, TUNED, *[RULE] * (Lesion.EXUDATES in manifest.inputs)])
+    sentences.append(TASKS[recipe.target].description.format(combined))
     sentences.append(
         f"It was finished as a GAN, with weights of 100 for the pixel loss ({recipe.pixel_loss}), "
         f"{gan.adversarial_weight:g} for the adversarial loss and {gan.perceptual_weight:g} for "

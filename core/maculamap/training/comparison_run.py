@@ -22,7 +22,9 @@ from maculamap.training.data.splitting import MAX_HELD_OUT, Split, plan_split
 from maculamap.training.data.training_data import TrainingData, without_an_oct
 from maculamap.training.engine.cluster import find_cluster
 from maculamap.training.engine.workspace import CHECKPOINTS, LOGS, Workspace, digest, own_folder
-from maculamap.training.fitting import open_fitter
+from maculamap.training.events import Monitor
+from maculamap.training.fitting import Fitter
+from maculamap.training.held_out_fits import hold_out
 from maculamap.training.recipes.thickness import ThicknessRecipe
 
 SPLIT_SEED = 0
@@ -58,7 +60,7 @@ def compare_recipes(
 
         for name, recipe in recipes.items():
             data, split, constants = prepared(recipe.split == "flips")
-            data = replace(data, unlabelled=crops) if recipe.teacher else data
+            data = data if recipe.method.paints else replace(data, unlabelled=crops)
             held_out = _held_out(own, name, recipe, data, split)
             pairs = [data.dataset.pairs[index] for index in split.held_out]
             measures[name] = measure(
@@ -88,7 +90,7 @@ def _held_out(
     if kept := find_cluster().chiefs_arrays(saved):
         return HeldOut(**kept)
     workspace = Workspace(out / LOGS / name, saved.with_suffix(""))
-    (held_out,) = open_fitter(workspace, recipe, data).hold_out(split)
+    held_out = hold_out(Fitter(workspace, recipe, data, Monitor()), data, split, Monitor()).pairs
     write_atomically(saved, pack_arrays(held_out.arrays))
     shutil.rmtree(workspace.checkpoints)
     keras.backend.clear_session()

@@ -22,15 +22,14 @@ class Progress(msgspec.Struct, frozen=True, tag="progress", tag_field="event"):
 
 
 class CurvePoint(msgspec.Struct, frozen=True, tag="curve", tag_field="event"):
-    """The error on patients who were set aside, after some epochs at one learning rate."""
+    """The error on patients who were set aside, with so many terms in the correction.
+
+    With no terms, it is the starting model's, once that is corrected for the devices' offset.
+    """
 
     fit: str
-    rate: float
-    epoch: float
+    terms: int
     error_um: float
-    start_um: float
-    """The starting model's error on them, once it is corrected for the devices' offset."""
-    average_eye_um: float
 
 
 class Finished(msgspec.Struct, frozen=True, tag="finished", tag_field="event"):

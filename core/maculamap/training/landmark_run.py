@@ -19,7 +19,7 @@ from maculamap.macula.finder import VIEW_PX
 from maculamap.photos.photo import Patch
 from maculamap.training.card import credits_section, plain
 from maculamap.training.engine.cluster import find_cluster
-from maculamap.training.engine.export import declared, to_litert, write_bundle
+from maculamap.training.engine.export import declared, network_files, write_bundle
 from maculamap.training.engine.logger import TensorBoardLogger
 from maculamap.training.engine.loop import Loop
 from maculamap.training.engine.workspace import own_folder, workspace_for
@@ -68,7 +68,7 @@ def train_landmarks(
         with closing(TensorBoardLogger(workspace.logs, "Landmarks")) as logger:
             loop = Loop(cluster, recipe.batch_size, recipe.seed, workspace.checkpoints, logger)
             network = fit_landmarks(training, more, recipe, loop, earlier and load_keras(earlier))
-        litert = to_litert(network)
+        files = network_files(network)
         manifest = LandmarkManifest(
             name=recipe.name,
             inputs=declared(network.input, UNITS),
@@ -77,10 +77,10 @@ def train_landmarks(
             recipe=msgspec.to_builtins(recipe),
             # Of labelled photos alone: thousands more would slow every start of the program.
             fingerprints=tuple(dict.fromkeys([*fingerprints[: len(training)], *inherited])),
-            figures=score_finder(held_out, LiteRtNetwork(litert)),
+            figures=score_finder(held_out, LiteRtNetwork(files[LITERT_FILE])),
         )
         card = _card(manifest, len(training), len(more), earlier)
-        write_bundle(own, manifest, network, {LITERT_FILE: litert, CARD_FILE: card.encode()})
+        write_bundle(own, manifest, files | {CARD_FILE: card.encode()})
         workspace.clear()
     cluster.wait_for_all()
     return finder_report(manifest.figures)

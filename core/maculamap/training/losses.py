@@ -13,8 +13,7 @@ HALF_SCALE_UM = MAX_THICKNESS_UM / 2
 """The losses see a map on a scale from -1 to 1."""
 TRUSTED_DIFFERENCE_UM = 60.0
 """Beyond this, an error is as likely a segmentation streak as a swelling, and counts less."""
-OFFSET_SCALE_UM = 25.0
-TAIL = 0.05
+OFFSET_SCALE_UM = 40.0
 
 
 def masked_mean(losses: Tensor, mask: Tensor) -> Tensor:
@@ -57,23 +56,3 @@ def style_loss(real: Sequence[Tensor], fake: Sequence[Tensor]) -> Tensor:
         return ops.einsum("npa,npb->nab", flat, flat) / (rows * columns)
 
     return content_loss([gram(a) for a in real], [gram(b) for b in fake])
-
-
-def pinball(errors: Tensor, mask: Tensor, quantiles: Tensor) -> Tensor:
-    """The quantile loss: least where this share of the errors, truth less estimate, is negative."""
-    return masked_mean(ops.maximum(quantiles * errors, (quantiles - 1) * errors), mask)
-
-
-def tail_loss(below_um: Tensor, above_um: Tensor, errors_um: Tensor, mask: Tensor) -> Tensor:
-    """The loss of an interval's offsets: least where 5% of truths lie beyond each."""
-    errors_um = ops.stop_gradient(errors_um)
-    beyond_um = ops.concatenate([-errors_um - below_um, errors_um - above_um], axis=-1)
-    return pinball(beyond_um / OFFSET_SCALE_UM, mask, 1 - TAIL)
-
-
-def eye_loss(log_odds: Tensor, is_right: Tensor, mask: Tensor) -> Tensor:
-    """The cross-entropy of a whole map's vote for a right eye, and of each place's own."""
-    agreement = log_odds * (2 * is_right - 1)[:, None, None, None]
-    vote = ops.mean(agreement, axis=(1, 2, 3))
-    by_place = ops.mean(ops.softplus(-agreement), axis=(1, 2, 3))
-    return masked_mean(ops.softplus(-vote) + 0.3 * by_place + 0.002 * vote**2, mask)

@@ -11,20 +11,10 @@ from maculamap.training.engine.loop import Terms
 from maculamap.training.networks.blocks import Tensor
 from maculamap.training.recipes.thickness import ThicknessRecipe
 
-PRETRAINING_EYE_WEIGHT = 0.5
-HINT_WEIGHT = 0.1
 STYLE_CONTRAST = 5.0
 """Brings a dark heightmap to about the unit spread that the style network expects."""
 
 Outputs = dict[str, Tensor]
-
-
-def pretraining(outputs: Outputs, batch: Batch) -> Terms:
-    """The terms for crops without an OCT: the teacher's features, and which eye it is."""
-    return {
-        "hints": _squared_error(outputs, batch, "hints"),
-        "eye": PRETRAINING_EYE_WEIGHT * _eye_loss(outputs, batch),
-    }
 
 
 @dataclass(frozen=True)
@@ -44,17 +34,8 @@ class Objectives:
             losses.pixel_loss(errors / losses.HALF_SCALE_UM, known, recipe.pixel_loss)
             for errors in errors_um
         ]
-        terms = {"pixel": sum(pixel) / 2, "eye": recipe.side_weight * _eye_loss(outputs, batch)}
-        if recipe.teacher is None:
-            mapped = batch[mask_of("oct")]
-            tails = losses.tail_loss(outputs["below"], outputs["above"], errors_um[0], mapped)
-            return terms | {"interval": tails}
-        # In µm and not in proportion, so that wide intervals, where thickening hides, count most.
         offsets = sum(_squared_error(outputs, batch, name) for name in ("below", "above")) / 2
-        return terms | {
-            "interval": offsets / losses.OFFSET_SCALE_UM**2,
-            "hints": HINT_WEIGHT * _squared_error(outputs, batch, "hints"),
-        }
+        return {"pixel": sum(pixel) / 2, "interval": offsets / losses.OFFSET_SCALE_UM**2}
 
     def generator(self, outputs: Outputs, batch: Batch) -> Terms:
         gan, terms = self.recipe.finish, self.supervised(outputs, batch)
@@ -99,10 +80,6 @@ class Objectives:
 
 def _squared_error(outputs: Outputs, batch: Batch, name: str) -> Tensor:
     return losses.masked_mean(ops.square(outputs[name] - batch[name]), batch[mask_of(name)])
-
-
-def _eye_loss(outputs: Outputs, batch: Batch) -> Tensor:
-    return losses.eye_loss(outputs["right_eye"], batch["right_eye"], batch[mask_of("right_eye")])
 
 
 def _as_three_channels(maps: Tensor) -> Tensor:

@@ -15,6 +15,8 @@ from maculamap.evaluation.cases import Case
 from maculamap.macula.locate import find_macula
 from maculamap.photos.photo import Patch
 from maculamap.photos.reading import load_photo
+from maculamap.signs.model import find_signs
+from maculamap.signs.signs import Signs
 from maculamap.thickness.colours import TOPCON
 from maculamap.training.engine.logger import TensorBoardLogger
 from maculamap_resources import SAMPLE_PHOTO
@@ -33,16 +35,16 @@ def write_previews(
 ) -> None:
     """Log what the first `stages` U-Nets make of the sample photo, and of the watched pairs."""
 
-    def run(crop: Patch) -> Output:
-        return generator.run(crop)[1].up_to(stages)
+    def run(crop: Patch, signs: Signs) -> Output:
+        return generator.run(crop, signs)[1].up_to(stages)
 
-    crop = _sample_crop()
-    stages_um = compose_maps(run(crop), templates, UNCALIBRATED, crop.inside, None).stages_um
+    crop, signs = _sample()
+    stages_um = compose_maps(run(crop, signs), templates, UNCALIBRATED, crop.inside, None).stages_um
     strip = np.hstack([crop.rgb, _painted(stages_um)])
     logger.picture("sample photo", strip, "The sample photo's macula, and each network stage.")
     if not watched:
         return
-    cases = [Case(pair, run(pair.crop), templates, UNCALIBRATED) for pair in watched]
+    cases = [Case(pair, run(pair.crop, pair.signs), templates, UNCALIBRATED) for pair in watched]
     errors_um = np.mean([(case.error.model_um, case.error.average_eye_um) for case in cases], 0)
     names = "few held-out eyes/error in µm", "few held-out eyes/average eye's"
     logger.curves(dict(zip(names, errors_um.tolist(), strict=True)))
@@ -56,5 +58,6 @@ def _painted(maps_um: Sequence[Array] | Array) -> Array:
 
 
 @cache
-def _sample_crop() -> Patch:
-    return find_macula(load_photo(SAMPLE_PHOTO)).patch
+def _sample() -> tuple[Patch, Signs]:
+    macula = find_macula(load_photo(SAMPLE_PHOTO))
+    return macula.patch, find_signs(macula)

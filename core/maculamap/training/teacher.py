@@ -1,133 +1,123 @@
-"""The teacher: small heads that read thickness, and its spread, from a transformer's features.
+"""The generator's teacher: a quantile regression of the OCT on the encoder's cues.
 
-Every map here is a difference in µm from the typical eye, and NaN where it is not known.
+It has few free parameters, so it can learn from a few hundred eyes, which a network cannot. Maps
+and B-scans are fitted together: a map gives a row for each cell, and B-scans one for each ring.
+Every map here is a right eye's difference in µm from the typical eye.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import keras
+import cv2
 import numpy as np
-import tensorflow as tf
-from keras import layers, ops
 
-from maculamap.arrays import FLIPS, Array, blur
-from maculamap.disk_list import DiskList
+from maculamap.arrays import Array, blur
+from maculamap.bundles.runners import Tensors
+from maculamap.datasets.bscans import ring_pooling
+from maculamap.estimate.cues import LESIONS, MAP_PX, places
 from maculamap.geometry.grid import Grid
-from maculamap.training.engine.optimizer import Optimizer, rate_factor
-from maculamap.training.losses import pinball
-from maculamap.training.networks.blocks import UNIT_UM, Tensor
-from maculamap.training.recipes.thickness import CELLS, Teacher
+from maculamap.signs.names import FEATURES, SCORES
+from maculamap.training.data.templates import resize_known
 
-QUANTILES = np.array([0.05, 0.5, 0.96], np.float32)
-HEAD_WIDTH = 48
-BATCH_SIZE = 16
-CHUNK = 128
-LEARNING_RATE = 0.003
-MIN_OFFSET_UM = 5.0
-
-Head = Callable[[Array], Array]
-
-
-def teach(
-    features: DiskList[Array],
-    targets: Array,
-    pairs: Array,
-    weights: Array,
-    unlabelled: Array,
-    teacher: Teacher,
-) -> dict[int, dict[str, Array]]:
-    """Fit the heads on the pairs; give their maps for these and for the unlabelled crops.
-
-    `targets` holds each pair's OCT, on the features' cells.
-    Each set is centred on its own mean, so that a camera's look does not read as thickness.
-    """
-    pair_mean = _mean(features, pairs, weights)
-    unlabelled_mean = _mean(features, unlabelled, np.full(len(unlabelled), 1 / len(unlabelled)))
-
-    def centred(indices: Array, mean: Array) -> Array:
-        return np.stack([features[index] - mean for index in indices])
-
-    heads = [
-        _fit(lambda own: centred(pairs[own], pair_mean), targets, weights, teacher, seed)
-        for seed in range(teacher.heads)
-    ]
-    maps: dict[int, dict[str, Array]] = {}
-    for indices, mean in ((pairs, pair_mean), (unlabelled, unlabelled_mean)):
-        for chunk in np.array_split(indices, len(indices) // CHUNK + 1):
-            batch = centred(chunk, mean)
-            quantiles = np.mean([head(batch) for head in heads], axis=0)
-            maps.update(zip(chunk.tolist(), map(_named, quantiles), strict=True))
-    return maps
+QUANTILES = {"below": 0.05, "above": 0.96}
+MIN_OFFSET_UM = 10.0
+SMOOTH_UM = 8.0
+"""Errors under this count as in least squares, and larger ones only by their size."""
+ROUNDS = 8
+LESION_SPREADS_MM, HALF_DENSITY = (0.35, 0.9), 0.03
+COMPONENTS = 32
+SCAN_WEIGHT = 1.0
+PENALTIES = dict(shape=0.0005, signs=0.01, local=0.01, lesions=0.005, nearby=0.5, overall=0.5)
+SPREAD_PENALTY = 1.0
 
 
-def _named(quantiles: Array) -> dict[str, Array]:
-    low, median, high = np.moveaxis(blur(quantiles, 0.6), -1, 0)
-    below, above = np.maximum([median - low, high - median], MIN_OFFSET_UM)
-    return {"target": median, "below": below, "above": above}
+class Measured(NamedTuple):
+    """One eye's cues, and what its OCT measured: a map, or the means of `ring_pooling`."""
+
+    cues: Tensors
+    difference_um: Array
+    weight: float
 
 
-def _mean(features: DiskList[Array], indices: Array, weights: Array) -> Array:
-    weighted = (features[i] * weight for i, weight in zip(indices, weights, strict=True))
-    return np.asarray(sum(weighted), np.float32)
+@dataclass(frozen=True)
+class Teacher:
+    """The weights of the terms, for the map and for each offset of its interval."""
+
+    weights: dict[str, Array]
+
+    def __call__(self, cues: Tensors) -> dict[str, Array]:
+        """The `target` map, and how far the truth may lie `below` and `above` it."""
+        terms, _ = _terms(cues)
+        target, low, high = (terms @ self.weights[name] for name in ("target", *QUANTILES))
+        below, above = np.maximum([-low, high], MIN_OFFSET_UM)
+        return {"target": target, "below": below, "above": above}
 
 
-def _places() -> Array:
-    x, y = np.meshgrid(*[np.abs(Grid(CELLS).steps_mm)] * 2)
-    near_fovea = [np.exp(-(x**2 + y**2) / (2 * sigma_mm**2)) for sigma_mm in (0.5, 1, 2)]
-    return np.stack([*near_fovea, x / x.max(), y / y.max()], axis=-1).astype(np.float32)
+def fit_teacher(pairs: Sequence[Measured], scans: Sequence[Measured]) -> Teacher:
+    rows, truths, shares, wide = [], [], [], []
+    for cues, difference_um, weight in (*pairs, *scans):
+        terms, penalties = _terms(cues)
+        if difference_um.ndim == 2:
+            truth_um = resize_known(difference_um, MAP_PX // 2).ravel()
+            own = terms.reshape(MAP_PX // 2, 2, MAP_PX // 2, 2, -1).mean(axis=(1, 3))
+            own, doubt = own.reshape(len(truth_um), -1), 1.0
+        else:
+            truth_um, own = difference_um, ring_pooling(MAP_PX) @ terms.reshape(MAP_PX**2, -1)
+            weight, doubt = SCAN_WEIGHT * weight, _disease(cues)
+        known = np.isfinite(truth_um)
+        rows.append(own[known])
+        truths.append(truth_um[known])
+        shares.append(np.full(known.sum(), weight / max(known.sum(), 1), np.float32))
+        # The wide interval is for eyes that were sent for an OCT, or that look as if they would be.
+        wide.append(doubt * shares[-1])
+    design, truth_um = np.concatenate(rows), np.concatenate(truths).astype(np.float32)
+    weights = {"target": _quantile_fit(design, truth_um, np.concatenate(shares), penalties, 0.5)}
+    errors_um = truth_um - design @ weights["target"]
+    for name, quantile in QUANTILES.items():
+        weights[name] = _quantile_fit(
+            design, errors_um, np.concatenate(wide), SPREAD_PENALTY * penalties, quantile
+        )
+    return Teacher(weights)
 
 
-def _head(components: int, place_channels: int) -> keras.Model:
-    """A network from a transformer's patch features, and each patch's place, to quantiles."""
-    features = keras.Input((CELLS, CELLS, components))
-    places = keras.Input((CELLS, CELLS, place_channels))
-
-    def mix(x: Tensor) -> Tensor:
-        terms = [layers.Dense(HEAD_WIDTH)(x), layers.Dense(HEAD_WIDTH)(places)]
-        return layers.Activation("gelu")(layers.Add()(terms))
-
-    own = mix(layers.SpatialDropout2D(0.4)(features))
-    nearby = layers.AveragePooling2D(5, strides=1, padding="same")(own)
-    overall = layers.UpSampling2D(CELLS)(layers.GlobalAveragePooling2D(keepdims=True)(own))
-    start = keras.initializers.RandomNormal(stddev=0.01)
-    maps = layers.Dense(len(QUANTILES), kernel_initializer=start)(
-        mix(layers.Concatenate()([own, nearby, overall]))
-    )
-    return keras.Model([features, places], layers.Rescaling(UNIT_UM)(maps))
+def _disease(cues: Tensors) -> float:
+    """From 0 for a macula that looks healthy to the encoder, to 1."""
+    return float(cues[FEATURES][0, 0, : len(SCORES)].max())
 
 
-def _fit(
-    features_of: Callable[[Array], Array],
-    targets: Array,
-    weights: Array,
-    teacher: Teacher,
-    seed: int,
-) -> Head:
-    places, start = _places(), np.nanquantile(targets, QUANTILES).astype(np.float32)
-    head = _head(teacher.components, places.shape[-1])
-    optimizer = Optimizer(head.trainable_variables, "cosine")
+def _terms(cues: Tensors) -> tuple[Array, Array]:
+    """The regression's terms, shaped (MAP_PX, MAP_PX, terms), and the penalty on each one's weight."""
+    grid, count = Grid(MAP_PX), len(SCORES)
+    features = cv2.resize(cues[FEATURES][..., : 2 * count + COMPONENTS], (MAP_PX, MAP_PX))
+    chances, evidence, components = np.split(features, [count, 2 * count], axis=-1)
+    shapes = np.dstack([np.ones((MAP_PX, MAP_PX), np.float32), places()])
+    densities = np.dstack([blur(cues[LESIONS], mm / grid.mm_per_px) for mm in LESION_SPREADS_MM])
+    levels = densities / (densities + HALF_DENSITY)
+    # The components count only as far as the macula looks diseased, so no camera moves a healthy map.
+    components = _disease(cues) * blur(components, 1.5)
+    pooled = [np.average(components, (0, 1), shapes[..., place]) for place in (0, 2)]
+    groups = {
+        "shape": shapes,
+        "signs": np.dstack([shapes * chance for chance in chances[0, 0]]),
+        "local": blur(evidence, 1.5),
+        "lesions": chances[..., :1] * levels,
+        "nearby": components,
+        "overall": np.dstack([shapes[..., [0]] * pooled[0], shapes[..., [2]] * pooled[1]]),
+    }
+    penalties = [np.full(terms.shape[-1], PENALTIES[name]) for name, terms in groups.items()]
+    return np.dstack(list(groups.values())).astype(np.float32), np.concatenate(penalties)
 
-    def predict(batch: Tensor, *, training: bool = False) -> Tensor:
-        batch_places = ops.broadcast_to(places, (len(batch), *places.shape))
-        return head([ops.convert_to_tensor(batch), batch_places], training=training) + start
 
-    def step(batch: Tensor, wanted: Tensor) -> None:
-        with tf.GradientTape() as tape:
-            known = ops.cast(ops.isfinite(wanted), "float32")[..., None]
-            errors = ops.nan_to_num(wanted)[..., None] - predict(batch, training=True)
-            loss = pinball(errors, known, QUANTILES)
-        optimizer.step(tape, {"pinball": loss}, head)
-
-    compiled = tf.function(step)
-    rng = np.random.default_rng(seed)
-    tints = np.concatenate(
-        [features_of(own).mean((1, 2), keepdims=True) for own in np.c_[: len(targets)]]
-    )
-    for number in range(teacher.steps):
-        own, plus, minus = rng.choice(len(targets), (3, BATCH_SIZE), p=weights)
-        # Other photos' overall look, as noise: or a head would learn its few eyes by their tint.
-        tint = tints[plus] - tints[minus]
-        axes = tuple(axis + 1 for axis in FLIPS[rng.integers(len(FLIPS))])
-        optimizer.set_rate(LEARNING_RATE * rate_factor("cosine", number / teacher.steps, 1))
-        compiled(np.flip(features_of(own) + tint, axes), np.flip(targets[own], axes))
-    return predict
+def _quantile_fit(
+    design: Array, truth_um: Array, shares: Array, penalties: Array, quantile: float
+) -> Array:
+    """Ridge weights for this quantile of the truth, by iteratively reweighted least squares."""
+    errors_um = truth_um
+    for _ in range(ROUNDS):
+        sides = np.where(errors_um > 0, quantile, 1 - quantile).astype(np.float32)
+        weighted = design.T * (2 * shares * sides / np.maximum(np.abs(errors_um), SMOOTH_UM))
+        gram = weighted @ design + np.diag(penalties)
+        weights: Array = np.linalg.solve(gram, weighted @ truth_um).astype(np.float32)
+        errors_um = truth_um - design @ weights
+    return weights

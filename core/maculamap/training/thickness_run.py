@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,34 +13,42 @@ from maculamap.bundles.figures import BlurFigures
 from maculamap.bundles.manifest import (
     ADAPTATION_FILE,
     CARD_FILE,
+    ENCODER_FILE,
     HELD_OUT_FILE,
+    KERAS_FILE,
     LITERT_FILE,
     TEMPLATES_FILE,
+    Calibration,
     ThicknessManifest,
 )
+from maculamap.datasets.bscans import read_bscans
 from maculamap.datasets.cache import cache_dataset
-from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.pairs import Dataset, Pair, open_dataset
 from maculamap.errors import RecipeError
 from maculamap.estimate.model import UNNAMED_DEVICE, Model
+from maculamap.evaluation.bscans import score_scans, with_screening
 from maculamap.evaluation.calibration import UNCALIBRATED, calibrate
 from maculamap.evaluation.cases import Case
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.scoring import map_figures, score
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.macula.measures import measure_quality
+from maculamap.signs.model import bundled_signs_model
+from maculamap.stats.figures import Coverage
+from maculamap.thickness.etdrs import Sector
 from maculamap.training.card import thickness_card, thickness_summary
 from maculamap.training.data.splitting import NEVER_HELD_OUT, Split, plan_split
 from maculamap.training.data.training_data import TrainingData, without_an_oct
+from maculamap.training.data.training_set import Chosen
 from maculamap.training.engine.cluster import find_cluster
-from maculamap.training.engine.export import declared, to_litert, write_bundle
+from maculamap.training.engine.export import declared, network_files, write_bundle
 from maculamap.training.engine.workspace import own_folder, workspace_for
 from maculamap.training.events import Monitor
-from maculamap.training.fitting import FITS_SHARE, Fitter, open_fitter, share_of_each_fit
+from maculamap.training.fitting import Fitter
+from maculamap.training.held_out_fits import FITS_SHARE, HeldOutFits, hold_out, share_of_each_fit
 from maculamap.training.recipes.thickness import ThicknessRecipe
 from maculamap.training.stage_scores import stage_captions, stage_figures
-from maculamap.training.tuning.start import StartingModel, patients_known_to, recipe_for
-from maculamap.training.tuning.tuner import Tuner
+from maculamap.training.tuning.tuner import Tuner, patients_known_to, recipe_for
 
 BLUR_SIGMAS_PX = (1.0, 2.0, 3.0, 4.0, 6.0)
 FAMILIAR_MEASURES = ("redness", "blueness", "sharpness")
@@ -54,8 +62,12 @@ def train_thickness(
     unlabelled: Sequence[Path] = (),
     start: Model | None = None,
     monitor: Monitor | None = None,
+    bscans: Sequence[Path] = (),
 ) -> str:
-    """Train a model into `out`, and give a report of its figures. `start` is one to fine-tune."""
+    """Train a model into `out`, and give a report of its figures.
+
+    `start` is a model to fine-tune, and `bscans` are datasets of B-scans from screening.
+    """
     if recipe.split != "patients":
         raise RecipeError("A model is always split by patient; this recipe is only for compare.")
     if start:
@@ -66,96 +78,137 @@ def train_thickness(
         cached = cache_dataset(dataset.pairs(monitor.track), near=own)
         if recipe.method.paints and not all(pair.oct_map for pair in cached.pairs):
             raise RecipeError("A recipe that paints heightmaps cannot learn from sector means.")
+        scans = list(read_bscans(bscans, monitor.track))
         split = plan_split(
             cached.patients,
             recipe.folds,
             recipe.seed,
             cross_validate=recipe.cross_validate,
             already_learned=patients_known_to(start, cached) if start else (),
+        ).with_scans(scans, recipe.seed)
+        data = TrainingData(
+            cached, start, scans, without_an_oct(unlabelled, cached, scans), monitor.track
         )
-        crops = without_an_oct(unlabelled, cached) if recipe.teacher else []
-        data = TrainingData(cached, start, crops, track=monitor.track)
-        fitter = open_fitter(workspace_for(own, (recipe, data.identity)), recipe, data)
-        fitter = replace(fitter, monitor=monitor)
-        starting = StartingModel(start, data) if start else None
-        if starting and recipe.trials:
-            fitter = Tuner(**vars(fitter), start=starting)
-        held_out, *blurred = fitter.hold_out(split, BLUR_SIGMAS_PX)
-        templates = held_out.templates(0)
+        workspace = workspace_for(own, (recipe, data.identity))
+        workspace.open()
+        tuner = Tuner(start, data, monitor) if start else None
+        # A painted heightmap cannot take a correction in µm, so its network is trained further.
+        fits = (
+            tuner
+            if tuner and not recipe.method.paints
+            else Fitter(workspace, recipe, data, monitor)
+        )
+        held_out = hold_out(fits, data, split, monitor, BLUR_SIGMAS_PX)
+        fit = held_out.last
         if split.is_cross_validation:
             monitor.begin_part(share_of_each_fit(split))
-            templates = fitter.fit(np.arange(len(cached.pairs)), "All patients")
-        trainer = fitter.trainer
-        trainer.snapshot()
+            fit = fits.fit(Chosen(np.arange(len(cached.pairs)), range(len(scans))), "All patients")
         monitor.begin_part(1)
         pairs = [cached.pairs[index] for index in split.held_out]
-        held_out = held_out.with_hatching(held_out.uncalibrated_cases(pairs, recipe.method))
-        manifest = _measured(fitter, starting, dataset, split, pairs, held_out, blurred)
+        method = fit.generator.method
+        kept = held_out.pairs.with_hatching(held_out.pairs.uncalibrated_cases(pairs, method))
+        declarations, files = _network_of(fits)
+        manifest, cases = _measured(
+            declarations,
+            recipe,
+            dataset,
+            data,
+            split,
+            pairs,
+            held_out._replace(pairs=kept, last=fit),
+        )
+        manifest = tuner.with_ancestry(manifest, cases, split) if tuner else manifest
         notes = *dataset.notes, *cached.notes
-        card = thickness_card(manifest, recipe, split, notes)
-        files = {
-            LITERT_FILE: to_litert(trainer.shipped.network),
-            TEMPLATES_FILE: pack_arrays(templates.arrays, compressed=True),
-            HELD_OUT_FILE: pack_arrays(held_out.arrays, compressed=True),
-            CARD_FILE: card.encode(),
-            **trainer.task.files(trainer.critic),
+        files |= {
+            TEMPLATES_FILE: pack_arrays(fit.templates.arrays, compressed=True),
+            HELD_OUT_FILE: pack_arrays(kept.arrays, compressed=True),
+            CARD_FILE: thickness_card(manifest, recipe, split, notes).encode(),
         }
-        if trainer.adaptation:
-            files[ADAPTATION_FILE] = pack_arrays(trainer.adaptation.arrays)
-        write_bundle(own, manifest, trainer.shipped.network, files)
-        fitter.workspace.clear()
+        if fit.generator.adaptation:
+            files[ADAPTATION_FILE] = pack_arrays(fit.generator.adaptation.arrays)
+        write_bundle(own, manifest, files)
+        workspace.clear()
     cluster.wait_for_all()
     return thickness_summary(manifest, notes)
 
 
+def _network_of(fits: Fitter | Tuner) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """What the manifest says of the network, and its files. Fine-tuning changes neither."""
+    if isinstance(fits, Tuner):
+        bundle = fits.model.bundle
+        names = {KERAS_FILE, LITERT_FILE, ENCODER_FILE} & bundle.manifest.checksums.keys()
+        fields = "inputs", "outputs", "has_stacked_output", "stage_captions"
+        declarations = {name: getattr(bundle.manifest, name) for name in fields}
+        return declarations, {name: bundle.read(name) for name in names}
+    trainer, generator = fits.trainer, fits.trainer.shipped
+    # A generator of µm takes no image itself, so the model's is the encoder's.
+    image = {"image": bundled_signs_model().manifest.inputs["image"]}
+    return {
+        "inputs": image | declared(generator.network.input, generator.units),
+        "outputs": declared(generator.network.output, generator.units),
+        "stage_captions": stage_captions(trainer.recipe.generator),
+    }, network_files(generator.network) | trainer.task.files(trainer.critic)
+
+
 def _measured(
-    fitter: Fitter,
-    start: StartingModel | None,
+    declarations: dict[str, Any],
+    recipe: ThicknessRecipe,
     dataset: Dataset,
+    data: TrainingData,
     split: Split,
     pairs: Sequence[Pair],
-    held_out: HeldOut,
-    blurred: Sequence[HeldOut],
-) -> ThicknessManifest:
-    recipe, generator, data = fitter.trainer.recipe, fitter.trainer.shipped, fitter.data
-    cached = data.dataset
-    calibrated = partial(
-        calibrate,
-        stretch=recipe.upper_stretch,
-        upper_tail=recipe.upper_tail,
-        unmeasured=start.model.manifest.calibration if start else UNCALIBRATED,
-    )
-    cases, fold_calibrations = held_out.cross_calibrated(
-        held_out.uncalibrated_cases(pairs, recipe.method), calibrated
-    )
-    fingerprints = np.array([entry.fingerprint for entry in cached.index])
-    never_held_out = tuple(fingerprints[split.folds == NEVER_HELD_OUT].tolist())
-    manifest = ThicknessManifest(
+    held_out: HeldOutFits,
+) -> tuple[ThicknessManifest, list[Case]]:
+    """The manifest, and the held-out cases with the intervals that it reports."""
+    generator = held_out.last.generator
+    unmeasured = data.start.manifest.calibration if data.start else UNCALIBRATED
+
+    def calibrated(cases: Sequence[Case], left_out: int | None = None) -> Calibration:
+        wide = calibrate(cases, recipe.upper_stretch, recipe.upper_tail, unmeasured)
+        scans = [case for i, case in held_out.scans.items() if split.scan_folds[i] != left_out]
+        return with_screening(wide, scans)
+
+    uncalibrated = held_out.pairs.uncalibrated_cases(pairs, generator.method)
+    cases, fold_calibrations = held_out.pairs.cross_calibrated(uncalibrated, calibrated)
+    scans = [
+        replace(case, calibration=fold_calibrations[split.scan_folds[index]])
+        for index, case in held_out.scans.items()
+    ]
+    fingerprints = np.array([entry.fingerprint for entry in data.dataset.index])
+    never_held_out = fingerprints[split.folds == NEVER_HELD_OUT].tolist()
+    return ThicknessManifest(
         name=recipe.name,
-        inputs=declared(generator.network.input, generator.units),
-        outputs=declared(generator.network.output, generator.units),
+        **declarations,
         credits=(*dataset.credits, *recipe.credits),
         recipe=msgspec.to_builtins(recipe),
         fingerprints=tuple(fingerprints[split.held_out].tolist()),
-        never_held_out=never_held_out,
-        unlabelled_fingerprints=tuple(fingerprint(one.crop) for one in data.unlabelled),
+        never_held_out=(*never_held_out, *(one.fingerprint for one in data.scans)),
+        unlabelled_fingerprints=tuple(one.fingerprint for one in data.unlabelled),
         field_mm=FIELD_MM,
-        **msgspec.structs.asdict(recipe.method),
-        stages=recipe.generator.stages,
+        **msgspec.structs.asdict(generator.method),
+        stages=generator.stages,
         oct_device=dataset.oct_device or recipe.oct_device or UNNAMED_DEVICE,
-        calibration=calibrated(cases),
+        calibration=calibrated(uncalibrated),
         fold_calibrations=tuple(fold_calibrations),
         figures=score(data.track(cases, len(cases), "Measuring the model")),
-        tuning=fitter.choices[-1] if isinstance(fitter, Tuner) else None,
-        stage_captions=stage_captions(recipe.generator),
-        stage_figures=stage_figures(cases, fitter.trainer.snapshot()),
+        scan_figures=score_scans(scans),
+        coverage_without_signs=_narrow_coverage(cases),
+        tuning=held_out.last.tuning,
+        stage_figures=stage_figures(cases, generator, data),
         blur_curve=tuple(
             _blur_figures(cases, outputs, sigma_px)
-            for outputs, sigma_px in zip(blurred, BLUR_SIGMAS_PX, strict=True)
+            for outputs, sigma_px in zip(held_out.blurred, BLUR_SIGMAS_PX, strict=True)
         ),
         familiar=_familiar(data),
-    )
-    return start.with_ancestry(manifest, cases, split) if start else manifest
+    ), cases
+
+
+def _narrow_coverage(cases: Sequence[Case]) -> dict[str, Coverage]:
+    narrow = [case for case in cases if case.calibration.screening_um and case.output.doubt < 1]
+    if not narrow:
+        return {}
+    figures = score(narrow)
+    return {"pixels": figures.coverage, "centre": figures.sectors[Sector.CENTRE].coverage}
 
 
 def _blur_figures(cases: Sequence[Case], blurred: HeldOut, sigma_px: float) -> BlurFigures:

@@ -1,20 +1,19 @@
-"""The one trainer behind every thickness recipe: pretrain, grow U-Net by U-Net, finish as a GAN."""
+"""The one trainer behind every thickness recipe: grow U-Net by U-Net, and finish as a GAN."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import keras
 import tensorflow as tf
 
-from maculamap.estimate.adaptation import Adaptation
 from maculamap.estimate.generator import Generator
 from maculamap.estimate.model import Model
+from maculamap.signs.encoding import CROP_PX
 from maculamap.training import objectives
-from maculamap.training.data.samplers import Sampler
 from maculamap.training.data.samples import Batch
+from maculamap.training.data.training_set import Sampler
 from maculamap.training.engine.cluster import Cluster
 from maculamap.training.engine.loop import PhaseRun, Terms
 from maculamap.training.engine.optimizer import Optimizer, rate_factor
@@ -73,12 +72,6 @@ class Trainer:
         self.weights = [*whole.variables, *self.critic.variables]
         self._kept = [*self.weights, *self._critic_optimizer.variables]
         self._beginning = [variable.numpy() for variable in self._kept]
-        self.adaptation: Adaptation | None = None
-        """The correction that fine-tuning has put on top of the network."""
-        self.pretraining: Plan | None = None
-        if recipe.teacher:
-            phase = recipe.teacher.pretraining
-            self.pretraining = self._plan("pretraining", phase, 1, objectives.pretraining)
         self.plans = [*self._growth(), self._plan("GAN", gan, all_stages, None)]
 
     def reset(self) -> None:
@@ -90,16 +83,15 @@ class Trainer:
         """The generator as it would ship now. This also brings `shipped` up to date."""
         if self.shipped is not self._generator:
             copy_weights(self._generator.network, self.shipped.network)
-        shape = self.recipe.generator
-        lesions_px = shape.map_px if shape.lesion_cells else None
-        method = self.recipe.method
-        return Generator(self._network, method, shape.stages, INPUT_PX, lesions_px, self.adaptation)
+        method, stages = self.recipe.method, self.recipe.generator.stages
+        input_px = INPUT_PX if method.paints else CROP_PX
+        return Generator(self._network, method, stages, input_px, is_encoded=not method.paints)
 
     def phase_run(self, plan: Plan, sampler: Sampler, review: Callable[[], object]) -> PhaseRun:
         recipe, phase = self.recipe, plan.phase
         steps = phase.epochs * math.ceil(sampler.epoch / recipe.batch_size)
         if recipe.steps:
-            epochs = sum(one.phase.epochs for one in (self.pretraining, *self.plans) if one)
+            epochs = sum(one.phase.epochs for one in self.plans)
             steps = max(1, round(recipe.steps * phase.epochs / epochs))
         self._optimizer.reset()
 
@@ -114,23 +106,6 @@ class Trainer:
 
         state = [*self._kept, *self._optimizer.variables]
         return PhaseRun(plan.name, steps, sampler.draw, step, state, review)
-
-    def tuning_run(
-        self, name: str, sampler: Sampler, steps: int, rate_at: Callable[[int], float]
-    ) -> PhaseRun:
-        """A phase of supervised steps for all U-Nets, whose learning rate the caller sets."""
-        self._optimizer.reset()
-
-        def step(number: int, batch: Any) -> Terms:
-            self._optimizer.set_rate(rate_at(number))
-            return self._tuning.generator_step(batch)[0]
-
-        return PhaseRun(name, steps, sampler.draw, step, [*self._kept, *self._optimizer.variables])
-
-    @cached_property
-    def _tuning(self) -> Plan:
-        recipe, supervised = self.recipe, self._objectives.supervised
-        return self._plan("tuning", recipe.growth, recipe.generator.stages, supervised)
 
     def _growth(self) -> list[Plan]:
         growth, all_stages = self.recipe.growth, self.recipe.generator.stages

@@ -20,8 +20,8 @@ from maculamap_app.ui.widgets import label, row
 EXPLANATION = (
     "A copy of the model in use learns from your pairs, and is then tested on patients whom it "
     "did not see. That is done several times over, so the curve starts anew. "
-    "You can go on working in the viewer. Stopping, or closing this window, keeps "
-    "what was learned so far, and you can resume later."
+    "You can go on working in the viewer. If you stop it, or close this window, you can run it "
+    "again later."
 )
 ELSEWHERE = (
     "There, open this dataset in this same window, or run the command below. Then open the model "

@@ -61,6 +61,7 @@ class Session(QObject):
         self._awaited: Future[Loaded] | None = None
         self._stamp = MISSING
         self._revision = 0
+        self._is_dragging = False
         self._shown_revision = 0
         self._scenes_show: tuple[Estimate | None, ColourScale | None] = None, None
         options.changed.connect(self._restyle)
@@ -91,7 +92,7 @@ class Session(QObject):
     @property
     def is_in_motion(self) -> bool:
         """Whether what is shown is a step of a drag, or is about to be replaced."""
-        return bool(self.examination and (self.examination.signs_from or not self.is_settled))
+        return bool(self.examination and (self._is_dragging or not self.is_settled))
 
     @property
     def upright_turn(self) -> Turn | None:
@@ -149,10 +150,11 @@ class Session(QObject):
     def correct(self, *, final: bool = True, **changes: Any) -> None:
         """Change the crop, a mark or the eye. During a drag, only the final change is saved."""
         review = replace(self.review, corrections=replace(self.review.corrections, **changes))
+        self._is_dragging = not final
         if final:
             self.edit(review)
         else:
-            self._revise(review, preview=True)
+            self._revise(review)
 
     def move_grid(self, place: Place, *, final: bool = True) -> None:
         """Move the grid, and with it the fovea's mark, while the crop stays still."""
@@ -242,14 +244,12 @@ class Session(QObject):
         elif self.tool in (Tool.FOVEA, Tool.DISC):
             self.tool = Tool.CROP
 
-    def _revise(self, review: Review, *, preview: bool = False) -> None:
+    def _revise(self, review: Review) -> None:
         if self.examination is None:
             self.changed.emit()
             return
         self._revision += 1
-        job = partial(
-            self.examination.revised, review, self._loader.models.current, preview=preview
-        )
+        job = partial(self.examination.revised, review, self._loader.models.current)
         self._worker.run_instead(job, partial(self._revised, self._revision))
 
     def _revised(self, revision: int, future: Future[Examination]) -> None:

@@ -153,8 +153,7 @@ class PhotoView(FlatView):
         estimate = None if options.bare else self.session.estimate
         self.hide_cursor(options.bare)
         self.show_grid(estimate.macula if estimate and options.grid else None)
-        outlined = (examination.signs_from or estimate) if examination and estimate else None
-        if (outlined := outlined if options.signs else None) is not self._outlined:
+        if (outlined := estimate if options.signs else None) is not self._outlined:
             self._outlined, self.sign_marks = outlined, marks_of(outlined.signs) if outlined else []
         self.viewport().update()
         if examination is None:

@@ -1,12 +1,13 @@
 """Which pairs each fit learns from, and which it is scored on."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
 
 from maculamap.arrays import Array
+from maculamap.datasets.bscans import ScannedEye
 from maculamap.datasets.splits import patient_folds
 from maculamap.errors import DatasetError
 
@@ -25,6 +26,8 @@ class Split:
     """Each pair's fold. One fold's intervals are calibrated on the others'."""
     fits: tuple[tuple[int, ...], ...]
     """The folds that each fit leaves out."""
+    scan_folds: Sequence[int] = ()
+    """The fold of each eye with B-scans."""
 
     @property
     def is_cross_validation(self) -> bool:
@@ -38,6 +41,18 @@ class Split:
     def fit_of_pair(self) -> Array:
         """The fit that leaves each pair out."""
         return self.folds if self.is_cross_validation else np.minimum(self.folds, 0)
+
+    def with_scans(self, scans: Sequence[ScannedEye], seed: int) -> "Split":
+        """The split with these eyes too. Each fold gets its share of each series' oedema."""
+        if not scans:
+            return self
+        patients, folds = [one.patient for one in scans], max(map(max, self.fits)) + 1
+        swollen = {one.patient for one in scans if one.has_oedema}
+        strata = [f"{one.patient in swollen} {one.series}" for one in scans]
+        scan_folds = patient_folds(
+            patients, folds if self.is_cross_validation else 5 * folds, seed, strata
+        )
+        return replace(self, scan_folds=scan_folds.tolist())
 
 
 def evenly(items: Sequence[Item], at_most: int) -> Sequence[Item]:

@@ -2,31 +2,37 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.random import Generator
 
-from maculamap.arrays import Array, fill_blanks, filled, resize_square
+from maculamap.arrays import Array, filled, resize_square
+from maculamap.datasets.bscans import ring_pooling
 from maculamap.datasets.pairs import Pair
-from maculamap.estimate.generator import LESIONS
+from maculamap.estimate.cues import MAP_PX, PLACES, places
 from maculamap.estimate.maps import Templates
-from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import MAX_THICKNESS_UM
-from maculamap.training.data.samples import Sample, Shapes
+from maculamap.training.data.samples import Batch, Sample, batch_of
 from maculamap.training.data.sector_maps import shortfalls_um, spread, spread_with_level
 from maculamap.training.data.splitting import evenly
 from maculamap.training.data.templates import as_right_eye, fit_templates, resize_known
 from maculamap.training.data.training_data import TrainingData
+from maculamap.training.data.views import Views
+from maculamap.training.engine.loop import Draw
 from maculamap.training.losses import TRUSTED_DIFFERENCE_UM
-from maculamap.training.recipes.thickness import CELLS, ThicknessRecipe
-from maculamap.training.teacher import teach
+from maculamap.training.recipes.thickness import ThicknessRecipe
+from maculamap.training.teacher import Measured, fit_teacher
 
 MAX_MAPS_FOR_TEMPLATES = 1000
-KEPT_SAMPLES = 1500
+KEPT_SAMPLES = 3000
+TEACHERS_PAIRS = 3000
+"""With this many pairs, a pair's target lies half-way from the teacher's map to its own OCT."""
 
 
 def visit_weights(eye_ids: Sequence[str]) -> Array:
-    """Chances of drawing each pair, such that an eye counts once however often it was seen."""
+    """Weights that sum to 1, such that an eye counts once however often it was seen."""
     visits = Counter(eye_ids)
     return np.array([1 / (visits[eye_id] * len(visits)) for eye_id in eye_ids])
 
@@ -49,98 +55,96 @@ def templates_of(data: TrainingData, chosen: Array) -> Templates:
     )
 
 
-class TrainingSet:
-    """Samples by their place in the training data: the pairs, and then the crops without an OCT.
+@dataclass(frozen=True)
+class Chosen:
+    """The indices of the pairs and of the eyes with B-scans that one fit may learn from."""
 
-    Their maps are `typical`, the typical eye in µm, and as differences from that `oct` and the
-    `target`. A teacher adds its interval's offsets, `below` and `above`, and `hints`: features.
-    A generator that sees lesions gets those too. Sector means give a smooth `target`, and no `oct`.
+    pairs: Array
+    scans: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """An endless stream of samples, of which `epoch` count as one pass."""
+
+    epoch: int
+    draw: Draw
+
+
+class TrainingSet:
+    """The samples for a generator of µm: views of right eyes, each with the teacher's maps.
+
+    Beside the generator's inputs, a sample has `typical`, the typical eye in µm, and as differences
+    from that its `oct`, if it has a map, and its `target`. `below` and `above` are the offsets of
+    the teacher's interval. Every view of a crop has the same target, which steadies the map.
     """
 
-    def __init__(
-        self,
-        data: TrainingData,
-        chosen: Array,
-        recipe: ThicknessRecipe,
-        templates: Templates | None = None,
-    ) -> None:
-        """`chosen` holds the indices of the pairs that this fit may learn from."""
-        self._data, self.recipe, self.pairs = data, recipe, chosen
-        dataset, self.templates = data.dataset, templates or templates_of(data, chosen)
-        self.weights = visit_weights([dataset.index[index].eye_id for index in chosen])
-        self.unlabelled = len(dataset.pairs) + np.arange(len(data.unlabelled))
-        self._map_px = recipe.generator.map_px
-        self._typical_um = resize_square(self.templates.typical_right_um, self._map_px)
-        self._taught: dict[int, dict[str, Array]] = {}
-        # A teacher's map knows nothing of lesions, so only drawn ones go with it.
-        self._signs = data.signs if recipe.generator.lesion_cells and not recipe.teacher else None
+    def __init__(self, data: TrainingData, chosen: Chosen, recipe: ThicknessRecipe) -> None:
+        self.templates = templates_of(data, chosen.pairs)
+        self._data, self._pairs = data, len(data.dataset.pairs)
+        self._typical_um = resize_square(self.templates.typical_right_um, MAP_PX)
+        scans = [self._pairs + index for index in chosen.scans]
+        unlabelled = self._pairs + len(data.scans) + np.arange(len(data.unlabelled))
+        some = evenly(chosen.pairs.tolist(), MAX_MAPS_FOR_TEMPLATES)
+        weights = visit_weights([data.dataset.index[index].eye_id for index in some])
+        self.teacher = fit_teacher(
+            [
+                self._paired(index, len(some) * weight)
+                for index, weight in zip(some, weights, strict=True)
+            ],
+            [self._scanned(index) for index in chosen.scans],
+        )
+        self._pools = [np.array(one) for one in (chosen.pairs, scans, unlabelled) if len(one)]
+        self._truth_share = len(chosen.pairs) / (len(chosen.pairs) + TEACHERS_PAIRS)
         self._kept = lru_cache(KEPT_SAMPLES)(self._sample)
 
-    @property
-    def shapes(self) -> Shapes:
-        """The shape of each target in a batch."""
-        names, teacher = ["typical", "oct", "target"], self.recipe.teacher
-        names += ["below", "above"] if teacher else []
-        names += LESIONS if self.recipe.generator.lesion_cells else ()
-        shapes: Shapes = dict.fromkeys(names, (self._map_px, self._map_px, 1))
-        hints = {"hints": (CELLS, CELLS, teacher.hints)} if teacher else {}
-        return {**shapes, **hints, "right_eye": ()}
+    def sampler(self) -> Sampler:
+        """Pairs, eyes with B-scans and crops without an OCT come about as their square roots do."""
+        chances = np.sqrt([len(pool) for pool in self._pools])
 
-    def __getitem__(self, index: int) -> Sample:
-        return self._kept(index)
+        def sample(rng: Generator) -> Sample:
+            pool = self._pools[rng.choice(len(chances), p=chances / chances.sum())]
+            views, maps = self._kept(rng.choice(pool))
+            cues = views.cues(int(rng.integers(len(views.features))))
+            return Sample(views.image, maps={**maps, **cues, PLACES: places()})
 
-    def typical_um(self, eye: Eye | None) -> Array:
-        """The typical eye of this side, without blanks."""
-        return as_right_eye(filled(self._typical_um), eye or Eye.OD)
+        def draw(numbers: range, rng: Generator) -> Batch:
+            samples = [sample(rng) for _ in numbers]
+            maps = samples[0].maps
+            return batch_of(samples, {n: np.atleast_3d(one).shape for n, one in maps.items()})
 
-    def consult_teacher(self) -> None:
-        """Give the samples the teacher's maps. Until then they have only its features."""
-        teacher, features, pairs = (
-            self.recipe.teacher,
-            self._data.features,
-            self._data.dataset.pairs,
-        )
-        if teacher and features:
-            maps = (self._difference_um(index, pairs[index]) for index in self.pairs)
-            targets = np.stack([resize_known(one, CELLS) for one in maps])
-            self._taught = teach(
-                features, targets, self.pairs, self.weights, self.unlabelled, teacher
-            )
-            self._kept.cache_clear()
+        return Sampler(sum(map(len, self._pools)), draw)
 
-    def _sample(self, index: int) -> Sample:
-        data, pairs = self._data, self._data.dataset.pairs
-        pair = pairs[index] if index < len(pairs) else None
-        crop = (pair or data.unlabelled[index - len(pairs)]).crop
-        return Sample(fill_blanks(crop.rgb, crop.inside), data.eyes[index], self._maps(index, pair))
-
-    def _maps(self, index: int, pair: Pair | None) -> dict[str, Array]:
-        eye, teacher, features = self._data.eyes[index], self.recipe.teacher, self._data.features
-        maps = {"typical": as_right_eye(self._typical_um, eye)}
-        if teacher and features:
-            maps["hints"] = features[index][..., : teacher.hints] / 2
+    def _sample(self, index: int) -> tuple[Views, dict[str, Array]]:
+        views, unscanned = self._data.views[index], 0 * self._typical_um
         # Where most scans did not reach, the teacher has learned nothing.
-        unscanned = 0 * maps["typical"]
-        for name, values in self._taught.get(index, {}).items():
-            maps[name] = resize_square(values, self._map_px) + unscanned
-        if self._signs:
-            maps |= self._signs[index].lesions(self._map_px)
-        if pair:
-            measured = self._difference_um(index, pair)
-            maps["oct"] = measured if pair.oct_map else np.nan * measured
-            taught = maps.setdefault("target", measured)
-            shortfall = np.nan_to_num(measured - taught)
+        maps = {name: one + unscanned for name, one in self.teacher(views.cues()).items()}
+        maps |= {"typical": self._typical_um, "oct": np.nan * unscanned}
+        if index < self._pairs:
+            measured = self._difference_um(index)
+            if self._data.dataset.index[index].has_map:
+                maps["oct"] = measured
+            shortfall = np.nan_to_num(measured - maps["target"])
             trusted = shortfall.clip(-TRUSTED_DIFFERENCE_UM, TRUSTED_DIFFERENCE_UM)
-            maps["target"] = taught + self.recipe.truth_share * trusted
-        return maps
+            maps["target"] = maps["target"] + self._truth_share * trusted
+        return views, maps
 
-    def _difference_um(self, index: int, pair: Pair) -> Array:
-        """What the network should give for this pair."""
-        typical_um = as_right_eye(self._typical_um, self._data.eyes[index])
+    def _paired(self, index: int, weight: float) -> Measured:
+        return Measured(self._data.views[index].cues(), self._difference_um(index), weight)
+
+    def _scanned(self, index: int) -> Measured:
+        rings_um = np.minimum(self._data.scans[index].rings_um, MAX_THICKNESS_UM)
+        difference_um = rings_um - ring_pooling(MAP_PX) @ filled(self._typical_um).ravel()
+        return Measured(self._data.views[self._pairs + index].cues(), difference_um, 1.0)
+
+    def _difference_um(self, index: int) -> Array:
+        """A pair's OCT less the typical eye, as a right eye. Sector means give a smooth map."""
+        pair, eye = self._data.dataset.pairs[index], self._data.eyes[index]
         if pair.oct_map:
-            return np.asarray(resize_known(_on_scale(pair), self._map_px) - typical_um)
-        missing_um = shortfalls_um(pair.sectors_um, typical_um)
-        return np.asarray(spread(missing_um, self._map_px) + 0 * typical_um)
+            truth_um = as_right_eye(resize_known(_on_scale(pair), MAP_PX), eye)
+            return np.asarray(truth_um - self._typical_um)
+        missing_um = shortfalls_um(pair.sectors_um, as_right_eye(self._typical_um, eye))
+        return np.asarray(as_right_eye(spread(missing_um, MAP_PX), eye) + 0 * self._typical_um)
 
 
 def _on_scale(pair: Pair) -> Array:

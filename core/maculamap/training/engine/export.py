@@ -1,6 +1,7 @@
 """Write a trained network, and what travels with it, as a bundle."""
 
 import io
+import tempfile
 from collections.abc import Mapping
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -10,8 +11,15 @@ import msgspec
 import tensorflow as tf
 
 from maculamap.bundles.bundle import checksum
-from maculamap.bundles.manifest import CARD_FILE, KERAS_FILE, MANIFEST_FILE, Manifest, TensorSpec
-from maculamap.files import replacing, write_atomically
+from maculamap.bundles.manifest import (
+    CARD_FILE,
+    KERAS_FILE,
+    LITERT_FILE,
+    MANIFEST_FILE,
+    Manifest,
+    TensorSpec,
+)
+from maculamap.files import write_atomically
 from maculamap.quiet import silenced_stderr
 from maculamap.training.networks.blocks import Tensor
 
@@ -40,21 +48,20 @@ def to_litert(network: keras.Model) -> bytes:
         return bytes(tf.lite.TFLiteConverter.from_keras_model(single).convert())
 
 
-def write_bundle(
-    folder: Path, manifest: Manifest, network: keras.Model, files: dict[str, bytes]
-) -> None:
+def network_files(network: keras.Model) -> dict[str, bytes]:
+    """The network as a bundle holds it, for Keras and for LiteRT."""
+    with tempfile.TemporaryDirectory() as folder:
+        network.save(saved := Path(folder, KERAS_FILE))
+        return {KERAS_FILE: saved.read_bytes(), LITERT_FILE: to_litert(network)}
+
+
+def write_bundle(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> None:
     """Write a model's folder. The manifest goes last, so a folder that has one is a whole model.
 
     The card has no checksum, because whoever hands a model on may add to it.
     """
-    with replacing(folder / KERAS_FILE) as scratch:
-        network.save(scratch)
     for name, content in files.items():
         write_atomically(folder / name, content)
-    checksums = {
-        name: checksum((folder / name).read_bytes())
-        for name in (KERAS_FILE, *files)
-        if name != CARD_FILE
-    }
+    checksums = {name: checksum(content) for name, content in files.items() if name != CARD_FILE}
     encoded = msgspec.json.encode(msgspec.structs.replace(manifest, checksums=checksums))
     write_atomically(folder / MANIFEST_FILE, msgspec.json.format(encoded, indent=1) + b"\n")

@@ -46,8 +46,6 @@ class PhaseRun:
     """Every variable that a checkpoint must hold."""
     review: Callable[[], object] = lambda: None
     """Called at each checkpoint."""
-    is_over: Callable[[int], bool] = lambda _steps: False
-    """Called after each step, with the number taken. It may end the phase early."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class Loop:
                 self.logger.step += 1
                 bar.update()
                 self.monitor.advance(label, number + 1, phase.steps)
-                taken = phase.steps if phase.is_over(number + 1) else number + 1
+                taken = number + 1
                 is_due = taken == phase.steps or time.monotonic() > due
                 if is_due or number % REPORT_EVERY_STEPS == 0:
                     bar.set_postfix(loss=f"{self._report(terms):.4g}", refresh=False)
@@ -87,8 +85,6 @@ class Loop:
                     phase.review()
                     took = time.monotonic() - began
                     due = began + max(CHECKPOINT_EVERY_S, took / CHECKPOINT_SHARE)
-                if taken == phase.steps:
-                    break
 
     def batches(self, phase: PhaseRun, start: int) -> Generator[Any, None, None]:
         """The batches, made ahead on threads. Each depends on its number alone, for resuming."""

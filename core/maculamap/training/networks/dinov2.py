@@ -1,17 +1,17 @@
-"""DINOv2 (Oquab et al., 2023) in TensorFlow, from its published weights. It is never trained."""
+"""DINOv2 (Oquab et al., 2023) as a Keras layer, from its published weights."""
 
 import cv2
+import keras
 import msgspec
 import numpy as np
-import tensorflow as tf
+from keras import ops
 
 from maculamap.arrays import Array
 from maculamap.errors import RecipeError
 from maculamap.training.networks.blocks import Tensor
 from maculamap.training.networks.pretrained import published_file, published_weights
 
-IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
+PATCH_PX = 14
 EPSILON = 1e-6
 
 
@@ -22,10 +22,14 @@ class _Config(msgspec.Struct):
     use_swiglu_ffn: bool = False
 
 
-class Dinov2:
-    """Gives the normalised patch features after each of `blocks`, side by side as channels."""
+class Dinov2(keras.Layer):  # type: ignore[misc]
+    """From a standardised picture of `cells` by `cells` patches to the features after `blocks`.
 
-    def __init__(self, source: str, blocks: tuple[int, ...]) -> None:
+    Each result is shaped (pictures, cells, cells, channels). It is never trained.
+    """
+
+    def __init__(self, source: str, blocks: tuple[int, ...], cells: int) -> None:
+        super().__init__()
         text = published_file(source, "config.json").read_bytes()
         config = msgspec.json.decode(text, type=_Config)
         if config.model_type != "dinov2" or config.use_swiglu_ffn:
@@ -33,54 +37,58 @@ class Dinov2:
         if max(blocks) > config.num_hidden_layers:
             raise RecipeError(f"The teacher {source} has {config.num_hidden_layers} blocks.")
         self._blocks, self._heads = blocks, config.num_attention_heads
-        self._weights = published_weights(source)
-        self._run = tf.function(self._features, autograph=False)
+        published = dict(published_weights(source))
+        positions = published.pop("embeddings.position_embeddings")[0]
+        published["positions"] = _resized(positions[1:], cells)
+        published["class_token"] = published["embeddings.cls_token"] + positions[0]
+        self._published = {}
+        for name, values in published.items():
+            self._published[name] = self.add_weight(values.shape, "zeros", trainable=False)
+            self._published[name].assign(values)
 
-    def __call__(self, pictures: Array) -> Array:
-        """From square 8-bit pictures to (pictures, cells, cells, channels)."""
-        return np.asarray(self._run((pictures / np.float32(255) - IMAGENET_MEAN) / IMAGENET_SPREAD))
-
-    def _features(self, pictures: Tensor) -> Tensor:
-        kernel = self._weights["embeddings.patch_embeddings.projection.weight"]
-        patches = tf.nn.conv2d(pictures, kernel.transpose(2, 3, 1, 0), kernel.shape[-1], "VALID")
-        count, cells, _, width = patches.shape
-        patches += self._weights["embeddings.patch_embeddings.projection.bias"]
-        positions = self._weights["embeddings.position_embeddings"][0]
-        patches += _resized(positions[1:], cells)
-        class_token = np.tile(self._weights["embeddings.cls_token"] + positions[0], (count, 1, 1))
-        states = [tf.concat([class_token, tf.reshape(patches, (count, -1, width))], axis=1)]
+    def call(self, pictures: Tensor) -> list[Tensor]:
+        name = "embeddings.patch_embeddings.projection"
+        kernel = ops.transpose(self._weight(f"{name}.weight"), (2, 3, 1, 0))
+        patches = ops.conv(pictures, kernel, PATCH_PX) + self._weight(f"{name}.bias")
+        _, cells, _, width = patches.shape
+        tokens = ops.reshape(patches + self._weight("positions"), (-1, cells**2, width))
+        class_token = ops.zeros_like(tokens[:, :1]) + self._weight("class_token")
+        states = [ops.concatenate([class_token, tokens], axis=1)]
         for block in range(max(self._blocks)):
             states.append(self._block(states[-1], f"encoder.layer.{block}."))
-        chosen = [_standardised(states[block][:, 1:]) for block in self._blocks]
-        return tf.reshape(tf.concat(chosen, axis=-1), (count, cells, cells, -1))
+        chosen = (_standardised(states[block][:, 1:]) for block in self._blocks)
+        return [ops.reshape(state, (-1, cells, cells, width)) for state in chosen]
 
     def _block(self, x: Tensor, name: str) -> Tensor:
         attended = self._attention(self._norm(x, name + "norm1"), name + "attention.")
-        x += attended * self._weights[name + "layer_scale1.lambda1"]
-        hidden = tf.nn.gelu(self._dense(self._norm(x, name + "norm2"), name + "mlp.fc1"))
+        x += attended * self._weight(name + "layer_scale1.lambda1")
+        hidden = ops.gelu(self._dense(self._norm(x, name + "norm2"), name + "mlp.fc1"), False)
         mixed = self._dense(hidden, name + "mlp.fc2")
-        return x + mixed * self._weights[name + "layer_scale2.lambda1"]
+        return x + mixed * self._weight(name + "layer_scale2.lambda1")
 
     def _attention(self, x: Tensor, name: str) -> Tensor:
-        query, key, value = (
-            tf.reshape(self._dense(x, f"{name}attention.{part}"), (*x.shape[:2], self._heads, -1))
-            for part in ("query", "key", "value")
-        )
-        shares = tf.nn.softmax(tf.einsum("bqhc,bkhc->bhqk", query * key.shape[-1] ** -0.5, key))
-        gathered = tf.einsum("bhqk,bkhc->bqhc", shares, value)
-        return self._dense(tf.reshape(gathered, x.shape), name + "output.dense")
+        _, tokens, width = x.shape
+        by_head = -1, tokens, self._heads, width // self._heads
+        parts = (self._dense(x, f"{name}attention.{part}") for part in ("query", "key", "value"))
+        heads = (ops.reshape(part, by_head) for part in parts)
+        gathered = ops.dot_product_attention(*heads, flash_attention=False)
+        return self._dense(ops.reshape(gathered, (-1, tokens, width)), name + "output.dense")
 
     def _dense(self, x: Tensor, name: str) -> Tensor:
-        product = tf.tensordot(x, self._weights[name + ".weight"].T, axes=1)
-        return product + self._weights[name + ".bias"]
+        product = ops.matmul(x, ops.transpose(self._weight(name + ".weight")))
+        return product + self._weight(name + ".bias")
 
     def _norm(self, x: Tensor, name: str) -> Tensor:
-        return _standardised(x) * self._weights[name + ".weight"] + self._weights[name + ".bias"]
+        return _standardised(x) * self._weight(name + ".weight") + self._weight(name + ".bias")
+
+    def _weight(self, name: str) -> Tensor:
+        return ops.convert_to_tensor(self._published[name])
 
 
 def _standardised(x: Tensor) -> Tensor:
-    mean, variance = tf.nn.moments(x, [-1], keepdims=True)
-    return (x - mean) * tf.math.rsqrt(variance + EPSILON)
+    precise = ops.cast(x, "float32")
+    mean, variance = ops.moments(precise, [-1], keepdims=True)
+    return ops.cast((precise - mean) * ops.rsqrt(variance + EPSILON), x.dtype)
 
 
 def _resized(positions: Array, cells: int) -> Array:

@@ -6,10 +6,13 @@ import keras
 from keras import layers, ops
 
 from maculamap.bundles.manifest import stage_names
-from maculamap.estimate.generator import LESIONS
+from maculamap.estimate.cues import LESIONS, MAP_PX, PLACES, places
+from maculamap.signs.model import bundled_signs_model
+from maculamap.signs.names import FEATURES, SCORES, Lesion
 from maculamap.training.networks.blocks import UNIT_UM, Tensor, head, u_net
-from maculamap.training.networks.lesion_cues import lesion_cues, weighted
-from maculamap.training.recipes.thickness import CELLS, INPUT_PX, ThicknessRecipe
+from maculamap.training.recipes.thickness import ThicknessRecipe
+
+LESION_GAIN = 6.0
 
 
 class Generator(Protocol):
@@ -25,40 +28,43 @@ class Generator(Protocol):
 
 
 class MapGenerator:
-    """Stacked U-Nets, each of which corrects the map of the one before.
+    """Stacked U-Nets on the encoder's cues, each of which corrects the map of the one before.
 
-    The maps are differences in µm from the typical eye. The first U-Net also says how far the
-    truth may lie below and above, and which eye it is. Each may see the lesions, coarse to fine.
+    The maps are a right eye's differences in µm from the typical eye. The U-Nets see the lesions
+    coarse to fine. The first also says how far the truth may lie below and above.
     """
 
     def __init__(self, recipe: ThicknessRecipe) -> None:
         self._shape = shape = recipe.generator
-        self._inputs = {"image": keras.Input((INPUT_PX, INPUT_PX, 3), name="image")}
-        features = u_net(layers.Rescaling(4.0, -1.6)(self._inputs["image"]), shape.first)
-        own = first = self._smoothed(head(features, shape.first, 1))
-        if shape.lesion_cells:
-            cells = (shape.map_px, shape.map_px, 1)
-            self._inputs |= {name: keras.Input(cells, name=name) for name in LESIONS}
-        cues = [lesion_cues(self._inputs, count, first) for count in shape.lesion_cells]
-        maps: list[Tensor] = []
-        for stage in range(shape.stages):
-            if stage:
-                seen = [maps[-1], *[features] * shape.share_features, *cues[: stage + 1]]
-                correction = head(u_net(layers.Concatenate()(seen), shape.later), shape.later, 1)
-                own = layers.Add()([own, self._smoothed(correction)])
-            maps.append(layers.Add()([own, weighted(cues[stage])]) if cues else own)
+        cells, _, components = bundled_signs_model().manifest.outputs[FEATURES].shape
+        self._inputs = {
+            FEATURES: keras.Input((cells, cells, 2 * len(SCORES) + components), name=FEATURES),
+            LESIONS: keras.Input((MAP_PX, MAP_PX, len(Lesion)), name=LESIONS),
+            PLACES: keras.Input(places().shape, name=PLACES),
+        }
+        mixed = layers.Conv2D(shape.first.widths[0], 1)(self._inputs[FEATURES])
+        cues = [layers.Resizing(MAP_PX, MAP_PX)(mixed), self._inputs[PLACES]]
+        views = [self._lesions(count) for count in shape.lesion_cells or [MAP_PX] * shape.stages]
+        features = u_net(layers.Concatenate()([*cues, views[0]]), shape.first)
+        maps = [self._smoothed(head(features, shape.first, 1))]
+        for view in views[1:]:
+            seen = layers.Concatenate()([maps[-1], *cues, view])
+            correction = head(u_net(seen, shape.later), shape.later, 1)
+            maps.append(layers.Add()([maps[-1], self._smoothed(correction)]))
         self._stages = [layers.Rescaling(UNIT_UM)(stage) for stage in maps]
-        offsets = layers.Activation("softplus")(head(features, shape.first, 2, bias=0.5))
-        below, above = ops.split(layers.Rescaling(UNIT_UM)(offsets), 2, axis=-1)
-        self._others = {"below": below, "above": above, "right_eye": head(features, shape.first, 1)}
+        offsets = self._smoothed(head(features, shape.first, 2, bias=0.5))
+        offsets_um = layers.Rescaling(UNIT_UM)(layers.Activation("softplus")(offsets))
+        self._others = dict(zip(("below", "above"), ops.split(offsets_um, 2, axis=-1), strict=True))
         outputs = dict(zip(stage_names(shape.stages), self._stages, strict=True)) | self._others
         self.network = keras.Model(self._inputs, outputs, name="generator")
-        self.units = dict.fromkeys(outputs, "µm") | {"image": "0 to 1", "right_eye": "log odds"}
-        self.units |= dict.fromkeys(LESIONS, "share of the cell")
-        if recipe.teacher:
-            stride = shape.map_px // CELLS
-            hints = layers.Conv2D(recipe.teacher.hints, 2 * stride, stride, padding="same")
-            self._others["hints"] = hints(features)
+        self.units = dict.fromkeys(outputs, "µm") | dict.fromkeys(self._inputs, "see cues_of")
+
+    def _lesions(self, cells: int) -> Tensor:
+        """The lesions as their means in `cells` by `cells` squares. Heavy ones level off."""
+        cover = self._inputs[LESIONS]
+        if cells < MAP_PX:
+            cover = layers.Resizing(MAP_PX, MAP_PX)(layers.AveragePooling2D(MAP_PX // cells)(cover))
+        return layers.Activation("tanh")(layers.Rescaling(LESION_GAIN)(cover))
 
     def learner(self, stages: int) -> keras.Model:
         supervised = self._stages[:stages][0 if self._shape.combine == "mean" else -1 :]

@@ -1,18 +1,20 @@
 """The task of painting a heightmap: its generator, its samples and its objectives."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import keras
 import numpy as np
 from keras import layers
 
-from maculamap.arrays import Array
+from maculamap.arrays import FLIPS, Array, fill_blanks
 from maculamap.bundles.manifest import DISCRIMINATOR_FILE, stage_names
-from maculamap.datasets.pairs import Pair
 from maculamap.photos.enhancement import TO_UNIT
 from maculamap.thickness.heightmaps import heightmap_of
-from maculamap.training.data.samples import Batch, Shapes, mask_of
-from maculamap.training.data.training_set import TrainingSet
+from maculamap.training.data.augmentation import enhanced, flipped
+from maculamap.training.data.samples import Batch, Sample, batch_of, mask_of
+from maculamap.training.data.training_data import TrainingData
+from maculamap.training.data.training_set import KEPT_SAMPLES, Chosen, Sampler, templates_of
 from maculamap.training.engine.export import to_litert
 from maculamap.training.engine.loop import Terms
 from maculamap.training.losses import pixel_loss
@@ -44,17 +46,36 @@ class PictureGenerator:
         return keras.Model(self._inputs, {"result": self._results[stages - 1]})
 
 
-class HeightmapSet(TrainingSet):
-    """Samples whose one target is the `heightmap`, with levels from 0 to 1."""
+class HeightmapSet:
+    """The pairs as samples whose one target is the `heightmap`, with levels from 0 to 1."""
 
-    @property
-    def shapes(self) -> Shapes:
-        return {"heightmap": (INPUT_PX, INPUT_PX, 3)}
+    def __init__(self, data: TrainingData, chosen: Chosen, recipe: ThicknessRecipe) -> None:
+        self.templates = templates_of(data, chosen.pairs)
+        self._pairs, self._chosen, self._recipe = data.dataset.pairs, chosen.pairs, recipe
+        self._kept = lru_cache(KEPT_SAMPLES)(self._sample)
 
-    def _maps(self, index: int, pair: Pair | None) -> dict[str, Array]:
-        assert pair, "Only a teacher brings crops without an OCT."
+    def sampler(self) -> Sampler:
+        """Each flip of each pair once an epoch. Where flips are split, they are pairs already."""
+        recipe, shapes = self._recipe, {"heightmap": (INPUT_PX, INPUT_PX, 3)}
+        flips = FLIPS if recipe.split == "patients" else FLIPS[:1]
+        epoch = len(self._chosen) * len(flips)
+
+        @lru_cache(maxsize=2)
+        def order(number: int) -> Array:
+            return np.random.default_rng([recipe.seed, number]).permutation(epoch)
+
+        def sample_at(place: int) -> Sample:
+            pair, flip = divmod(order(place // epoch)[place % epoch], len(flips))
+            sample = flipped(self._kept(self._chosen[pair]), flips[flip])
+            return enhanced(sample, recipe.preprocessing)
+
+        return Sampler(epoch, lambda places, _rng: batch_of(map(sample_at, places), shapes))
+
+    def _sample(self, index: int) -> Sample:
+        pair = self._pairs[index]
         levels = heightmap_of(pair.truth_um, pair.overlay) * TO_UNIT
-        return {"heightmap": np.where(np.isfinite(pair.truth_um)[..., None], levels, np.nan)}
+        heightmap = np.where(np.isfinite(pair.truth_um)[..., None], levels, np.nan)
+        return Sample(fill_blanks(pair.crop.rgb, pair.crop.inside), maps={"heightmap": heightmap})
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,10 @@ def signs_card(manifest: SignsManifest, recipe: SignsRecipe, notes: Sequence[str
 **Signs are findings in a photo, not a diagnosis. Seeing none does not rule out swelling.**
 
 From the 7 mm around the fovea, this model reports exudates or haemorrhage (`vascular`), a \
-`membrane`, `degeneration`, or a macula that is unlike a healthy one in some `other` way. It marks \
+`membrane`, `degeneration`, a serous or other detachment (`fluid`), a `hole`, or a \
+ macula that is unlike a healthy one in some `other` way. It marks \
 hard exudates and haemorrhage, and scores how much the photo looks like those of swollen maculae. \
-That score is not a probability.
+That score is not a probability. The same pass gives the features from which the map is estimated.
 
 ## Intended use
 

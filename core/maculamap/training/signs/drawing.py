@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from maculamap.arrays import Array, blur
+from maculamap.arrays import Array, blur, fill_blanks, resize_square
 from maculamap.geometry.grid import Grid
 from maculamap.training.data.cameras import smooth_noise
 
@@ -83,10 +83,20 @@ def artefact(grid: Grid, rng: Generator) -> Array:
 
 def contrast_of(rgb: Array, mask: Array) -> Array:
     """The factors by which real lesions differ from the retina around them, for transplanting."""
-    around = cv2.dilate(mask.astype(np.uint8), np.ones((5, 5), np.uint8))
+    around = cv2.dilate(mask.astype(np.uint8), np.ones((7, 7), np.uint8))
     retina = cv2.inpaint(rgb, around, 3, cv2.INPAINT_TELEA)
     factors: Array = (rgb + np.float32(4)) / (retina + np.float32(4))
     return factors
+
+
+def graft(host: Array, donor: Array, radius_mm: float) -> Array:
+    """The factors that put the donor's middle in place of the host's, in the host's lighting."""
+    distances = Grid(len(host)).distances_mm()
+    lighting = [blur(resize_square(one, 32), 1.0) + 4 for one in (host, donor)]
+    is_outside = Grid(32).distances_mm() > radius_mm - 0.3
+    gains = resize_square(fill_blanks(lighting[0] / lighting[1], is_outside), len(host))
+    share = _within(distances, radius_mm, 0.6)[..., None]
+    return np.asarray(1 + share * ((donor + 4) * gains / (host + 4) - 1), np.float32)
 
 
 def _factors(shape: Array, change: Array) -> Array:

@@ -1,93 +1,73 @@
-"""The signs network: most of a ResNet-18, a head for the signs, and a decoder for the lesions."""
+"""The encoder that ships, and its teacher's heads. Both pool their evidence alike."""
+
+from collections.abc import Sequence
 
 import keras
-import numpy as np
 from keras import layers
 
-from maculamap.signs.names import SWELLING, Lesion, Sign, map_output
+from maculamap.signs.names import FEATURES, RIGHT_EYE, SCORES, SWELLING, Lesion, map_output
 from maculamap.training.networks.blocks import Tensor, normalised
-from maculamap.training.networks.pretrained import published_weights
+from maculamap.training.networks.mobilenet import mobilenet
+from maculamap.training.recipes.common import scaled_width
+from maculamap.training.recipes.signs import SignsRecipe
 
 IMAGENET_LEVEL, IMAGENET_SPREAD = 0.45, 0.226
-ENCODER_WIDTHS = (64, 128, 256)
-FROZEN = ("stem_", "layer1_")
-"""The pretrained layers that see only edges and spots. Leaving them alone saves a third."""
-DECODER_WIDTHS = (32, 24, 12)
+CELL_PX = 16
+"""The side of the square for which there is one vector of features, and evidence of each sign."""
+NECK_WIDTH, TEACHER_WIDTH = 256, 96
+DECODER_WIDTHS = (40, 24, 12)
 RARE_LOGIT = -6.0
 """Where a lesion's log odds start, since nearly all pixels have none."""
 
 
-def sign_network(input_px: int, width: float = 1.0) -> keras.Model:
-    """From an enhanced crop to the log odds of each sign, and maps of those and of the lesions."""
-    image = keras.Input((input_px, input_px, 3), name="image")
+def encoder(recipe: SignsRecipe) -> keras.Model:
+    """From an enhanced crop to the log odds and maps of signs and lesions, and to features."""
+    image = keras.Input((recipe.input_px, recipe.input_px, 3), name="image")
     scaled = layers.Rescaling(1 / IMAGENET_SPREAD, -IMAGENET_LEVEL / IMAGENET_SPREAD)(image)
-    levels = _encoder(scaled, [max(1, round(width * channels)) for channels in ENCODER_WIDTHS])
-    features, outputs = layers.BatchNormalization(momentum=0.9)(levels[-1]), {}
-    for name in (SWELLING, *Sign):
-        evidence = _logits(features, 0.0)
+    *fine, middle, deep = mobilenet(scaled, recipe.width)
+    whole = layers.AveragePooling2D(deep.shape[1])(deep)
+    seen = [middle, *(_enlarged(one, middle) for one in (deep, whole))]
+    neck = _neck(layers.Concatenate()(seen), scaled_width(NECK_WIDTH, recipe.width))
+    detail = _decoder(neck, fine, [scaled_width(one, recipe.width) for one in DECODER_WIDTHS])
+    outputs = _sign_heads(neck) | {map_output(one): _logits(detail, RARE_LOGIT) for one in Lesion}
+    outputs[RIGHT_EYE] = layers.AveragePooling2D(neck.shape[1], dtype="float32")(_logits(neck, 0.0))
+    outputs[FEATURES] = layers.Conv2D(recipe.features, 1, dtype="float32")(neck)
+    return keras.Model({"image": image}, outputs, name="encoder")
+
+
+def teacher_heads(cells: int, components: int) -> keras.Model:
+    """From the components of DINOv2's features to the log odds and the evidence of each sign."""
+    features = keras.Input((cells, cells, components), name=FEATURES)
+    neck = _neck(layers.SpatialDropout2D(0.25)(features), TEACHER_WIDTH)
+    return keras.Model(features, _sign_heads(layers.SpatialDropout2D(0.2)(neck)), name="teacher")
+
+
+def _neck(x: Tensor, width: int) -> Tensor:
+    x = normalised(layers.Conv2D(width, 1), x)
+    around = normalised(layers.DepthwiseConv2D(5, padding="same"), x)
+    return layers.Add()([x, normalised(layers.Conv2D(width, 1), around)])
+
+
+def _sign_heads(neck: Tensor) -> dict[str, Tensor]:
+    outputs = {}
+    for name in SCORES:
+        outputs[map_output(name)] = evidence = _logits(neck, -1.0)
         outputs[str(name)] = _pooled(evidence, favours_centre=name == SWELLING)
-        if name != SWELLING:
-            outputs[map_output(name)] = evidence
-    detail = _decoder(scaled, levels)
-    outputs |= {map_output(lesion): _logits(detail, RARE_LOGIT) for lesion in Lesion}
-    return keras.Model({"image": image}, outputs, name="signs")
+    return outputs
 
 
-def load_pretrained(network: keras.Model, repository: str) -> None:
-    """Give the encoder a ResNet-18's weights, and freeze its first levels."""
-    weights = published_weights(repository)
-    for layer in network.layers:
-        key = layer.name.removeprefix("stem_").replace("_", ".")
-        if f"{key}.running_mean" in weights:
-            parts = "weight", "bias", "running_mean", "running_var"
-            layer.set_weights([weights[f"{key}.{part}"] for part in parts])
-        elif f"{key}.weight" in weights:
-            layer.set_weights([np.transpose(weights[f"{key}.weight"], (2, 3, 1, 0))])
-        layer.trainable = not layer.name.startswith(FROZEN)
-
-
-def _encoder(x: Tensor, widths: list[int]) -> list[Tensor]:
-    """The features of each level. Layers are named as in the published weights."""
-    x = layers.ReLU()(_named_convolution(x, widths[0], 7, 2, "stem_conv1", "stem_bn1"))
-    levels = []
-    x = layers.MaxPooling2D(3, 2, padding="same")(x)
-    for level, width in enumerate(widths, start=1):
-        x = _residual(x, width, 1 if level == 1 else 2, f"layer{level}_0")
-        x = _residual(x, width, 1, f"layer{level}_1")
-        levels.append(x)
-    return levels
-
-
-def _residual(x: Tensor, width: int, stride: int, name: str) -> Tensor:
-    y = layers.ReLU()(_named_convolution(x, width, 3, stride, f"{name}_conv1", f"{name}_bn1"))
-    y = _named_convolution(y, width, 3, 1, f"{name}_conv2", f"{name}_bn2")
-    if stride > 1:
-        x = _named_convolution(x, width, 1, stride, f"{name}_downsample_0", f"{name}_downsample_1")
-    return layers.ReLU()(layers.Add()([x, y]))
-
-
-def _named_convolution(
-    x: Tensor, width: int, size: int, stride: int, name: str, norm: str
-) -> Tensor:
-    is_shifted = stride > 1 and size > 1  # Keras would pad one side more than the other.
-    if is_shifted:
-        x = layers.ZeroPadding2D(size // 2)(x)
-    padding = "valid" if is_shifted else "same"
-    x = layers.Conv2D(width, size, stride, padding, use_bias=False, name=name)(x)
-    return layers.BatchNormalization(momentum=0.9, epsilon=1e-5, name=norm)(x)
-
-
-def _decoder(image: Tensor, levels: list[Tensor]) -> Tensor:
-    """Features at half the image's size. Its finest level looks at the image itself."""
-    *middle, x = levels
-    finest = layers.Conv2D(DECODER_WIDTHS[-1], 6, 2, "same", activation="relu")(image)
-    for skip, width in zip([*reversed(middle), finest], DECODER_WIDTHS, strict=True):
-        # UpSampling2D would be exported with five axes, which LiteRT cannot run on a GPU.
-        doubled = layers.Resizing(*skip.shape[1:3], "nearest")
-        coarse = doubled(normalised(layers.Conv2D(width, 1), x))
+def _decoder(x: Tensor, fine: Sequence[Tensor], widths: Sequence[int]) -> Tensor:
+    """Features at half the image's size."""
+    for skip, width in zip(reversed(fine), widths, strict=True):
+        coarse = _enlarged(normalised(layers.Conv2D(width, 1), x), skip)
         x = layers.Add()([coarse, normalised(layers.Conv2D(width, 1), skip)])
         x = normalised(layers.Conv2D(width, 3, padding="same"), x)
     return x
+
+
+def _enlarged(x: Tensor, like: Tensor) -> Tensor:
+    # UpSampling2D would be exported with five axes, which LiteRT cannot run on a GPU.
+    return layers.Resizing(*like.shape[1:3], "bilinear")(x)
 
 
 def _logits(features: Tensor, bias: float) -> Tensor:

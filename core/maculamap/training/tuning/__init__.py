@@ -1,1 +1,1 @@
-"""Fine-tuning: the device's offset, a correction in closed form, and then gradient steps."""
+"""Fine-tuning: the device's offset, and a correction in closed form. No network is trained."""

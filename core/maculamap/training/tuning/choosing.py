@@ -9,8 +9,6 @@ from maculamap.arrays import Array
 MIN_PATIENTS = 10
 """With fewer to learn from, no choice can be tested, and only the device's offset is learned."""
 CLEAR_STANDARD_ERRORS = 2.0
-LEAST_GAIN = 0.02
-"""Gradient steps must lower the error by this share, since the best of many checks is lucky."""
 
 
 def is_lower(errors: Array, others: Array, patients: Sequence[str], by: float) -> bool:
@@ -22,12 +20,6 @@ def is_lower(errors: Array, others: Array, patients: Sequence[str], by: float) -
 
 def is_clearly_lower(errors: Array, others: Array, patients: Sequence[str]) -> bool:
     return is_lower(errors, others, patients, CLEAR_STANDARD_ERRORS)
-
-
-def has_stalled(errors: Sequence[float], patience: int) -> bool:
-    """Whether the last `patience` errors of a curve gained too little on those before."""
-    before = errors[:-patience]
-    return bool(before) and min(errors[-patience:]) > (1 - LEAST_GAIN) * min(before)
 
 
 def simplest_good(errors: Array, patients: Sequence[str]) -> int:

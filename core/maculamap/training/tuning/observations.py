@@ -11,13 +11,15 @@ import numpy as np
 
 from maculamap.arrays import Array, filled, resize_square
 from maculamap.datasets.pairs import Pair
-from maculamap.datasets.sectors import flipped_sectors
 from maculamap.estimate.adaptation import Adaptation, corrections_um
-from maculamap.estimate.maps import Templates, compose_maps, smooth_template
-from maculamap.estimate.outputs import Output
-from maculamap.estimate.photo_features import FEATURE_GRID, photo_features
+from maculamap.estimate.hatching import VISIBLE_RISE_UM
+from maculamap.estimate.maps import compose_maps, smooth_template
+from maculamap.estimate.model import Model
+from maculamap.estimate.photo_features import FEATURE_GRID
 from maculamap.evaluation.calibration import UNCALIBRATED
+from maculamap.evaluation.cases import run_on_pair
 from maculamap.geometry.laterality import Eye
+from maculamap.oct.maps import flipped_sectors
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.thickness.etdrs import Sector
 from maculamap.training.data.sector_maps import in_order, pooling, spread, spread_with_level
@@ -38,8 +40,6 @@ class Observation:
     eye: Eye
     """The eye that the network took it for."""
     features: Array
-    network_um: Array
-    """The network's own output."""
     own_um: Array
     """The map less the typical eye and the rise."""
     rise_um: Array
@@ -55,17 +55,18 @@ class Observation:
         return np.asarray(self.shortfall_um - rows_of(added_um))
 
 
-def observe(pair: Pair, output: Output, templates: Templates) -> Observation:
-    eye, output = output.eye, replace(output, adaptation=None)
-    everywhere = np.ones(templates.average_um.shape, bool)
-    maps = compose_maps(output, templates.without_blanks(), UNCALIBRATED, everywhere, None)
-    map_um, typical_um, rise_um, network_um = (
+def observe(pair: Pair, model: Model) -> Observation:
+    output = replace(run_on_pair(model.generator, pair), adaptation=None)
+    eye, everywhere = output.eye, np.ones(model.templates.average_um.shape, bool)
+    maps = compose_maps(output, model.templates.without_blanks(), UNCALIBRATED, everywhere, None)
+    raised_um = maps.rise_um if maps.rule_um is None else maps.rule_um
+    map_um, typical_um, rise_um = (
         as_right_eye(resize_square(one.astype(np.float32), SIZE_PX), eye)
-        for one in (maps.thickness_um, maps.typical_eye_um, maps.rise_um, output.map_um)
+        for one in (maps.thickness_um, maps.typical_eye_um, raised_um)
     )
-    features = photo_features(pair.crop)[..., :: 1 if eye is Eye.OD else -1].astype(np.float16)
+    features = model.generator.features(pair.crop, pair.signs)[..., :: 1 if eye is Eye.OD else -1]
     own_um, shortfall_um = map_um - typical_um - rise_um, truth_rows_um(pair, eye) - rows_of(map_um)
-    return Observation(pair.patient, eye, features, network_um, own_um, rise_um, shortfall_um)
+    return Observation(pair.patient, eye, features.astype("float16"), own_um, rise_um, shortfall_um)
 
 
 def truth_rows_um(pair: Pair, eye: Eye) -> Array:
@@ -101,9 +102,9 @@ def device_offset_um(
 ) -> Array:
     """What the OCT reads above the adapted model, as a smooth map of a right eye.
 
-    Eyes without lesions tell it where there are enough, since no device has set the lesions' rise.
+    Eyes that are not raised tell it where there are enough, since swelling is the least certain.
     """
-    plain = [one for one in seen if not one.rise_um.any()]
+    plain = [one for one in seen if one.rise_um.max() < VISIBLE_RISE_UM]
     seen = plain if len({one.patient for one in plain}) >= MIN_PATIENTS else seen
     patients = len({one.patient for one in seen})
     maps_um = np.stack(

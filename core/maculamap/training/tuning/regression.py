@@ -1,7 +1,7 @@
 """Fit an adaptation in closed form: forward selection of its terms, with folds of patients."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from maculamap.arrays import Array
 from maculamap.datasets.splits import patient_folds
 from maculamap.estimate.adaptation import Adaptation, rise_parts_um
-from maculamap.estimate.hatching import SLIGHT_RISE_UM
+from maculamap.estimate.hatching import VISIBLE_RISE_UM
 from maculamap.estimate.photo_features import WINDOWS
 from maculamap.training.tuning.choosing import MIN_PATIENTS, is_clearly_lower, simplest_good
 from maculamap.training.tuning.observations import Observation, reaches_beyond_centre, rows_of
@@ -28,8 +28,15 @@ WORTH_LESS_RISE = 0.1
 """Lesions lose any of their rise only where that saves this share of the average eye's error."""
 
 
-def fit_adaptation(seen: Sequence[Observation], before: Adaptation | None) -> Adaptation | None:
-    """The adaptation `before`, with as many further terms as patients in other folds bear out."""
+def fit_adaptation(
+    seen: Sequence[Observation],
+    before: Adaptation | None,
+    report: Callable[[int, float], object] = lambda _terms, _error_um: None,
+) -> Adaptation | None:
+    """The adaptation `before`, with as many further terms as patients in other folds bear out.
+
+    `report` is given each number of terms that is tried, with the error on those patients.
+    """
     patients = [one.patient for one in seen]
     if len(set(patients)) < MIN_PATIENTS:
         return before
@@ -44,6 +51,8 @@ def fit_adaptation(seen: Sequence[Observation], before: Adaptation | None) -> Ad
             fitted = [design.adaptation(path[place], least_gains) for path in paths]
             held_out = zip(seen, folds, strict=True)
             errors.append(_errors_um([one.residual_um(fitted[k]) for one, k in held_out]))
+            if least_gains == KEPT_RISE_GAINS:
+                report(TERM_COUNTS[place], float(errors[-1].mean()))
         place = simplest_good(np.array(errors), patients)
         return place, errors[place]
 
@@ -125,7 +134,7 @@ class _Design:
             {
                 one.patient
                 for one, rise_um in rises
-                if (rise_um[np.isfinite(one.shortfall_um)] >= SLIGHT_RISE_UM).any()
+                if (rise_um[np.isfinite(one.shortfall_um)] >= VISIBLE_RISE_UM).any()
             }
         )
 

@@ -32,6 +32,7 @@ def sickened(estimate):
         signs=Signs(regions, masks, GRID, swelling_score=0.934, exudate_mm=1.58),
         rise_um=bump(*EXUDATE, base_um=0, height_um=60),
         hatched=Grid(128).distances_mm(*MEMBRANE) < 1.2,
+        interval_note="",
     )
 
 

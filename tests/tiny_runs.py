@@ -23,18 +23,8 @@ perceptual_weight = 0.1
 [generator]
 stages = 2
 lesion_cells = [4, 32]
-first = { widths = [4, 4, 4], output_level = 2 }
+first = { widths = [4, 4, 4] }
 later = { widths = [4, 4] }
-"""
-TEACHER = """
-[teacher]
-model = "stand-in"
-blocks = [1]
-components = 3
-hints = 2
-heads = 1
-steps = 150
-pretraining = { epochs = 1, learning_rate = 0.003 }
 """
 SHALLOW = """
 based_on = "{}"
@@ -51,9 +41,12 @@ def run(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
-def unpack_format_1(folder):
-    """The tiny models `um`, `rgb` and `landmarks` that version 0.2 trained, and its results."""
-    with zipfile.ZipFile(Path(__file__).with_name("format_1.zip")) as archive:
+def unpack_earlier_models(folder):
+    """Tiny models that earlier versions trained, with those versions' results.
+
+    Version 0.2 wrote `um`, `rgb` and `landmarks`. The others are named after their versions.
+    """
+    with zipfile.ZipFile(Path(__file__).with_name("earlier_models.zip")) as archive:
         archive.extractall(folder)
     return folder
 

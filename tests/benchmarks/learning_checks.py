@@ -1,8 +1,8 @@
 """Fine-tune the bundled model on made-up rules, and print what it learned and what it kept.
 
-    python tests/benchmarks/learning_checks.py DATA [RULE ...] [--centres] [--steps N]
+    python tests/benchmarks/learning_checks.py DATA [RULE ...] [--centres]
 
-DATA holds odir/, clinic/ and idrid/. Each rule takes about five minutes on one core.
+DATA holds odir/, clinic/ and idrid/.
 """
 
 import csv
@@ -17,13 +17,13 @@ from learning_rules import RULES, crops_of, maps_of, write_dataset
 from timing import maculamap
 
 from maculamap import Corrections, Estimator, evaluate
-from maculamap.evaluation.tables import table, with_interval
+from maculamap.evaluation.tables import table
 from maculamap.evaluation.verdicts import verdict_of
 
 PAIRS, OTHER_PAIRS, GRADED = 100, 60, 30
 COLUMNS = (
     *("Rule", "Error, µm", "Average eye's", "Lower by, %", "Than the start, %"),
-    *("Another camera, %", "Its eyes without lesions, %", "Exudates: AUC", "Learned", "Epochs"),
+    *("Another camera, %", "Its eyes without signs, %", "Exudates: AUC", "Learned", "Terms"),
 )
 
 
@@ -59,8 +59,7 @@ def gain_percent(eyes):
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.argument("rules", nargs=-1, type=click.Choice(RULES))
 @click.option("--centres", is_flag=True, help="Give only central values as the truth.")
-@click.option("--steps", type=int, help="Limit the gradient steps of each trial.")
-def main(data, rules, centres, steps):
+def main(data, rules, centres):
     own = crops_of(photos(data, "odir/labels.csv"), PAIRS)
     others = crops_of(photos(data, "clinic/photos.csv"), OTHER_PAIRS)
     graded = [
@@ -70,10 +69,10 @@ def main(data, rules, centres, steps):
         for g in "20"
     ]
     bundled = Estimator()
-    has_lesions = [np.nanmax(one.rise_um) > 0 for one in estimates(bundled, others)]
-    plain = {f"{stem}.png" for stem, has in zip(others, has_lesions, strict=True) if not has}
+    has_signs = [bool(one.signs) for one in estimates(bundled, others)]
+    plain = {f"{stem}.png" for stem, has in zip(others, has_signs, strict=True) if not has}
     print(f"The bundled model's AUC for exudates is {exudate_auc(bundled, graded)}.")
-    print(f"{len(plain)} of the other camera's {len(others)} photos have no lesions.", flush=True)
+    print(f"{len(plain)} of the other camera's {len(others)} photos have no signs.", flush=True)
     rows = []
     for rule in rules or RULES:
         with tempfile.TemporaryDirectory() as scratch:
@@ -83,8 +82,8 @@ def main(data, rules, centres, steps):
                 )
                 for name, crops in (("own", own), ("others", others))
             )
-            model, limit = Path(scratch, "model"), ("--steps", steps) if steps else ()
-            command = maculamap("train", pairs, "--from", "bundled", "--out", model, *limit)
+            model = Path(scratch, "model")
+            command = maculamap("train", pairs, "--from", "bundled", "--out", model)
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
             tuned, eyes = Estimator(model), evaluate(other_pairs, model).eyes
             manifest = tuned.model.manifest
@@ -92,11 +91,11 @@ def main(data, rules, centres, steps):
             rows.append(
                 (
                     *(rule, f"{error.model_um:.1f}", f"{error.average_eye_um:.1f}"),
-                    *(with_interval(one.gain_percent, ".0f") for one in (error, manifest.start)),
+                    *(f"{one.gain_percent:.0f}" for one in (error, manifest.start)),
                     *map(gain_percent, (eyes, [eye for eye in eyes if eye.file in plain])),
                     exudate_auc(tuned, graded),
                     "yes" if verdict_of(manifest).learned else "no",
-                    f"{manifest.tuning.epochs:g}",
+                    str(manifest.tuning.terms),
                 )
             )
         print(table([COLUMNS, *rows]), end="\n\n", flush=True)

@@ -16,8 +16,8 @@ import tensorflow as tf
 from maculamap.datasets.cache import cache_dataset
 from maculamap.datasets.pairs import open_dataset
 from maculamap.evaluation.tables import table
-from maculamap.training.data.samplers import main_sampler
 from maculamap.training.data.training_data import TrainingData
+from maculamap.training.data.training_set import Chosen
 from maculamap.training.engine.cluster import find_cluster
 from maculamap.training.engine.logger import TensorBoardLogger
 from maculamap.training.engine.loop import Loop
@@ -42,11 +42,11 @@ def timed(phase, batches, steps):
 
 def rows_of(label, recipe, phases, data, scratch):
     trainer = Trainer(recipe, find_cluster(), None)
-    chosen = np.arange(len(data.dataset.pairs))
-    samples = trainer.task.training_set(data, chosen, recipe)
+    chosen = Chosen(np.arange(len(data.dataset.pairs)))
+    samples = trainer.task.samples(data, chosen, recipe)
     loop = Loop(find_cluster(), recipe.batch_size, 0, scratch, TensorBoardLogger(scratch, "speed"))
     for name, plan in ((name, trainer.plans[index]) for name, index in phases.items()):
-        phase = replace(trainer.phase_run(plan, main_sampler(samples), None), steps=1000)
+        phase = replace(trainer.phase_run(plan, samples.sampler(), None), steps=1000)
         with closing(loop.batches(phase, 0)) as batches:
             step_ms, wait_ms = timed(phase, batches, STEPS)
         rng, places = np.random.default_rng(0), range(recipe.batch_size)

@@ -25,7 +25,7 @@ from maculamap_resources import THICKNESS_MODEL
 from oct_files import BAR, other_page
 from support import make_pairs, pdf_pages, save, table_rows
 
-EVENTS = [Progress("Training", 1, 4, 0.25), CurvePoint("Fit 1", 0.001, 2, 20, 25, 30)]
+EVENTS = [Progress("Training", 1, 4, 0.25), CurvePoint("Fit 1", 2, 20)]
 TRAINER = f"""
 import pathlib, shutil, sys, time
 out = pathlib.Path(sys.argv[sys.argv.index("--out") + 1])

@@ -15,6 +15,7 @@ from maculamap.arrays import unpack_arrays
 from maculamap.bundles.figures import ValueWithInterval
 from maculamap.clinic.examination import examine
 from maculamap.clinic.review import Review
+from maculamap.estimate.estimator import FOR_SCREENING
 from maculamap.macula.findings import Finding, FindingId, Severity
 from maculamap.photos.details import Patient
 from maculamap.signs.manifest import HEALTHY, GroupFigures, SourceFigures
@@ -78,6 +79,14 @@ def test_every_drawn_export_says_what_the_photo_shows(name, anonymous, sick, mon
     shown = shown_text(monkeypatch)
     render(name, sick, anonymous=anonymous)
     assert [part for part in SAID if part not in " ".join(shown)] == []
+
+
+@pytest.mark.parametrize("note", [FOR_SCREENING, ""], ids=["narrow", "wide"])
+@pytest.mark.parametrize("name", ["pdf", "png", "dicom"])
+def test_an_export_says_that_a_narrow_interval_is_for_screening(name, note, sick, monkeypatch):
+    shown, estimate = shown_text(monkeypatch), without_signs(sick.estimate)
+    render(name, replace(sick, estimate=replace(estimate, interval_note=note)))
+    assert (FOR_SCREENING in " ".join(shown)) == bool(note)
 
 
 def test_a_turntable_says_what_the_photo_shows_and_is_hatched(sick, monkeypatch):

@@ -183,8 +183,10 @@ def test_a_coordinator_amends_has_it_adjudicated_and_locks(
     fill_in(following, "Too long", "D")
     following.unmask.click()
     fill_in(following, "D")
-    wait_until(lambda: "shown before the lock" in report())
-    assert all(words in report() for words in ("gained: “<i>Look”", "Too long", "Primary endpoint"))
+    wait_until(lambda: "Primary endpoint" in report())
+    assert all(
+        one in report() for one in ("gained: “<i>Look”", "Too long", "shown before the lock")
+    )
 
     following.adjudicate.click()
     assert "has seen the results" in fill_in(following, "D", "D").message.text()

@@ -1,14 +1,14 @@
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtWidgets import QTextBrowser
+from PySide6.QtWidgets import QLabel, QTextBrowser
 
 from driving import actions, as_on_screen, dialog, drag, hover, pause, press, settle, wait_until
 from maculamap import Eye
 from maculamap.clinic import examination as examinations
+from maculamap.estimate.estimator import FOR_SCREENING
 from maculamap.photos.details import Patient
 from maculamap.signs.model import bundled_signs_model
 from maculamap.signs.names import Lesion, Sign
@@ -25,6 +25,7 @@ from maculamap_app.ui.views.surface_view import PRESET_VIEWS
 from maculamap_app.ui.widgets import ElidedLabel
 from maculamap_app.viewer.state.options import Tab
 from maculamap_resources import DRAWN_SAMPLE_PHOTO
+from made_up_signs import for_screening, outputs, seeing, signs_of, with_manifest
 from sick_eye import (
     EXUDATE,
     GRID,
@@ -111,6 +112,18 @@ def test_the_surface_is_hatched(viewer, photo_file):
     assert view.place_under(at) == pytest.approx(MEMBRANE, abs=0.04)
 
 
+@pytest.mark.parametrize("seen", [(), (Sign.FLUID,)])
+def test_a_narrow_interval_is_shown_with_its_note(seen, viewer, estimator, photo_file, monkeypatch):
+    seeing(monkeypatch, signs_of(outputs(*seen)))
+    window, shown = (
+        viewer(photo_file, model=for_screening(estimator.model)),
+        shown_text(monkeypatch),
+    )
+    window.grab()
+    labels = [one.text() for one in window.findChildren(QLabel) if one.isVisible()]
+    assert (FOR_SCREENING in " ".join([*labels, *shown])) == (not seen)
+
+
 def test_the_section_draws_nothing_across_a_blank(viewer, photo_file, monkeypatch):
     holed, real = bump(0, 0, height_um=0), examinations.estimate_macula
     holed[:, 56:72] = np.nan
@@ -194,9 +207,7 @@ def test_an_upside_down_photo_raises_an_alarm_that_offers_the_key(viewer, rgb, t
 
 
 def test_each_stage_is_captioned_with_its_job(estimate):
-    model = estimate.model
-    manifest = msgspec.structs.replace(model.manifest, stage_captions=("Far", "Near", "Nearest"))
-    captioned = replace(model, bundle=replace(model.bundle, manifest=manifest))
+    captioned = with_manifest(estimate.model, stage_captions=("Far", "Near", "Nearest"))
     scene = scenes_of(replace(estimate, model=captioned), TOPCON)[stage_key(2)]
     assert (scene.title, scene.job) == ("Network stage 2: near", "Near")
 

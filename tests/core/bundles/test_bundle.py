@@ -10,7 +10,8 @@ from maculamap.bundles import runners
 from maculamap.bundles.bundle import open_bundle
 from maculamap.bundles.manifest import LandmarkManifest, ThicknessManifest
 from maculamap.errors import BundleError
-from maculamap_resources import LANDMARK_MODEL, THICKNESS_MODEL
+from maculamap.signs.manifest import SignsManifest
+from maculamap_resources import LANDMARK_MODEL, SIGNS_MODEL, THICKNESS_MODEL
 
 
 def test_a_damaged_or_foreign_model_is_refused(tmp_path):
@@ -44,7 +45,12 @@ def test_a_model_that_does_not_declare_what_it_needs_is_refused(group, name, est
 
 
 @pytest.mark.parametrize(
-    ("folder", "kind"), [(THICKNESS_MODEL, ThicknessManifest), (LANDMARK_MODEL, LandmarkManifest)]
+    ("folder", "kind"),
+    [
+        (THICKNESS_MODEL, ThicknessManifest),
+        (LANDMARK_MODEL, LandmarkManifest),
+        (SIGNS_MODEL, SignsManifest),
+    ],
 )
 def test_a_network_takes_and_gives_what_its_manifest_declares(folder, kind):
     bundle = open_bundle(folder, kind)

@@ -4,12 +4,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 import pytest
-from msgspec import structs
 
 from maculamap import Corrections, Eye, Point, RefusalError, Square
-from maculamap.arrays import blur, resize_square
-from maculamap.bundles.manifest import TensorSpec
-from maculamap.estimate.estimator import estimate_macula
+from maculamap.arrays import blur
 from maculamap.estimate.readings import Reading
 from maculamap.evaluation.alterations import CAMERA_CHANGES
 from support import BY_HAND, SAMPLE_DISC, SAMPLE_FOVEA, SAMPLE_SCALE, save_dicom
@@ -165,7 +162,7 @@ def test_a_sector_is_a_range_alone_exactly_where_the_model_did_not_beat_the_aver
 
 def test_numbers_are_whole_and_the_top_of_the_scale_is_open():
     reading = Reading(301.4, 249.6, 499.8)
-    assert reading.text == "301 µm (250–≥500)"
+    assert reading.text == "301 µm (250 to 500+)"
     assert replace(reading, range_only=True).text == reading.text
 
 
@@ -201,20 +198,3 @@ def test_maps_know_the_true_scale_of_their_crop(estimator, estimate, rgb):
     crop = replace(estimate.macula.crop, size_px=estimate.macula.crop.size_px * 1.1)
     grid = estimator.estimate(rgb, Corrections(crop)).grid
     assert (grid.size_px, grid.field_mm) == pytest.approx((128, 7.7))
-
-
-def test_a_model_is_given_its_crop_at_the_size_that_it_declares(estimator, estimate):
-    model, shapes = estimator.model, []
-
-    def network(inputs):
-        shapes.append(inputs["image"].shape)
-        return model.generator.network(inputs | {"image": resize_square(inputs["image"], 128)})
-
-    inputs = model.manifest.inputs | {"image": TensorSpec((192, 192, 3), "0 to 1")}
-    bundle = replace(model.bundle, manifest=structs.replace(model.manifest, inputs=inputs))
-    larger = replace(
-        model, bundle=bundle, generator=replace(model.generator, network=network, input_px=192)
-    )
-    maps = estimate_macula(estimate.macula, larger)
-    assert (set(shapes), maps.grid) == ({(192, 192, 3)}, estimate.grid)
-    assert distance_um(maps.thickness_um, estimate.thickness_um) < 3

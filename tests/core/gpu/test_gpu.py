@@ -16,7 +16,7 @@ from maculamap.gpu import client as gpu
 from maculamap.installation import module_command
 from maculamap_resources import DISCRIMINATOR, DRAWN_SAMPLE_PHOTO, LANDMARK_MODEL
 from systems import IS_WINDOWS
-from tiny_runs import unpack_format_1
+from tiny_runs import unpack_earlier_models
 
 FINDER = (LANDMARK_MODEL / "network.tflite").read_bytes()
 CASE = {"image": np.random.default_rng(0).random((128, 128, 3))}
@@ -42,7 +42,7 @@ def test_every_bundled_network_runs_on_the_gpu_as_on_the_cpu(lavapipe, on_the_gp
     assert not on_the_gpu
     on_gpu = estimators[0].estimate(DRAWN_SAMPLE_PHOTO)
     assert not caplog.messages
-    assert all(on_the_gpu.count(network) >= 2 for network in range(3))  # With the mirror images.
+    assert set(on_the_gpu) == {0, 1, 2}  # The finder, the encoder and the generator.
     for name in ("thickness_um", "low_um", "high_um"):
         np.testing.assert_allclose(getattr(on_gpu, name), getattr(on_cpu, name), rtol=0, atol=0.5)
     assert on_gpu.swelling_score == pytest.approx(on_cpu.swelling_score, abs=1e-3)
@@ -53,7 +53,9 @@ def test_every_bundled_network_runs_on_the_gpu_as_on_the_cpu(lavapipe, on_the_gp
 
 
 def test_a_model_of_version_0_2_runs_on_the_cpu_and_says_so(lavapipe, tmp_path, caplog):
-    network = DeviceNetwork((unpack_format_1(tmp_path) / "um/network.tflite").read_bytes(), "Old")
+    network = DeviceNetwork(
+        (unpack_earlier_models(tmp_path) / "um/network.tflite").read_bytes(), "Old"
+    )
     with on_device(Device.GPU):
         for _ in range(2):
             np.testing.assert_equal(network(CASE), network.on_cpu(CASE))

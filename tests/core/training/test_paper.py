@@ -13,8 +13,8 @@ from maculamap.photos.enhancement import enhance
 from maculamap.photos.photo import Patch
 from maculamap.thickness.heightmaps import heightmap_of
 from maculamap.training import losses
-from maculamap.training.data.samplers import main_sampler
 from maculamap.training.data.training_data import TrainingData
+from maculamap.training.data.training_set import Chosen
 from maculamap.training.engine.cluster import find_cluster
 from maculamap.training.engine.optimizer import rate_factor
 from maculamap.training.networks.discriminators import discriminator, feature_meter
@@ -84,7 +84,7 @@ def test_the_feature_distance_is_the_perceptual_loss():
 
 def test_an_epoch_has_each_flip_of_each_pair_once(cached):
     recipe, chosen = load_recipe("paper"), np.array([1, 4, 5])
-    sampler = main_sampler(HeightmapSet(TrainingData(cached), chosen, recipe))
+    sampler = HeightmapSet(TrainingData(cached), Chosen(chosen), recipe).sampler()
     batch = sampler.draw(range(12, 24), np.random.default_rng(0))
     drawn = (np.rint(255 * part).astype(np.uint8) for part in (batch["image"], batch["heightmap"]))
     by_target = {target.tobytes(): crop for crop, target in zip(*drawn, strict=True)}
@@ -110,7 +110,7 @@ def test_a_recipe_has_its_phases_and_its_terms(name, stages, terms, cached, tmp_
     recipe = load_recipe(shallow(name, tmp_path))
     trainer = Trainer(recipe, find_cluster(), None)
     assert [plan.stages for plan in trainer.plans if plan.is_adversarial] == stages
-    sampler = main_sampler(HeightmapSet(TrainingData(cached), np.arange(4), recipe))
+    sampler = HeightmapSet(TrainingData(cached), Chosen(np.arange(4)), recipe).sampler()
     found, _ = trainer.plans[-1].generator_step(sampler.draw(range(2), None))
     assert {name for name, term in found.items() if term > 0} == {"pixel", "adversarial", *terms}
 

@@ -3,14 +3,19 @@ import json
 import numpy as np
 import pytest
 
+from gpus import assert_runs_on_the_gpu
 from maculamap.arrays import blur, resize_square, to_uint8
 from maculamap.datasets.graded import list_graded, read_graded
+from maculamap.disk_list import DiskList
 from maculamap.errors import DatasetError
 from maculamap.signs.model import load_signs_model
+from maculamap.signs.names import SCORES, Lesion
 from maculamap.training.recipes.loading import load_recipe
-from maculamap.training.signs.samples import SignsSampler
-from maculamap.training.signs.trainer import objective
+from maculamap.training.signs.objective import objective
+from maculamap.training.signs.samples import SignsSampler, graded_sample
+from maculamap.training.signs.splitting import split_graded
 from support import sample_rgb, save, vessel_tree
+from tiny_dinov2 import write_tiny_dinov2
 from tiny_runs import recipe_file, run
 
 TINY = """
@@ -22,6 +27,8 @@ input_px = 64
 batch_size = 4
 folds = 3
 steps = 2
+features = 4
+teacher = {{ model = '{}', blocks = [1, 2], components = 6, bfloat16 = false }}
 """
 FOVEA = np.s_[340:362, 340:362]
 
@@ -56,6 +63,21 @@ def data(graded):
     return read_graded([graded], 64)
 
 
+@pytest.fixture(scope="module")
+def recipe(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("teacher")
+    return recipe_file(folder, TINY.format(write_tiny_dinov2(folder)))
+
+
+@pytest.fixture(scope="module")
+def trained(graded, recipe, tmp_path_factory):
+    out = tmp_path_factory.mktemp("signs") / "model"
+    outcome = run("train", graded, "--out", out, "--recipe", recipe)
+    assert outcome.exit_code == 0, outcome.output
+    assert "Teaching" in outcome.stderr
+    return out
+
+
 def findings_of(folder, table):
     for name in "ab":
         save(folder / "photos" / f"{name}.png", np.zeros((8, 8, 3), np.uint8))
@@ -70,6 +92,11 @@ def findings_of(folder, table):
         ("file;drusen;myopia\na;Yes;1.0\nb;no;", [("drusen", "myopia"), ("not graded",)]),
         ("file,diagnosis\na,Drusen; cataract\nb,", [("drusen", "cataract"), ("not graded",)]),
         ("file,exudate_grade\na,2\nb,0", [("exudate grade 2",), ("exudate grade 0",)]),
+        ("file,retinopathy\na,None\nb,", [("no retinopathy",), ("not graded",)]),
+        (
+            "file,retinopathy,maculopathy\na,Mild,0\nb,severe,1",
+            [("mild retinopathy",), ("diabetic maculopathy", "severe retinopathy")],
+        ),
     ],
 )
 def test_findings_are_read_as_people_write_them(tmp_path, table, expected):
@@ -92,10 +119,47 @@ def test_a_table_that_could_be_misread_is_refused(tmp_path, table, cause):
 
 def test_a_mask_is_cropped_with_its_photo_and_gives_the_grade(data):
     grades = [photo.findings[-1] for photo in data.photos]
-    for grade, (_, exudates) in zip(grades, data.crops, strict=True):
-        assert grade == ("exudate grade 2" if exudates[24:40, 24:40].any() else "exudate grade 0")
+    for grade, graded in zip(grades, data.crops, strict=True):
+        is_marked = graded.lesions[Lesion.EXUDATES][24:40, 24:40].any()
+        assert grade == ("exudate grade 2" if is_marked else "exudate grade 0")
     assert grades.count("exudate grade 2") == 6
     assert len(set(data.patients)) == 6
+
+
+def marked_photo(folder, rgb, **pictures):
+    """The only photo of a dataset, which has marks of these greys at its fovea."""
+    save(folder / "photos" / "a.jpg", rgb)
+    for name, grey in pictures.items():
+        marks = np.zeros_like(rgb)
+        marks[FOVEA] = grey
+        save(folder / name.replace("_", "/") / "a.png", marks)
+    data = read_graded([folder], 64)
+    return data.photos[0], data.crops[0]
+
+
+def test_each_lesion_may_have_a_folder_of_masks(tmp_path, rgb):
+    photo, graded = marked_photo(tmp_path, rgb, masks_exudates=0, masks_haemorrhage=255)
+    assert photo.findings == ("exudate grade 0", "marked haemorrhage")
+    assert not graded.lesions[Lesion.EXUDATES].any()
+    blood = np.argwhere(graded.lesions[Lesion.HAEMORRHAGE] > 0.5)
+    assert (len(blood), *blood.mean(axis=0)) == pytest.approx((16, 31.5, 31.5), abs=4)
+
+
+@pytest.mark.parametrize(
+    ("grey", "findings"), [(255, ("exudate grade 2", "not graded")), (64, ("not graded",))]
+)
+def test_a_rough_region_rules_lesions_out_only_around_it(grey, findings, tmp_path, rgb):
+    photo, graded = marked_photo(tmp_path, rgb, regions_exudates=grey)
+    assert photo.findings == findings
+    sample = graded_sample(photo, graded, load_recipe("signs").labels)
+    assert np.isnan(sample.maps["exudates_map"][16, 16])
+    assert (np.nanmax(sample.maps["exudates_map"]), list(sample.maps)) == (0, ["exudates_map"])
+
+
+def test_no_patient_both_trains_and_measures_or_sets_thresholds(data, recipe):
+    split = split_graded(data.photos, load_recipe(recipe))
+    patients = [{data.patients[index] for index in part} for part in split]
+    assert ([*map(len, patients)], len(set.union(*patients))) == ([2, 2, 2], 6)
 
 
 def test_copies_of_a_photo_count_as_one_patient(tmp_path, rgb):
@@ -105,25 +169,29 @@ def test_copies_of_a_photo_count_as_one_patient(tmp_path, rgb):
     assert len(set(read_graded([tmp_path], 64).patients)) == 1
 
 
-def test_an_unknown_label_teaches_nothing(data, tmp_path):
-    sampler = SignsSampler(data, np.arange(12), load_recipe(recipe_file(tmp_path, TINY)))
+def test_an_unknown_label_teaches_nothing(data, recipe):
+    recipe = load_recipe(recipe)
+    graded = zip(data.photos, data.crops, strict=True)
+    samples = DiskList(graded_sample(*one, recipe.labels) for one in graded)
+    sampler = SignsSampler(data.photos, samples, samples, recipe)
     batch = sampler.draw(range(8), np.random.default_rng(0))
     said = {name: np.zeros((8, 1, 1, 1), "f4") for name in batch}
-    said |= {
-        f"{name}_map": said["image"] for name in ("vascular", "membrane", "degeneration", "other")
-    }
-    said |= {f"{name}_map": np.zeros((8, 32, 32, 1), "f4") for name in ("exudates", "haemorrhage")}
+    said |= {f"{name}_map": np.zeros((8, 4, 4, 1), "f4") for name in SCORES}
+    said |= {f"{name}_map": np.zeros((8, 32, 32, 1), "f4") for name in Lesion}
     unknown = {name: 0 * one if name.endswith("_mask") else one for name, one in batch.items()}
-    assert all(float(term) > 0 for term in objective(said, batch).values())
-    assert not any(float(term) for term in objective(said, unknown).values())
+    assert all(float(term) > 0 for term in objective(said, batch, is_taught=False).values())
+    assert not any(float(term) for term in objective(said, unknown, is_taught=True).values())
 
 
-def test_the_recipe_trains_and_is_scored_only_on_other_patients(graded, tmp_path):
-    trained = run("train", graded, "--out", tmp_path / "m", "--recipe", recipe_file(tmp_path, TINY))
-    assert trained.exit_code == 0, trained.output
-    model = load_signs_model(tmp_path / "m")
-    assert len(model.manifest.fingerprints) == 8
+def test_the_recipe_trains_with_its_teacher_and_is_scored_only_on_other_patients(graded, trained):
+    model = load_signs_model(trained)
+    assert len(model.manifest.fingerprints) == 6
+    assert model.manifest.outputs["features"].shape == (4, 4, 4)
     assert "not a diagnosis" in model.card
-    scored = json.loads(run("evaluate", graded, "--model", tmp_path / "m", "--json").stdout)
+    scored = json.loads(run("evaluate", graded, "--model", trained, "--json").stdout)
     area = model.manifest.figures["ours"].auc["vascular"]
     assert scored["ours"]["auc"]["vascular"]["value"] == pytest.approx(area.value)
+
+
+def test_a_trained_encoder_runs_wholly_on_a_gpu(lavapipe, trained):
+    assert_runs_on_the_gpu(trained / "network.tflite")

@@ -11,40 +11,56 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from gpus import assert_runs_on_the_gpu
-from maculamap import Corrections, Estimator, Eye
-from maculamap.arrays import resize_square
-from maculamap.bundles.manifest import FORMAT_VERSION
+from maculamap import Corrections, Estimator
+from maculamap.arrays import blur, resize_square, to_uint8
+from maculamap.bundles.manifest import ENCODER_FILE, FORMAT_VERSION, LITERT_FILE
 from maculamap.datasets.pairs import open_dataset
-from maculamap.disk_list import DiskList
-from maculamap.estimate.model import load_model
-from maculamap.oct.maps import OctMap
+from maculamap.estimate.cues import cues_of
+from maculamap.estimate.model import OLD_FIGURES, load_model
 from maculamap.photos.photo import Patch
-from maculamap.training import features, fitting
-from maculamap.training.data.samplers import main_sampler
-from maculamap.training.data.training_data import TrainingData, Unlabelled
-from maculamap.training.data.training_set import TrainingSet
+from maculamap.signs.names import Sign
+from maculamap.training.data.training_data import TrainingData
+from maculamap.training.data.training_set import Chosen
 from maculamap.training.engine import loop
 from maculamap.training.engine.cluster import find_cluster
 from maculamap.training.engine.workspace import workspace_for
-from maculamap.training.events import CurvePoint, Monitor, read_event
-from maculamap.training.fitting import open_fitter
+from maculamap.training.events import Monitor, read_event
+from maculamap.training.fitting import Fitter
+from maculamap.training.networks.loading import KerasNetwork, load_keras
+from maculamap.training.paper.heightmaps import HeightmapSet
 from maculamap.training.recipes.loading import load_recipe
 from maculamap.training.thickness_trainer import Trainer
-from maculamap.training.tuning import tuner
-from maculamap.training.tuning.start import StartingModel, recipe_for
-from support import make_pairs
-from tiny_runs import SHALLOW, TEACHER, TINY, recipe_file, run, unpack_format_1
+from maculamap.training.tuning.tuner import recipe_for
+from maculamap_resources import SIGNS_MODEL
+from made_up_signs import outputs, signs_of
+from support import make_pairs, sample_rgb, save, vessel_tree
+from tiny_runs import SHALLOW, TINY, recipe_file, run, unpack_earlier_models
+
+
+def scanned_eyes(folder):
+    """Three whole photos with vessels of their own, of which two have B-scans."""
+    for number in range(3):
+        photo = sample_rgb().astype(np.float32)
+        crop, vessels = photo[200:520, 200:520], resize_square(vessel_tree([7, number]), 320)
+        crop[:] = blur(crop, 4) * (1 - 0.3 * vessels[..., None])
+        save(folder / "photos" / f"{number}.jpg", to_uint8(photo))
+    rows = "0.jpg,A,260,310,280\n1.jpg,B,270,320,290\n"
+    (folder / "thickness.csv").write_text(f"file,patient,centre_um,inner_um,outer_um\n{rows}")
+    return folder
 
 
 @pytest.fixture(scope="module")
 def model(dataset, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     (folder / "model" / "checkpoints" / "0123456789abcdef").mkdir(parents=True)
-    recipe = recipe_file(folder, TINY)
+    recipe, scans = recipe_file(folder, TINY), scanned_eyes(folder / "scans")
+    others = "--unlabelled", scans / "photos"
     with pytest.MonkeyPatch.context() as patch:
         # Pictures are logged at each checkpoint, which must then not depend on the clock.
         patch.setattr(loop, "CHECKPOINT_EVERY_S", math.inf)
-        outcome = run("train", dataset, "--out", folder / "model", "--recipe", recipe)
+        outcome = run(
+            "train", dataset, scans, "--out", folder / "model", "--recipe", recipe, *others
+        )
     assert (outcome.exit_code, "Average eye's" in outcome.stdout) == (0, True)
     assert "starting anew" in outcome.stderr
     del outcome
@@ -58,12 +74,10 @@ def evaluation(dataset, model):
 
 def rise_under_a_sheet_um(model):
     """What a sheet of exudate over the whole crop adds, away from the pit. The rule says 167."""
-    generator, crop = (
-        model.generator,
-        Patch(np.full((128, 128, 3), 99, np.uint8), np.ones((128, 128), bool)),
-    )
-    sheet = generator.no_lesions | {"exudates": np.ones((32, 32), np.float32)}
-    plain, raised = (generator.run(crop, one)[1].map_um for one in (generator.no_lesions, sheet))
+    crop = Patch(np.full((128, 128, 3), 99, np.uint8), np.ones((128, 128), bool))
+    said = outputs(Sign.VASCULAR)
+    sheet = said | {"exudates_map": -said["exudates_map"]}
+    plain, raised = (model.generator.run(crop, signs_of(one))[1].map_um for one in (said, sheet))
     return (raised - plain)[:8].mean()
 
 
@@ -71,11 +85,18 @@ def test_a_trained_model_runs_and_is_never_written_over(model, dataset):
     estimate = Estimator(model).estimate(dataset / "fundus/000.png", Corrections(whole=True))
     assert estimate.stages_um.shape == (2, 128, 128)
     assert estimate.thickness_um.mean() == pytest.approx(275, abs=25)
-    assert rise_under_a_sheet_um(estimate.model) == pytest.approx(167, abs=20)
-    assert "has not yet been checked in µm" in estimate.model.card
+    assert estimate.rule_um is None
+    assert estimate.model.bundle.read(ENCODER_FILE) == (SIGNS_MODEL / LITERT_FILE).read_bytes()
     assert estimate.model.manifest.stage_captions == ("Coarse view", "Closest view")
     assert not (model / "checkpoints").exists()
     assert "already exists" in run("train", dataset, "--out", model).stderr
+
+
+def test_a_model_records_every_photo_that_it_saw_and_each_only_once(model):
+    manifest = load_model(model).manifest
+    seen = manifest.fingerprints, manifest.never_held_out, manifest.unlabelled_fingerprints
+    assert [*map(len, seen)] == [12, 2, 1]
+    assert not manifest.calibration.screening_um  # Two patients cannot set a narrow interval.
 
 
 def test_a_folder_with_someone_elses_checkpoints_is_not_taken_for_a_run(dataset, tmp_path):
@@ -128,9 +149,9 @@ def test_fine_tuning_learns_another_device_and_is_scored_on_new_patients_alone(
         (clinic / "heightmap" / f"{pair.stem}.png").unlink()
         scanned = np.pad(pair.truth_um[8:-8, 8:-8] + 60, 8, constant_values=np.nan)
         np.save(clinic / "heightmap" / f"{pair.stem}.npy", scanned)
-    recipe = recipe_file(tmp_path, 'based_on = "fine-tune"\nfolds = 2\nbatch_size = 4')
+    recipe = recipe_file(tmp_path, 'based_on = "fine-tune"\nfolds = 2')
     out = tmp_path / "Our _clinic_"
-    outcome = run("train", clinic, "--from", model, "--out", out, "--recipe", recipe, "--steps", 4)
+    outcome = run("train", clinic, "--from", model, "--out", out, "--recipe", recipe)
     assert "not clearly better than the model that it started" in outcome.stdout, outcome.stderr
 
     tuned = Estimator(out)
@@ -138,7 +159,8 @@ def test_fine_tuning_learns_another_device_and_is_scored_on_new_patients_alone(
     assert (manifest.figures.patients, manifest.start.name, manifest.stages) == (6, "Tiny", 2)
     assert manifest.start.uncorrected_error_um > 50 > 30 > manifest.start.error_um
     assert manifest.start.offset_um == pytest.approx(60, abs=15)
-    assert rise_under_a_sheet_um(tuned.model) == pytest.approx(167, abs=20)
+    for name in (LITERT_FILE, ENCODER_FILE):
+        assert tuned.model.bundle.read(name) == (model / name).read_bytes()
     assert tuned.model.card.startswith("# Our \\_clinic\\_")
     thickness_um = tuned.estimate(dataset / "fundus/001.png", Corrections(whole=True)).thickness_um
     assert np.isnan(thickness_um[:7]).all()
@@ -148,23 +170,38 @@ def test_fine_tuning_learns_another_device_and_is_scored_on_new_patients_alone(
     assert "not learned from, and this dataset has 0" in refusal
 
 
-@pytest.mark.parametrize("name", ["bundled", "um", "rgb"])
-def test_a_model_is_the_same_in_litert_and_as_a_start(name, estimate, tmp_path):
-    model = load_model(name if name == "bundled" else unpack_format_1(tmp_path) / name)
+def test_the_bundled_generator_is_the_same_in_litert_and_in_keras(estimate):
+    model, cues = estimate.model, cues_of(estimate.signs.encoding.outputs)
+    in_keras = KerasNetwork(load_keras(model.bundle))(cues)
+    for name, expected in model.generator.network(cues).items():
+        assert np.abs(in_keras[name] - expected).max() < 0.05
+
+
+def test_a_model_that_paints_is_the_same_in_litert_and_as_a_start(estimate, tmp_path):
+    model = load_model(unpack_earlier_models(tmp_path) / "rgb")
     recipe = recipe_for(model, load_recipe("fine-tune"))
-    rng = np.random.default_rng(0)
-    inputs = {name: 0.01 * rng.random(one.shape) for name, one in model.manifest.inputs.items()}
-    inputs["image"] = estimate.enhanced / 255
+    inputs = {"image": resize_square(estimate.enhanced, 128) / 255}
     expected = model.generator.network(inputs)
     as_a_start = Trainer(recipe, find_cluster(), model).snapshot().network(inputs)
-    tolerance = 1e-4 if name == "rgb" else 0.05
-    assert all(np.abs(as_a_start[key] - expected[key]).max() < tolerance for key in expected)
+    assert all(np.abs(as_a_start[key] - expected[key]).max() < 1e-4 for key in expected)
 
 
-def test_a_model_of_format_1_is_fine_tuned_on_a_spreadsheet_and_tells_its_watcher(tmp_path):
-    start, clinic = unpack_format_1(tmp_path) / "um", make_pairs(tmp_path / "clinic", 2, seed=3)
-    text = 'based_on = "fine-tune"\nfolds = 2\nbatch_size = 2\nbfloat16 = true\nsteps = 2'
-    recipe = recipe_file(tmp_path, text)
+@pytest.mark.parametrize("version", ["0.3", "0.4"])
+def test_an_earlier_model_is_scored_on_its_own_pairs_as_it_was(version, dataset, tmp_path):
+    model = unpack_earlier_models(tmp_path) / version
+    stored, found = load_model(model).manifest.figures, evaluation(dataset, model)["figures"]
+    assert found["photos"] == stored.photos
+    assert found["error"]["model_um"] == pytest.approx(stored.error.model_um, abs=0.01)
+    assert found["coverage"]["width_um"] == pytest.approx(stored.coverage.width_um, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["um", "0.3", "0.4"])
+def test_an_earlier_model_is_fine_tuned_on_a_spreadsheet_and_tells_its_watcher(name, tmp_path):
+    start, clinic = (
+        unpack_earlier_models(tmp_path) / name,
+        make_pairs(tmp_path / "clinic", 2, seed=3),
+    )
+    recipe = recipe_file(tmp_path, 'based_on = "fine-tune"\nfolds = 2')
     shutil.rmtree(clinic / "heightmap")
     rows = "".join(f"{n:03},P{n // 2},{400 + 5 * n}\n" for n in range(4))
     (clinic / "pairs.csv").write_text(f"file,patient,oct_centre_um\n{rows}")
@@ -172,47 +209,14 @@ def test_a_model_of_format_1_is_fine_tuned_on_a_spreadsheet_and_tells_its_watche
     *progress, finished = map(read_event, run(*command, "--events").stdout.splitlines())
     shares = [event.share for event in progress]
     assert (shares == sorted(shares), "only sector means" in finished.report) == (True, True)
-    manifest = load_model(tmp_path / "m").manifest
+    tuned = load_model(tmp_path / "m")
+    manifest = tuned.manifest
     assert manifest.figures.error.model_um < 30 < 100 < manifest.start.uncorrected_error_um
     assert (manifest.format_version, manifest.start.name) == (FORMAT_VERSION, "Tiny")
     assert manifest.outputs == load_model(start).manifest.outputs
-
-
-def test_stopped_trials_resume_to_the_same_curves_and_choice(model, cached, tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
-    monkeypatch.setattr(loop, "CHECKPOINT_SHARE", 1e9)
-    monkeypatch.setattr(tuner, "MIN_PATIENTS", 4)
-    monkeypatch.setattr(tuner, "is_clearly_lower", lambda *_: True)
-    start = load_model(model)
-    text = 'based_on = "fine-tune"\nbatch_size = 2\nsteps = 3'
-    recipe, data = (
-        recipe_for(start, load_recipe(recipe_file(tmp_path, text))),
-        TrainingData(cached, start),
-    )
-    fitter = open_fitter(workspace_for(tmp_path, ""), recipe, data)
-    starting = StartingModel(start, data)
-
-    def fit(name, stop_after=math.inf):
-        curve, workspace = [], workspace_for(tmp_path, name)
-
-        def send(event):
-            curve.extend([event] * isinstance(event, CurvePoint))
-            if len(curve) > stop_after:
-                raise KeyboardInterrupt
-
-        workspace.open()
-        own = tuner.Tuner(fitter.trainer, data, workspace, Monitor(send), start=starting)
-        own.fit(np.arange(12), "Test")
-        return curve, own.choices, fitter.trainer.shipped.network.get_weights()[0]
-
-    curve, choices, weights = fit("whole")
-    best = min((point for point in curve if point.epoch), key=lambda point: point.error_um)
-    assert (choices[0].learning_rate, choices[0].epochs) == (best.rate, best.epoch)
-    with pytest.raises(KeyboardInterrupt):
-        fit("stopped", stop_after=6)
-    resumed = fit("stopped")
-    assert resumed[:2] == (curve, choices)
-    assert resumed[2] == pytest.approx(weights, abs=1e-6)
+    assert rise_under_a_sheet_um(tuned) == pytest.approx(0 if name == "um" else 167, abs=20)
+    assert (OLD_FIGURES in tuned.card, "fixed rule" in tuned.card) == (False, name != "um")
+    assert evaluation(clinic, tmp_path / "m")["cross_validated_photos"] == 4
 
 
 def test_a_trained_model_runs_wholly_on_a_gpu(model, lavapipe):
@@ -223,11 +227,11 @@ def test_a_gan_that_is_stopped_resumes_to_the_same_weights(cached, tmp_path, mon
     """With dropout, two optimisers and a second phase, all of which have state."""
     text = SHALLOW.format("paper-2-unets") + "steps = 12"
     recipe = load_recipe(recipe_file(tmp_path, text))
-    fitter = open_fitter(workspace_for(tmp_path, "whole"), recipe, TrainingData(cached))
-    drawn = []
+    fitter = Fitter(workspace_for(tmp_path, ""), recipe, TrainingData(cached), Monitor())
+    drawn, sampler = [], HeightmapSet.sampler
 
-    def weights_after_fit(fitter):
-        fitter.fit(np.arange(8), "Test")
+    def weights_after_fit(label):
+        fitter.fit(Chosen(np.arange(8)), label)
         return np.concatenate([one.ravel() for one in fitter.trainer.shipped.network.get_weights()])
 
     def stopping_sampler(samples):
@@ -235,59 +239,33 @@ def test_a_gan_that_is_stopped_resumes_to_the_same_weights(cached, tmp_path, mon
             drawn.append(places.start // 4)
             if drawn.count(4) == 2 and places.start == 16:
                 raise KeyboardInterrupt
-            return main_sampler(samples).draw(places, rng)
+            return sampler(samples).draw(places, rng)
 
-        return replace(main_sampler(samples), draw=draw)
+        return replace(sampler(samples), draw=draw)
 
-    uninterrupted = weights_after_fit(fitter)
+    uninterrupted = weights_after_fit("Whole")
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
     monkeypatch.setattr(loop, "CHECKPOINT_SHARE", 1e9)
-    monkeypatch.setattr(fitting, "main_sampler", stopping_sampler)
-    stopped = replace(fitter, workspace=workspace_for(tmp_path, "stopped"))
-    stopped.workspace.open()
+    monkeypatch.setattr(HeightmapSet, "sampler", stopping_sampler)
     with pytest.raises(KeyboardInterrupt):
-        weights_after_fit(stopped)
+        weights_after_fit("Stopped")
     drawn.clear()
-    assert weights_after_fit(stopped) == pytest.approx(uninterrupted, abs=1e-5)
+    assert weights_after_fit("Stopped") == pytest.approx(uninterrupted, abs=1e-5)
     assert sorted(drawn) == [4, 5]
-    stopped.trainer.reset()
-    assert weights_after_fit(stopped) == pytest.approx(uninterrupted, abs=1e-5)
+    fitter.trainer.reset()
+    assert weights_after_fit("Stopped") == pytest.approx(uninterrupted, abs=1e-5)
     assert len(drawn) == 2
-
-
-def test_a_teacher_learns_from_the_chosen_pairs_alone(cached, tmp_path, monkeypatch):
-    def colours_as_features(pictures):
-        return pictures.reshape(-1, 16, 14, 16, 14, 3).mean(axis=(2, 4))
-
-    monkeypatch.setattr(features, "Dinov2", lambda *_: colours_as_features)
-    recipe, pairs = load_recipe(recipe_file(tmp_path, TINY + TEACHER)), list(cached.pairs)
-    unlabelled = [Unlabelled(pair.crop, Eye.OD) for pair in pairs] * 5
-    pairs[8:] = [replace(one, oct_map=OctMap(np.zeros_like(one.truth_um))) for one in pairs[8:]]
-    spoiled = replace(cached, pairs=DiskList(pairs))
-    fitter = open_fitter(
-        workspace_for(tmp_path, ""), recipe, TrainingData(spoiled, None, unlabelled)
-    )
-    samples = TrainingSet(fitter.data, np.arange(8), recipe)
-    samples.consult_teacher()
-    taught = samples[len(pairs)].maps["target"]
-    truth = pairs[0].truth_um - np.median([pair.truth_um for pair in pairs[:8]], axis=0)
-    assert np.corrcoef(taught.ravel(), resize_square(truth, 32).ravel())[0, 1] > 0.3
-    assert abs(taught.mean()) < 20
-    fitter.fit(np.arange(8), "Test")
-    assert all(
-        np.isfinite(weights).all() for weights in fitter.trainer.shipped.network.get_weights()
-    )
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         (TINY + "widht = 3", "unknown field `widht`"),
-        (TINY + TEACHER, "--unlabelled"),
+        (TINY.replace("[4, 32]", "[5, 32]"), "a divisor of 32"),
         ('based_on = "recipe.toml"', "based on itself"),
         ('based_on = "papre"', "no recipe papre"),
         ('based_on = "paper-split-flips"', "always split by patient"),
-        ('based_on = "slim"\ntarget = "rgb"', "output_level of 0"),
+        ('based_on = "slim"\ngenerator.first.output_level = 2', "output_level is 0"),
         ('based_on = "slim"\nfolds = 7', "at least 7 patients"),
         (TINY.replace("0.003", "1e30"), "diverged"),
     ],
@@ -297,3 +275,13 @@ def test_a_recipe_that_cannot_run_says_why(text, cause, dataset, tmp_path):
         "train", dataset, "--out", tmp_path / "m", "--recipe", recipe_file(tmp_path, text)
     )
     assert (outcome.exit_code, cause in outcome.stderr) == (2, True)
+
+
+def test_only_b_scans_may_follow_the_pairs_and_fine_tuning_takes_nothing_else(dataset, tmp_path):
+    scans, out = scanned_eyes(tmp_path / "scans"), ("--out", tmp_path / "m")
+    for arguments, cause in (
+        ((dataset,), "Give one dataset"),
+        ((scans, "--from", "bundled"), "Give one dataset"),
+        (("--unlabelled", scans, "--from", "bundled"), "can use --unlabelled"),
+    ):
+        assert cause in run("train", dataset, *arguments, *out).stderr

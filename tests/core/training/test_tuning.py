@@ -1,6 +1,7 @@
 """What fine-tuning chooses in closed form, on made-up photos with a known rule."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -23,9 +24,16 @@ FLAT = np.full((128, 128), 260, np.float32)
 TEMPLATES, EVERYWHERE = Templates(FLAT, FLAT), np.ones((128, 128), bool)
 ZERO = np.zeros((32, 32), np.float32)
 PLAIN = Output(ZERO[None], ZERO + 20, ZERO + 20, 9)
-SWOLLEN = replace(PLAIN, stages_um=ZERO[None] + 130, lesion_density=ZERO + 0.2)
-"""The rule raises this by 129 µm."""
+SWOLLEN = replace(PLAIN, stages_um=ZERO[None] + 130)
+BY_THE_OLD_RULE = replace(SWOLLEN, lesion_density=ZERO + 0.2)
+"""That rule accounts for 129 µm of this."""
 PATIENTS, UNSEEN = 20, 99
+either_swelling = pytest.mark.parametrize("swollen", [SWOLLEN, BY_THE_OLD_RULE], ids=["new", "old"])
+
+
+@pytest.fixture(autouse=True)
+def without_the_encoder(monkeypatch):
+    monkeypatch.setattr(Pair, "signs", None)
 
 
 def pattern(seed):
@@ -50,14 +58,21 @@ def tuned(truth_of, output_of=lambda seed: PLAIN, *, centres_only=False):
         sectors_um = {Sector.CENTRE: centre_um(truth_of(seed))}
         return replace(own, oct_map=None, sectors_um=sectors_um) if centres_only else own
 
-    seen = [observe(pair(seed), output_of(seed), TEMPLATES) for seed in range(PATIENTS)]
+    def model(seed):
+        generator = SimpleNamespace(
+            run=lambda *_: (None, output_of(seed)),
+            features=lambda photo, _: photo_features(photo, None),
+        )
+        return SimpleNamespace(generator=generator, templates=TEMPLATES)
+
+    seen = [observe(pair(seed), model(seed)) for seed in range(PATIENTS)]
     adaptation = fit_adaptation(seen, None)
     offset_um = device_offset_um(seen, adaptation, 128)
     templates = Templates(FLAT, FLAT + offset_um)
 
     def map_of(photo, output=PLAIN):
         output = replace(
-            output, adaptation=adaptation and adaptation.planes(photo_features(photo), 1)
+            output, adaptation=adaptation and adaptation.planes(photo_features(photo, None), 1)
         )
         return compose_maps(output, templates, UNCALIBRATED, EVERYWHERE, None).thickness_um
 
@@ -68,29 +83,32 @@ def by_rule(seed):
     return FLAT + 40 - 30 * pattern(seed)
 
 
-def test_a_rule_is_learned_and_lesions_still_raise_the_map():
+@either_swelling
+def test_a_rule_is_learned_and_lesions_still_raise_the_map(swollen):
     _, map_of = tuned(by_rule)
     error_um = np.abs(map_of(crop(UNSEEN)) - by_rule(UNSEEN)).mean()
     assert error_um < 0.3 * np.abs(FLAT + 40 - by_rule(UNSEEN)).mean()
     # By this rule a bright exudate would be thin, and no pair has shown one.
-    assert map_of(crop(UNSEEN), SWOLLEN).min() > 260 + 40 + 110
+    assert map_of(crop(UNSEEN), swollen).min() > 260 + 40 + 110
 
 
-def test_noise_teaches_only_the_level_and_takes_nothing_from_lesions():
+@either_swelling
+def test_noise_teaches_only_the_level_and_takes_nothing_from_lesions(swollen):
     adaptation, map_of = tuned(
-        lambda seed: by_rule(seed + 1000), lambda seed: SWOLLEN if seed % 2 else PLAIN
+        lambda seed: by_rule(seed + 1000), lambda seed: swollen if seed % 2 else PLAIN
     )
     assert adaptation is None or not adaptation.feature_weights.any()
     assert map_of(crop(UNSEEN)).mean() == pytest.approx(300, abs=5)
-    assert (map_of(crop(UNSEEN), SWOLLEN) - map_of(crop(UNSEEN))).mean() > 125
+    assert (map_of(crop(UNSEEN), swollen) - map_of(crop(UNSEEN))).mean() > 125
 
 
-def test_heavy_lesions_keep_half_of_their_rise_whatever_the_oct_says():
+@either_swelling
+def test_heavy_lesions_keep_half_of_their_rise_whatever_the_oct_says(swollen):
     adaptation, map_of = tuned(
-        lambda seed: FLAT - 60 * pattern(seed), lambda seed: SWOLLEN if seed % 3 == 0 else PLAIN
+        lambda seed: FLAT - 60 * pattern(seed), lambda seed: swollen if seed % 3 == 0 else PLAIN
     )
     assert adaptation.rise_gains[1] < 0
-    raised_um = map_of(crop(UNSEEN), SWOLLEN) - map_of(crop(UNSEEN))
+    raised_um = map_of(crop(UNSEEN), swollen) - map_of(crop(UNSEEN))
     assert np.percentile(raised_um, 10) > 0.5 * (129 - 40) - 2
 
 

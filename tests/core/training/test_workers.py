@@ -18,7 +18,7 @@ def test_two_workers_share_each_step_and_resume_from_the_chiefs_checkpoint(datas
         pytest.skip("Keeping the workers to loopback needs a network namespace.")
     text = "cross_validate = false\n" + TINY.replace("stages = 2", "stages = 1")
     text = text.replace("lesion_cells = [4, 32]\n", "")
-    recipe_file(tmp_path, text.replace("[4, 4, 4],", "[4, 4, 4], dropout = 0.2,"))
+    recipe_file(tmp_path, text.replace("[4, 4, 4]", "[4, 4, 4], dropout = 0.2"))
     script = Path(__file__).with_name("two_workers.py")
     outcome = subprocess.run(
         [*WITHOUT_A_NETWORK, sys.executable, script, tmp_path, dataset],

@@ -20,14 +20,17 @@ WORKERS = ["127.0.0.1:23451", "127.0.0.1:23452"]
 
 def work(folder, dataset):
     """Train, and leave the final weights to be compared."""
-    index, write = json.loads(os.environ["TF_CONFIG"])["task"]["index"], thickness_run.write_bundle
+    index, export = (
+        json.loads(os.environ["TF_CONFIG"])["task"]["index"],
+        thickness_run.network_files,
+    )
 
-    def write_and_tell(out, manifest, network, files):
+    def export_and_tell(network):
         sums = [float(abs(weights.numpy()).sum()) for weights in network.trainable_weights]
         (folder / f"weights-{index}.json").write_text(json.dumps(sums))
-        write(out, manifest, network, files)
+        return export(network)
 
-    thickness_run.write_bundle, loop.CHECKPOINT_EVERY_S = write_and_tell, 0.5
+    thickness_run.network_files, loop.CHECKPOINT_EVERY_S = export_and_tell, 0.5
     recipe = str(folder / "recipe.toml")
     main(["train", str(dataset), "--out", str(folder / f"model-{index}"), "--recipe", recipe])
 

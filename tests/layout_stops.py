@@ -16,8 +16,8 @@ from PySide6.QtTest import QTest
 from driving import wait_until
 from maculamap import Eye
 from maculamap.archive.settings import Archive, save_archive
-from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.entries import DecisionKind
+from maculamap.clinic.review import Attachment
 from maculamap.datasets.importing.matching import UNDATED
 from maculamap.estimate.model import load_model
 from maculamap.oct.maps import OctMap

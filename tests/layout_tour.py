@@ -29,7 +29,7 @@ from maculamap_app.desktop.launch import open_window
 from maculamap_app.ui.application import start_application
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.worker import Worker, stop_background_work
-from maculamap_app.viewer.views.full_screen import FullScreenPhoto
+from maculamap_app.viewer.views.photo_pane import FullScreenPhoto
 
 
 class Tour:

@@ -12,9 +12,9 @@ from timing import Figure, timed_ms
 from driving import pause, wait_until
 from maculamap.clinic.entries import Decision, DecisionKind, Occasion, RecordedPhoto, Reported
 from maculamap.clinic.keys import MISSING, KnownFile, ReviewKey
+from maculamap.clinic.records import Edit
 from maculamap.clinic.review import Review
 from maculamap.clinic.store import Store
-from maculamap.clinic.tables import Edit
 from maculamap.estimate.model import load_model
 from maculamap.photos.details import Patient
 from maculamap.photos.patterns import NamePattern

@@ -13,8 +13,8 @@ import pypdfium2
 from PySide6.QtWidgets import QApplication
 
 from maculamap import Eye
-from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.entries import DecisionKind
+from maculamap.clinic.review import Attachment
 from maculamap.clinic.visits import examine_visit
 from maculamap.estimate.model import load_model
 from maculamap.oct.maps import OctMap

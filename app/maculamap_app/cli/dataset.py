@@ -13,8 +13,7 @@ from maculamap.oct.mismatch import SAME_VISIT_DAYS
 from maculamap.oct.reports.page import Box
 from maculamap.photos.patterns import NamePattern
 from maculamap_app.cli.options import FOLDER, NEW_FOLDER
-from maculamap_app.runtime.display import has_display
-from maculamap_app.runtime.startup import share_cores_by_picture
+from maculamap_app.runtime.startup import has_display, share_cores_by_picture
 
 MAX_PRINTED = 20
 """Of each kind of problem."""

@@ -3,8 +3,7 @@
 import click
 
 from maculamap_app.cli.options import model_option
-from maculamap_app.doctor.checks import check_everything, versions
-from maculamap_app.doctor.findings import Verdict
+from maculamap_app.doctor.checks import CheckStatus, check_everything, versions
 from maculamap_app.runtime.faults import log_path
 
 SUBJECT_WIDTH, VERDICT_WIDTH = 24, 8
@@ -32,7 +31,7 @@ def doctor(model: str, draw_surface: bool) -> None:
     failed = []
     for finding in check_everything(model):
         _show(finding.subject, f"{finding.verdict:{VERDICT_WIDTH}}{finding.text}")
-        if finding.verdict is Verdict.FAILED:
+        if finding.verdict is CheckStatus.FAILED:
             failed.append(finding.subject)
     click.echo(f"\nFailed: {', '.join(failed)}." if failed else "\nNo check failed.")
     click.get_current_context().exit(1 if failed else 0)

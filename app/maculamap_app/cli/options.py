@@ -6,7 +6,7 @@ import click
 
 from maculamap.bundles.devices import Device, set_default_device
 from maculamap.estimate.model import BUNDLED
-from maculamap_app.runtime.display import WITHOUT_A_WINDOW, has_display
+from maculamap_app.runtime.startup import WITHOUT_A_WINDOW, has_display
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FOLDER = click.Path(file_okay=False, path_type=Path)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from maculamap_app import cli
-from maculamap_app.runtime.display import has_display
+from maculamap_app.runtime.startup import has_display
 
 
 def main() -> None:

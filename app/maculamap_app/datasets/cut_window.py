@@ -19,12 +19,10 @@ from maculamap.files import printable
 from maculamap.oct.reports.documents import open_document
 from maculamap.photos.patterns import NamePattern
 from maculamap_app.datasets.cutting import PageCutter, cut_summary, pages_in
-from maculamap_app.ui.dialogs import PATTERN_HELP, ask_for_folder, typed_path
-from maculamap_app.ui.pages.marks import Marks
-from maculamap_app.ui.pages.page_view import PagePart
-from maculamap_app.ui.screens import resize_within_screen
+from maculamap_app.ui.dialogs import PATTERN_HELP, ask_for_folder, resize_within_screen, typed_path
+from maculamap_app.ui.pages.marks import Marks, PagePart
 from maculamap_app.ui.widgets import ElidedLabel, button, column, label, page_of, row, show_message
-from maculamap_app.ui.worker import Progress, Worker
+from maculamap_app.ui.worker import JobProgress, Worker
 
 HELP = (
     "Click a picture, or drag a rectangle over it. Take the map's whole square, without its "
@@ -43,7 +41,7 @@ class CutWindow(QWidget):
         self._index, self._marks = 0, Marks((PagePart.PHOTO, PagePart.MAP), self)
         self._marks.changed.connect(self._show)
         self._unreadable = ""
-        self._worker, self._progress = Worker(self), Progress(self)
+        self._worker, self._progress = Worker(self), JobProgress(self)
         self._build(out)
         self.turn_to(0)
 

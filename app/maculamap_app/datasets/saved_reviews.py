@@ -4,11 +4,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.keys import review_key
 from maculamap.clinic.listing import saved_review
 from maculamap.clinic.records import Record
-from maculamap.clinic.review import Review
+from maculamap.clinic.review import Attachment, Review
 from maculamap.clinic.store import Store
 from maculamap.datasets.importing.matching import too_far_apart
 from maculamap.datasets.importing.records import (

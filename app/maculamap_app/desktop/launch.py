@@ -14,8 +14,8 @@ from maculamap.installation import data_folder
 from maculamap_app.runtime.faults import explain
 from maculamap_app.runtime.startup import loading
 from maculamap_app.ui.application import run_until_closed, start_application
+from maculamap_app.ui.dialogs import move_within_screen, resize_within_screen
 from maculamap_app.ui.models import last_chosen_model
-from maculamap_app.ui.screens import move_within_screen, resize_within_screen
 from maculamap_app.ui.settings import settings_in
 from maculamap_app.ui.widgets import show_message
 from maculamap_app.viewer.state.viewer_model import ViewerModel

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QBoxLayout, QMenu, QToolButton
 from maculamap.estimate.model import BUNDLED
 from maculamap_app.desktop import menus
 from maculamap_app.desktop.actions import ACTIONS
-from maculamap_app.desktop.recent_folders import add_recent_folders
 from maculamap_app.ui.models import Models
+from maculamap_app.ui.settings import Bookmark
 from maculamap_app.ui.widgets import as_caption, button
 from maculamap_app.viewer.actions.action import AnyAction
-from maculamap_app.viewer.comparison import Comparison
-from maculamap_app.viewer.panels.findings import add_findings
-from maculamap_app.viewer.visit_page import VisitPage
+from maculamap_app.viewer.panels.decision_bar import add_findings
+from maculamap_app.viewer.state.viewer_model import ViewerModel
+from maculamap_app.viewer.two_photos import ComparisonPage, VisitPage
 from maculamap_app.viewer.window import Window
 
 NAME_PX, FOLDER_PX, CAPTION_PX = 280, 380, 170
@@ -68,7 +68,7 @@ class MenuBar(QObject):
     def _add_visit_buttons(self, page: VisitPage) -> None:
         self._add_buttons(page.top_bar, menus.VISIT_BUTTONS)
 
-    def _add_comparison_buttons(self, comparison: Comparison) -> None:
+    def _add_comparison_buttons(self, comparison: ComparisonPage) -> None:
         self._add_buttons(comparison.top_bar, menus.COMPARISON_BUTTONS)
 
     def _add_buttons(self, bar: QBoxLayout, captions: menus.Buttons) -> None:
@@ -129,3 +129,26 @@ class ModelChoices(QActionGroup):
     def _choose(self, source: str, _is_checked: bool = False) -> None:
         self._models.choose(source)
         self._refresh()
+
+
+GONE = "That folder has been moved, or is out of reach."
+
+
+def add_recent_folders(viewer: ViewerModel, parent: QMenu) -> None:
+    menu = parent.addMenu("&Recent folders")
+    menu.aboutToShow.connect(partial(_fill, viewer, menu))
+
+
+def _fill(viewer: ViewerModel, menu: QMenu) -> None:
+    menu.clear()
+    bookmarks = viewer.recent.bookmarks
+    for bookmark in bookmarks:
+        caption = as_caption(", ".join(bookmark.folders), menu, FOLDER_PX)
+        menu.addAction(caption, partial(_reopen, viewer, bookmark))
+    menu.addSeparator()
+    menu.addAction("Forget these folders", viewer.recent.clear).setEnabled(bool(bookmarks))
+
+
+def _reopen(viewer: ViewerModel, bookmark: Bookmark) -> None:
+    if not viewer.reopen(bookmark):
+        viewer.failed.emit(GONE)

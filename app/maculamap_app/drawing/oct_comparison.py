@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from maculamap.arrays import filled
-from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.examination import Examination
+from maculamap.clinic.review import Attachment
 from maculamap.errors import RefusalError
 from maculamap.estimate.model import Model
 from maculamap.estimate.readings import Reading, format_um, region_name

@@ -20,9 +20,8 @@ from maculamap_app.drawing.surface import Camera
 from maculamap_app.grading.case_photo import CasePhoto
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.state import State
-from maculamap_app.ui.views.colour_bar import ColourBar
 from maculamap_app.ui.views.flat_view import rect_of
-from maculamap_app.ui.views.scene_view import SceneView
+from maculamap_app.ui.views.scene_view import ColourBar, SceneView
 from maculamap_app.ui.views.summary_view import SummaryView
 from maculamap_app.ui.views.surface_view import SurfaceView
 from maculamap_app.ui.widgets import ElidedLabel, column, label, page_of, row, slider

@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from maculamap.errors import MaculaMapError, describe
 from maculamap.studies.questions import MAX_TEXT
-from maculamap_app.ui.dialogs import Dialog
-from maculamap_app.ui.screens import resize_within_screen
+from maculamap_app.ui.dialogs import Dialog, resize_within_screen
 from maculamap_app.ui.widgets import label
 
 

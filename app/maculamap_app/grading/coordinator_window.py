@@ -27,9 +27,8 @@ from maculamap_app.exports.studies.scores_csv import scores_csv
 from maculamap_app.grading.change_dialog import ChangeDialog
 from maculamap_app.grading.grading_window import GradingWindow
 from maculamap_app.grading.wording_editor import WordingEditor
-from maculamap_app.ui.dialogs import ask_for_folder, ask_where_to_save
+from maculamap_app.ui.dialogs import ask_for_folder, ask_where_to_save, resize_within_screen
 from maculamap_app.ui.opengl import OpenGLSupport
-from maculamap_app.ui.screens import resize_within_screen
 from maculamap_app.ui.widgets import (
     button,
     column,

@@ -32,10 +32,15 @@ from maculamap.studies.protocols import PRESETS, USUAL_REPEAT_SHARE, Protocol
 from maculamap.studies.study import Study
 from maculamap.studies.tables import read_case_list
 from maculamap_app.grading.wording_editor import WordingEditor, lines_in
-from maculamap_app.ui.dialogs import Dialog, ask_for_file, ask_for_folder, typed_path
-from maculamap_app.ui.screens import resize_within_screen
+from maculamap_app.ui.dialogs import (
+    Dialog,
+    ask_for_file,
+    ask_for_folder,
+    resize_within_screen,
+    typed_path,
+)
 from maculamap_app.ui.widgets import button, label, row
-from maculamap_app.ui.worker import Progress, Worker
+from maculamap_app.ui.worker import JobProgress, Worker
 
 PROTOCOL_NAMES = {
     Protocol.MASKED: "Masked: does the estimate match the OCT?",
@@ -56,7 +61,7 @@ class CreateDialog(Dialog):
 
     def __init__(self, model: Path | str, pattern: NamePattern, parent: QWidget) -> None:
         super().__init__("New study", parent)
-        self._pattern, self._progress, self._worker = pattern, Progress(self), Worker(self)
+        self._pattern, self._progress, self._worker = pattern, JobProgress(self), Worker(self)
         self._has_chosen_protocol, self._listed = False, (0, 0)
         self.title, self.adjudicator = QLineEdit("Reader study"), QLineEdit()
         self.adjudicator.setPlaceholderText("Can be named later")

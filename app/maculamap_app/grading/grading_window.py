@@ -27,8 +27,8 @@ from maculamap_app.grading.answer_bar import AnswerBar, keys_of, words_for
 from maculamap_app.grading.case_list import CaseList
 from maculamap_app.grading.case_views import CaseViews
 from maculamap_app.grading.key_guard import KeyGuard
+from maculamap_app.ui.dialogs import resize_within_screen
 from maculamap_app.ui.opengl import OpenGLSupport
-from maculamap_app.ui.screens import resize_within_screen
 from maculamap_app.ui.widgets import (
     ElidedLabel,
     button,

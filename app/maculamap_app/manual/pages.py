@@ -24,7 +24,7 @@ FOR_CLINICS = (
 
 
 @dataclass(frozen=True)
-class Page:
+class ManualPage:
     """One Markdown file of the manual."""
 
     name: str
@@ -48,7 +48,7 @@ class Page:
         return name if path else self.name, anchor
 
 
-def contents() -> dict[str, list[Page]]:
+def contents() -> dict[str, list[ManualPage]]:
     """Every page, under the heading of its readers."""
     docs = {path.stem: f"docs/{path.name}" for path in sorted(MANUAL.glob("docs/*.md"))}
     models = sorted(path_of(f"{RESOURCES}models").glob("*/card.md"), reverse=True)
@@ -60,7 +60,7 @@ def contents() -> dict[str, list[Page]]:
         "About": ["README.md", "CHANGELOG.md"],
     }
     return {
-        heading: [Page(name, path_of(name).read_text("utf-8")) for name in group]
+        heading: [ManualPage(name, path_of(name).read_text("utf-8")) for name in group]
         for heading, group in names.items()
     }
 

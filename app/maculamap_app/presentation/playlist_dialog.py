@@ -24,8 +24,7 @@ from maculamap.thickness.illustrations import illustrations
 from maculamap_app.presentation.playlists import SAMPLE_SHOW, SAMPLES, Playlist, Slide, StepKind
 from maculamap_app.presentation.slide_list import SlideList, name_of
 from maculamap_app.presentation.subjects import Setting
-from maculamap_app.ui.dialogs import ask_for_files
-from maculamap_app.ui.screens import resize_within_screen
+from maculamap_app.ui.dialogs import ask_for_files, resize_within_screen
 from maculamap_app.ui.widgets import column, menu_of, row, show_message
 from maculamap_app.ui.worker import stop_background_work
 

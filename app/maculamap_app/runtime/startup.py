@@ -9,6 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
+DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+WITHOUT_A_WINDOW = "to estimate without one, use: maculamap predict PHOTO --out FOLDER"
+
+
+def has_display() -> bool:
+    return sys.platform != "linux" or any(os.environ.get(name) for name in DISPLAY_VARIABLES)
+
 
 def prepare_process() -> None:
     for stream in (sys.stdout, sys.stderr):

@@ -11,10 +11,9 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, QtMsgType, Signal, qInst
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from maculamap_app.runtime.display import WITHOUT_A_WINDOW
 from maculamap_app.runtime.faults import reporting_faults
 from maculamap_app.runtime.gl_probe import request_desktop_opengl
-from maculamap_app.runtime.startup import build_all_classes
+from maculamap_app.runtime.startup import WITHOUT_A_WINDOW, build_all_classes
 from maculamap_app.ui.theme import apply_theme
 from maculamap_app.ui.widgets import message_box
 

@@ -1,10 +1,19 @@
-"""The dialogs that every window shares. None blocks the event loop."""
+"""What every window shares: dialogs that never block, Markdown, and fitting into the screen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QMargins, QRect, QSettings, QSize, Qt
+from PySide6.QtGui import (
+    QColor,
+    QTextBlock,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextTable,
+)
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -16,15 +25,84 @@ from PySide6.QtWidgets import (
 )
 
 from maculamap.installation import data_folder
-from maculamap_app.ui.markdown import show_markdown
-from maculamap_app.ui.screens import resize_within_screen
+from maculamap_app.drawing.palette import RAISED, SCREEN
 
+FRAME = QMargins(4, 32, 4, 8)
+"""Room for what a window manager adds, which Qt cannot tell before the window is shown."""
+GAP_PX = 12
+CODE_PX = 13
 Buttons = QDialogButtonBox.StandardButton
 Mode = QFileDialog.FileMode
 PATTERN_HELP = (
     "Say how the camera names its files, with {id}, {name}, {date} and {eye}. "
     "* stands for any text, and / steps into a folder. For example: {id}_{date}_{eye}* or {name}/*"
 )
+
+
+def resize_within_screen(window: QWidget, width: int, height: int) -> None:
+    """Give a window this size, or as much of it as its screen has."""
+    window.resize(QSize(width, height).boundedTo(_room(window).size()))
+
+
+def move_within_screen(window: QWidget) -> None:
+    """Shrink and move a window whose saved place is from a larger screen."""
+    room, wanted = _room(window), window.geometry()
+    if room.contains(wanted) or window.isMaximized():
+        return
+    wanted.setSize(wanted.size().boundedTo(room.size()))
+    wanted.moveLeft(max(min(wanted.left(), room.right() + 1 - wanted.width()), room.left()))
+    wanted.moveTop(max(min(wanted.top(), room.bottom() + 1 - wanted.height()), room.top()))
+    window.setGeometry(wanted)
+
+
+def _room(window: QWidget) -> QRect:
+    return window.screen().availableGeometry().marginsRemoved(FRAME)
+
+
+def show_markdown(view: QTextBrowser, markdown: str) -> None:
+    """Show GitHub's Markdown from its start. HTML in it stays text."""
+    document, features = view.document(), QTextDocument.MarkdownFeature
+    document.setDocumentMargin(16)
+    document.setMarkdown(markdown, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
+    (editing := QTextCursor(document)).beginEditBlock()  # So the page is laid out only once.
+    for frame in document.rootFrame().childFrames():
+        if isinstance(frame, QTextTable):
+            table_format = frame.format()
+            table_format.setCellPadding(5)
+            table_format.setBorderBrush(QColor(SCREEN.rule))
+            table_format.setTopMargin(GAP_PX)
+            frame.setFormat(table_format)
+    for block in blocks_of(document):
+        _style(block)
+    editing.endEditBlock()
+    view.moveCursor(QTextCursor.MoveOperation.Start)
+
+
+def blocks_of(document: QTextDocument) -> Iterator[QTextBlock]:
+    """Every paragraph, heading, line of code and table cell, in reading order."""
+    return map(document.findBlockByNumber, range(document.blockCount()))
+
+
+def _style(block: QTextBlock) -> None:
+    cursor, style = QTextCursor(block), block.blockFormat()
+    if _is_code(block):
+        style.setBackground(QColor(RAISED))
+        style.setNonBreakableLines(False)
+        small = QTextCharFormat()
+        small.setProperty(QTextFormat.Property.FontPixelSize, CODE_PX)
+        cursor.movePosition(cursor.MoveOperation.EndOfBlock, cursor.MoveMode.KeepAnchor)
+        cursor.mergeCharFormat(small)
+    if style.headingLevel() and block.position():
+        style.setTopMargin(2 * GAP_PX)
+    if block.textList() and block.next().textList():
+        style.setBottomMargin(GAP_PX / 2)
+    elif not (cursor.currentTable() or (_is_code(block) and _is_code(block.next()))):
+        style.setBottomMargin(GAP_PX)
+    cursor.setBlockFormat(style)
+
+
+def _is_code(block: QTextBlock) -> bool:
+    return block.blockFormat().hasProperty(QTextFormat.Property.BlockCodeLanguage)
 
 
 class Dialog(QDialog):

@@ -1,6 +1,6 @@
 """The few widgets and layouts that every panel is built from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -28,6 +28,7 @@ ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Down: (0, 1),
 }
 """Each arrow key's step across and down."""
+BAR_HEIGHT, FOOT_HEIGHT = 26, 32
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
@@ -193,3 +194,22 @@ def message_box(parent: QWidget, text: str) -> QMessageBox:
 def show_message(parent: QWidget, text: str) -> None:
     if not any(box.isVisible() and box.text() == text for box in parent.findChildren(QMessageBox)):
         message_box(parent, text).open()
+
+
+class Pane(QWidget):
+    """A view between bars, whose fixed height keeps neighbouring panes in line."""
+
+    def arrange(
+        self, top: Sequence[QWidget | None], view: QWidget, foot: Sequence[QWidget | None]
+    ) -> None:
+        """A bar without parts is left out."""
+        above, below = _bar(top, BAR_HEIGHT), _bar(foot, FOOT_HEIGHT)
+        self.setLayout(column(*above, view, *below, spacing=3, grow=view))
+
+
+def _bar(parts: Sequence[QWidget | None], height_px: int) -> list[QWidget]:
+    if not parts:
+        return []
+    bar = page_of(row(*parts, spacing=3))
+    bar.setFixedHeight(height_px)
+    return [bar]

@@ -87,7 +87,7 @@ def stop_background_work(owner: QObject, finishing: Worker | None = None) -> Non
         worker.close(finish=worker is finishing)
 
 
-class Progress(QObject):
+class JobProgress(QObject):
     """A long job's progress as text, for a window that may close before the job ends."""
 
     advanced = Signal(str)
@@ -122,7 +122,7 @@ def run_with_progress(
     dialog = QProgressDialog(f"{title}…", "Cancel", 0, 0, window)
     dialog.setWindowTitle(title)
     dialog.setWindowModality(Qt.WindowModality.WindowModal)
-    progress, worker = Progress(dialog), Worker(dialog)
+    progress, worker = JobProgress(dialog), Worker(dialog)
     progress.advanced.connect(dialog.setLabelText)
     dialog.canceled.connect(progress.cancel)
 

@@ -6,20 +6,16 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from maculamap_app.ui.widgets import LazyWidget, column, page_of, row
-from maculamap_app.viewer.panels.adjustments import AdjustmentPanel
-from maculamap_app.viewer.panels.cross_section import SectionPanel
-from maculamap_app.viewer.panels.findings import FindingsButton
+from maculamap_app.viewer.panels.decision_bar import FindingsButton
 from maculamap_app.viewer.panels.header import Banner, PatientHeader
 from maculamap_app.viewer.panels.notes import Notes
-from maculamap_app.viewer.panels.sectors import SectorsPanel
-from maculamap_app.viewer.panels.stages import StagesPanel
-from maculamap_app.viewer.panels.strip import Strip
+from maculamap_app.viewer.panels.stages import StagesPanel, Strip
 from maculamap_app.viewer.state.options import Tab
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel
-from maculamap_app.viewer.views.map_pane import MapPane
-from maculamap_app.viewer.views.photo_pane import PhotoPane
-from maculamap_app.viewer.views.surface_pane import SurfacePane
+from maculamap_app.viewer.views.map_pane import MapPane, SectorsPanel
+from maculamap_app.viewer.views.photo_pane import AdjustmentPanel, PhotoPane
+from maculamap_app.viewer.views.surface_pane import SectionPanel, SurfacePane
 
 if TYPE_CHECKING:
     from maculamap_app.viewer.oct.page import OctPage

@@ -9,17 +9,16 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QComboBox, QLineEdit, QTextBrowser, QWidget
 
 from maculamap.clinic import visit_text
-from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.entries import BY_URGENCY, DecisionKind, Entry
 from maculamap.clinic.keys import share_reviews
+from maculamap.clinic.review import Attachment
 from maculamap.clinic.store import Store
 from maculamap.clinic.visits import Visit
 from maculamap.errors import StoreError
 from maculamap.photos.details import isolated
 from maculamap.thickness.etdrs import Sector, sector_means
 from maculamap_app.drawing.palette import SCREEN
-from maculamap_app.ui.dialogs import Buttons, Dialog
-from maculamap_app.ui.screens import resize_within_screen
+from maculamap_app.ui.dialogs import Buttons, Dialog, resize_within_screen
 from maculamap_app.ui.widgets import label
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 

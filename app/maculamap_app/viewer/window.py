@@ -4,30 +4,33 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QAbstractSpinBox, QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from maculamap.bundles.manifest import MANIFEST_FILE
 from maculamap.clinic.visit_text import entry_text
-from maculamap_app.ui.widgets import column, message_box, page_of, row, show_message
+from maculamap_app.ui.widgets import column, label, message_box, page_of, row, show_message
 from maculamap_app.ui.worker import stop_background_work
-from maculamap_app.viewer.comparison import Comparison, Side
 from maculamap_app.viewer.exporter import Exporter
 from maculamap_app.viewer.eye_page import EyePage
-from maculamap_app.viewer.library.visit_list import VisitList
 from maculamap_app.viewer.notices import NoticeBar
 from maculamap_app.viewer.panels.decision_bar import DecisionBar
 from maculamap_app.viewer.panels.footer import Footer
 from maculamap_app.viewer.panels.notes import NoteBox
 from maculamap_app.viewer.panels.thumbnails import Thumbnails
-from maculamap_app.viewer.panels.welcome import Welcome
 from maculamap_app.viewer.state.options import Tab
 from maculamap_app.viewer.state.screen import Page
 from maculamap_app.viewer.state.viewer_model import ViewerModel
+from maculamap_app.viewer.two_photos import ComparedSide, ComparisonPage, VisitPage, VisitSide
 from maculamap_app.viewer.typing_guard import TypingGuard
-from maculamap_app.viewer.visit_page import VisitPage, VisitSide
+from maculamap_app.viewer.visit_list import VisitList
+from maculamap_resources import ICON
 
+INVITATION = (
+    "Drop a colour fundus photo or a folder here, to see an estimate of the macula's thickness."
+)
+EMPTY_FOLDER = "This folder has no photos yet. New ones will appear as the camera saves them."
 if TYPE_CHECKING:
     from maculamap_app.viewer.oct.attacher import OctAttacher
     from maculamap_app.viewer.oct.page import OctPage
@@ -36,10 +39,25 @@ SHOW_OCT = "oct.show"
 """The action whose button takes any dropped file as an OCT map."""
 
 
+class Welcome(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        icon, self.text = label(), label(INVITATION, "quiet")
+        icon.setPixmap(QIcon(str(ICON)).pixmap(96, 96))
+        parts = icon, label("MaculaMap", "title"), self.text
+        for part in parts:
+            part.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.buttons = row(spacing=10)
+        self.setLayout(column(None, *parts, row(None, self.buttons, None), None, spacing=14))
+
+    def show_empty_folder(self, is_empty: bool) -> None:
+        self.text.setText(EMPTY_FOLDER if is_empty else INVITATION)
+
+
 class Window(QMainWindow):
     """Shows a `ViewerModel`. It knows no menu and no action; those are added to it."""
 
-    comparison_built = Signal(Comparison)
+    comparison_built = Signal(ComparisonPage)
     visit_page_built = Signal(VisitPage)
 
     def __init__(self, viewer: ViewerModel) -> None:
@@ -77,8 +95,8 @@ class Window(QMainWindow):
         self._refresh()
 
     @cached_property
-    def comparison(self) -> Comparison:
-        comparison = Comparison(self.viewer)
+    def comparison(self) -> ComparisonPage:
+        comparison = ComparisonPage(self.viewer)
         self.pages.addWidget(comparison)
         self.comparison_built.emit(comparison)
         return comparison
@@ -99,13 +117,13 @@ class Window(QMainWindow):
         return OctAttacher(self.session, self)
 
     @property
-    def active_page(self) -> EyePage | VisitSide | Side:
+    def active_page(self) -> EyePage | VisitSide | ComparedSide:
         """The views of the viewer's active session."""
         page = self._page
         return page if isinstance(page, EyePage) else page.sides[self.viewer.active_side]
 
     @property
-    def _page(self) -> EyePage | VisitPage | Comparison:
+    def _page(self) -> EyePage | VisitPage | ComparisonPage:
         if self.viewer.screen.page is Page.ONE_EYE:
             return self.page
         return self.comparison if self.viewer.is_comparing else self.visit_page

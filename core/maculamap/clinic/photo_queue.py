@@ -10,9 +10,15 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from maculamap.clinic.examination import Examination, examine_stored
 from maculamap.clinic.keys import Stamp, stamp_of
-from maculamap.clinic.listing import ListedPhoto, keep, listed, recognised, with_header
+from maculamap.clinic.listing import (
+    ListedPhoto,
+    SummaryCache,
+    keep,
+    listed,
+    recognised,
+    with_header,
+)
 from maculamap.clinic.store import Store
-from maculamap.clinic.summary_cache import SummaryCache
 from maculamap.clinic.watching import FolderWatch
 from maculamap.clinic.worklist import Worklist
 from maculamap.errors import PhotoError, StoreError

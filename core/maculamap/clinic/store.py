@@ -1,26 +1,27 @@
 """Reviews, entries and playlists, in one SQLite file that only its owner can read."""
 
+import os
 import sqlite3
 import threading
+import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import msgspec
 
-from maculamap.clinic import migrations, tables
-from maculamap.clinic.entries import Entry
+from maculamap.clinic import migrations, records
+from maculamap.clinic.entries import AnyEntry, Entry
 from maculamap.clinic.keys import ReviewKey, stamp_of
-from maculamap.clinic.records import Found, Record
+from maculamap.clinic.migrations import read_change
+from maculamap.clinic.records import Change, Edit, Found, News, Record
 from maculamap.clinic.review import Review
-from maculamap.clinic.tables import Change, Edit, News
-from maculamap.clinic.unsaved import UnsavedChanges
 from maculamap.errors import StoreError, reason
-from maculamap.files import printable
+from maculamap.files import printable, write_atomically
 
 PASSING_CAUSES = {
     sqlite3.SQLITE_BUSY: "are locked by another program",
@@ -31,6 +32,51 @@ PASSING_CAUSES = {
 }
 
 Playlist = TypeVar("Playlist")
+
+
+class UnsavedChanges:
+    """A queue that is kept in a folder, a file to a change, or in memory while the disk is full."""
+
+    def __init__(self, folder: Path) -> None:
+        self.in_memory: tuple[Change, ...] = ()
+        self._folder = folder
+        self._latest_ns = 0
+
+    def add(self, edits: tuple[Edit, ...], entries: tuple[Entry, ...]) -> None:
+        self._latest_ns = max(time.time_ns(), self._latest_ns + 1)
+        name = f"{self._latest_ns:020}-{os.urandom(4).hex()}"
+        self.in_memory += (Change(name, edits, cast(tuple[AnyEntry, ...], entries)),)
+
+    def all(self) -> list[Change]:
+        """This window's changes and every other's, the oldest first."""
+        changes = {change.id: change for change in self.in_memory}
+        with suppress(OSError):
+            for path in self._folder.glob("[0-9]*.json"):
+                with suppress(OSError, msgspec.DecodeError, RecursionError):
+                    changes[path.stem] = _decoded(path.read_bytes())
+        return [changes[name] for name in sorted(changes)]
+
+    def write_out(self) -> None:
+        """Move changes from memory to the folder, as far as the disk allows."""
+        with suppress(OSError):
+            for change in self.in_memory:
+                self._folder.mkdir(mode=0o700, exist_ok=True)
+                write_atomically(self._folder / f"{change.id}.json", msgspec.json.encode(change))
+                self.in_memory = self.in_memory[1:]
+
+    def discard(self, saved: Iterable[Change]) -> None:
+        names = {change.id for change in saved}
+        self.in_memory = tuple(change for change in self.in_memory if change.id not in names)
+        for name in names:
+            with suppress(OSError):
+                (self._folder / f"{name}.json").unlink()
+
+
+def _decoded(content: bytes) -> Change:
+    try:
+        return msgspec.json.decode(content, type=Change)
+    except msgspec.ValidationError:
+        return read_change(content)
 
 
 class StoreFault(StrEnum):
@@ -61,27 +107,27 @@ class Store:
 
     def find(self, key: ReviewKey) -> Found:
         with self._reading() as database:
-            return tables.find(database, key)
+            return records.find(database, key)
 
     def find_unsaved(self, key: ReviewKey) -> Found:
         """What the waiting changes alone say of a photo, for a store that cannot be read."""
         with self._as_it_will_be(None, self.unsaved.all()) as database:
-            return tables.find(database, key)
+            return records.find(database, key)
 
     def look_up(
         self, keys: Sequence[ReviewKey], names: Iterable[str]
     ) -> tuple[list[Review], list[Entry]]:
         """The review of each key, and the entries under any of these `lookup_names`."""
         with self._reading() as database:
-            return tables.reviews_of(database, keys), tables.entries_named(database, names)
+            return records.reviews_of(database, keys), records.entries_named(database, names)
 
     def open_referrals(self, prefix: str) -> list[Entry]:
         with self._reading() as database:
-            return tables.open_referrals(database, prefix)
+            return records.open_referrals(database, prefix)
 
     def news(self, mark: int | None) -> News:
         with self._reading() as database:
-            return tables.news(database, mark)
+            return records.news(database, mark)
 
     def may_know(self, path: str, size_bytes: int, owner: str) -> tuple[bool, bool]:
         """Whether anything was saved about a file of this name; and of this size and patient."""
@@ -104,7 +150,7 @@ class Store:
         """The reviews that have an OCT map attached."""
         chosen = "SELECT review FROM review_values WHERE field = 'oct' AND value != 'null'"
         with self._reading() as database:
-            return tables.records(database, chosen)
+            return records.select(database, chosen)
 
     def save(self, key: ReviewKey, before: Review, after: Review) -> None:
         self.add([], [Edit(key, before, after)])
@@ -126,7 +172,7 @@ class Store:
             try:
                 with self._writing() as database:
                     for change in _not_applied(database, changes):
-                        tables.apply(database, change, is_saved=True)
+                        records.apply(database, change, is_saved=True)
                         if change not in self.unsaved.in_memory:  # Others may find its file too.
                             database.execute("INSERT INTO applied_changes VALUES (?)", [change.id])
             except StoreError as error:
@@ -146,8 +192,8 @@ class Store:
         """Note that a photo's review is now used with this file and patient; say if that worked."""
         try:
             with self._writing() as database:
-                if record := tables.find(database, key).record:
-                    tables.file_under(database, record.id, key, record)
+                if record := records.find(database, key).record:
+                    records.file_under(database, record.id, key, record)
         except StoreError:
             return False
         return True
@@ -212,7 +258,7 @@ class Store:
                 with self._copy:
                     migrations.migrate(self._copy)
                     for change in _not_applied(self._copy, changes):
-                        tables.apply(self._copy, change, is_saved=False)
+                        records.apply(self._copy, change, is_saved=False)
                 self._copy_of = source
             yield self._copy
 

@@ -19,35 +19,35 @@ class Weight(Enum):
     SIGNS = auto()
 
 
-class Finding(NamedTuple):
+class EyeRemark(NamedTuple):
     text: str
     weight: Weight = Weight.PLAIN
 
 
-UNGRADABLE = Finding("called ungradable", Weight.CAUTION)
+UNGRADABLE = EyeRemark("called ungradable", Weight.CAUTION)
 PHOTOS_GONE = "Its photos are no longer here"
 
 
-def finding_in(photos: Sequence[ListedPhoto]) -> Finding:
+def finding_in(photos: Sequence[ListedPhoto]) -> EyeRemark:
     """What these photos of one eye show. Signs in any of them count."""
     summaries = [photo.summary for photo in photos if photo.summary]
     graded = [summary for summary in summaries if not summary.refusal]
     if signs := signs_in(photos):
-        return Finding(", ".join(sign.label for sign in signs), Weight.SIGNS)
+        return EyeRemark(", ".join(sign.label for sign in signs), Weight.SIGNS)
     if len(summaries) < len(photos):
-        return Finding("not estimated yet")
+        return EyeRemark("not estimated yet")
     if not graded:
         opens = any(summary.opens for summary in summaries)
-        return Finding("ungradable" if opens else "cannot be opened", Weight.CAUTION)
+        return EyeRemark("ungradable" if opens else "cannot be opened", Weight.CAUTION)
     if all(summary.is_doubtful for summary in graded):
-        return Finding("doubtful photo", Weight.CAUTION)
-    return Finding("no signs seen")
+        return EyeRemark("doubtful photo", Weight.CAUTION)
+    return EyeRemark("no signs seen")
 
 
-def eye_lines(visit: Visit) -> list[tuple[str, Finding]]:
+def eye_lines(visit: Visit) -> list[tuple[str, EyeRemark]]:
     """At most two lines, one for each eye. An unknown eye's signs are never left out."""
     if not visit.photos:
-        return [("", Finding(PHOTOS_GONE, Weight.CAUTION))]
+        return [("", EyeRemark(PHOTOS_GONE, Weight.CAUTION))]
     lines = [
         (eye_name(eye), UNGRADABLE if visit.is_ungradable(eye) else finding_in(photos))
         for eye, photos in visit.by_eye.items()

@@ -14,10 +14,9 @@ from maculamap.clinic.entries import Decision, DecisionKind, Entry, VisitNote
 from maculamap.clinic.grouping import Filed, family_of, visits_of
 from maculamap.clinic.keys import ReviewKey, share_reviews, stored_path
 from maculamap.clinic.listing import ListedPhoto
-from maculamap.clinic.records import Found, Record
+from maculamap.clinic.records import Edit, Found, Record
 from maculamap.clinic.review import NO_REVIEW, Review, merged_notes
 from maculamap.clinic.store import Store
-from maculamap.clinic.tables import Edit
 from maculamap.clinic.visits import Anchor, Visit, now_after, recorded, signs_in, unseen
 from maculamap.errors import MaculaMapError, StoreError
 from maculamap.geometry.laterality import Eye
@@ -28,7 +27,7 @@ from maculamap.signs.names import Sign
 
 
 @dataclass(frozen=True)
-class Step:
+class UndoStep:
     """What one command did."""
 
     anchor: Anchor
@@ -52,8 +51,8 @@ class Worklist:
         self.changed: Callable[[], object] = lambda: None
         self.read_error: StoreError | None = None
         """Why something that was saved may be missing here."""
-        self.past: list[Step] = []
-        self.undone: list[Step] = []
+        self.past: list[UndoStep] = []
+        self.undone: list[UndoStep] = []
         self._seen: set[str] = set()
         """The aliases of the photos that this reader has had on screen."""
         self._found: dict[ReviewKey, Found] = {}
@@ -217,7 +216,7 @@ class Worklist:
             VisitNote, self.reader, id=old.id, text=merged_notes(old.text, before, after)
         )
         if new.text != old.text:
-            self._do(Step(visit.anchors[0], rewritten=[(old, new)], typing=old.id))
+            self._do(UndoStep(visit.anchors[0], rewritten=[(old, new)], typing=old.id))
         return replace(visit, entries=(*(one for one in visit.entries if one is not old), new))
 
     def write_note(self, key: ReviewKey, before: str, after: str) -> None:
@@ -232,7 +231,7 @@ class Worklist:
         if not (edits := [edit for edit in edits if edit.before != edit.after]):
             return
         named = [pair for edit in edits for pair in self._first_named(edit)]
-        self._do(Step(Path(edits[0].key.file.path), edits, rewritten=named, typing=typing))
+        self._do(UndoStep(Path(edits[0].key.file.path), edits, rewritten=named, typing=typing))
         for key, _, after in edits:
             visit = self._visit_with_key(key) if after.notes or after.oct else None
             if visit and visit.is_identified and unseen(visit.photos, visit.entries):
@@ -297,9 +296,9 @@ class Worklist:
                 yield entry, structs.replace(entry, patient=patient, photos=photos)
 
     def _add(self, visit: Visit, entry: Entry) -> None:
-        self._do(Step(visit.paths[0] if visit.photos else entry.id, added=[entry]))
+        self._do(UndoStep(visit.paths[0] if visit.photos else entry.id, added=[entry]))
 
-    def _do(self, step: Step) -> None:
+    def _do(self, step: UndoStep) -> None:
         undone_as = step
         if step.typing and self.past and self.past[-1].typing == step.typing:
             last = self.past.pop()
@@ -310,7 +309,7 @@ class Worklist:
         self.undone.clear()
         self._save(step.edits, [*step.added, *(new for _, new in step.rewritten)])
 
-    def _reverse(self, source: list[Step], target: list[Step]) -> Anchor | None:
+    def _reverse(self, source: list[UndoStep], target: list[UndoStep]) -> Anchor | None:
         """Other windows' changes since then stay, because reviews are merged."""
         if not source:
             return None
@@ -318,7 +317,7 @@ class Worklist:
         edits = [Edit(key, after, before) for key, before, after in reversed(step.edits)]
         added = [entries.withdrawal(one, now_after([one]), of=(one.id,)) for one in step.added]
         rewritten = [(new, old) for old, new in reversed(step.rewritten)]
-        target.append(Step(step.anchor, edits, added, rewritten))
+        target.append(UndoStep(step.anchor, edits, added, rewritten))
         self._save(edits, [*added, *(new for _, new in rewritten)])
         return step.anchor
 

@@ -11,7 +11,7 @@ from driving import choose_file
 from maculamap.datasets.pairs import open_dataset
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.datasets.cut_window import CutWindow, ask_for_pages
-from maculamap_app.ui.pages.page_view import PagePart
+from maculamap_app.ui.pages.marks import PagePart
 from support import bump, make_pairs, overlay_of, sample_rgb, save, table_rows
 
 PHOTO, MAP = "40,100,256,256", "400,100,256,256"

@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 import pytest
 
-from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.keys import review_key
-from maculamap.clinic.review import Review
+from maculamap.clinic.review import Attachment, Review
 from maculamap.clinic.store import Store
 from maculamap.datasets.importing.matching import pair_by_patient
 from maculamap.datasets.importing.records import Origin, ScanRecord

@@ -13,13 +13,11 @@ from msgspec import structs
 from PIL import Image
 
 from maculamap import Eye, MaculaMapError
-from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.entries import Decision, DecisionKind, Grade, Occasion
 from maculamap.clinic.examination import examine
 from maculamap.clinic.keys import stamp_of
-from maculamap.clinic.listing import ListedPhoto
-from maculamap.clinic.review import Review
-from maculamap.clinic.summary import summary_of
+from maculamap.clinic.listing import ListedPhoto, summary_of
+from maculamap.clinic.review import Attachment, Review
 from maculamap.clinic.visits import Visit, recorded
 from maculamap.photos.details import Details, Patient
 from maculamap.photos.folders import photo_paths

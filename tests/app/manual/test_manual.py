@@ -6,9 +6,8 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
 from driving import actions, dialog
-from maculamap_app.manual.page_view import PageView
 from maculamap_app.manual.pages import contents, path_of
-from maculamap_app.manual.window import ManualWindow
+from maculamap_app.manual.window import ManualWindow, PageView
 
 LINK = re.compile(r"(!?)\[[^\]]*\]\((?!https?:)([^)]+)\)")
 

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from maculamap import Corrections, Eye
 from maculamap.clinic import examination as examinations
-from maculamap.clinic.attachment import Attachment
-from maculamap.clinic.review import Review
+from maculamap.clinic.review import Attachment, Review
 from maculamap.clinic.store import Store
 from maculamap.errors import MaculaMapError
 from maculamap.oct.maps import OctMap

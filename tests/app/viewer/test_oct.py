@@ -25,8 +25,7 @@ from driving import (
     wait_until,
 )
 from maculamap import Eye
-from maculamap.clinic.attachment import Attachment
-from maculamap.clinic.review import Review
+from maculamap.clinic.review import Attachment, Review
 from maculamap.datasets.fingerprints import fingerprint
 from maculamap.oct.maps import OctMap
 from maculamap.oct.scales import named_scale

@@ -8,15 +8,14 @@ from PySide6.QtWidgets import QApplication
 
 from driving import actions, as_on_screen, drag, hover, press, refocus, settle, wait_until
 from maculamap import Eye
-from maculamap.clinic.attachment import Attachment
-from maculamap.clinic.review import Review
+from maculamap.clinic.review import Attachment, Review
 from maculamap.oct.maps import OctMap
 from maculamap_app.desktop.launch import open_window
 from maculamap_app.drawing.canvas import to_array
 from maculamap_app.drawing.scenes import STAMP
-from maculamap_app.ui.screens import FRAME
+from maculamap_app.ui.dialogs import FRAME
 from maculamap_app.ui.views.flat_view import FlatView
-from maculamap_app.viewer.views.full_screen import FullScreenPhoto
+from maculamap_app.viewer.views.photo_pane import FullScreenPhoto
 from maculamap_resources import DRAWN_SAMPLE_PHOTO
 from sick_eye import shown_text
 from support import save

@@ -5,7 +5,7 @@ from PySide6.QtPrintSupport import QPrintDialog, QPrinterInfo
 from PySide6.QtWidgets import QDialog, QLabel
 
 from driving import actions, answer, choose_file, dialog, press, refocus, wait_until
-from maculamap_app.viewer.report_preview import NO_PRINTER, LetterheadDialog, ReportPreview
+from maculamap_app.viewer.reporter import NO_PRINTER, LetterheadDialog, ReportPreview
 from support import pdf_pages, save
 from systems import not_on_windows
 

@@ -29,7 +29,7 @@ from maculamap.clinic.arranging import Filter, Order
 from maculamap.clinic.entries import DecisionKind
 from maculamap.signs.names import Sign
 from maculamap_app.viewer import typing_guard
-from maculamap_app.viewer.panels.findings import fill_findings
+from maculamap_app.viewer.panels.decision_bar import fill_findings
 from maculamap_app.viewer.patient_dialogs import DateDialog, PatientDialog
 from maculamap_app.viewer.record_dialogs import HistoryDialog, ReaderDialog, ReasonDialog
 from maculamap_app.viewer.state import viewer_model

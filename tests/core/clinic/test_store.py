@@ -12,9 +12,8 @@ import pytest
 
 from maculamap import Corrections, Eye, Point, Square, Turn
 from maculamap.clinic import migrations
-from maculamap.clinic.attachment import Attachment
 from maculamap.clinic.keys import MISSING, KnownFile, ReviewKey, review_key
-from maculamap.clinic.review import Review
+from maculamap.clinic.review import Attachment, Review
 from maculamap.clinic.store import Store, StoreFault
 from maculamap.errors import StoreError
 from maculamap.oct.maps import OctMap

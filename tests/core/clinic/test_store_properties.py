@@ -5,9 +5,8 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maculamap.clinic.attachment import SCAN_LIMITS_MM, Attachment
 from maculamap.clinic.keys import MISSING, draft_key
-from maculamap.clinic.review import Review, merged_notes
+from maculamap.clinic.review import SCAN_LIMITS_MM, Attachment, Review, merged_notes
 from maculamap.clinic.store import Store
 from maculamap.oct.maps import OctMap
 from maculamap.photos.details import Patient

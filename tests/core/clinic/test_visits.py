@@ -11,9 +11,8 @@ from maculamap import Corrections, Eye
 from maculamap.clinic.arranging import Arrangement, Filter, Order
 from maculamap.clinic.entries import DecisionKind
 from maculamap.clinic.keys import Stamp
-from maculamap.clinic.listing import ListedPhoto
+from maculamap.clinic.listing import ListedPhoto, PhotoSummary
 from maculamap.clinic.store import Store
-from maculamap.clinic.summary import Summary
 from maculamap.clinic.visit_text import eye_lines
 from maculamap.clinic.worklist import Worklist
 from maculamap.photos.details import Details, Patient
@@ -34,7 +33,7 @@ patients = st.none() | st.builds(
 def photo(name, patient="1", eye=Eye.OD, day=4, **found):
     patient = Patient(patient) if isinstance(patient, str) else patient
     details = Details(patient, day and date(2026, 3, day), eye)
-    summary = Summary(Corrections(), **found)
+    summary = PhotoSummary(Corrections(), **found)
     return ListedPhoto(Path(name).absolute(), Stamp(1, 0), details, details, name, name, summary)
 
 

@@ -17,7 +17,7 @@ from maculamap.datasets.importing.questions import FileQuestion
 from maculamap_app.drawing.canvas import legible
 from maculamap_app.ui.dialogs import Dialog
 from maculamap_app.ui.widgets import label
-from maculamap_app.ui.worker import Progress
+from maculamap_app.ui.worker import JobProgress
 
 WIDTH_PX, PREVIEW_WIDTH_PX, MAX_LINES = 520, 900, 9
 POLL_S = 0.05
@@ -74,7 +74,7 @@ class Asker(QObject):
         self._window = window
         self._asked.connect(self._show, Qt.ConnectionType.QueuedConnection)
 
-    def ask(self, progress: Progress, question: FileQuestion) -> str:
+    def ask(self, progress: JobProgress, question: FileQuestion) -> str:
         """Wait for the answer. It ends the job if the user cancels, or the job is stopped."""
         if question.is_settled and question.default:
             return question.default

@@ -23,7 +23,7 @@ from maculamap_app.ui.dialogs import ask_where_to_save
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.state import State
 from maculamap_app.ui.widgets import ElidedLabel, label, page_of, row
-from maculamap_app.ui.worker import Progress
+from maculamap_app.ui.worker import JobProgress
 
 EXPLANATION = (
     "The model estimates each photo, and is compared with your OCT. So is this dataset's median, "
@@ -66,7 +66,7 @@ class EvaluationStep(Step):
     def _test(self) -> None:
         dataset, source = Path(self.project.value.dataset), self._models.source
 
-        def job(progress: Progress) -> tuple[Evaluation, list[Part]]:
+        def job(progress: JobProgress) -> tuple[Evaluation, list[Part]]:
             evaluation, _ = evaluate(open_dataset(dataset), load_model(source), progress.track)
             return evaluation, list(figure_parts(evaluation, SCREEN))
 

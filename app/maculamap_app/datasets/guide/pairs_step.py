@@ -10,7 +10,7 @@ from maculamap_app.datasets.guide.pair_list import PairList
 from maculamap_app.datasets.guide.project import Project
 from maculamap_app.datasets.guide.step import Step, show_text
 from maculamap_app.ui.state import State
-from maculamap_app.ui.views.colour_bar import ColourBar
+from maculamap_app.ui.views.scene_view import ColourBar
 from maculamap_app.ui.widgets import ElidedLabel, row
 
 EXPLANATION = (

@@ -12,7 +12,7 @@ from maculamap_app.datasets.guide.project import Project
 from maculamap_app.drawing.canvas import legible
 from maculamap_app.ui.state import State
 from maculamap_app.ui.widgets import ElidedLabel, column, label, page_of, row
-from maculamap_app.ui.worker import Progress, Result, Worker
+from maculamap_app.ui.worker import JobProgress, Result, Worker
 
 BAR_PX = 8
 
@@ -46,7 +46,7 @@ class Step(QWidget):
         self.stop_button = push_button("S&top", self.stop)
         progress = column(self.status, self.bar)
         self._waiting = page_of(row(progress, self.stop_button, spacing=14, grow=progress))
-        self._worker, self._progress = Worker(self), Progress(self)
+        self._worker, self._progress = Worker(self), JobProgress(self)
 
     def lay_out(self, *parts: QWidget | QLayout | None, grow: object = None) -> None:
         head = column(label(self.title, "title"), self._explanation)
@@ -72,7 +72,7 @@ class Step(QWidget):
         show_text(self.problem, problem)
         self.busy_changed.emit()
 
-    def run(self, job: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
+    def run(self, job: Callable[[JobProgress], Result], done: Callable[[Result], object]) -> None:
         """Do a job in the background, and show its progress and any refusal."""
 
         def ended(future: Future[Result]) -> None:
@@ -83,7 +83,7 @@ class Step(QWidget):
                 done(future.result())
 
         self._progress.deleteLater()
-        self._progress = progress = Progress(self)
+        self._progress = progress = JobProgress(self)
         progress.advanced.connect(self.status.setText)
         progress.counted.connect(self.show_share)
         self.set_busy(True)

@@ -15,8 +15,8 @@ from maculamap_app.datasets.guide.project import remember, remembered_project
 from maculamap_app.datasets.guide.step import Step, push_button, show_text
 from maculamap_app.datasets.guide.training_step import TrainingStep
 from maculamap_app.datasets.guide.verdict_step import VerdictStep
+from maculamap_app.ui.dialogs import resize_within_screen
 from maculamap_app.ui.models import Models
-from maculamap_app.ui.screens import resize_within_screen
 from maculamap_app.ui.state import State
 from maculamap_app.ui.widgets import ElidedLabel, column, row
 from maculamap_app.ui.worker import stop_background_work

@@ -24,10 +24,8 @@ from maculamap.oct.reports.page import Box, ReportPage
 from maculamap.oct.scales import Limits
 from maculamap.thickness.etdrs import Sector, sector_means
 from maculamap_app.drawing.palette import SCREEN
-from maculamap_app.ui.dialogs import Buttons
-from maculamap_app.ui.pages.marks import Marks, Preview
-from maculamap_app.ui.pages.page_view import PagePart
-from maculamap_app.ui.screens import resize_within_screen
+from maculamap_app.ui.dialogs import Buttons, resize_within_screen
+from maculamap_app.ui.pages.marks import Marks, PagePart, Preview
 from maculamap_app.ui.widgets import button, column, label, page_of, row, show_message
 from maculamap_app.ui.worker import Worker
 

@@ -1,12 +1,15 @@
-"""A scene in 2D, with its directions at the edges and its stamp in the corner."""
+"""A scene in 2D, with its directions and its stamp, and the colour bar that goes with it."""
 
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor, QPainter, QShowEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
 
 from maculamap.arrays import resize_square
 from maculamap.geometry.shapes import Place
+from maculamap.thickness.colours import ColourScale
 from maculamap_app.drawing.bullseye import draw_directions
-from maculamap_app.drawing.canvas import Align, Canvas
+from maculamap_app.drawing.canvas import Align, Canvas, canvas_on
+from maculamap_app.drawing.figures import draw_colour_bar
 from maculamap_app.drawing.maps import GRID_INK, ON_PLATE, PLATE, draw_sector_values, draw_stamp
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import PICTURE_PX, Scene
@@ -77,3 +80,20 @@ class SceneView(FlatView):
             if not times:  # Qt would skip pixels, and break the thin lines.
                 pixels = resize_square(pixels, PICTURE_PX // 2)
             self.picture.show_pixels(pixels, rect_of(UNIT_SQUARE))
+
+
+class ColourBar(QWidget):
+    def __init__(self, height: int = 32) -> None:
+        super().__init__()
+        self.scale: ColourScale | None = None
+        self.setFixedHeight(height)
+
+    def set_scale(self, scale: ColourScale | None) -> None:
+        if scale != self.scale:
+            self.scale = scale
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.scale:
+            with canvas_on(self, self.width(), self.height(), SCREEN) as canvas:
+                draw_colour_bar(canvas, QRectF(self.rect()).adjusted(6, 2, 0, 0), self.scale)

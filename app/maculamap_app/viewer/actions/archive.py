@@ -18,20 +18,19 @@ from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
 
 if TYPE_CHECKING:
-    from maculamap_app.viewer.archive.fetcher import Fetcher
-    from maculamap_app.viewer.archive.sender import Sender
+    from maculamap_app.viewer.archive.transfers import Fetcher, Sender
 
 CATCH_UP_MS = 60_000
 
 
 def fetcher_of(window: Window) -> "Fetcher":
-    from maculamap_app.viewer.archive.fetcher import Fetcher
+    from maculamap_app.viewer.archive.transfers import Fetcher
 
     return window.findChild(Fetcher) or Fetcher(window)
 
 
 def sender_of(window: Window) -> "Sender":
-    from maculamap_app.viewer.archive.sender import Sender
+    from maculamap_app.viewer.archive.transfers import Sender
 
     return window.findChild(Sender) or Sender(window)
 

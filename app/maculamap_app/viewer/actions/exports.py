@@ -84,7 +84,7 @@ def _write_reports(window: Window) -> None:
 
 
 def _edit_letterhead(window: Window) -> None:
-    from maculamap_app.viewer.report_preview import LetterheadDialog
+    from maculamap_app.viewer.reporter import LetterheadDialog
 
     LetterheadDialog(window.viewer.store.path.parent, window)
 

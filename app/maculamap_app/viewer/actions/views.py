@@ -8,7 +8,7 @@ from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction,
 from maculamap_app.viewer.eye_page import TAB_TITLES
 from maculamap_app.viewer.state.options import Tab, switch
 from maculamap_app.viewer.state.viewer_model import ViewerModel
-from maculamap_app.viewer.views.full_screen import FullScreenPhoto
+from maculamap_app.viewer.views.photo_pane import FullScreenPhoto
 from maculamap_app.viewer.window import Window
 
 

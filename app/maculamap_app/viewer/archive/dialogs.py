@@ -27,8 +27,13 @@ from maculamap.clinic.visit_text import day_text
 from maculamap.clinic.visits import Visit
 from maculamap.errors import ArchiveError, describe
 from maculamap.photos.details import isolated
-from maculamap_app.ui.dialogs import Dialog, ask_for_file, ask_for_folder, typed_path
-from maculamap_app.ui.screens import resize_within_screen
+from maculamap_app.ui.dialogs import (
+    Dialog,
+    ask_for_file,
+    ask_for_folder,
+    resize_within_screen,
+    typed_path,
+)
 from maculamap_app.ui.theme import ALARM
 from maculamap_app.ui.widgets import button, label, row
 from maculamap_app.ui.worker import Worker

@@ -1,41 +1,202 @@
 """The OCT page: the photo, the comparison, its readouts, and the form that confirms the OCT."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QGridLayout, QLabel, QWidget
 
 from maculamap.clinic.examination import Examination
 from maculamap.estimate.readings import reading_at
-from maculamap.geometry.shapes import Square
+from maculamap.geometry.laterality import Eye
+from maculamap.geometry.shapes import Place, Square
+from maculamap.oct.maps import SCAN_LIMITS_MM
+from maculamap.thickness.etdrs import Sector
 from maculamap_app.drawing.oct_comparison import (
+    COLUMNS,
     DIFFERENCE,
+    ESTIMATE_COLUMN,
     ESTIMATED,
     MEASURED,
     OctComparison,
+    Row,
     compare_with_oct,
     error_range,
     measured_text,
     signed,
 )
-from maculamap_app.drawing.scenes import ESTIMATE
+from maculamap_app.drawing.palette import SCREEN
+from maculamap_app.drawing.scenes import ESTIMATE, Scene
+from maculamap_app.ui.state import State
+from maculamap_app.ui.theme import DIM
 from maculamap_app.ui.views.flat_view import rect_of
-from maculamap_app.ui.views.pane import Pane
-from maculamap_app.ui.views.scene_view import SceneView
+from maculamap_app.ui.views.scene_view import ColourBar, SceneView
 from maculamap_app.ui.views.surface_view import SurfaceView
-from maculamap_app.ui.widgets import ElidedLabel, button, column, label, page_of, restyle
-from maculamap_app.viewer.oct.confirmation import Confirmation
-from maculamap_app.viewer.oct.panes import OUTSIDE, ErrorTable, FlatPane, ReliefPane
+from maculamap_app.ui.widgets import ElidedLabel, Pane, button, column, label, page_of, restyle, row
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.views.map_pane import readout_text
 from maculamap_app.viewer.views.photo_view import PhotoView
 
+BARE_MAP_HELP = (
+    "Take these from the OCT's report. The scan must be square, "
+    "and upright as in a photo. Click the OCT map to put the grid on its fovea."
+)
+DEVICE_HELP = "Check these, and click the OCT map if its fovea lies elsewhere."
+OUTSIDE = f"color: {SCREEN.signs}; font-weight: 600"
 PICTURE_MARGIN_PX = 16
 CROPS_IN_VIEW = 1.15
+
+
+class Confirmation(QWidget):
+    """The form. An eye is preselected only where the file states it."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._is_refreshing = False
+        self.eye = QComboBox(placeholderText="Choose the eye")
+        self.eye.addItems([eye.label for eye in Eye])
+        self.field, self.across, self.down = (
+            QDoubleSpinBox(suffix=unit, decimals=2, singleStep=step)
+            for unit, step in ((" mm", 0.5), (" mm right", 0.05), (" mm down", 0.05))
+        )
+        for number in (self.field, self.across, self.down):
+            number.setKeyboardTracking(False)
+        self.field.setRange(*SCAN_LIMITS_MM)
+        self.description, self.whose = label(wrap=True), label(wrap=True)
+        self._hint = label("", "quiet", wrap=True)
+        self.confirm = button("Confirm eye, scale and centre", self._confirm, raised=True)
+        form = QFormLayout()
+        for name, part in (
+            ("Eye", self.eye),
+            ("Width of the scan", self.field),
+            ("Fovea, from the middle", self.across),
+            ("", self.down),
+        ):
+            form.addRow(name, part)
+        heading, confirm = label("About this OCT map", "heading"), row(None, self.confirm)
+        self.setLayout(
+            column(
+                heading, self.whose, self.description, self._hint, form, confirm, None, spacing=10
+            )
+        )
+        self.setContentsMargins(8, 5, 0, 0)
+        self.eye.currentIndexChanged.connect(lambda index: self.state(eye=list(Eye)[index]))
+        self.field.valueChanged.connect(lambda field_mm: self.state(field_mm=field_mm))
+        for offset in (self.across, self.down):
+            offset.valueChanged.connect(self._fovea_typed)
+        session.leaving.connect(self._hand_in)
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    def state(self, *, is_confirmed: bool = False, **changes: Any) -> None:
+        """Save a change to the map's details, which takes a confirmation back."""
+        review = self._session.review
+        if review.oct and not self._is_refreshing:
+            stated = replace(review.oct, is_confirmed=is_confirmed, **changes)
+            self._session.edit(replace(review, oct=stated))
+
+    def _hand_in(self) -> None:
+        """Commit numbers that are merely typed, as a button or a key for the next photo leaves."""
+        for number in (self.field, self.across, self.down):
+            number.interpretText()
+
+    def _confirm(self) -> None:
+        self._hand_in()
+        self.state(is_confirmed=True)
+
+    def _fovea_typed(self) -> None:
+        offsets_mm = self.across.value(), self.down.value()
+        self.state(fovea=tuple(0.5 + offset / self.field.value() for offset in offsets_mm))
+
+    def _refresh(self) -> None:
+        attached = self._session.review.oct
+        self.setEnabled(attached is not None)
+        if attached is None:
+            return
+        self._is_refreshing = True
+        self._hint.setText(DEVICE_HELP if attached.device else BARE_MAP_HELP)
+        self.description.setText(f"Read as: {attached.description}")
+        patient, dates = attached.patient, " or ".join(map(str, attached.dates))
+        self.whose.setText(" · ".join(filter(None, (patient.label if patient else "", dates))))
+        self.whose.setVisible(bool(self.whose.text()))
+        self.eye.setCurrentIndex(list(Eye).index(attached.eye) if attached.eye else -1)
+        _show(self.field, attached.field_mm)
+        for offset, place in zip((self.across, self.down), attached.fovea, strict=True):
+            if offset.maximum() != (half_mm := round(attached.field_mm / 2, 2)):
+                offset.setRange(-half_mm, half_mm)
+            _show(offset, (place - 0.5) * attached.field_mm)
+        self.confirm.setEnabled(attached.eye is not None and not attached.is_confirmed)
+        self._is_refreshing = False
+
+
+def _show(box: QDoubleSpinBox, value: float) -> None:
+    """Set a box's value if it differs: even the same value would wipe out what is being typed."""
+    if box.value() != round(value, box.decimals()):
+        box.setValue(value)
+
+
+class FlatPane(Pane):
+    def __init__(self, title: str, cursor: State[Place | None]) -> None:
+        super().__init__()
+        self.view, self.colour_bar = SceneView(cursor, title), ColourBar()
+        self.title, self.readout = ElidedLabel("heading", title), ElidedLabel()
+        self.arrange([self.title], self.view, [self.colour_bar, self.readout])
+        self.readout.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.read_out("")
+
+    def read_out(self, text: str) -> None:
+        """Show the value under the cursor, in the colour bar's place."""
+        self.readout.setText(text)
+        self.readout.setVisible(bool(text))
+        self.colour_bar.setVisible(not text)
+
+    def show_scene(self, scene: Scene | None) -> None:
+        self.view.show_scene(scene)
+        self.colour_bar.set_scale(scene.scale if scene else None)
+
+
+class ReliefPane(QWidget):
+    def __init__(self, title: str, view: SurfaceView) -> None:
+        super().__init__()
+        self.view, self.title, self._title = view, ElidedLabel("heading"), title
+        self.setLayout(column(self.title, view, spacing=3, grow=view))
+
+    def show_scene(self, scene: Scene | None, exaggeration: float, remark: str = "") -> None:
+        self.view.show_scene(scene, exaggeration)
+        width = remark or (f"≈ {scene.field_mm:.1f} mm wide" if scene else "")
+        self.title.setText(f"{self._title} · {width}" if scene else self._title)
+
+
+class ErrorTable(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.cells: list[list[QLabel]] = [[label() for _ in COLUMNS] for _ in Sector]
+        self.note = label("", "quiet", wrap=True)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(1)
+        grid.setHorizontalSpacing(8)
+        headings = [label(text, "quiet") for text in COLUMNS]
+        for down, cells in enumerate([headings, *self.cells]):
+            for across, cell in enumerate(cells):
+                side = Qt.AlignmentFlag.AlignRight if across else Qt.AlignmentFlag.AlignLeft
+                cell.setAlignment(side | Qt.AlignmentFlag.AlignBottom)
+                grid.addWidget(cell, down, across)
+        self.setLayout(column(grid, self.note, None))
+
+    def show_rows(self, rows: list[Row], note: str) -> None:
+        for number, cells in enumerate(self.cells):
+            for index, cell in enumerate(cells):
+                shown = rows[number] if number < len(rows) else None
+                cell.setText(shown.cells[index] if shown else "")
+                cell.setVisible(shown is not None)
+                is_dim = shown and shown.is_dim and COLUMNS[index] == ESTIMATE_COLUMN
+                restyle(cell, DIM if is_dim else OUTSIDE if shown and shown.is_outside else "")
+        self.note.setText(note)
 
 
 class MaculaPhotoView(PhotoView):

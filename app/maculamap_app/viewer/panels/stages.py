@@ -1,19 +1,85 @@
-"""The network's stages and the estimate side by side, in 2D and in 3D, with one camera."""
+"""The network's stages: a strip of tiles to choose from, and a tab that sets them side by side."""
 
 import numpy as np
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from maculamap.estimate.estimator import Estimate
+from maculamap_app.drawing.canvas import Align, Canvas
+from maculamap_app.drawing.palette import RAISED, SCREEN, SELECTED, VIEW_GROUND
 from maculamap_app.drawing.scenes import ESTIMATE, HARDLY_UM, stage_changes_um, stage_key
-from maculamap_app.ui.views.colour_bar import ColourBar
-from maculamap_app.ui.views.scene_view import SceneView
+from maculamap_app.ui.views.scene_view import ColourBar, SceneView
 from maculamap_app.ui.views.surface_view import SurfaceView
 from maculamap_app.ui.widgets import ElidedLabel, column, label, row
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 
+LEAST_HEIGHT_PX, ROOM_FOR_WORDS_PX = 60, 64
 NOT_LAYERS = "Each is one U-Net's map of the whole thickness, not a layer of the retina."
+
+
+class Tile(QAbstractButton):
+    """A scene's picture, with its name and its job beside it, or in a narrow tile on it."""
+
+    def __init__(self, key: str, session: Session) -> None:
+        super().__init__()
+        self.key, self._session = key, session
+        self.setAccessibleName(session.scenes[key].short_title)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.clicked.connect(lambda: session.options.update(scene=key))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        scene, whole = self._session.scenes.get(self.key), QRectF(self.rect())
+        side = min(self.width(), self.height()) - 6
+        box, is_chosen = QRectF(3, 3, side, side), scene and scene is self._session.scene
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            canvas = Canvas(painter, SCREEN)
+            canvas.fill(whole, SELECTED if is_chosen else RAISED)
+            canvas.fill(box, VIEW_GROUND)
+            if self.hasFocus():
+                (frame := QPainterPath()).addRect(whole.adjusted(0, 0, -1, -1))
+                canvas.stroke(frame, SCREEN.accent)
+            if scene is None:
+                return
+            canvas.picture(box, scene.thumbnail)
+            words = whole.adjusted(side + 10, 8, -3, -4)
+            if words.width() < ROOM_FOR_WORDS_PX:
+                canvas.fill(band := box.adjusted(0, side - 17, 0, 0), "#b0000000")
+                canvas.text(band, scene.short_title, 12, "white", Align.AlignCenter)
+            else:
+                canvas.text(words, scene.short_title, 13, bold=True)
+                canvas.text(words.adjusted(0, 20, 0, 0), scene.job, 12, SCREEN.quiet)
+
+
+class Strip(QWidget):
+    """A tile for the network's input, for each of its stages, and for the estimate."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.tiles: dict[str, Tile] = {}
+        self.setLayout(layout := row(spacing=6))
+        self._row = layout
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setMinimumHeight(LEAST_HEIGHT_PX)
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        keys = list(self._session.scenes)
+        if not (keys and self._session.is_in_motion):
+            self.update()
+        # Between photos the empty tiles stay, so that nothing jumps.
+        if keys and (keys := keys[: keys.index(ESTIMATE) + 1]) != list(self.tiles):
+            for tile in self.tiles.values():
+                tile.hide()
+                tile.deleteLater()
+            self.tiles = {key: Tile(key, self._session) for key in keys}
+            for tile in self.tiles.values():
+                self._row.addWidget(tile, 1)
 
 
 class StageColumn(QWidget):

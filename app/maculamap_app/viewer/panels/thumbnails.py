@@ -19,8 +19,8 @@ from maculamap_app.drawing.canvas import Align, Canvas
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.ui.widgets import column, page_of
 from maculamap_app.ui.worker import Worker
-from maculamap_app.viewer.library.visit_row import COLOURS
 from maculamap_app.viewer.state.viewer_model import ViewerModel
+from maculamap_app.viewer.visit_list import COLOURS
 
 SIDE_PX, CAPTION_PX = 54, 16
 

@@ -64,6 +64,6 @@ def switch(options: State[Options], option: str, is_on: bool) -> None:
 
 
 @dataclass(frozen=True)
-class Section:
+class SectionLine:
     start: Place = (0.08, 0.5)
     end: Place = (0.92, 0.5)

@@ -12,9 +12,8 @@ from PySide6.QtCore import QObject, QSettings, QSignalBlocker, QTimer, Signal
 from maculamap.bundles.devices import Device
 from maculamap.clinic.arranging import Arrangement
 from maculamap.clinic.entries import Attendance, DecisionKind
-from maculamap.clinic.examination import Examination
+from maculamap.clinic.examination import Examination, Pairing, pairing_of
 from maculamap.clinic.keys import ReviewKey, stored_path
-from maculamap.clinic.pairing import Pairing, pairing_of
 from maculamap.clinic.photo_queue import read_worklist
 from maculamap.clinic.store import Store
 from maculamap.clinic.visits import Anchor, Visit
@@ -24,18 +23,15 @@ from maculamap.estimate.model import Model
 from maculamap.geometry.laterality import Eye
 from maculamap.thickness.colours import OCT_COLOURS, THICKNESS_SCALES
 from maculamap_app.drawing.surface import Camera
-from maculamap_app.ui.device import DeviceSetting
-from maculamap_app.ui.models import Models
+from maculamap_app.ui.models import DeviceSetting, Models
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.settings import Bookmark, RecentFolders, saved_pattern
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.adjusted_photo import Adjustment
 from maculamap_app.ui.worker import Worker
-from maculamap_app.viewer.state.loader import Loader
-from maculamap_app.viewer.state.options import Options, Section
-from maculamap_app.viewer.state.screen import Page, Screen
-from maculamap_app.viewer.state.session import Session
-from maculamap_app.viewer.state.visit_on_screen import VisitOnScreen
+from maculamap_app.viewer.state.options import Options, SectionLine
+from maculamap_app.viewer.state.screen import Page, Screen, VisitOnScreen
+from maculamap_app.viewer.state.session import Loader, Session
 from maculamap_app.viewer.state.visit_selection import VisitSelection
 
 SYNC_MS = 1000
@@ -72,7 +68,7 @@ class ViewerModel(QObject):
         self.options = State(_saved_options(settings), self)
         self._remembered = self.options.value
         self.adjustment = State(Adjustment(), self)
-        self.section = State(Section(), self)
+        self.section = State(SectionLine(), self)
         self.camera = State(Camera(), self)
         self.pattern = State(saved_pattern(settings), self)
         self.recent = RecentFolders(settings)

@@ -19,7 +19,7 @@ from maculamap.clinic.arranging import Arrangement
 from maculamap.clinic.visit_text import described
 from maculamap.clinic.visits import Anchor, Visit
 from maculamap_app.ui.state import State
-from maculamap_app.viewer.state.loader import Loader
+from maculamap_app.viewer.state.session import Loader
 
 Index = QModelIndex | QPersistentModelIndex
 Flags = QItemSelectionModel.SelectionFlag

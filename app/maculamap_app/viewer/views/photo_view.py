@@ -17,8 +17,16 @@ from maculamap_app.drawing.marks import Mark, draw_legend, draw_marks, marks_of
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.adjusted_photo import AdjustedPhoto, Adjustment
-from maculamap_app.ui.views.flat_view import NUDGE, FlatView, Picture, mark, rect_of
-from maculamap_app.ui.views.handles import CropBox, DraggedLine, line_pen
+from maculamap_app.ui.views.flat_view import (
+    NUDGE,
+    CropBox,
+    DraggedLine,
+    FlatView,
+    Picture,
+    line_pen,
+    mark,
+    rect_of,
+)
 from maculamap_app.viewer.state.options import Tool
 from maculamap_app.viewer.state.session import Session
 

@@ -25,7 +25,7 @@ from maculamap.photos.patterns import NamePattern
 from maculamap.photos.reading import load_photo
 from maculamap.studies.creation import create_study
 from maculamap.studies.pack import open_pack
-from maculamap.studies.protocols import Protocol
+from maculamap.studies.questions import Protocol
 from maculamap.studies.sitting import grader_sitting
 from maculamap.thickness.colours import TOPCON
 from maculamap.thickness.illustrations import illustrations
@@ -33,9 +33,9 @@ from maculamap_app.datasets.guide.asking import QuestionDialog
 from maculamap_app.datasets.guide.project import SETTING, Project
 from maculamap_app.datasets.guide.window import GuideWindow
 from maculamap_app.grading.entry import grading_window
-from maculamap_app.presentation.booth import BoothWindow
 from maculamap_app.presentation.playlists import SAMPLE_SHOW
 from maculamap_app.presentation.subjects import Setting
+from maculamap_app.presentation.window import BoothWindow
 from maculamap_app.viewer.archive.dialogs import ConfirmDialog
 from maculamap_app.viewer.state.options import Tab
 from maculamap_resources import DRAWN_SAMPLE_PHOTO, THICKNESS_MODEL

@@ -10,8 +10,15 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GroupKFold, cross_val_score
 
-from maculamap.studies.protocols import ALONE, CONTROL, PRESETS, WITH_ESTIMATE, Protocol
-from maculamap.studies.questions import Kind, Question
+from maculamap.studies.questions import (
+    ALONE,
+    CONTROL,
+    PRESETS,
+    WITH_ESTIMATE,
+    Kind,
+    Protocol,
+    Question,
+)
 from maculamap.studies.ratings import Rating, Ratings
 from maculamap.studies.records import CaseKey
 from maculamap.studies.showings import load_showing

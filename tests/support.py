@@ -13,7 +13,7 @@ from maculamap.arrays import blur, resize_square
 from maculamap.evaluation.alterations import jpeg_round_trip
 from maculamap.photos.reading import load_photo
 from maculamap.studies.design import Design
-from maculamap.studies.protocols import PRESETS, Protocol
+from maculamap.studies.questions import PRESETS, Protocol
 from maculamap.thickness.colours import TOPCON
 from maculamap.thickness.illustrations import illustrations
 from maculamap_resources import SAMPLE_PHOTO

@@ -14,9 +14,9 @@ from timing import Figure
 
 from maculamap.clinic.store import Store
 from maculamap.estimate.model import load_model
-from maculamap_app.presentation.booth import BoothWindow
 from maculamap_app.presentation.playlists import SAMPLE_SHOW, Slide
 from maculamap_app.presentation.subjects import Setting
+from maculamap_app.presentation.window import BoothWindow
 from maculamap_app.runtime.startup import prepare_process
 from maculamap_app.ui.application import start_application
 

@@ -15,11 +15,11 @@ from maculamap.estimate.model import load_model
 from maculamap.studies.answers import Answer
 from maculamap.studies.creation import create_study
 from maculamap.studies.pack import KEY_FILE
-from maculamap.studies.protocols import Protocol
+from maculamap.studies.questions import Protocol
 from maculamap.studies.records import CaseKey, write_record
 from maculamap.studies.sitting import grader_sitting
 from maculamap.studies.study import open_study
-from maculamap_app.grading import key_guard
+from maculamap_app.grading import answer_bar
 from maculamap_app.grading.coordinator_window import CoordinatorWindow
 from maculamap_app.grading.entry import grading_window
 from maculamap_app.ui.application import start_application
@@ -64,7 +64,7 @@ def next_case_ms(folder, opengl):
         QApplication.processEvents()
 
     steps = min(len(window.sitting.items) - 1, 12)
-    times = [(pause(key_guard.LEAST_LOOK_S + 0.1), timed_ms(score))[1] for _ in range(steps)]
+    times = [(pause(answer_bar.LEAST_LOOK_S + 0.1), timed_ms(score))[1] for _ in range(steps)]
     assert window.sitting.answered == steps
     window.close()
     return statistics.median(times)

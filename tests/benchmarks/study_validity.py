@@ -14,7 +14,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1]))
 from maculamap.estimate.model import load_model
 from maculamap.evaluation.tables import table
 from maculamap.studies.creation import create_study
-from maculamap.studies.protocols import Protocol
+from maculamap.studies.questions import Protocol
 from simulated_studies import SCENARIOS, coverage, told_apart, truth_of
 from support import study_design
 

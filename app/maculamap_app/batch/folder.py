@@ -18,8 +18,7 @@ from maculamap.errors import MaculaMapError
 from maculamap.files import SCRATCH_NAME, printable, read_file, write_atomically
 from maculamap.photos.folders import is_housekeeping, photo_paths
 from maculamap_app.batch.results import TABLE_FILES
-from maculamap_app.exports.file_names import folded_name, safe_stem
-from maculamap_app.exports.formats import FORMATS, Files, write_files
+from maculamap_app.exports.formats import FORMATS, Files, folded_name, safe_stem, write_files
 
 LEDGER_FILE = ".maculamap.json"
 """Says which results are whose. It is hidden, so it holds hashes and no names.

@@ -23,7 +23,7 @@ COLUMNS = [
     *("signs", "swelling_score", "exudate_mm"),
 ]
 
-Row = dict[str, Cell]
+ResultRow = dict[str, Cell]
 
 
 class ResultsTable:
@@ -32,18 +32,18 @@ class ResultsTable:
     def __init__(self, folder: Path) -> None:
         self.path = folder / RESULTS_FILE
         """Where it was last saved."""
-        self._rows: dict[int, Row] = {}
+        self._rows: dict[int, ResultRow] = {}
         self._due_at = 0.0
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[ResultRow]:
         return [row for _, row in sorted(self._rows.copy().items())]
 
     @property
     def refused(self) -> int:
         return sum(row["status"] == "refused" for row in self.rows)
 
-    def add(self, number: int, row: Row) -> None:
+    def add(self, number: int, row: ResultRow) -> None:
         """Any thread may call this."""
         self._rows[number] = row
 
@@ -67,16 +67,16 @@ class ResultsTable:
         return write_atomically(self.path, content)
 
 
-def refused_row(file: str, sentences: Sequence[str]) -> Row:
+def refused_row(file: str, sentences: Sequence[str]) -> ResultRow:
     return {"file": file, "status": "refused", "message": " ".join(sentences)}
 
 
 def estimated_row(
     file: str, stem: str, estimate: Estimate, doubts: Sequence[str], remarks: Sequence[str]
-) -> Row:
+) -> ResultRow:
     """`doubts` count as warnings, and `remarks` are only said."""
     macula = estimate.macula
-    row: Row = {
+    row: ResultRow = {
         "file": file,
         "status": "warning" if estimate.warnings or doubts else "ok",
         "message": " ".join([*estimate.warnings, *doubts, *remarks]),

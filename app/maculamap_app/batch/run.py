@@ -3,25 +3,27 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from maculamap.clinic.examination import examine, read_photo
 from maculamap.clinic.keys import review_key
 from maculamap.clinic.records import Found
+from maculamap.clinic.review import Review
 from maculamap.clinic.store import Store
 from maculamap.errors import PhotoError, RefusalError
 from maculamap.estimate.model import Model
 from maculamap.files import printable
+from maculamap.geometry.laterality import Eye
+from maculamap.macula.placement import Corrections
 from maculamap.macula.turns import Turn
 from maculamap.parallel import in_order
 from maculamap.photos.enhancement import prepare_to_enhance
 from maculamap.photos.patterns import NamePattern
 from maculamap.progress import progress_bar
-from maculamap_app.batch.corrections import Flags
 from maculamap_app.batch.folder import OutputFolder
-from maculamap_app.batch.results import ResultsTable, Row, estimated_row, refused_row
+from maculamap_app.batch.results import ResultRow, ResultsTable, estimated_row, refused_row
 from maculamap_app.exports.export_data import export_data_of
 from maculamap_app.exports.formats import FORMATS, Files
 from maculamap_app.exports.letterhead import Letterhead
@@ -43,7 +45,7 @@ OTHER_REVIEW = (
 @dataclass(frozen=True)
 class Batch:
     model: Model
-    flags: Flags
+    flags: "Flags"
     store: Store | None
     visits: "SavedVisits | None"
     pattern: NamePattern
@@ -79,7 +81,7 @@ class Batch:
             table.save()
         return table
 
-    def _estimate(self, path: Path, stem: str) -> tuple[Row, Files, bool]:
+    def _estimate(self, path: Path, stem: str) -> tuple[ResultRow, Files, bool]:
         """A photo's row and exports, and whether there is a remark that its user must see."""
         file = stem if self.anonymous else printable(path)
         remarks, doubts = [], []
@@ -117,3 +119,30 @@ def _prepare_to_draw(*, on_several_threads: bool) -> None:
     ensure_application()
     if on_several_threads:
         build_all_classes(QtCore, QtGui)
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The corrections that were given for every photo. Whatever is None is left as saved."""
+
+    placement: Corrections | None = None
+    """The crop alone. An empty one asks for the automatic crop."""
+    eye: Eye | None = None
+    turn: Turn | None = None
+
+    def over(self, saved: Review) -> tuple[Review, list[str]]:
+        """The review to estimate with, and the names of the saved parts that it keeps."""
+        corrections = saved.corrections.with_turn(self.turn or saved.corrections.turn)
+        if self.placement:
+            corrections = replace(self.placement, eye=corrections.eye, turn=corrections.turn)
+        kept = {
+            "patient": saved.patient,
+            "date": saved.taken,
+            "eye": corrections.eye and not self.eye,
+            "turn": corrections.turn is not Turn.NONE and not self.turn,
+            "crop": (corrections.crop or corrections.whole) and not self.placement,
+            "marks": corrections.fovea or corrections.disc,
+            "notes": saved.notes,
+        }
+        review = replace(saved, corrections=replace(corrections, eye=self.eye or corrections.eye))
+        return review, [name for name, is_kept in kept.items() if is_kept]

@@ -70,7 +70,7 @@ def evaluate(
     del figures["eyes"]
     click.echo(msgspec.json.format(msgspec.json.encode(figures)) if as_json else result.report)
     if csv:
-        from maculamap_app.exports.evaluation_table import evaluation_csv
+        from maculamap_app.exports.evaluation_report import evaluation_csv
 
         write_atomically(csv, evaluation_csv(result))
     if report:
@@ -80,7 +80,7 @@ def evaluate(
 
         write_atomically(report, evaluation_pdf(result, saved_letterhead(data_folder())))
     if picture:
-        from maculamap_app.exports.examples import examples_png
+        from maculamap_app.exports.evaluation_report import examples_png
 
         write_atomically(picture, examples_png(result, examples))
 

@@ -80,8 +80,7 @@ def _playlist(source: str | None, setting: Setting) -> Playlist:
 
 
 def _play(source: str | None, setting: Setting, exit_word: str | None, *, is_booth: bool) -> None:
-    from maculamap_app.presentation.booth import BoothWindow, checked_exit_word
-    from maculamap_app.presentation.window import PresentationWindow
+    from maculamap_app.presentation.window import BoothWindow, PresentationWindow, checked_exit_word
     from maculamap_app.ui.application import start_application
 
     word = checked_exit_word(DEFAULT_EXIT_WORD if exit_word is None else exit_word)

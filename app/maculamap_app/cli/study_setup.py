@@ -9,8 +9,7 @@ from maculamap.estimate.model import BUNDLED, load_model
 from maculamap.photos.patterns import NamePattern
 from maculamap.studies import amendments
 from maculamap.studies.design import DEFAULT_CASES, Design, Strata
-from maculamap.studies.protocols import PRESETS, USUAL_REPEAT_SHARE, Protocol
-from maculamap.studies.questions import Wording, read_wording
+from maculamap.studies.questions import PRESETS, USUAL_REPEAT_SHARE, Protocol, Wording, read_wording
 from maculamap.studies.study import open_study
 from maculamap_app.cli.options import FOLDER, NEW_FOLDER
 

@@ -31,7 +31,7 @@ class BoothDialog(Dialog):
     """Asks for the exit word, and for the show unless one is given."""
 
     def __init__(self, window: Window, playlist: Playlist | None = None) -> None:
-        from maculamap_app.presentation.booth import EXIT_WORD
+        from maculamap_app.presentation.window import EXIT_WORD
 
         saved = window.viewer.store.playlists(Playlist).items()
         shows = (
@@ -61,7 +61,7 @@ class BoothDialog(Dialog):
         self.accepted.connect(self._start)
 
     def _start(self) -> None:
-        from maculamap_app.presentation.booth import BoothWindow
+        from maculamap_app.presentation.window import BoothWindow
 
         _end_presentations(self._window)
         playlist = self._shows[self.choice.currentIndex()]

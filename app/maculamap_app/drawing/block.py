@@ -38,7 +38,7 @@ WHOLE_MAP: Footprint = (0, 0), (0, 1), (1, 1), (1, 0)
 Line = tuple[Place, Place]
 
 
-class Side(NamedTuple):
+class Wall(NamedTuple):
     """One of a block's walls."""
 
     places: Array
@@ -96,7 +96,7 @@ class Block:
         return np.array(kept)
 
     @cached_property
-    def near_sides(self) -> list[Side]:
+    def near_sides(self) -> list[Wall]:
         """The sides that face the viewer, from left to right."""
         return sorted(self._near_sides(), key=lambda side: self.project(side.places[0], 0)[0])
 
@@ -201,14 +201,14 @@ class Block:
         painter.drawPolygon(polygon(np.concatenate([*near, far[::-1]])))
         painter.restore()
 
-    def _near_sides(self) -> Iterator[Side]:
+    def _near_sides(self) -> Iterator[Wall]:
         cut = np.array(self.cut) if self.cut else None
         for start, end in zip(self.corners, np.roll(self.corners, -1, axis=0), strict=True):
             outward = _outward(end - start)
             if outward @ self.towards_viewer > 0.001:
                 places = np.linspace(start, end, round(RIM_SAMPLES * math.dist(start, end)) + 2)
                 is_cut = cut is not None and np.abs((cut - start) @ outward).max() < 1e-6
-                yield Side(places, (outward[0], outward[1]), bool(is_cut))
+                yield Wall(places, (outward[0], outward[1]), bool(is_cut))
 
 
 def chords(corners: Array, through: Array, direction: Array) -> tuple[Array, Array]:

@@ -11,9 +11,14 @@ from maculamap.estimate.readings import GRID
 from maculamap.geometry.laterality import Eye
 from maculamap.thickness.etdrs import Sector, direction_names, sector_means
 from maculamap_app.drawing.canvas import Align, Canvas, grid_path, text_size
-from maculamap_app.drawing.hatching import DIM_NOTE, HATCHED_MARK, HATCHED_NOTE, hatched_regions
 from maculamap_app.drawing.palette import Palette
-from maculamap_app.drawing.summary import VISIBLE_RISE_UM
+from maculamap_app.drawing.summary import (
+    DIM_NOTE,
+    HATCHED_MARK,
+    HATCHED_NOTE,
+    VISIBLE_RISE_UM,
+    hatched_regions,
+)
 
 RADII = (0.24, 0.62, 1.0)
 """The circles are not to scale, so that the numbers fit."""

@@ -16,8 +16,8 @@ from maculamap.evaluation.agreement import Agreement, SectorError, agreement_of,
 from maculamap.oct.gaps import resampled
 from maculamap.thickness.colours import MAX_THICKNESS_UM, ColourScale, diverging
 from maculamap.thickness.etdrs import EtdrsGrid, Sector
-from maculamap_app.drawing.hatching import DIM_NOTE, HATCHED_MARK, HATCHED_NOTE, hatched_regions
 from maculamap_app.drawing.scenes import Scene
+from maculamap_app.drawing.summary import DIM_NOTE, HATCHED_MARK, HATCHED_NOTE, hatched_regions
 
 ESTIMATED, MEASURED, DIFFERENCE = (
     "Estimate from the photo",
@@ -37,7 +37,7 @@ ESTIMATE_COLUMN = "Estimate (90%)"
 COLUMNS = "µm", ESTIMATE_COLUMN, "OCT", "Off\nby", "A guess\nis off by"
 
 
-class Row(NamedTuple):
+class SectorRow(NamedTuple):
     """A sector's errors, under COLUMNS."""
 
     cells: tuple[str, ...]
@@ -114,7 +114,7 @@ class OctComparison:
         return " ".join(note for note, applies in notes.items() if applies)
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[SectorRow]:
         sectors = self.agreement.sectors if self.agreement else {}
         has_printed = any(sector.is_printed for sector in sectors.values())
         return [
@@ -211,7 +211,7 @@ def _without_writing(scene: Scene) -> Scene:
     return replace(scene, heights_um=values, values=values)
 
 
-def _row(name: str, sector: SectorError, *, is_hatched: bool, is_read_off: bool) -> Row:
+def _row(name: str, sector: SectorError, *, is_hatched: bool, is_read_off: bool) -> SectorRow:
     reading, oct_um = sector.estimate, round(sector.oct_um)
     cells = (
         name.replace("_", " ").capitalize(),
@@ -220,7 +220,7 @@ def _row(name: str, sector: SectorError, *, is_hatched: bool, is_read_off: bool)
         signed(_error_um(sector)),
         signed(sector.average_eye_um - oct_um),
     )
-    return Row(cells, reading.range_only or is_hatched, not reading.holds(oct_um))
+    return SectorRow(cells, reading.range_only or is_hatched, not reading.holds(oct_um))
 
 
 def _error_um(sector: SectorError) -> int:

@@ -18,10 +18,14 @@ from maculamap.thickness.colours import INTERVAL_WIDTH, ColourScale, diverging
 from maculamap.thickness.etdrs import EtdrsGrid
 from maculamap.thickness.illustrations import NOTICE, illustrations
 from maculamap_app.drawing.bullseye import Bullseye, bullseye_of
-from maculamap_app.drawing.hatching import with_hatching
-from maculamap_app.drawing.map_picture import map_picture, surface_picture
+from maculamap_app.drawing.map_picture import (
+    lesions_in,
+    map_picture,
+    surface_picture,
+    vessels_in,
+    with_hatching,
+)
 from maculamap_app.drawing.summary import Summary, summary_of
-from maculamap_app.drawing.vessels import lesions_in, vessels_in
 
 CHANGE = diverging(200, halfway_um=3)
 DIFFERENCE = diverging(200, halfway_um=25)

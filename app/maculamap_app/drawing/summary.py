@@ -1,12 +1,18 @@
-"""What is said about one eye, in the same words in the window, on paper and in every file."""
+"""What is said of an eye and its signs, in the same words on screen, on paper and in files."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
 
 from maculamap.estimate.estimator import Estimate
+from maculamap.estimate.hatching import SWOLLEN_SCORE
+from maculamap.estimate.readings import GRID, region_means
+from maculamap.geometry.shapes import Place
 from maculamap.photos.details import isolated
+from maculamap.signs.manifest import HEALTHY
+from maculamap.signs.model import SignsModel
 from maculamap.signs.names import CENTRAL_MM, Sign
 from maculamap.signs.signs import Signs
 from maculamap_app.drawing.palette import Palette, Tone
@@ -17,7 +23,19 @@ HATCHED = "The hatched {:.0%} of the map looks diseased; a photo cannot tell its
 VISIBLE_RISE_UM = 25.0
 """About an estimate's mean error. A smaller rise is not spoken of."""
 ONLY_THE_MACULA = "Only the macula was looked at."
-SLIGHT_LESIONS_MM2, SWOLLEN_SCORE = 0.5, 0.5
+SLIGHT_LESIONS_MM2 = 0.5
+HATCHED_SECTOR_SHARE = 0.1
+HATCHED_MARK = "*"
+HATCHED_NOTE = f"{HATCHED_MARK} Hatched: the photo cannot tell the thickness there."
+DIM_NOTE = "Dimmed: go by the interval, since the value is unproven."
+MIN_PHOTOS = 15
+"""A smaller group's rate is mostly chance. The model card has it, with its interval."""
+DISEASES = {
+    Sign.VASCULAR: "vascular disease",
+    Sign.MEMBRANE: "a macular membrane",
+    Sign.DEGENERATION: "degeneration",
+}
+NOT_MEASURED = "How often signs are missed, or seen in healthy eyes, has not been measured."
 
 
 @dataclass(frozen=True)
@@ -116,3 +134,42 @@ def _about_map(rise_um: float, hatched_share: float) -> str:
     if hatched_share:
         sentences.append(HATCHED.format(max(hatched_share, 0.01)))
     return " ".join(sentences)
+
+
+def hatched_regions(estimate: Estimate) -> set[str]:
+    """The sectors of which over a tenth is hatched, and GRID if there is any."""
+    grid = estimate.macula.grid
+    if grid is None or not estimate.hatched.any():
+        return set()
+    shares = region_means(estimate.hatched.astype(np.float32), grid)
+    sectors = {region for region, share in shares.items() if share > HATCHED_SECTOR_SHARE}
+    return sectors | {GRID} if sectors else sectors
+
+
+def is_hatched_at(estimate: Estimate, place: Place) -> bool:
+    across, down = (int(part * len(estimate.hatched)) for part in place)
+    return bool(estimate.hatched[down, across])
+
+
+def sign_rates(model: SignsModel) -> str:
+    """The range of each rate over the diagnoses and the sources that the model was tested on."""
+    rates = [
+        (finding, group.any_sign.value)
+        for source in model.manifest.figures.values()
+        for finding, group in source.groups.items()
+        if group.photos >= MIN_PHOTOS
+    ]
+    if not rates:
+        return NOT_MEASURED
+    rules = model.label_rules
+    by_eyes = {
+        f"eyes with {disease}": [rate for name, rate in rates if rules.labels_of([name]).get(sign)]
+        for sign, disease in DISEASES.items()
+    } | {"healthy maculae (false alarms)": [rate for name, rate in rates if name == HEALTHY]}
+    parts = ", ".join(f"{_span(own)} of {eyes}" for eyes, own in by_eyes.items() if own)
+    return f"In testing on unseen patients, by diagnosis and source, a sign was seen in {parts}."
+
+
+def _span(rates: Sequence[float]) -> str:
+    ends = dict.fromkeys(f"{100 * rate:.0f}" for rate in (min(rates), max(rates)))
+    return "–".join(ends) + "%"

@@ -23,7 +23,7 @@ STUDY_UID = "StudyInstanceUID"
 NOT_TRIED = "It has not been tried yet."
 
 
-class Outcome(StrEnum):
+class SendOutcome(StrEnum):
     """What became of a visit's report, in words that follow a count."""
 
     SENT = "sent"
@@ -36,14 +36,14 @@ class Outcome(StrEnum):
     UNCONFIRMED = "not sent until you confirm the patient"
 
 
-def obstacle(visit: Visit) -> Outcome | None:
+def obstacle(visit: Visit) -> SendOutcome | None:
     """Why a visit's report may not be sent, if it may not. This may read its files' headers."""
     if visit.decision is None:
-        return Outcome.UNDECIDED
+        return SendOutcome.UNDECIDED
     if not visit.is_identified:
-        return Outcome.UNIDENTIFIED
+        return SendOutcome.UNIDENTIFIED
     if not (visit.is_patient_confirmed or all(map(_own_study, visit.photos))):
-        return Outcome.UNCONFIRMED
+        return SendOutcome.UNCONFIRMED
     return None
 
 
@@ -66,17 +66,21 @@ class Courier:
     outage: ArchiveError | None = None
     """Once the archive has failed as a whole, the other reports wait without being tried."""
 
-    def deliver(self, visit: Visit, report: Report) -> Outcome:
+    def deliver(self, visit: Visit, report: Report) -> SendOutcome:
         if visit.decision is None:  # Reading its photos anew may have shown one to be unseen.
-            return Outcome.UNDECIDED
+            return SendOutcome.UNDECIDED
         outcomes = {self._deliver(visit, report, study) for study in _studies(visit, report)}
-        return next(one for one in (Outcome.WAITS, Outcome.SENT, Outcome.HELD) if one in outcomes)
+        return next(
+            one
+            for one in (SendOutcome.WAITS, SendOutcome.SENT, SendOutcome.HELD)
+            if one in outcomes
+        )
 
-    def _deliver(self, visit: Visit, report: Report, study: dict[str, str]) -> Outcome:
+    def _deliver(self, visit: Visit, report: Report, study: dict[str, str]) -> SendOutcome:
         earlier = [one for one in visit.deliveries if one.study_uid == study[STUDY_UID]]
         last = earlier[-1] if earlier and earlier[-1].checksum == visit.checksum else None
         if last and last.is_confirmed and last.archive.startswith(f"{self.archive.title}@"):
-            return Outcome.HELD
+            return SendOutcome.HELD
         # A second try keeps the UIDs, so that an archive whose answer was lost holds one copy.
         series = last.series_uid if last else _new_uid()
         document = last.document_uid if last else _new_uid()
@@ -101,7 +105,7 @@ class Courier:
 
         if self.outage:
             record(str(self.outage))
-            return Outcome.WAITS
+            return SendOutcome.WAITS
         dataset = report_document(report, study)
         dataset.SeriesInstanceUID, dataset.SOPInstanceUID = series, document
         if replaced:
@@ -118,10 +122,10 @@ class Courier:
             self.remark = str(error)
             self.outage = None if error.id in FAULTS_OF_ONE_FILE else error
             record("" if error.id in UNANSWERED else str(error))
-            return Outcome.WAITS
+            return SendOutcome.WAITS
         self.remark = self.remark or warning
         record(warning, is_confirmed=True)
-        return Outcome.SENT
+        return SendOutcome.SENT
 
 
 def _own_study(photo: ListedPhoto) -> dict[str, str]:

@@ -9,7 +9,7 @@ from maculamap.errors import MaculaMapError
 from maculamap.estimate.estimator import Estimate
 from maculamap.evaluation.results import Evaluation
 from maculamap.macula.detection import Detection
-from maculamap_app.exports.evaluation_table import evaluation_csv
+from maculamap_app.exports.evaluation_report import evaluation_csv
 from maculamap_app.exports.export_data import export_data_of
 from maculamap_app.exports.formats import FORMATS, Files, write_files
 

@@ -1,23 +1,30 @@
-"""An evaluation as a report to publish, with Bland and Altman's plot. It names no patient."""
+"""An evaluation's files: a report to publish, a table of its photos, and a picture of examples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 from importlib.metadata import version
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from PySide6.QtCore import QRectF
 
 from maculamap.arrays import Array
+from maculamap.datasets.sectors import SECTOR_COLUMNS
+from maculamap.evaluation.cases import CENTRED_GRID, Case
+from maculamap.evaluation.eyes import EyeResult
 from maculamap.evaluation.results import Evaluation
 from maculamap.evaluation.tables import TOO_FEW
+from maculamap.geometry.grid import Grid
 from maculamap.stats.agreement import BlandAltman
-from maculamap.thickness.etdrs import Sector
-from maculamap_app.drawing.canvas import ensure_application
-from maculamap_app.drawing.figures import draw_caution
+from maculamap.thickness.colours import OCT_COLOURS, diverging
+from maculamap.thickness.etdrs import Sector, sector_weights
+from maculamap_app.drawing.canvas import Canvas, ensure_application, new_picture, png_bytes
+from maculamap_app.drawing.figures import BAR_HEIGHT, draw_caution, draw_colour_bar
 from maculamap_app.drawing.palette import PAPER, Palette
 from maculamap_app.exports.documents import (
     Drawing,
+    Paper,
     Part,
     heading,
     paragraph,
@@ -26,8 +33,8 @@ from maculamap_app.exports.documents import (
     table,
 )
 from maculamap_app.exports.letterhead import Letterhead
-from maculamap_app.exports.paper import Paper
 from maculamap_app.exports.plots import plot_pixels
+from maculamap_app.exports.tables import SECTOR_READING_COLUMNS, Cell, csv_text, sector_cells
 
 TITLE = "Evaluation against OCT"
 FEW_EYES = 200
@@ -44,6 +51,18 @@ METHOD = (
     "Flagging without the bias takes away that of the other patients. The figures hold for this "
     "mix of patients, cameras and disease, and say nothing of change between visits."
 )
+COLUMNS = [
+    *("file", "patient", "eye"),
+    *SECTOR_READING_COLUMNS,
+    *SECTOR_COLUMNS.values(),
+    *("oct_device", "error_um", "average_eye_error_um", "model", "caveat"),
+    *("signs", "swelling_score"),
+]
+ERROR = diverging(150, halfway_um=60)
+TITLES = "Photo", "OCT, measured", "Estimate", "Average eye", "Estimate less OCT"
+TILE, GAP, MARGIN, LEGEND = 224, 10, 24, 190
+TOP = 122
+WIDTH = 2 * MARGIN + LEGEND + len(TITLES) * (TILE + GAP) - GAP
 
 
 def evaluation_pdf(evaluation: Evaluation, letterhead: Letterhead | None = None) -> bytes:
@@ -133,3 +152,78 @@ def _differences(
 def _dots(axes: Axes, x: Array, y: Array, palette: Palette) -> None:
     alpha = max(0.6 * min(FEW_EYES / len(x), 1) ** 0.5, 0.1)
     axes.scatter(x, y, s=14, color=palette.text, alpha=alpha, linewidths=0, zorder=3)
+
+
+def evaluation_csv(evaluation: Evaluation) -> bytes:
+    shared = {"model": evaluation.model, "caveat": evaluation.caveat}
+    rows = (_cells(eye) | shared for eye in evaluation.eyes)
+    return csv_text([COLUMNS, *([row.get(name) for name in COLUMNS] for row in rows)]).encode()
+
+
+def _cells(eye: EyeResult) -> dict[str, Cell]:
+    return {
+        "file": eye.file,
+        "patient": eye.patient,
+        "eye": eye.eye,
+        **sector_cells(eye.sectors),
+        **{SECTOR_COLUMNS[name]: round(value_um) for name, value_um in eye.oct_um.items()},
+        "oct_device": eye.oct_device,
+        "error_um": round(eye.error_um, 1),
+        "average_eye_error_um": round(eye.average_eye_error_um, 1),
+        "signs": ";".join(eye.signs),
+        "swelling_score": None if eye.swelling_score is None else round(eye.swelling_score, 2),
+    }
+
+
+def examples_png(evaluation: Evaluation, examples: Mapping[str, Case]) -> bytes:
+    ensure_application()
+    bottom = TOP + len(examples) * (TILE + GAP)
+    with new_picture(WIDTH, bottom + 110, PAPER) as canvas:
+        figures, across = evaluation.figures, WIDTH - 2 * MARGIN
+        canvas.text(QRectF(MARGIN, 18, across, 32), evaluation.model, 22, bold=True)
+        summary = (
+            f"{figures.photos} photos of {figures.patients} patients that the scored network never "
+            f"saw, ranked by error. {evaluation.verdict}"
+        )
+        canvas.text(QRectF(MARGIN, 54, across, 24), summary, 15, PAPER.quiet)
+        for column, title in enumerate(TITLES):
+            canvas.text(_tile(column, TOP - 26, 22), title, 15, bold=True)
+        for row, (title, case) in enumerate(examples.items()):
+            _draw_case(canvas, TOP + row * (TILE + GAP), title, case)
+        bars = _tile(1, bottom, BAR_HEIGHT), _tile(3, bottom, BAR_HEIGHT)
+        draw_colour_bar(canvas, bars[0].united(bars[1]), OCT_COLOURS)
+        draw_colour_bar(canvas, _tile(4, bottom, BAR_HEIGHT), ERROR)
+        draw_caution(canvas, QRectF(MARGIN, bottom + 48, across, 42), evaluation.caveat, 15)
+        return png_bytes(canvas.pixels())
+
+
+def _draw_case(canvas: Canvas, top: float, title: str, case: Case) -> None:
+    maps, truth_um, error = case.maps(), case.pair.truth_um, case.error
+    estimate_um = maps.thickness_um
+    if not case.pair.oct_map:
+        regions = case.regions
+        truth_um = _in_sectors({name: one.oct_um for name, one in regions.items()}, maps.grid)
+        means_um = {name: one.reading.value_um for name, one in regions.items()}
+        estimate_um = _in_sectors(means_um, maps.grid)
+    canvas.text(QRectF(MARGIN, top, LEGEND - GAP, 26), title, 18, bold=True)
+    legend = f"Error: {error.model_um:.0f} µm\nAverage eye's: {error.average_eye_um:.0f} µm"
+    canvas.text(QRectF(MARGIN, top + 30, LEGEND - GAP, 60), legend, 15)
+    tiles: list[Array] = [
+        case.pair.crop.retina,
+        *(OCT_COLOURS.paint(one) for one in (truth_um, maps.thickness_um, maps.average_eye_um)),
+        ERROR.paint(estimate_um - truth_um),
+    ]
+    for column, pixels in enumerate(tiles):
+        canvas.fill(_tile(column, top), canvas.palette.quiet)
+        canvas.picture(_tile(column, top), pixels)
+
+
+def _in_sectors(means_um: Mapping[str, float], grid: Grid) -> Array:
+    """A map that has each of these means all over its sector, and is blank elsewhere."""
+    weights = sector_weights(CENTRED_GRID, grid.size_px)
+    values_um = np.array([means_um.get(sector, np.nan) for sector in Sector])[weights.argmax(0)]
+    return np.where(weights.sum(0) > 0.5, values_um, np.nan).reshape(grid.size_px, -1)
+
+
+def _tile(column: int, top: float, height: float = TILE) -> QRectF:
+    return QRectF(MARGIN + LEGEND + column * (TILE + GAP), top, TILE, height)

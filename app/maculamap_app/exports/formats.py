@@ -4,17 +4,21 @@ To add a format, write a function from `ExportData` to bytes that puts its `stat
 and list it in FORMATS and in docs/command-line.md.
 """
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 
-from maculamap.files import write_atomically
+from maculamap.files import printable, shortened, write_atomically
 from maculamap_app.exports.export_data import ExportData
 from maculamap_app.exports.report_data import Report, report_of
 
 Files = dict[str, bytes]
 """Content by suffix."""
+MAX_STEM_BYTES = 180
+UNSAFE = re.compile(r'^[\s=+\-@.]+|[<>:"/\\|?*\x00-\x1f]')
 
 
 @dataclass(frozen=True)
@@ -57,3 +61,12 @@ FORMATS = {
     "stl": ExportFormat("Solid for 3D printing as STL", (".stl",), "meshes:printable_stl"),
     "glb": ExportFormat("Textured surface as glTF", (".glb",), "meshes:textured_glb"),
 }
+
+
+def safe_stem(text: str) -> str:
+    return UNSAFE.sub("_", shortened(printable(text), MAX_STEM_BYTES))
+
+
+def folded_name(name: str) -> str:
+    """A name as file systems that ignore case and Unicode form see it."""
+    return unicodedata.normalize("NFC", name).casefold()

@@ -19,7 +19,7 @@ from maculamap.thickness.surface import (
 )
 from maculamap_app.drawing.canvas import new_picture
 from maculamap_app.drawing.figures import SummaryBox, draw_caution, draw_colour_bar
-from maculamap_app.drawing.hatching import with_hatching
+from maculamap_app.drawing.map_picture import with_hatching
 from maculamap_app.drawing.marks import marked_retina
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.summary import sign_fields

@@ -10,8 +10,7 @@ from maculamap.estimate.readings import GRID, region_name
 from maculamap.photos.details import Patient
 from maculamap.signs.names import Sign
 from maculamap.thickness.etdrs import volume_mm3
-from maculamap_app.drawing.hatching import hatched_regions
-from maculamap_app.drawing.summary import sign_fields
+from maculamap_app.drawing.summary import hatched_regions, sign_fields
 from maculamap_app.exports.export_data import ExportData
 from maculamap_app.exports.tables import Cell, csv_text
 

@@ -1,26 +1,34 @@
-"""Pictures for a screen or a slide. Each carries its caveat, since it will travel alone."""
+"""Pictures and GIFs of an eye, and the panels that they share with its report.
 
-from collections.abc import Iterator
+Each picture carries its caveat, since it will travel alone.
+"""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
+from PIL import Image
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QImage, QPainterPath
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, brightest, darkest, to_uint8
+from maculamap.thickness.colours import ColourScale
+from maculamap_app.drawing.bullseye import draw_bullseye
 from maculamap_app.drawing.canvas import Align, Canvas, new_picture, png_bytes
 from maculamap_app.drawing.figures import (
+    BAR_HEIGHT,
     CAPTION_HEIGHT,
     SummaryBox,
     draw_caution,
     draw_colour_bar,
     draw_relief,
 )
-from maculamap_app.drawing.gif import gif_bytes, in_one_palette
+from maculamap_app.drawing.maps import draw_map
+from maculamap_app.drawing.marks import draw_legend, draw_marks, marks_of
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.drawing.surface import Camera, Surface
-from maculamap_app.exports import panels
 from maculamap_app.exports.export_data import ExportData
 
 SHEET_WIDTH = 1720
@@ -29,6 +37,10 @@ FRAME_WIDTH, RELIEF_HEIGHT = 800, 470
 TITLE_HEIGHT, CAUTION_HEIGHT = 58, 46
 TURNTABLE_FRAMES = 72
 FRAME_MS = 90
+SMALL_BOX = 250
+DITHER = (np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]) - 7.5) / 2
+"""Bayer's pattern, in 8-bit levels. It stands still from frame to frame, as Pillow's would not."""
+LEAST_CHROMA = 48
 
 
 def summary_picture(data: ExportData) -> Array:
@@ -42,7 +54,7 @@ def summary_picture(data: ExportData) -> Array:
         source = QRectF(GAP + width * 0.7, 24, width * 0.3, 22)
         canvas.text(source, data.source_label, 15, SCREEN.quiet, Align.AlignRight)
         summary.draw(canvas, GAP, TITLE_HEIGHT)
-        parts = panels.draw_photo, panels.draw_map, panels.draw_sectors, panels.draw_surface
+        parts = draw_marked_photo, draw_estimate, draw_sectors, draw_in_3d
         for index, draw in enumerate(parts):
             height = PANEL if index < 2 else PANEL + 42
             draw(canvas, QRectF(GAP + index * (PANEL + GAP), top, PANEL, height), data)
@@ -96,3 +108,69 @@ def _framed(scene: Scene, height: float, scale: float = 1) -> Iterator[tuple[Can
         foot = QRectF(0, box.bottom(), FRAME_WIDTH, CAUTION_HEIGHT)
         draw_caution(canvas, foot, " ".join(scene.cautions))
         yield canvas, box
+
+
+def draw_marked_photo(canvas: Canvas, box: QRectF, data: ExportData) -> None:
+    """The photo, with its crop and its signs. `box` is square."""
+    margin = box.width() * (1 - data.estimate.macula.crop.size_px / data.picture_square.size_px) / 2
+    _draw_marked(canvas, box, data, data.picture, margin)
+
+
+def draw_marked_crop(canvas: Canvas, box: QRectF, data: ExportData) -> None:
+    """The crop alone, with its signs."""
+    _draw_marked(canvas, box, data, data.crop.retina, 0)
+
+
+def draw_estimate(canvas: Canvas, box: QRectF, data: ExportData) -> None:
+    draw_scene(canvas, box, data.scene, data.scale)
+
+
+def draw_scene(canvas: Canvas, box: QRectF, scene: Scene, scale: ColourScale) -> None:
+    """A map with its grid and directions. `box` is square; the colour bar goes below it."""
+    draw_map(canvas, box, scene, values=False)
+    height = BAR_HEIGHT if box.width() > SMALL_BOX else 0.72 * BAR_HEIGHT
+    draw_colour_bar(canvas, QRectF(box.left(), box.bottom() + 5, box.width(), height), scale)
+
+
+def draw_sectors(canvas: Canvas, box: QRectF, data: ExportData) -> None:
+    assert data.scene.bullseye
+    draw_bullseye(canvas, box, data.scene.bullseye)
+
+
+def draw_in_3d(canvas: Canvas, box: QRectF, data: ExportData) -> None:
+    draw_relief(canvas, box.adjusted(0, 0, 0, -CAPTION_HEIGHT), Surface(data.scene))
+
+
+def _draw_marked(
+    canvas: Canvas, box: QRectF, data: ExportData, picture: Array, margin: float
+) -> None:
+    canvas.fill(box, "black")
+    canvas.picture(box, picture)
+    crop_box, outline = box.adjusted(margin, margin, -margin, -margin), QPainterPath()
+    if margin:
+        outline.addRect(crop_box)
+        canvas.stroke(outline, "#b0ffffff", 0.7)
+    marks = marks_of(data.signs)
+    draw_marks(canvas, crop_box, marks, crop_box.width() / 360)
+    draw_legend(canvas, box.bottomLeft(), marks, 11 if box.width() > SMALL_BOX else 8)
+
+
+def in_one_palette(frames: Iterable[Array], samples: Sequence[Array]) -> list[Image.Image]:
+    """Frames in the colours of these samples. With a palette each, they would flicker.
+
+    What has colour is dithered, since bands would pass for anatomy. Grounds and words stay plain.
+    """
+    sample = Image.fromarray(np.concatenate(samples)[::2, ::2])
+    palette, images = sample.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1), []
+    for rgb in frames:
+        pattern = DITHER[np.arange(rgb.shape[0])[:, None] % 4, np.arange(rgb.shape[1]) % 4]
+        grain = pattern * (brightest(rgb) - darkest(rgb) > LEAST_CHROMA)
+        image = Image.fromarray(to_uint8(rgb + grain.astype(np.float32)[..., None]))
+        images.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
+    return images
+
+
+def gif_bytes(frames: Sequence[Image.Image], durations_ms: int | list[int]) -> bytes:
+    buffer, (first, *rest) = io.BytesIO(), frames
+    first.save(buffer, "GIF", save_all=True, append_images=rest, duration=durations_ms, loop=0)
+    return buffer.getvalue()

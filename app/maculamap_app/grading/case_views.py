@@ -4,23 +4,27 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from maculamap.estimate.readings import Reading, format_um
-from maculamap.geometry.shapes import Place
-from maculamap.studies.protocols import Protocol
+from maculamap.geometry.shapes import Place, Square
+from maculamap.studies.questions import Protocol
 from maculamap.studies.records import Brief
 from maculamap.studies.showings import JUDGED, TRUTH, Findings, Showing
 from maculamap.thickness.colours import COLOUR_BLIND_SAFE, OCT_COLOURS, THICKNESS_SCALES
 from maculamap.thickness.surface import DEFAULT_EXAGGERATION
-from maculamap_app.drawing.marks import marks_of
+from maculamap_app.drawing.canvas import Canvas
+from maculamap_app.drawing.marks import Mark, draw_legend, draw_marks, marks_of
+from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import STAMP, Scene
 from maculamap_app.drawing.summary import Summary, summary_of_signs
 from maculamap_app.drawing.surface import Camera
-from maculamap_app.grading.case_photo import CasePhoto
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.state import State
-from maculamap_app.ui.views.flat_view import rect_of
+from maculamap_app.ui.views.adjusted_photo import AdjustedPhoto, Adjustment
+from maculamap_app.ui.views.flat_view import FlatView, rect_of
 from maculamap_app.ui.views.scene_view import ColourBar, SceneView
 from maculamap_app.ui.views.summary_view import SummaryView
 from maculamap_app.ui.views.surface_view import SurfaceView
@@ -31,6 +35,47 @@ JUDGED_TITLES = {
     Protocol.MASKED: "Map to judge",
     Protocol.THICKENING: "Estimated thickness",
 }
+
+
+class CasePhoto(FlatView):
+    """The photo's view, in its full-size pixels."""
+
+    def __init__(self, cursor: State[Place | None]) -> None:
+        super().__init__(cursor, "Photo", (255, 255, 255, 130))
+        self.adjustment = State(Adjustment(), self)
+        self.pixels = AdjustedPhoto(self.picture, self.adjustment, self)
+        self.marks: list[Mark] = []
+        self._crop: Square | None = None
+        self.box.sigRangeChanged.connect(self._zoomed)
+
+    @property
+    def crop_in_view(self) -> Square | None:
+        return self._crop
+
+    def show_photo(self, showing: Showing | None) -> None:
+        self._crop = showing.crop if showing else None
+        self.pixels.show(None)
+        if showing:
+            # In this order, so that the last case's zoom does not ask for this one's detail.
+            self.set_home(rect_of(showing.photo.central_square))
+            self.pixels.show(showing.photo)
+            self._zoomed()
+
+    def show_marks(self, marks: list[Mark]) -> None:
+        self.marks = marks
+        self.viewport().update()
+
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:  # noqa: N802
+        if self._crop:
+            canvas = Canvas(painter, SCREEN)
+            on_screen = self.box.mapViewToScene(rect_of(self._crop)).boundingRect()
+            draw_marks(canvas, on_screen, self.marks)
+            draw_legend(canvas, QPointF(0, self.viewport().height()), self.marks)
+
+    def _zoomed(self) -> None:
+        if self.isVisible() and self.box.width():
+            screen_px = self.box.width() * self.devicePixelRatioF()
+            self.pixels.zoomed_to(self.box.viewRect().width() / screen_px)
 
 
 @dataclass(frozen=True)

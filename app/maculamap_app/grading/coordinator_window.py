@@ -6,13 +6,15 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow, QToolButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QMainWindow, QToolButton, QWidget
 
+from maculamap.errors import MaculaMapError, describe
 from maculamap.files import write_atomically
 from maculamap.studies import amendments
 from maculamap.studies.adjudication import adjudication_of, copy_for_adjudicator
 from maculamap.studies.design import counted
 from maculamap.studies.pack import PACK_FOLDER, open_pack
+from maculamap.studies.questions import MAX_TEXT
 from maculamap.studies.ratings import Ratings, ratings_of
 from maculamap.studies.results import Results
 from maculamap.studies.sitting import Sitting, reference_sitting
@@ -24,10 +26,9 @@ from maculamap_app.exports.report_view import ReportView
 from maculamap_app.exports.studies.pdf import report_parts, study_pdf
 from maculamap_app.exports.studies.report import report_of
 from maculamap_app.exports.studies.scores_csv import scores_csv
-from maculamap_app.grading.change_dialog import ChangeDialog
 from maculamap_app.grading.grading_window import GradingWindow
 from maculamap_app.grading.wording_editor import WordingEditor
-from maculamap_app.ui.dialogs import ask_for_folder, ask_where_to_save, resize_within_screen
+from maculamap_app.ui.dialogs import Dialog, ask_for_folder, ask_where_to_save, resize_within_screen
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.widgets import (
     button,
@@ -57,6 +58,46 @@ LOCKING = (
 )
 MAX_ROWS = 300
 """Of one table on the screen. Qt lays long ones out slowly, and the PDF has every row."""
+
+
+class ChangeDialog(Dialog):
+    """Asks for what a change to a study needs, and stays open if the study refuses it."""
+
+    def __init__(
+        self,
+        title: str,
+        explanation: str,
+        fields: Mapping[str, str],
+        change: Callable[..., object],
+        parent: QWidget,
+        editor: QWidget | None = None,
+    ) -> None:
+        """`fields` has each line's name and first text. `change` is given their texts, in order."""
+        super().__init__(title, parent)
+        self._change = change
+        self.fields = {name: QLineEdit(text, maxLength=MAX_TEXT) for name, text in fields.items()}
+        self.message = label("", "caution", wrap=True)
+        self.form.addRow(label(explanation, wrap=True))
+        if editor:
+            self.form.addRow(editor)
+        for name, field in self.fields.items():
+            self.form.addRow(name, field)
+        self.form.addRow(self.message)
+        self.message.hide()
+        self.setMinimumWidth(480)
+        if editor:
+            resize_within_screen(self, 720, 640)
+        self.finish()
+        self.ok.setText(title)
+
+    def accept(self) -> None:
+        try:
+            self._change(*(field.text().strip() for field in self.fields.values()))
+        except (MaculaMapError, OSError) as error:
+            self.message.setText(describe(error))
+            self.message.show()
+        else:
+            super().accept()
 
 
 class CoordinatorWindow(QMainWindow):

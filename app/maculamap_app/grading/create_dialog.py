@@ -18,7 +18,6 @@ from PySide6.QtWidgets import (
 from maculamap.errors import StudyError
 from maculamap.estimate.model import BUNDLED, load_model
 from maculamap.photos.patterns import NamePattern
-from maculamap.studies.candidates import photo_folder, protocol_for
 from maculamap.studies.creation import create_study
 from maculamap.studies.design import (
     DEFAULT_CASES,
@@ -28,7 +27,8 @@ from maculamap.studies.design import (
     Design,
     Strata,
 )
-from maculamap.studies.protocols import PRESETS, USUAL_REPEAT_SHARE, Protocol
+from maculamap.studies.questions import PRESETS, USUAL_REPEAT_SHARE, Protocol
+from maculamap.studies.selection import photo_folder, protocol_for
 from maculamap.studies.study import Study
 from maculamap.studies.tables import read_case_list
 from maculamap_app.grading.wording_editor import WordingEditor, lines_in

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QLineEdit,
+    QListView,
     QMainWindow,
     QPlainTextEdit,
     QProgressBar,
@@ -18,15 +19,12 @@ from PySide6.QtWidgets import (
 
 from maculamap.errors import StudyError
 from maculamap.estimate.model import AN_ESTIMATE
-from maculamap.studies.protocols import Protocol
-from maculamap.studies.questions import Kind
+from maculamap.studies.questions import Kind, Protocol
 from maculamap.studies.records import Item
 from maculamap.studies.showings import load_showing
 from maculamap.studies.sitting import Sitting
-from maculamap_app.grading.answer_bar import AnswerBar, keys_of, words_for
-from maculamap_app.grading.case_list import CaseList
+from maculamap_app.grading.answer_bar import AnswerBar, KeyGuard, keys_of, words_for
 from maculamap_app.grading.case_views import CaseViews
-from maculamap_app.grading.key_guard import KeyGuard
 from maculamap_app.ui.dialogs import resize_within_screen
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.widgets import (
@@ -41,6 +39,9 @@ from maculamap_app.ui.widgets import (
 )
 from maculamap_app.ui.worker import stop_background_work
 
+Index = QModelIndex | QPersistentModelIndex
+NO_PARENT = QModelIndex()
+WIDTH_PX = 190
 AIDS = {
     "macula": ("Macula", "M"),
     "red_free": ("Red-free", "R"),
@@ -58,6 +59,49 @@ KEYS = (
     "reads the thickness of every map. Close the window whenever you like: it resumes at the same "
     "case."
 )
+
+
+class _Cases(QAbstractListModel):
+    def __init__(self, sitting: Sitting, parent: QListView) -> None:
+        super().__init__(parent)
+        self._sitting = sitting
+
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
+        return len(self._sitting.items)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        sitting = self._sitting
+        name, answer = sitting.name_at(index.row()), sitting.answer_to(sitting.items[index.row()])
+        if answer is None:
+            return name
+        return f"{name}{'*' * bool(answer.comment)} · {sitting.questions[0].label(answer.score)}"
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        """Neither cases that are still to come nor those of a finished half can be chosen."""
+        is_open = self._sitting.first_open <= index.row() <= self._sitting.first_unanswered
+        return super().flags(index) if is_open else Qt.ItemFlag.NoItemFlags
+
+
+class CaseList(QListView):
+    """A sitting's cases, with their answers, for going back to any of them."""
+
+    def __init__(self, sitting: Sitting) -> None:
+        super().__init__(uniformItemSizes=True)
+        self._sitting = sitting
+        self.setModel(_Cases(sitting, self))
+        self.setAccessibleName("Cases")
+        self.setToolTip("Click a case to go back to it. A star marks a comment.")
+        self.setFixedWidth(WIDTH_PX)
+        self.setLayoutMode(QListView.LayoutMode.Batched)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        # With the focus it would take the answers' keys for a search.
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def follow(self) -> None:
+        self.setCurrentIndex(self.model().index(self._sitting.position, 0))
+        self.viewport().update()
 
 
 class GradingWindow(QMainWindow):

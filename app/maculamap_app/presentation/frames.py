@@ -11,9 +11,7 @@ from maculamap_app.drawing.block import Block, Footprint
 from maculamap_app.drawing.canvas import Align, Canvas, text_size
 from maculamap_app.drawing.figures import draw_colour_bar
 from maculamap_app.drawing.palette import ALARM_GROUND, ALARM_TEXT
-from maculamap_app.presentation import keys
-from maculamap_app.presentation.flat_figure import draw_flat
-from maculamap_app.presentation.kit import (
+from maculamap_app.presentation.figures import (
     HEIGHT,
     LEFT,
     MARGIN,
@@ -21,14 +19,18 @@ from maculamap_app.presentation.kit import (
     RIGHT,
     WIDTH,
     between,
+    draw_centre,
+    draw_flat,
+    draw_legend,
+    draw_profile,
+    draw_solid,
     faded,
     square,
 )
 from maculamap_app.presentation.network_figure import INPUT, draw_network
-from maculamap_app.presentation.poses import Pose, Step, eased
-from maculamap_app.presentation.solid_figure import draw_solid
+from maculamap_app.presentation.script import Pose, StoryStep, eased
 from maculamap_app.presentation.stories import Story
-from maculamap_app.presentation.subjects import Origin, Subject
+from maculamap_app.presentation.subjects import Subject, SubjectKind
 
 CAPTION_BESIDE, CAPTION_ABOVE = QRectF(MARGIN, 150, 660, 350), QRectF(MARGIN, 114, 1740, 76)
 CAPTION_SIZE, WIDE_CAPTION_SIZE, NOTE_SIZE = 68, 60, 35
@@ -49,7 +51,7 @@ class Moment:
     index: int
     """Of the step."""
     pose: Pose
-    step: Step
+    step: StoryStep
     """The one whose caption shows, which for an instant is still the one before."""
     caption_opacity: float = 1
     sway: float = 0
@@ -94,7 +96,7 @@ def draw_notice(canvas: Canvas, title: str, notice: str) -> None:
     )
 
 
-def _draw_caption(canvas: Canvas, step: Step) -> None:
+def _draw_caption(canvas: Canvas, step: StoryStep) -> None:
     if step.is_wide:
         canvas.text(CAPTION_ABOVE, step.caption, WIDE_CAPTION_SIZE, align=LEFT, bold=True)
         below = CAPTION_ABOVE.adjusted(0, CAPTION_ABOVE.height() + 4, 0, 50)
@@ -127,7 +129,7 @@ def _draw_subject(canvas: Canvas, moment: Moment, subject: Subject, index: int) 
             canvas, _block(moment, centre, side, subject.surface.footprint), subject, texture, pose
         )
     if shown := eased(pose.apart, 0.7, 1):
-        is_beside_oct = moment.story.subjects[-1].origin is Origin.OCT and not index
+        is_beside_oct = moment.story.subjects[-1].kind is SubjectKind.OCT and not index
         label = f"Estimate · {subject.label}" if is_beside_oct else subject.label
         with faded(canvas, shown):
             box = QRectF(APART_X[index] - 430, 258, 860, 50)
@@ -135,9 +137,7 @@ def _draw_subject(canvas: Canvas, moment: Moment, subject: Subject, index: int) 
     if shown := eased(pose.profile, 0.5, 1) * eased(abs(2 * apart - 1), 0.6, 1):
         below = QRectF(APART_X[index] - 380, 750, 700, 165)
         with faded(canvas, shown):
-            keys.draw_profile(
-                canvas, below if apart > 0.5 else UNDER_CAPTION, subject, 1 - pose.cut
-            )
+            draw_profile(canvas, below if apart > 0.5 else UNDER_CAPTION, subject, 1 - pose.cut)
 
 
 def _block(moment: Moment, centre: QPointF, side: float, footprint: Footprint) -> Block:
@@ -182,10 +182,10 @@ def _draw_keys(canvas: Canvas, story: Story, pose: Pose) -> None:
     first, alone = story.subjects[0], 1 - eased(pose.apart, 0, 0.3)
     if first.pictures and (shown := eased(pose.signs, 0.5, 1) * alone):
         with faded(canvas, shown):
-            keys.draw_legend(canvas, UNDER_CAPTION, first.pictures.legend)
+            draw_legend(canvas, UNDER_CAPTION, first.pictures.legend)
     if story.centre and (shown := eased(pose.centre, 0.5, 1)):
         with faded(canvas, shown):
-            keys.draw_centre(canvas, UNDER_CAPTION, story.centre)
+            draw_centre(canvas, UNDER_CAPTION, story.centre)
     if not (shown := max(pose.colours, pose.height, eased(pose.network, 0.7, 1))):
         return
     scene, half = first.scene, QRectF(700, KEY_TOP - 8, WIDTH - MARGIN - 700, 38)

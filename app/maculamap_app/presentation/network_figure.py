@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 from maculamap_app.drawing.canvas import Canvas, image_over
 from maculamap_app.drawing.figures import draw_colour_bar
 from maculamap_app.drawing.scenes import CHANGE
-from maculamap_app.presentation.kit import (
+from maculamap_app.presentation.figures import (
     MARGIN,
     TOP_CENTRE,
     WIDTH,
@@ -18,7 +18,7 @@ from maculamap_app.presentation.kit import (
     square,
     tinted,
 )
-from maculamap_app.presentation.poses import eased
+from maculamap_app.presentation.script import eased
 from maculamap_app.presentation.stories import Network
 
 AXIS_Y = 410

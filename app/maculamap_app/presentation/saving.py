@@ -13,10 +13,10 @@ from maculamap.errors import MaculaMapError
 from maculamap.files import new_folder, write_atomically
 from maculamap.progress import Track
 from maculamap_app.drawing.canvas import canvas_on, new_picture, pdf_bytes, png_bytes, undated
-from maculamap_app.drawing.gif import gif_bytes, in_one_palette
+from maculamap_app.exports.pictures import gif_bytes, in_one_palette
+from maculamap_app.presentation.figures import HEIGHT, PALETTE, WIDTH, faded
 from maculamap_app.presentation.frames import Moment, draw_frame
-from maculamap_app.presentation.kit import HEIGHT, PALETTE, WIDTH, faded
-from maculamap_app.presentation.playhead import Playhead
+from maculamap_app.presentation.player import Playhead
 from maculamap_app.presentation.playlists import Playlist
 from maculamap_app.presentation.stories import Story, story_in
 from maculamap_app.presentation.subjects import Setting

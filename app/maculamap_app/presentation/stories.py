@@ -9,18 +9,17 @@ from maculamap.clinic.examination import Examination
 from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.readings import Reading
 from maculamap.thickness.etdrs import Sector
-from maculamap_app.drawing.hatching import hatched_regions
 from maculamap_app.drawing.map_picture import surface_picture
 from maculamap_app.drawing.oct_comparison import OctComparison, compare_with_oct
 from maculamap_app.drawing.scenes import CHANGE, Scene, stage_changes_um
-from maculamap_app.drawing.summary import ONLY_THE_MACULA
+from maculamap_app.drawing.summary import ONLY_THE_MACULA, hatched_regions
 from maculamap_app.presentation import script
 from maculamap_app.presentation.playlists import Playlist, Slide, StepKind
-from maculamap_app.presentation.poses import Step
+from maculamap_app.presentation.script import StoryStep
 from maculamap_app.presentation.subjects import (
-    Origin,
     Setting,
     Subject,
+    SubjectKind,
     load_subject,
     subject_of,
 )
@@ -42,7 +41,7 @@ class Network:
 class Story:
     subjects: tuple[Subject, ...]
     """One macula, or two. In one eye's story, the second is its OCT."""
-    steps: tuple[Step, ...]
+    steps: tuple[StoryStep, ...]
     network: Network | None = None
     centre: Reading | None = None
     """The central sector. It is `range_only` where it is hatched, too."""
@@ -108,7 +107,7 @@ def _eye_story(
     if is_brief:
         steps = list(script.another_eye(subject, estimate))
     if comparison := _comparison(subject, examination, setting):
-        subjects.append(subject_of(Origin.OCT, comparison.measured.title, comparison.measured))
+        subjects.append(subject_of(SubjectKind.OCT, comparison.measured.title, comparison.measured))
         steps.append(script.beside_oct(comparison, steps[-1].last_pose))
     network = None if is_brief else _network(estimate, subject.scene)
     return Story(tuple(subjects), tuple(steps), network, centre)

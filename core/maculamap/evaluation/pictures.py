@@ -19,7 +19,7 @@ from maculamap.evaluation.tables import table
 from maculamap.photos.enhancement import TO_UNIT, enhance
 from maculamap.stats.bootstrap import mean_with_interval
 from maculamap.stats.figures import ValueWithInterval
-from maculamap.thickness.heightmaps import draw_heightmap, grey_under, heightmap_of
+from maculamap.thickness.overlay import draw_heightmap, grey_under, heightmap_of
 from maculamap_resources import DISCRIMINATOR
 
 SMALLEST_MSE = 1e-10

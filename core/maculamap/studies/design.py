@@ -7,8 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from maculamap.errors import StudyError
-from maculamap.studies.protocols import Protocol
-from maculamap.studies.questions import MAX_TEXT, Kind, Wording
+from maculamap.studies.questions import MAX_TEXT, Kind, Protocol, Wording
 
 DEFAULT_CASES = 50
 MAX_CASES = 20_000

@@ -12,8 +12,7 @@ from maculamap.errors import StudyError
 from maculamap.studies.adjudication import Panel
 from maculamap.studies.answers import Answer
 from maculamap.studies.design import counted
-from maculamap.studies.protocols import CONTROL, Protocol
-from maculamap.studies.questions import Question
+from maculamap.studies.questions import CONTROL, Protocol, Question
 from maculamap.studies.records import AmendmentKind, CaseKey
 from maculamap.studies.results import Conduct, Effort
 from maculamap.studies.study import Showings, Slot, Study

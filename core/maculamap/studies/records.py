@@ -9,8 +9,7 @@ import msgspec
 
 from maculamap.errors import StudyError, reason
 from maculamap.files import NESTED_TOO_DEEPLY, read_file, write_atomically
-from maculamap.studies.protocols import PRESETS, Protocol
-from maculamap.studies.questions import Wording
+from maculamap.studies.questions import PRESETS, Protocol, Wording
 from maculamap.thickness.colours import OCT_COLOURS, TOPCON
 
 FORMAT_VERSION = 3

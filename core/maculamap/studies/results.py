@@ -7,8 +7,7 @@ from typing import Any
 import msgspec
 
 from maculamap.stats.figures import ValueWithInterval
-from maculamap.studies.protocols import Protocol
-from maculamap.studies.questions import Question, Wording
+from maculamap.studies.questions import Protocol, Question, Wording
 from maculamap.studies.records import Amendment
 
 JSON_KEYS = {

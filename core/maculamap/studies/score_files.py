@@ -11,8 +11,15 @@ import msgspec
 from maculamap.errors import DatasetError
 from maculamap.photos.details import plain_id
 from maculamap.studies.design import MAX_CASES, MAX_GRADERS
-from maculamap.studies.protocols import ALONE, CONTROL, PRESETS, WITH_ESTIMATE, Protocol
-from maculamap.studies.questions import Kind, Question
+from maculamap.studies.questions import (
+    ALONE,
+    CONTROL,
+    PRESETS,
+    WITH_ESTIMATE,
+    Kind,
+    Protocol,
+    Question,
+)
 from maculamap.studies.ratings import Rating, Ratings, Ruling
 from maculamap.studies.records import CaseKey
 from maculamap.studies.tables import answer_in, one_spelling, yes_or_no_in

@@ -1,4 +1,4 @@
-"""Read Topcon's dark thickness overlay as micrometres.
+"""Read Topcon's dark thickness overlay as micrometres, and draw one as the paper's heightmap.
 
 An overlay's pixel is `max(0.3 * colour(thickness) + grey, 0)`, with an unknown grey of its own.
 Thickness therefore lies in the differences between channels, and where channels are clipped to
@@ -10,7 +10,17 @@ from functools import cache
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, blur, brightest, darkest, fill_blanks, pack_rgb, unpack_rgb
+from maculamap.arrays import (
+    Array,
+    blur,
+    brightest,
+    darkest,
+    fill_blanks,
+    filled,
+    pack_rgb,
+    to_uint8,
+    unpack_rgb,
+)
 from maculamap.thickness.colours import MAX_THICKNESS_UM, TOPCON
 
 OVERLAY_PX = 128
@@ -28,6 +38,8 @@ GREY_SPREAD = 6
 SMOOTHING_SIGMAS_PX = (4, 2, 1)
 SWEEPS = 12
 CHANNEL_BITS = np.array([1, 2, 4])
+PLAIN_GREY = 10.0
+"""A grey that is light enough for no channel to be clipped."""
 
 
 def read_overlay(rgb: Array) -> Array:
@@ -120,3 +132,18 @@ def _smoothest_within(low: Array, high: Array) -> Array:
         for _ in range(SWEEPS):
             thickness = cv2.min(cv2.max(blur(thickness, sigma_px), low), high)
     return thickness
+
+
+def draw_heightmap(thickness_um: Array, grey: Array | float = PLAIN_GREY) -> Array:
+    return to_uint8(OPACITY * TOPCON.colours_at(thickness_um) + grey)
+
+
+def grey_under(heightmap: Array) -> Array:
+    """The grey beneath an overlay. All but the scale's darkest colours have one full channel."""
+    grey: Array = heightmap.max(axis=-1, keepdims=True) - OPACITY * 255
+    return grey
+
+
+def heightmap_of(truth_um: Array, overlay: Array | None) -> Array:
+    """A pair's heightmap: the device's own overlay where there is one, and else a drawn one."""
+    return draw_heightmap(filled(truth_um)) if overlay is None else overlay

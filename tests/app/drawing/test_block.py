@@ -16,7 +16,7 @@ from maculamap_app.drawing.block import Block
 from maculamap_app.drawing.canvas import new_picture
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.drawing.surface import Camera, Surface, draw_surface
-from maculamap_app.presentation.kit import PALETTE
+from maculamap_app.presentation.figures import PALETTE
 from support import bump
 
 SPOT = 0.3, 0.25

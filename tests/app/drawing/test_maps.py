@@ -9,12 +9,10 @@ from maculamap.photos.photo import Patch
 from maculamap.thickness.colours import OCT_COLOURS, TOPCON
 from maculamap_app.drawing.bullseye import bullseye_of, draw_bullseye
 from maculamap_app.drawing.canvas import new_picture
-from maculamap_app.drawing.contours import contour_cover
-from maculamap_app.drawing.map_picture import map_picture
+from maculamap_app.drawing.map_picture import contour_cover, map_picture, vessels_of
 from maculamap_app.drawing.maps import draw_map
 from maculamap_app.drawing.palette import PAPER
 from maculamap_app.drawing.scenes import DIFFERENCE, ESTIMATE, Scene, estimate_scene, scenes_of
-from maculamap_app.drawing.vessels import vessels_of
 from sick_eye import EXUDATE, place_of, shown_text, sickened
 
 RAMP_UM = np.tile(np.linspace(210, 310, 128, dtype=np.float32), (128, 1))

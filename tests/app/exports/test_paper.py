@@ -1,9 +1,8 @@
 import pytest
 
 from maculamap_app.drawing.canvas import ensure_application
-from maculamap_app.exports.documents import Drawing, heading, paragraph, table
+from maculamap_app.exports.documents import Drawing, Paper, heading, paragraph, table
 from maculamap_app.exports.letterhead import Letterhead
-from maculamap_app.exports.paper import Paper
 from support import pdf_pages
 
 

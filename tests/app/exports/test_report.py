@@ -24,10 +24,9 @@ from maculamap.photos.folders import photo_paths
 from maculamap.photos.photo import Photo
 from maculamap.signs.names import Sign
 from maculamap.thickness.colours import OCT_COLOURS
-from maculamap_app.exports.clinic_reports import ClinicReports
+from maculamap_app.exports.clinic_reports import ClinicReports, ReferralList
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.exports.letterhead import Letterhead, read_logo, saved_letterhead
-from maculamap_app.exports.referral_list import ReferralList
 from maculamap_app.exports.report import PROGRAM_HEADING, UNDECIDED, report_pdf
 from maculamap_app.exports.report_data import visit_report
 from sick_eye import sickened, without_signs

@@ -24,11 +24,10 @@ from maculamap.thickness.colours import OCT_COLOURS, TOPCON
 from maculamap_app.drawing.canvas import new_picture
 from maculamap_app.drawing.palette import ALARM_GROUND, PAPER
 from maculamap_app.drawing.scenes import ESTIMATE, scenes_of
-from maculamap_app.drawing.summary import summary_of
+from maculamap_app.drawing.summary import NOT_MEASURED, sign_rates, summary_of
 from maculamap_app.exports import pictures
 from maculamap_app.exports.export_data import export_data_of, signs_within
 from maculamap_app.exports.formats import FORMATS
-from maculamap_app.exports.sign_rates import NOT_MEASURED, sign_rates
 from sick_eye import (
     EXUDATE,
     MEMBRANE,

@@ -23,13 +23,12 @@ from driving import (
 )
 from maculamap.studies.creation import create_study
 from maculamap.studies.pack import open_pack
-from maculamap.studies.protocols import CONTROL, Protocol
+from maculamap.studies.questions import CONTROL, Protocol
 from maculamap.studies.sitting import grader_sitting
 from maculamap.studies.study import open_study
 from maculamap_app.drawing.canvas import to_array
-from maculamap_app.grading import key_guard
-from maculamap_app.grading.change_dialog import ChangeDialog
-from maculamap_app.grading.coordinator_window import CoordinatorWindow
+from maculamap_app.grading import answer_bar
+from maculamap_app.grading.coordinator_window import ChangeDialog, CoordinatorWindow
 from maculamap_app.grading.create_dialog import CreateDialog
 from maculamap_app.grading.entry import GraderDialog
 from maculamap_app.grading.grading_window import GradingWindow
@@ -61,7 +60,7 @@ def study(first_study, tmp_path):
 
 @pytest.fixture
 def without_waiting(monkeypatch):
-    monkeypatch.setattr(key_guard, "LEAST_LOOK_S", 0)
+    monkeypatch.setattr(answer_bar, "LEAST_LOOK_S", 0)
 
 
 def grade(window, study, name):
@@ -262,7 +261,7 @@ def test_a_held_key_a_double_press_and_a_double_click_each_score_one_case(viewer
     keys(ENTER)
 
     def answered_after(*times_ms, held_ms=30):
-        pause(key_guard.LEAST_LOOK_S)
+        pause(answer_bar.LEAST_LOOK_S)
         for at_ms in times_ms:
             for kind, late_ms in ((QEvent.Type.KeyPress, 0), (QEvent.Type.KeyRelease, held_ms)):
                 event = QKeyEvent(kind, Qt.Key.Key_1, Qt.KeyboardModifier.NoModifier, "1")

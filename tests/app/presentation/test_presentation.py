@@ -11,11 +11,10 @@ from driving import LEFT, actions, choose_file, dialog, press, wait_until
 from maculamap.clinic.store import Store
 from maculamap_app.desktop.presenting import BoothDialog
 from maculamap_app.presentation import window as windows
-from maculamap_app.presentation.booth import BoothWindow
 from maculamap_app.presentation.player import RESUME_S, Player
 from maculamap_app.presentation.playlist_dialog import PlaylistDialog
 from maculamap_app.presentation.playlists import SAMPLE_SHOW, Playlist, Slide, StepKind
-from maculamap_app.presentation.window import PresentationWindow
+from maculamap_app.presentation.window import BoothWindow, PresentationWindow
 from maculamap_app.runtime.faults import log_path
 from maculamap_app.ui.application import showing_faults
 from maculamap_app.ui.worker import stop_background_work

@@ -17,7 +17,7 @@ from maculamap.archive.settings import save_archive, saved_archive
 from maculamap.clinic.entries import DecisionKind
 from maculamap.clinic.review import Review
 from maculamap.photos.details import Patient
-from maculamap_app.exports.archive_reports import Outcome, is_waiting
+from maculamap_app.exports.archive_reports import SendOutcome, is_waiting
 from maculamap_app.viewer.actions.archive import fetcher_of, sender_of
 from maculamap_app.viewer.archive.dialogs import ConfirmDialog, FetchDialog, SetUpDialog
 from support import pdf_pages, save
@@ -59,7 +59,7 @@ def send(window, confirm=None):
             asked.list.item(0).setCheckState(Qt.CheckState.Checked)
         asked.accept()
     wait_until(lambda: sender.outcomes and not sender.turns)
-    if sender.outcomes.keys() - {Outcome.SENT, Outcome.HELD}:
+    if sender.outcomes.keys() - {SendOutcome.SENT, SendOutcome.HELD}:
         answer(window)
     return sender.outcomes
 
@@ -132,11 +132,11 @@ def test_decided_reports_go_once_into_each_study_and_a_change_names_the_last(
     window.viewer.options.update(anonymous=False)
     assert not pacs.stored
 
-    assert send(window) == {Outcome.SENT: 1, Outcome.UNDECIDED: 1}
+    assert send(window) == {SendOutcome.SENT: 1, SendOutcome.UNDECIDED: 1}
     first = {one.StudyInstanceUID: one.SOPInstanceUID for one in pacs.stored}
     assert first.keys() == {left.StudyInstanceUID, "1.2.3"}
     assert {str(one.PatientName) for one in pacs.stored} == {"Müller^Jörg=山田"}
-    assert send(window)[Outcome.HELD] == 1
+    assert send(window)[SendOutcome.HELD] == 1
 
     window.viewer.worklist.write_visit_note(visit_of(window, "A"), "", "Seen again")
     a_minute_passes(window)
@@ -157,7 +157,7 @@ def test_a_report_waits_through_faults_and_a_restart_and_keeps_its_uid(viewer, p
     saved(tmp_path / "clinic", photo("A"), photo("B", rgb=np.zeros((16, 16, 3), np.uint8)))
     refer(window := viewer(tmp_path / "clinic"), "A", "B")
     save_archive(replace(pacs.archive, port=free_port()))
-    assert send(window) == {Outcome.WAITS: 2}
+    assert send(window) == {SendOutcome.WAITS: 2}
     window.close()
 
     save_archive(pacs.archive)
@@ -182,9 +182,9 @@ def test_a_retyped_patient_or_a_jpeg_starts_a_new_study_once_confirmed(viewer, p
     for file, name in ((path, "X"), (jpeg, "Y")):
         worklist.edit({worklist.photos[file].key: Review(patient=Patient(name))})
     refer(window, "X", "Y")
-    assert send(window, confirm=False) == {Outcome.UNCONFIRMED: 2}
-    assert send(window, confirm=True) == {Outcome.SENT: 1, Outcome.UNCONFIRMED: 1}
-    assert send(window, confirm=True) == {Outcome.SENT: 1, Outcome.HELD: 1}
+    assert send(window, confirm=False) == {SendOutcome.UNCONFIRMED: 2}
+    assert send(window, confirm=True) == {SendOutcome.SENT: 1, SendOutcome.UNCONFIRMED: 1}
+    assert send(window, confirm=True) == {SendOutcome.SENT: 1, SendOutcome.HELD: 1}
     first = {one.PatientID: one for one in pacs.stored}
     assert first.keys() == {"X", "Y"}
     assert first["X"].StudyInstanceUID != original.StudyInstanceUID

@@ -23,7 +23,7 @@ from maculamap.photos.patterns import NamePattern
 from maculamap.thickness.colours import OCT_COLOURS
 from maculamap_app.batch.visits import SavedVisits
 from maculamap_app.desktop.launch import open_window
-from maculamap_app.exports.referral_list import ReferralList
+from maculamap_app.exports.clinic_reports import ReferralList
 from maculamap_app.exports.report_data import visit_report
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.settings import settings_in

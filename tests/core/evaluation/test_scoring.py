@@ -23,7 +23,7 @@ from maculamap.signs.names import Sign
 from maculamap.signs.signs import Signs
 from maculamap.stats.bootstrap import bootstrap, mean_difference, mean_with_interval
 from maculamap.stats.oct_error import CaseError, error_summary
-from maculamap.thickness.heightmaps import heightmap_of
+from maculamap.thickness.overlay import heightmap_of
 
 FLAT = np.full((128, 128), 250, np.float32)
 CROP = Patch(np.zeros((128, 128, 3), np.uint8), np.ones((128, 128), bool))

@@ -21,15 +21,14 @@ from maculamap.progress import progress_bar
 from maculamap.studies import amendments
 from maculamap.studies.adjudication import adjudication_in, adjudication_of, copy_for_adjudicator
 from maculamap.studies.answers import AnswerLog
-from maculamap.studies.candidates import read_source
 from maculamap.studies.creation import create_study
 from maculamap.studies.design import Strata
 from maculamap.studies.pack import KEY_FILE, open_pack
-from maculamap.studies.protocols import ALONE, CONTROL, PRESETS, Protocol
-from maculamap.studies.questions import Wording, read_wording
+from maculamap.studies.questions import ALONE, CONTROL, PRESETS, Protocol, Wording, read_wording
 from maculamap.studies.randomisation import DrawnEye, choose_donors, grading_order
 from maculamap.studies.ratings import ratings_of
 from maculamap.studies.records import Item, write_record
+from maculamap.studies.selection import read_source
 from maculamap.studies.showings import load_showing
 from maculamap.studies.sitting import Sitting, grader_sitting, reference_sitting
 from maculamap.studies.statistics import analyse

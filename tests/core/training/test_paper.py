@@ -11,7 +11,7 @@ from maculamap import Corrections, Estimator
 from maculamap.arrays import FLIPS, fill_blanks
 from maculamap.photos.enhancement import enhance
 from maculamap.photos.photo import Patch
-from maculamap.thickness.heightmaps import heightmap_of
+from maculamap.thickness.overlay import heightmap_of
 from maculamap.training import losses
 from maculamap.training.data.training_data import TrainingData
 from maculamap.training.data.training_set import Chosen

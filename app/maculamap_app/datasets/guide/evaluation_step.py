@@ -15,8 +15,7 @@ from maculamap_app.datasets.guide.project import Project
 from maculamap_app.datasets.guide.step import Step, push_button, show_text
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.exports.documents import Part
-from maculamap_app.exports.evaluation_report import evaluation_pdf, figure_parts
-from maculamap_app.exports.evaluation_table import evaluation_csv
+from maculamap_app.exports.evaluation_report import evaluation_csv, evaluation_pdf, figure_parts
 from maculamap_app.exports.letterhead import saved_letterhead
 from maculamap_app.exports.report_view import ReportView
 from maculamap_app.ui.dialogs import ask_where_to_save

@@ -9,9 +9,8 @@ from maculamap.evaluation.tables import Section
 from maculamap.installation import data_folder
 from maculamap_app.drawing.canvas import Canvas
 from maculamap_app.drawing.palette import PAPER, Palette
-from maculamap_app.exports.documents import Drawing, Part, paragraph, picture, section
+from maculamap_app.exports.documents import Drawing, Paper, Part, paragraph, picture, section
 from maculamap_app.exports.letterhead import saved_letterhead
-from maculamap_app.exports.paper import Paper
 from maculamap_app.exports.plots import plot_pixels
 from maculamap_app.exports.studies.plots import Plot
 from maculamap_app.exports.studies.report import StudyReport

@@ -1,7 +1,6 @@
 """The coordinator's table of every showing. `maculamap study report` reads it back."""
 
-from maculamap.studies.protocols import CONTROL, PRESETS, Protocol
-from maculamap.studies.questions import Question
+from maculamap.studies.questions import CONTROL, PRESETS, Protocol, Question
 from maculamap.studies.ratings import Rating, Ratings
 from maculamap.studies.score_files import OWN_QUESTIONS
 from maculamap_app.exports.tables import Cell, csv_text

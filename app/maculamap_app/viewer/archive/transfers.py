@@ -14,7 +14,7 @@ from maculamap.archive.queries import Query
 from maculamap.archive.settings import Archive
 from maculamap.clinic.entries import PatientConfirmed
 from maculamap.clinic.visits import Anchor, Visit
-from maculamap_app.exports.archive_reports import Courier, Outcome, is_waiting, obstacle
+from maculamap_app.exports.archive_reports import Courier, SendOutcome, is_waiting, obstacle
 from maculamap_app.runtime.faults import explain
 from maculamap_app.ui.worker import Worker
 from maculamap_app.viewer.archive.dialogs import ConfirmDialog, NetworkWorker
@@ -135,7 +135,7 @@ class Sender(NetworkWorker):
         self._window, self._viewer, self._worklist = window, window.viewer, window.viewer.worklist
         self.turns: list[Anchor] = []
         """The visit that is being sent, and then those that follow."""
-        self.outcomes = Counter[Outcome]()
+        self.outcomes = Counter[SendOutcome]()
         """Of the latest batch."""
         self._is_asked_for = False
 
@@ -187,33 +187,35 @@ class Sender(NetworkWorker):
                 job = partial(_send, courier, reporter, visit)
                 self.run(job, partial(self._ended, courier))
                 return
-            self.outcomes[Outcome.WAITS if visit else Outcome.GONE] += 1
+            self.outcomes[SendOutcome.WAITS if visit else SendOutcome.GONE] += 1
             self.turns.pop(0)
         self._tell(courier.remark)
 
-    def _ended(self, courier: Courier, future: Future[Outcome]) -> None:
+    def _ended(self, courier: Courier, future: Future[SendOutcome]) -> None:
         if error := future.exception():
             courier.remark = explain(error)
-        self.outcomes[Outcome.FAILED if error else future.result()] += 1
+        self.outcomes[SendOutcome.FAILED if error else future.result()] += 1
         self.turns.pop(0)
         self._worklist.refresh()
         self._next(courier)
 
     def _tell(self, remark: str) -> None:
-        counts = ", ".join(f"{count} {one}" for one in Outcome if (count := self.outcomes[one]))
+        counts = ", ".join(f"{count} {one}" for one in SendOutcome if (count := self.outcomes[one]))
         sentence = f"Reports for the archive: {counts or 'none'}. {remark}".strip()
-        if self._is_asked_for and (remark or self.outcomes.keys() - {Outcome.SENT, Outcome.HELD}):
+        if self._is_asked_for and (
+            remark or self.outcomes.keys() - {SendOutcome.SENT, SendOutcome.HELD}
+        ):
             self._window.footer.show_briefly("")
             self._viewer.failed.emit(sentence)
-        elif self._is_asked_for or self.outcomes[Outcome.SENT]:
+        elif self._is_asked_for or self.outcomes[SendOutcome.SENT]:
             self._window.footer.show_briefly(sentence)
 
 
 def _unconfirmed(visits: Sequence[Visit]) -> list[Visit]:
-    return [visit for visit in visits if obstacle(visit) is Outcome.UNCONFIRMED]
+    return [visit for visit in visits if obstacle(visit) is SendOutcome.UNCONFIRMED]
 
 
-def _send(courier: Courier, reporter: Reporter, visit: Visit) -> Outcome:
+def _send(courier: Courier, reporter: Reporter, visit: Visit) -> SendOutcome:
     if not visit.photos:
-        return Outcome.GONE
+        return SendOutcome.GONE
     return obstacle(visit) or courier.deliver(*reporter.examine(visit, anonymous=False))

@@ -22,7 +22,7 @@ from maculamap_app.drawing.oct_comparison import (
     ESTIMATED,
     MEASURED,
     OctComparison,
-    Row,
+    SectorRow,
     compare_with_oct,
     error_range,
     measured_text,
@@ -188,7 +188,7 @@ class ErrorTable(QWidget):
                 grid.addWidget(cell, down, across)
         self.setLayout(column(grid, self.note, None))
 
-    def show_rows(self, rows: list[Row], note: str) -> None:
+    def show_rows(self, rows: list[SectorRow], note: str) -> None:
         for number, cells in enumerate(self.cells):
             for index, cell in enumerate(cells):
                 shown = rows[number] if number < len(rows) else None

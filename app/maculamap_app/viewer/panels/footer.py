@@ -9,8 +9,7 @@ from maculamap.errors import MaculaMapError, describe
 from maculamap.estimate.model import BUNDLED
 from maculamap.signs.model import bundled_signs_model
 from maculamap_app.drawing.palette import SCREEN
-from maculamap_app.drawing.summary import ONLY_THE_MACULA
-from maculamap_app.exports.sign_rates import sign_rates
+from maculamap_app.drawing.summary import ONLY_THE_MACULA, sign_rates
 from maculamap_app.ui.dialogs import MarkdownDialog
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.theme import ALARM

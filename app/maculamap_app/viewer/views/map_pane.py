@@ -13,9 +13,9 @@ from maculamap.estimate.readings import reading_at
 from maculamap.geometry.shapes import Place, Point, Square
 from maculamap_app.drawing.bullseye import Bullseye, draw_bullseye
 from maculamap_app.drawing.canvas import canvas_on
-from maculamap_app.drawing.hatching import is_hatched_at
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import ESTIMATE, WIDTH
+from maculamap_app.drawing.summary import is_hatched_at
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.flat_view import UNIT_SQUARE, DraggedLine, line_pen, nudged
 from maculamap_app.ui.views.scene_view import ColourBar, SceneView

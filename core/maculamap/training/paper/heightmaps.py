@@ -10,7 +10,7 @@ from keras import layers
 from maculamap.arrays import FLIPS, Array, fill_blanks
 from maculamap.bundles.manifest import DISCRIMINATOR_FILE, stage_names
 from maculamap.photos.enhancement import TO_UNIT
-from maculamap.thickness.heightmaps import heightmap_of
+from maculamap.thickness.overlay import heightmap_of
 from maculamap.training.data.augmentation import enhanced, flipped
 from maculamap.training.data.samples import Batch, Sample, batch_of, mask_of
 from maculamap.training.data.training_data import TrainingData

@@ -29,8 +29,8 @@ from maculamap.studies.questions import Protocol
 from maculamap.studies.sitting import grader_sitting
 from maculamap.thickness.colours import TOPCON
 from maculamap.thickness.illustrations import illustrations
-from maculamap_app.datasets.guide.asking import QuestionDialog
-from maculamap_app.datasets.guide.project import SETTING, Project
+from maculamap_app.datasets.guide.import_step import QuestionDialog
+from maculamap_app.datasets.guide.step import SETTING, Project
 from maculamap_app.datasets.guide.window import GuideWindow
 from maculamap_app.grading.entry import grading_window
 from maculamap_app.presentation.playlists import SAMPLE_SHOW

@@ -9,8 +9,7 @@ import pydicom
 from pydicom import uid
 
 from maculamap import Corrections, Point, Square
-from maculamap.arrays import blur, resize_square
-from maculamap.evaluation.alterations import jpeg_round_trip
+from maculamap.arrays import blur, jpeg_round_trip, resize_square
 from maculamap.photos.reading import load_photo
 from maculamap.studies.design import Design
 from maculamap.studies.questions import PRESETS, Protocol

@@ -1,7 +1,7 @@
 """Array helpers that every layer shares. Pictures and maps are indexed [row, column], top first."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -84,3 +84,12 @@ def _fill(values: Array, known: Array) -> Array:
     if not share.all():
         coarse = _fill(coarse, share > 0)
     return cv2.copyTo(values, mask, resize_square(coarse, len(values)))
+
+
+def jpeg_round_trip(rgb: Array, quality: int) -> Array:
+    _, encoded = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
+
+
+def with_gains(red: float, green: float, blue: float) -> Callable[[Array], Array]:
+    return lambda rgb: cv2.transform(rgb, np.diag([red, green, blue]))

@@ -18,9 +18,8 @@ from scipy.cluster.hierarchy import DisjointSet
 from maculamap import Corrections, RefusalError
 from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.landmarks import read_landmarks
-from maculamap.datasets.repeats import find_copies, find_visits
+from maculamap.datasets.repeats import find_copies, find_visits, vessels_of
 from maculamap.datasets.splits import patient_folds
-from maculamap.datasets.vessels import vessels_of
 from maculamap.evaluation.tables import table
 from maculamap.macula.detection import guessed_crop
 from maculamap.macula.findings import FindingId

@@ -17,8 +17,8 @@ from learning_rules import RULES, crops_of, maps_of, write_dataset
 from timing import maculamap
 
 from maculamap import Corrections, Estimator, evaluate
+from maculamap.evaluation.results import verdict_of
 from maculamap.evaluation.tables import table
-from maculamap.evaluation.verdicts import verdict_of
 
 PAIRS, OTHER_PAIRS, GRADED = 100, 60, 30
 COLUMNS = (

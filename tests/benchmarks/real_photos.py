@@ -13,10 +13,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from cameras import CAMERA_CHANGES
 from maculamap import Estimator, RefusalError
 from maculamap.clinic.examination import examine
 from maculamap.clinic.review import Review
-from maculamap.evaluation.alterations import CAMERA_CHANGES
 from maculamap.evaluation.tables import table
 from maculamap.photos.folders import files_under
 from maculamap.photos.reading import load_photo

@@ -18,8 +18,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from maculamap.datasets.landmarks import read_maculae
 from maculamap.datasets.pairs import open_dataset
-from maculamap.datasets.unlabelled import read_maculae
 from maculamap.thickness.illustrations import illustrations
 
 

@@ -5,8 +5,12 @@ from typing import Any
 
 import click
 
-from maculamap_app.cli.failures import check_is_installed, failing_in_one_sentence
+from maculamap.errors import MaculaMapError
+from maculamap.installation import why_no_training
+from maculamap_app.runtime.faults import explain, reporting_faults
 from maculamap_app.runtime.startup import prepare_process
+
+NEED_TENSORFLOW = ("train", "compare")
 
 COMMANDS = (
     "view",
@@ -20,7 +24,16 @@ COMMANDS = (
     "study",
     "doctor",
 )
-"""Each is the function of that name, in this package's module of that name."""
+"""Each is the function of that name, in this package's module of that name or in `train`."""
+
+
+class WrongCall(click.ClickException):
+    exit_code = 2
+
+
+class InternalError(click.ClickException):
+    exit_code = 70
+    """EX_SOFTWARE, so that a script can tell it from a refused photo."""
 
 
 class _Commands(click.Group):
@@ -36,7 +49,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        module = "train" if cmd_name in NEED_TENSORFLOW else cmd_name
+        command: click.Command = getattr(import_module(f"{__name__}.{module}"), cmd_name)
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -45,8 +59,15 @@ class _Commands(click.Group):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with failing_in_one_sentence():
-            return super().invoke(ctx)
+        """Run the command. A failure ends it with one sentence, and an exit code that says why."""
+        try:
+            with reporting_faults(lambda sentence: InternalError(sentence).show()):
+                return super().invoke(ctx)
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
+            failure = WrongCall if isinstance(error, MaculaMapError | OSError) else InternalError
+            raise failure(explain(error)) from error
 
 
 @click.group(
@@ -60,4 +81,5 @@ def main() -> None:
 
     Without a command, opens the viewer.
     """
-    check_is_installed(click.get_current_context().invoked_subcommand)
+    if click.get_current_context().invoked_subcommand in NEED_TENSORFLOW and why_no_training():
+        raise WrongCall(why_no_training())

@@ -1,6 +1,9 @@
-"""`maculamap train`"""
+"""`maculamap train` and `maculamap compare`"""
 
+import logging
+import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from msgspec.structs import replace
@@ -9,20 +12,69 @@ from maculamap.datasets.bscans import has_bscans
 from maculamap.errors import RecipeError
 from maculamap.estimate.model import load_model
 from maculamap.files import printable
+from maculamap.quiet import silenced_stderr
+from maculamap.training.engine.workspace import LOGS, check_is_free
 from maculamap.training.events import Event, Finished, Monitor, event_line
 from maculamap.training.recipes.landmarks import LandmarkRecipe
-from maculamap.training.recipes.loading import load_recipe, resized
+from maculamap.training.recipes.loading import load_recipe, resized, shipped_recipes
 from maculamap.training.recipes.signs import SignsRecipe
 from maculamap.training.recipes.thickness import ThicknessRecipe
 from maculamap_app.cli.options import FOLDER, NEW_FOLDER
-from maculamap_app.cli.training_options import (
-    ON_THE_CHIEF,
-    RECIPE_HELP,
-    start_tensorflow,
-    steps_option,
-    unlabelled_option,
-    width_option,
+
+if TYPE_CHECKING:
+    from maculamap.training.engine.cluster import Cluster
+
+ON_THE_CHIEF = "Finished. The result is on the first machine."
+RECIPE_HELP = f"A recipe is a TOML file, or one of: {', '.join(shipped_recipes())}."
+
+steps_option = click.option(
+    "--steps",
+    type=click.IntRange(min=1),
+    help="A budget for each fit, which the recipe's phases share in place of their epochs.",
 )
+width_option = click.option(
+    "--width",
+    type=click.FloatRange(min=0.01, max=8),
+    default=1.0,
+    help="Multiplies every layer's channels. 0.125 makes the paper's recipes fit for a CPU.",
+)
+unlabelled_option = click.option(
+    "--unlabelled",
+    multiple=True,
+    type=FOLDER,
+    help="Whole photos without an OCT, for a model to practise on. May be repeated.",
+)
+
+PAPERS_EXPERIMENTS = (
+    "paper",
+    "paper-other-seed",
+    "paper-1-unet",
+    "paper-2-unets",
+    "paper-4-unets",
+    "paper-5-unets",
+    "paper-no-deep-supervision",
+    "paper-l1",
+    "paper-patchgan",
+    "paper-no-growth",
+    "paper-no-clahe",
+    "pix2pix",
+    "pan",
+    "medgan",
+)
+
+
+def start_tensorflow(out: Path) -> "Cluster":
+    """Start TensorFlow. That takes seconds, so a folder that is taken is refused first."""
+    if not os.environ.get("TF_CONFIG"):
+        check_is_free(out)
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    logging.getLogger("tensorflow").addFilter(lambda record: record.levelno >= logging.ERROR)
+    with silenced_stderr():
+        from maculamap.training.engine.cluster import find_cluster
+
+        cluster = find_cluster()
+    click.echo(f"Training on {cluster}. To watch: tensorboard --logdir {out / LOGS}", err=True)
+    return cluster
 
 
 @click.command(epilog=RECIPE_HELP)
@@ -102,3 +154,43 @@ def train(
 
 def _print(event: Event) -> None:
     click.echo(event_line(event))
+
+
+@click.command(epilog=RECIPE_HELP)
+@click.argument("dataset", type=FOLDER)
+@click.argument("names", nargs=-1, metavar="[RECIPE]...")
+@click.option("--out", required=True, type=NEW_FOLDER, help="A new folder for the comparison.")
+@steps_option
+@width_option
+@click.option("--folds", type=click.IntRange(min=2), default=5, show_default=True)
+@click.option("--one-fit", is_flag=True, help="Hold out only the first fold, not each in turn.")
+@unlabelled_option
+def compare(
+    dataset: Path,
+    names: tuple[str, ...],
+    out: Path,
+    steps: int | None,
+    width: float,
+    folds: int,
+    one_fit: bool,
+    unlabelled: tuple[Path, ...],
+) -> None:
+    """Train recipes on the same folds, and compare each with the first.
+
+    Without any, runs every experiment of the paper. A run that was stopped resumes when the same
+    command is given again.
+    """
+    recipes = {}
+    for name in names or PAPERS_EXPERIMENTS:
+        recipe = resized(load_recipe(name), steps=steps, width=width)
+        if not isinstance(recipe, ThicknessRecipe):
+            raise RecipeError(f"{name} is not a recipe for a thickness model.")
+        if Path(name).stem in recipes:
+            raise RecipeError(f"Two of the recipes are named {Path(name).stem}.")
+        recipes[Path(name).stem] = recipe
+    cluster = start_tensorflow(out)
+
+    from maculamap.training.comparison_run import compare_recipes
+
+    report = compare_recipes(dataset, out, recipes, folds, unlabelled, one_fit=one_fit)
+    click.echo(f"{report}\nThe comparison is in {out}." if cluster.is_chief else ON_THE_CHIEF)

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from maculamap.arrays import pack_arrays
-from maculamap.datasets.layout import MAPS, PHOTOS
+from maculamap.datasets.layout import MAPS, PHOTOS, Fault, Problem
 from maculamap.datasets.names import Folder
 from maculamap.datasets.pairs import PAIR_GRID, Dataset, PlacedPair
-from maculamap.datasets.problems import Fault, Problem
 from maculamap.errors import DatasetError
 from maculamap.files import printable, write_atomically
-from maculamap.oct.pictures import has_margin
+from maculamap.oct.bare_maps import has_margin
 from maculamap.parallel import on_all_cores
 from maculamap.progress import progress_bar
 from maculamap.thickness.etdrs import Sector

@@ -13,12 +13,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from maculamap.datasets.pages import PairBoxes
 from maculamap.errors import MapError
 from maculamap.files import printable
 from maculamap.oct.reports.documents import open_document
 from maculamap.photos.patterns import NamePattern
-from maculamap_app.datasets.cutting import PageCutter, cut_summary, pages_in
+from maculamap_app.datasets.cutting import PageCutter, PairBoxes, cut_summary, pages_in
 from maculamap_app.ui.dialogs import PATTERN_HELP, ask_for_folder, resize_within_screen, typed_path
 from maculamap_app.ui.pages.marks import Marks, PagePart
 from maculamap_app.ui.widgets import ElidedLabel, button, column, label, page_of, row, show_message

@@ -13,7 +13,7 @@ from maculamap.errors import RefusalError
 from maculamap.estimate.model import Model
 from maculamap.estimate.readings import Reading, format_um, region_name
 from maculamap.evaluation.agreement import Agreement, SectorError, agreement_of, is_training_photo
-from maculamap.oct.gaps import resampled
+from maculamap.oct.maps import resampled
 from maculamap.thickness.colours import MAX_THICKNESS_UM, ColourScale, diverging
 from maculamap.thickness.etdrs import EtdrsGrid, Sector
 from maculamap_app.drawing.scenes import Scene

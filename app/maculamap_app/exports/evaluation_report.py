@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from PySide6.QtCore import QRectF
 
 from maculamap.arrays import Array
-from maculamap.datasets.sectors import SECTOR_COLUMNS
+from maculamap.datasets.listing import SECTOR_COLUMNS
 from maculamap.evaluation.cases import CENTRED_GRID, Case
-from maculamap.evaluation.eyes import EyeResult
 from maculamap.evaluation.results import Evaluation
 from maculamap.evaluation.tables import TOO_FEW
+from maculamap.evaluation.thickening import EyeResult
 from maculamap.geometry.grid import Grid
 from maculamap.stats.agreement import BlandAltman
 from maculamap.thickness.colours import OCT_COLOURS, diverging

@@ -12,8 +12,8 @@ from maculamap.estimate.estimator import Estimate, estimate_macula
 from maculamap.estimate.model import Model
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Square
-from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.detection import Detection, guessed_crop
+from maculamap.macula.finder import Landmarks
 from maculamap.macula.locate import detect
 from maculamap.macula.placement import Corrections, place_macula
 from maculamap.photos.details import Details, Patient

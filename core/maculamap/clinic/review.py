@@ -17,8 +17,7 @@ from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import MIDDLE, Place
 from maculamap.macula.placement import Corrections
 from maculamap.oct.maps import SCAN_LIMITS_MM, OctMap
-from maculamap.oct.mismatch import Mismatch
-from maculamap.oct.scans import ScanHeader
+from maculamap.oct.scans import Mismatch, ScanHeader
 from maculamap.photos.details import Details, Patient
 from maculamap.thickness.etdrs import Sector
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.datasets.fingerprints import fingerprint
+from maculamap.datasets.listing import PLAUSIBLE_UM
 from maculamap.datasets.names import Folder
-from maculamap.datasets.sectors import PLAUSIBLE_UM
 from maculamap.errors import DatasetError, PhotoError, RefusalError
 from maculamap.geometry.grid import Grid
 from maculamap.geometry.laterality import Eye

@@ -11,8 +11,7 @@ import numpy as np
 from maculamap.arrays import Array
 from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.names import Folder
-from maculamap.datasets.repeats import SURE, find_copies, find_visits, joined
-from maculamap.datasets.vessels import Vessels, vessels_of
+from maculamap.datasets.repeats import SURE, Vessels, find_copies, find_visits, joined, vessels_of
 from maculamap.disk_list import DiskList
 from maculamap.errors import DatasetError, PhotoError, RefusalError
 from maculamap.files import printable
@@ -42,7 +41,7 @@ AGREED = 0.7
 VISIBLE_BLOOD_MM2 = 0.05
 
 
-class ListedPhoto(NamedTuple):
+class GradedFile(NamedTuple):
     path: Path
     patient: str
     findings: tuple[str, ...]
@@ -92,7 +91,7 @@ def read_graded(
     sources = [(printable(folder.resolve().name), list_graded(folder)) for folder in folders]
     if unlabelled:
         paths = photo_paths(unlabelled)
-        sources.append(("unlabelled", [ListedPhoto(path, "", (NOT_GRADED,)) for path in paths]))
+        sources.append(("unlabelled", [GradedFile(path, "", (NOT_GRADED,)) for path in paths]))
     photos, crops = list[GradedPhoto](), DiskList[GradedCrop](near=near)
     vessels, notes = [], []
     for source, listed in sources:
@@ -108,7 +107,7 @@ def read_graded(
     return GradedData(_with_repeats_joined(photos, vessels), crops, tuple(notes))
 
 
-def list_graded(folder: Path) -> list[ListedPhoto]:
+def list_graded(folder: Path) -> list[GradedFile]:
     """The photos with their findings and marks, before any is decoded."""
     table = next((folder / name for name in TABLES if (folder / name).exists()), None)
     masks, regions = (_lesion_folders(folder / name) for name in ("masks", "regions"))
@@ -119,9 +118,9 @@ def list_graded(folder: Path) -> list[ListedPhoto]:
             f"{folder} is not a graded dataset: it needs photos/, and labels.csv or masks/."
         )
     photos = Folder(folder / "photos")
-    bare = _from_table(table, photos) if table else [ListedPhoto(p, "", ()) for p in photos.files]
+    bare = _from_table(table, photos) if table else [GradedFile(p, "", ()) for p in photos.files]
 
-    def marks(photo: ListedPhoto, folders: Mapping[Lesion, Folder]) -> dict[Lesion, Path]:
+    def marks(photo: GradedFile, folders: Mapping[Lesion, Folder]) -> dict[Lesion, Path]:
         found = {name: one.with_stem(photos.stem_of(photo.path)) for name, one in folders.items()}
         return {lesion: files[0] for lesion, files in found.items() if len(files) == 1}
 
@@ -133,7 +132,7 @@ def _lesion_folders(parent: Path) -> dict[Lesion, Folder]:
     return {lesion: Folder(parent / lesion) for lesion in Lesion if (parent / lesion).is_dir()}
 
 
-def _from_table(table: Path, photos: Folder) -> list[ListedPhoto]:
+def _from_table(table: Path, photos: Folder) -> list[GradedFile]:
     rows = read_table(table, ["file"])
     columns = dict.fromkeys(column for row in rows for column in row.cells)
     flags = [
@@ -145,14 +144,14 @@ def _from_table(table: Path, photos: Folder) -> list[ListedPhoto]:
         raise DatasetError(
             f"{table} has no findings: it needs {DIAGNOSIS}, {GRADE} or a column of 0 and 1."
         )
-    listed: dict[Path, ListedPhoto] = {}
+    listed: dict[Path, GradedFile] = {}
     for row in rows:
         path = photos.find(row)
         if path in listed:
             raise DatasetError(f"{row.place} names {row.text('file')} a second time.")
         findings = dict.fromkeys(_findings(row, flags, list(columns)))
         patient = plain_id(row.label("patient"))
-        listed[path] = ListedPhoto(path, patient, tuple(findings))
+        listed[path] = GradedFile(path, patient, tuple(findings))
     return list(listed.values())
 
 
@@ -184,7 +183,7 @@ def _findings(row: Row, flags: Sequence[str], columns: Sequence[str]) -> Iterato
 
 
 def _read(
-    listed: ListedPhoto, source: str, size_px: int
+    listed: GradedFile, source: str, size_px: int
 ) -> tuple[GradedPhoto, GradedCrop, Vessels] | None:
     try:
         macula = find_macula(load_photo(listed.path))

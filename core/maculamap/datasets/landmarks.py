@@ -1,15 +1,22 @@
-"""A dataset of whole photos: `photos/`, and `landmarks.csv` with the fovea and the disc of each."""
+"""Whole photos without an OCT: with the fovea and the disc in `landmarks.csv`, or unlabelled."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from maculamap.datasets.names import Folder
-from maculamap.errors import DatasetError, PhotoError
+from maculamap.errors import DatasetError, PhotoError, RefusalError
 from maculamap.geometry.shapes import Point
-from maculamap.macula.anatomy import Landmarks
+from maculamap.macula.finder import Landmarks
+from maculamap.macula.locate import find_macula
+from maculamap.macula.placement import Macula
+from maculamap.parallel import on_all_cores
 from maculamap.photos.details import plain_id
+from maculamap.photos.folders import photo_paths
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo
+from maculamap.progress import progress_bar
 from maculamap.tables.rows import read_table
 
 COLUMNS = ("file", "fovea_x", "fovea_y", "disc_x", "disc_y")
@@ -42,3 +49,16 @@ def _load(path: Path) -> Photo:
         return load_photo(path)
     except PhotoError as error:
         raise DatasetError(f"{path}: {error}") from error
+
+
+def read_maculae(folders: Sequence[Path]) -> Iterator[Macula]:
+    """The macula of every photo that the quality check accepts. Each holds its whole photo."""
+    paths = photo_paths(folders)
+    found = progress_bar(on_all_cores(_macula, paths), len(paths), "Unlabelled photos")
+    return filter(None, found)
+
+
+def _macula(path: Path) -> Macula | None:
+    with suppress(PhotoError, RefusalError):
+        return find_macula(load_photo(path))
+    return None

@@ -1,28 +1,40 @@
-"""Which photo goes with which map, and whose they are, before any file is decoded."""
+"""Which photo goes with which map or sector means, and whose they are, before any is decoded."""
 
+import math
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from maculamap.datasets.layout import DROPPED, MAPS, PHOTOS, TABLE
+from maculamap.datasets.layout import DROPPED, MAPS, PHOTOS, TABLE, Fault, Problem
 from maculamap.datasets.names import Folder
-from maculamap.datasets.problems import Fault, Problem
-from maculamap.datasets.sectors import SECTOR_COLUMNS, Sectors, sectors_in
 from maculamap.errors import DatasetError
 from maculamap.files import printable, read_file, write_atomically
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import MIDDLE, Place, Point, Square
 from maculamap.macula.placement import MIN_CROP_PX, Corrections
+from maculamap.oct.maps import OctMap
 from maculamap.photos.details import plain_id
 from maculamap.tables.headings import EYE, eye_in
 from maculamap.tables.rows import NO_LABEL, Row, plain_label, read_table
+from maculamap.thickness.etdrs import Sector, sector_means
 
 CROP_COLUMNS = ("fovea_x", "fovea_y", "crop_size")
 MAX_CROP_PX = 20_000
 MAP_COLUMNS = ("oct_field_mm", "oct_fovea_x", "oct_fovea_y", "oct_read_as")
 MAP_LIMITS_MM = (1.0, 30.0)
+
+SECTOR_NAMES = tuple(sector.name_in(Eye.OS) for sector in Sector)
+"""The clinical names, such as `centre` and `inner_nasal`."""
+SECTOR_COLUMNS = {name: f"oct_{name}_um" for name in SECTOR_NAMES}
+"""The prefix keeps a table that was made from `predict`'s results from passing for the truth."""
+PLAUSIBLE_UM = (50, 2000)
+MISSING_CODES = (99, 777, 888, 998, 999, 999.9)
+"""What people type for a value that is missing. These would pass for a thickness."""
+
+Sectors = Mapping[Sector, float]
+"""Mean thickness in µm, by place in the picture, of those sectors that have a value."""
 
 
 @dataclass(frozen=True)
@@ -194,3 +206,29 @@ def _corrections(row: Row) -> Corrections | None:
     if not MIN_CROP_PX <= row.number("crop_size") <= MAX_CROP_PX:
         raise DatasetError(f"{row.place} needs a crop_size of {MIN_CROP_PX} to {MAX_CROP_PX} px.")
     return Corrections(crop=Square(fovea, row.number("crop_size")))
+
+
+def sectors_of(oct_map: OctMap) -> Sectors:
+    means_um = sector_means(oct_map.thickness_um, oct_map.etdrs_grid)
+    return {sector: mean for sector, mean in means_um.items() if math.isfinite(mean)}
+
+
+def sectors_in(row: Row, eye: Eye | None) -> Sectors:
+    filled = {
+        column for column, text in row.cells.items() if text.casefold() not in {"", *NO_LABEL}
+    }
+    given = {name: row.number(c) for name, c in SECTOR_COLUMNS.items() if c in filled}
+    given = {name: value for name, value in given.items() if value not in MISSING_CODES}
+    low, high = PLAUSIBLE_UM
+    for name, value_um in given.items():
+        if not low <= value_um <= high:
+            raise DatasetError(
+                f"{row.place} has {value_um:g} for {SECTOR_COLUMNS[name]}, "
+                f"which must be {low} to {high} µm, or empty."
+            )
+    placed = {s: given[s.name_in(eye)] for s in Sector if s.name_in(eye) in given}
+    if len(placed) < len(given):
+        raise DatasetError(
+            f"{row.place} needs OD or OS as its eye_id, to tell which side is nasal."
+        )
+    return placed

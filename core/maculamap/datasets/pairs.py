@@ -10,16 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.datasets.cropping import find_crop
 from maculamap.datasets.fingerprints import FINGERPRINT_CROP_PX, augmented_hashes, fingerprint
-from maculamap.datasets.grouping import group
-from maculamap.datasets.listing import ListedPair, list_pairs, read_dropped
-from maculamap.datasets.partners import read_dataset_map
-from maculamap.datasets.problems import Fault, Problem, left_out_notes
-from maculamap.datasets.repeats import Link, find_copies, find_visits
-from maculamap.datasets.sectors import Sectors, sectors_of
-from maculamap.datasets.settings import SETTINGS_FILE, read_settings
-from maculamap.datasets.vessels import Vessels, vessels_of
+from maculamap.datasets.layout import Fault, Problem, left_out_notes
+from maculamap.datasets.listing import ListedPair, Sectors, list_pairs, read_dropped, sectors_of
+from maculamap.datasets.repeats import Repeat, Vessels, find_copies, find_visits, vessels_of
+from maculamap.datasets.settings import (
+    SETTINGS_FILE,
+    DatasetSettings,
+    as_in_the_photo,
+    find_crop,
+    read_settings,
+)
+from maculamap.datasets.splits import group
 from maculamap.errors import (
     DatasetError,
     MapError,
@@ -33,10 +35,12 @@ from maculamap.geometry.grid import Grid
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Square
 from maculamap.macula.findings import FindingId
-from maculamap.macula.placement import OUTSIDE
+from maculamap.macula.placement import OUTSIDE, Corrections
+from maculamap.oct.form import MapForm
 from maculamap.oct.maps import OctMap, flipped_sectors
+from maculamap.oct.reading import read_oct_map
 from maculamap.parallel import on_all_cores
-from maculamap.photos.photo import Patch
+from maculamap.photos.photo import Patch, Photo
 from maculamap.photos.reading import load_photo
 from maculamap.progress import Track, progress_bar
 from maculamap.signs.encoding import CROP_PX
@@ -289,7 +293,7 @@ class Dataset:
         return PlacedPair(listed, square, is_whole, size_px, *hashes), vessels_of(crop)
 
     def _report(
-        self, listed: Sequence[ListedPair], links: Sequence[Link], fault: Fault, message: str
+        self, listed: Sequence[ListedPair], links: Sequence[Repeat], fault: Fault, message: str
     ) -> None:
         for link in links:
             first, second = (self.name_of(listed[index].photo) for index in link[:2])
@@ -307,3 +311,40 @@ def open_dataset(folder: Path) -> Dataset:
     if not dataset.listed:
         raise DatasetError(f"{folder} has no pairs: a photo and its map must share a stem.")
     return dataset
+
+
+def read_dataset_map(
+    file: Path, listed: ListedPair | None, settings: DatasetSettings, form: MapForm
+) -> OctMap:
+    """A map with its width, fovea, eye and device. What its file states comes first."""
+    placement = listed.placement if listed else None
+    oct_map = read_oct_map(file, replace(form, field_mm=placement.field_mm) if placement else form)
+    if placement and not oct_map.device:
+        description = placement.description or oct_map.description
+        oct_map = replace(oct_map, fovea=placement.fovea, description=description)
+    eye, device = (listed.eye, listed.oct_device) if listed else (None, "")
+    if eye and oct_map.eye and eye is not oct_map.eye:
+        raise MapError(f"The scan is of {oct_map.eye}, but its row says {eye}.")
+    return replace(
+        as_in_the_photo(oct_map, settings),
+        eye=eye or oct_map.eye,
+        device=oct_map.device or device or settings.oct_device,
+    )
+
+
+def read_partner(dataset: Path, path: Path, photo: Photo) -> tuple[OctMap, Corrections]:
+    """The map as the dataset says to read it, and what the dataset says of the photo's crop."""
+    settings, form = read_settings(dataset)
+    pairs, _ = list_pairs(dataset)
+    listed = next((pair for pair in pairs if pair.photo == path), None)
+    if listed is None or listed.oct_map is None:
+        raise DatasetError("The dataset has no one map for this photo; its check says why.")
+    oct_map = read_dataset_map(listed.oct_map, listed, settings, form)
+    try:
+        square, is_whole_photo = find_crop(photo, settings, listed.corrections)
+    except RefusalError:
+        return oct_map, Corrections()
+    if is_whole_photo:
+        return oct_map, listed.corrections or Corrections()
+    is_all = square == photo.central_square
+    return oct_map, Corrections(whole=True) if is_all else Corrections(crop=square)

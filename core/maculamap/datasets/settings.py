@@ -1,16 +1,32 @@
-"""`dataset.toml`: what the files of a dataset do not say themselves. Every key is optional."""
+"""`dataset.toml`, whose keys are all optional, and the crop that it gives each photo."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 
-from maculamap.errors import DatasetError, MapError, PhotoError
+from maculamap.errors import DatasetError, MapError, PhotoError, RefusalError
 from maculamap.files import read_toml
 from maculamap.geometry.grid import FIELD_MM
-from maculamap.oct.form import DEGREE_LIMITS_MM, MapForm, MapKind
+from maculamap.geometry.shapes import Square
+from maculamap.macula.detection import Detection
+from maculamap.macula.finder import PLAUSIBLE, find_landmarks
+from maculamap.macula.findings import FindingId
+from maculamap.macula.locate import bundled_finder, detect
+from maculamap.macula.placement import FIELD_LIMITS_MM, Corrections, place_macula
+from maculamap.macula.quality import judge_photo
+from maculamap.oct.form import (
+    DEGREE_LIMITS_MM,
+    PALETTES,
+    MapForm,
+    MapKind,
+    custom_scale,
+    named_scale,
+    scale_from_bar,
+)
 from maculamap.oct.maps import OctMap
-from maculamap.oct.scales import PALETTES, custom_scale, named_scale, scale_from_bar
+from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo
 from maculamap.thickness.colours import ColourScale
 
@@ -20,6 +36,14 @@ SIDE_LIMITS_MM = (4.0, 15.0)
 PhotoKind = Literal["automatic", "crops", "whole"]
 Millimetres = Annotated[float, msgspec.Meta(ge=SIDE_LIMITS_MM[0], le=SIDE_LIMITS_MM[1])]
 DegreeLength = Annotated[float, msgspec.Meta(ge=DEGREE_LIMITS_MM[0], le=DEGREE_LIMITS_MM[1])]
+
+SMALL_PX = 200
+"""The side up to which a square picture is a crop: a whole photo would show too little."""
+SQUARE_TOLERANCE = 0.1
+MIN_DISC_OFFSET = 0.35
+"""How far a crop's disc lies from its middle at least, as a share of its side."""
+MAX_FOVEA_OFFSET = 0.13
+"""How far a crop's fovea lies from its middle at most: 0.9 mm of 7."""
 
 
 class DatasetSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -79,3 +103,54 @@ def _scale(settings: DatasetSettings, folder: Path) -> ColourScale | None:
             raise MapError(f"{settings.colour_bar}: {error}") from error
         return scale_from_bar(bar, settings.limits_um)
     return named_scale(name, settings.limits_um) if settings.scale or settings.limits_um else None
+
+
+def find_crop(
+    photo: Photo, settings: DatasetSettings, given: Corrections | None
+) -> tuple[Square, bool]:
+    """The macula's square, and whether the photo is whole. Raises RefusalError if none is found."""
+    if given and given.crop:
+        return given.crop, True
+    middle = photo.central_square
+    own = Square(middle.centre, middle.size_px * (FIELD_MM / settings.crop_mm))
+    if (found := detect_unless_cropped(photo, "whole" if given else settings.photos)) is None:
+        return own, False
+    try:
+        return place_macula(found, given or Corrections()).crop, True
+    except RefusalError as error:
+        if found.fovea or found.fault or given:
+            raise
+        cause = "No macula was found." if error.id == FindingId.NO_MACULA else error
+        raise RefusalError(
+            f"{cause} Give its fovea_x, fovea_y and crop_size in pairs.csv, or, if the photos "
+            f'are crops already, write photos = "crops" in {SETTINGS_FILE}.',
+            error.id,
+        ) from error
+
+
+def detect_unless_cropped(photo: Photo, kind: PhotoKind = "automatic") -> Detection | None:
+    """The landmarks of a whole photo; None for a picture that is a crop already."""
+    could_be_crop = kind == "automatic" and _has_shape_of_crop(photo)
+    if kind == "crops" or (could_be_crop and photo.central_square.size_px <= SMALL_PX):
+        if fault := judge_photo(photo):
+            raise fault.as_error()
+        return None
+    found = detect(photo)
+    is_crop = could_be_crop and not found.fault and _shows_only_the_macula(photo, found)
+    return None if is_crop else found
+
+
+def _has_shape_of_crop(photo: Photo) -> bool:
+    return abs(photo.width / photo.height - 1) <= SQUARE_TOLERANCE and not photo.has_aperture
+
+
+def _shows_only_the_macula(photo: Photo, found: Detection) -> bool:
+    square = photo.central_square
+    # A detection has no fovea without a disc, but the finder's own guess is good enough for this.
+    guess = find_landmarks(photo, bundled_finder()).fovea
+    offset = math.dist(guess.point, square.centre) / square.size_px
+    if guess.chance >= PLAUSIBLE and offset > MAX_FOVEA_OFFSET:
+        return False
+    if found.landmarks:
+        return square.size_px / found.landmarks.px_per_mm <= FIELD_LIMITS_MM[1]
+    return not found.disc or abs(square.fractions_of(found.disc)[0] - 0.5) >= MIN_DISC_OFFSET

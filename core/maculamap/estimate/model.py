@@ -22,7 +22,7 @@ from maculamap.estimate.cues import LESIONS, PLACES
 from maculamap.estimate.generator import Generator
 from maculamap.estimate.maps import Templates
 from maculamap.geometry.grid import Grid
-from maculamap.macula.measures import ImageQuality
+from maculamap.macula.quality import ImageQuality
 from maculamap.signs.model import bundled_signs_model
 from maculamap.signs.names import FEATURES, Lesion
 from maculamap_resources import THICKNESS_MODEL

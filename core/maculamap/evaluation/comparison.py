@@ -49,7 +49,7 @@ class RecipeFigures(msgspec.Struct, frozen=True):
     """Paired by patient. None for the first recipe itself."""
 
 
-class Comparison(msgspec.Struct, frozen=True):
+class RecipeComparison(msgspec.Struct, frozen=True):
     folds: int
     fits: int
     notes: tuple[str, ...]
@@ -68,7 +68,7 @@ def compared(measures: Mapping[str, Measures]) -> dict[str, RecipeFigures]:
     return {name: _row(own, first) for name, own in measures.items()}
 
 
-def comparison_report(comparison: Comparison) -> str:
+def comparison_report(comparison: RecipeComparison) -> str:
     rows = comparison.rows
     (first_name, first), *others = rows.items()
     held_out = (

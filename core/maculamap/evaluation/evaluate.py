@@ -8,20 +8,23 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.datasets.cache import CachedDataset, cache_dataset
-from maculamap.datasets.layout import MAPS
+from maculamap.datasets.layout import LEFT_OUT_BECAUSE, MAPS, Fault
 from maculamap.datasets.pairs import Dataset
-from maculamap.datasets.problems import LEFT_OUT_BECAUSE, Fault
 from maculamap.datasets.splits import patient_folds
 from maculamap.errors import DatasetError
 from maculamap.estimate.model import Model
 from maculamap.evaluation.cases import Case
-from maculamap.evaluation.eyes import EyeResult, eye_result
+from maculamap.evaluation.held_out import Unseen
 from maculamap.evaluation.pictures import Constant, constant_pictures, likenesses, picture_figures
 from maculamap.evaluation.results import Evaluation
 from maculamap.evaluation.scoring import CaseScore, figures_of, score_case
-from maculamap.evaluation.thickening import signs_found, thickening_of
-from maculamap.evaluation.thresholds import Threshold
-from maculamap.evaluation.unseen import Unseen
+from maculamap.evaluation.thickening import (
+    EyeResult,
+    Threshold,
+    eye_result,
+    signs_found,
+    thickening_of,
+)
 from maculamap.geometry.laterality import Eye
 from maculamap.parallel import on_all_cores
 from maculamap.progress import Track, progress_bar

@@ -7,14 +7,13 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from maculamap.arrays import with_gains
 from maculamap.bundles.figures import LandmarkFigures
 from maculamap.bundles.runners import Network
 from maculamap.datasets.landmarks import Example
-from maculamap.evaluation.alterations import with_gains
 from maculamap.evaluation.tables import table
 from maculamap.geometry.shapes import Point
-from maculamap.macula.anatomy import Landmarks
-from maculamap.macula.finder import find_landmarks
+from maculamap.macula.finder import Landmarks, find_landmarks
 from maculamap.macula.placement import MAX_OFF_CENTRE_MM
 from maculamap.macula.turns import Turn
 from maculamap.photos.photo import Photo

@@ -1,19 +1,110 @@
-"""How well the estimate and the signs find the maculae that the OCT calls thickened."""
+"""Each scored eye's result, and how well it finds the maculae that the OCT calls thickened."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.evaluation.eyes import EyeResult
-from maculamap.evaluation.thresholds import Threshold, threshold_of
+from maculamap.bundles.figures import THICKENED_CENTRE_UM
+from maculamap.estimate.readings import GRID, Reading, region_name
+from maculamap.evaluation.cases import Case
+from maculamap.geometry.laterality import Eye
 from maculamap.signs.names import Sign
 from maculamap.stats.agreement import mean_of_others
 from maculamap.stats.auc import auc
 from maculamap.stats.bootstrap import are_enough, mean_with_interval
 from maculamap.stats.figures import ValueWithInterval
 from maculamap.thickness.etdrs import Sector
+
+
+class Threshold(msgspec.Struct, frozen=True):
+    """A central thickness, and where it comes from."""
+
+    um: float
+    source: str
+    """Words that follow "the threshold is"."""
+
+
+@dataclass(frozen=True)
+class _Device:
+    words: tuple[str, ...]
+    name: str
+    women_um: float
+    men_um: float
+    study: str
+
+    @property
+    def threshold(self) -> Threshold:
+        """A dataset holds nobody's sex, so this is the one that both sexes must have reached."""
+        return Threshold(
+            self.men_um,
+            f"that for men on a {self.name}; for women it is {self.women_um:g} µm ({self.study})",
+        )
+
+
+_DEVICES = (
+    _Device(
+        ("spectralis", "heidelberg"),
+        "Heidelberg Spectralis",
+        305,
+        320,
+        "Chalam et al., IOVS 53(13), 2012",
+    ),
+    _Device(("cirrus",), "Zeiss Cirrus", 290, 305, "as in the DRCR Retina Network's trials"),
+    _Device(
+        ("topcon", "triton"),
+        "Topcon Triton",
+        260,
+        275,
+        "two standard deviations above 290 healthy eyes in Guangzhou",
+    ),
+)
+GENERAL = Threshold(
+    THICKENED_CENTRE_UM,
+    "a general one, for an OCT that is not named or has no published one",
+)
+
+
+def threshold_of(oct_device: str) -> Threshold:
+    """The threshold of the device with this name."""
+    name = oct_device.casefold()
+    named = (one.threshold for one in _DEVICES if any(word in name for word in one.words))
+    return next(named, GENERAL)
+
+
+class EyeResult(msgspec.Struct, frozen=True):
+    """One photo's sectors, as estimated and as measured. Sectors go by their clinical names."""
+
+    file: str
+    patient: str
+    eye: Eye
+    oct_device: str
+    sectors: dict[str, Reading]
+    oct_um: dict[str, float]
+    error_um: float
+    average_eye_error_um: float
+    """Both are means over the OCT's map, or without one over its sectors."""
+    signs: tuple[Sign, ...] = ()
+    swelling_score: float | None = None
+    """None, and no signs, where the network that finds them learned from this patient."""
+
+
+def eye_result(case: Case, file: str, *, with_signs: bool) -> EyeResult:
+    pair, eye, error = case.pair, case.eye, case.error
+    return EyeResult(
+        file=file,
+        patient=pair.patient,
+        eye=eye,
+        oct_device=pair.oct_device,
+        sectors={region_name(r, eye): one for r, one in case.readings.items() if r != GRID},
+        oct_um={region_name(r, eye): um for r, um in case.oct_means_um.items() if r != GRID},
+        error_um=error.model_um,
+        average_eye_error_um=error.average_eye_um,
+        signs=tuple(pair.signs) if with_signs else (),
+        swelling_score=pair.signs.swelling_score if with_signs else None,
+    )
 
 
 class Hits(msgspec.Struct, frozen=True):

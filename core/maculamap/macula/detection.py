@@ -6,12 +6,10 @@ from functools import cached_property
 from maculamap.bundles.runners import Network
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.shapes import Point, Square
-from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.editing import judge_editing, shows_two_eyes
-from maculamap.macula.finder import PLAUSIBLE, SURE, LandmarkPrediction, find_landmarks
+from maculamap.macula.finder import PLAUSIBLE, SURE, LandmarkPrediction, Landmarks, find_landmarks
 from maculamap.macula.findings import Finding, FindingId, Severity, first_refusal, refusal
-from maculamap.macula.measures import QUALITY_PX, measure_quality
-from maculamap.macula.quality import judge_crop, judge_photo
+from maculamap.macula.quality import QUALITY_PX, judge_crop, judge_photo, measure_quality
 from maculamap.macula.turns import Turn
 from maculamap.photos.photo import Photo
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from maculamap.arrays import Array, blur
 from maculamap.macula.findings import Finding, FindingId, Severity, refusal
-from maculamap.photos.field import lit_pixels
-from maculamap.photos.photo import Photo
+from maculamap.photos.photo import Photo, lit_pixels
 
 MIN_OUTLINE_SHARE = 0.2
 """This much of an aperture's outline must be curved for its shape to be judged."""

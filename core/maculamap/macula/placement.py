@@ -10,11 +10,10 @@ from maculamap.errors import MaculaMapError
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Point, Square
-from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.detection import APPROXIMATE_FOVEA, NO_MACULA, Detection
+from maculamap.macula.finder import Landmarks
 from maculamap.macula.findings import Finding, FindingId, first_refusal, refusal
-from maculamap.macula.measures import QUALITY_PX, ImageQuality, measure_quality
-from maculamap.macula.quality import judge_crop
+from maculamap.macula.quality import QUALITY_PX, ImageQuality, judge_crop, measure_quality
 from maculamap.macula.turns import Turn
 from maculamap.photos.photo import Patch, Photo
 from maculamap.thickness.etdrs import EtdrsGrid

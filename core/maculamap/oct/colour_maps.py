@@ -16,7 +16,7 @@ from maculamap.arrays import (
     to_uint8,
     unpack_rgb,
 )
-from maculamap.oct.gaps import broad_parts, grown, ringed_by, round_brush
+from maculamap.oct.maps import broad_parts, grown, ringed_by, round_brush
 from maculamap.thickness.colours import ColourScale
 
 STEPS = 501

@@ -1,4 +1,4 @@
-"""A thickness map that an OCT measured, with its resolution, scale and eye."""
+"""A thickness map that an OCT measured, and the handling of its pixels that have no value."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -10,12 +10,13 @@ from maculamap.arrays import Array
 from maculamap.geometry.grid import FIELD_MM, Grid
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import MIDDLE, Place
-from maculamap.oct.gaps import from_weighted, resampled, to_weighted
 from maculamap.thickness.etdrs import EtdrsGrid, Sector
 
 MAX_MAP_PX = 256
 """The largest side that is kept: 27 µm a pixel over 7 mm, about as close as B-scans lie."""
 SCAN_LIMITS_MM = (2.0, 24.0)
+
+RING_PX = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,3 +84,56 @@ def flipped_sectors(
         Sector(f"{s.ring}_{swaps[s.direction]}") if s.direction in swaps else s: value_um
         for s, value_um in sectors_um.items()
     }
+
+
+def round_brush(radius_px: int) -> Array:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius_px + 1,) * 2)
+
+
+def grown(mask: Array, radius_px: int) -> Array:
+    return cv2.dilate(mask.astype(np.uint8), round_brush(radius_px)) > 0
+
+
+def broad_parts(mask: Array, radius_px: int) -> Array:
+    """The mask without its lines, letters and specks."""
+    return grown(cv2.erode(mask.astype(np.uint8), round_brush(radius_px)), radius_px + 1) & mask
+
+
+def ringed_by(patches: Array, wanted: Array, known: Array) -> Array:
+    """The mask of those connected patches whose known neighbours are mostly `wanted`."""
+    count, labels = cv2.connectedComponents(patches.astype(np.uint8))
+    nearby: Array = cv2.dilate(labels.astype(np.float32), round_brush(RING_PX)).astype(np.intp)
+    ring = known & ~patches
+    votes = np.bincount(nearby[ring], np.where(wanted[ring], 1, -1), count)
+    ringed: Array = patches & (votes > 0)[np.asarray(labels, np.intp)]
+    return ringed
+
+
+def resampled(thickness_um: Array, size_px: int) -> Array:
+    """A square float32 map from one of any shape. NaN neither spreads nor pulls values down."""
+    return from_weighted(stretched(to_weighted(thickness_um), size_px))
+
+
+def stretched(values: Array, size_px: int) -> Array:
+    """Resize to a square.
+
+    It takes one axis at a time, because B-scans are sampled densely along and sparsely across.
+    """
+    if values.shape[:2] == (size_px, size_px):
+        return values.copy()
+    for _ in range(2):
+        method = cv2.INTER_AREA if size_px < len(values) else cv2.INTER_LINEAR
+        values = cv2.resize(values, (values.shape[1], size_px), interpolation=method).swapaxes(0, 1)
+    return np.ascontiguousarray(values)
+
+
+def to_weighted(thickness_um: Array) -> Array:
+    """A map as two layers that can be interpolated: its values, and 1 where it has one."""
+    known = np.isfinite(thickness_um)
+    return np.dstack([np.where(known, thickness_um, 0), known]).astype(np.float32)
+
+
+def from_weighted(layers: Array) -> Array:
+    """The inverse of `to_weighted`; NaN where less than half was known."""
+    total, weight = layers[..., 0], layers[..., 1]
+    return np.where(weight >= 0.5, total / np.maximum(weight, 0.5), np.nan).astype(np.float32)

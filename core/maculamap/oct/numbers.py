@@ -15,7 +15,7 @@ from PIL import Image
 
 from maculamap.arrays import Array
 from maculamap.errors import DatasetError, MapError, UnknownUnitError
-from maculamap.oct.gaps import ringed_by
+from maculamap.oct.maps import ringed_by
 from maculamap.photos.pixels import EXIF_ORIENTATION, upright
 from maculamap.tables.cells import DELIMITERS, read_sheets
 

@@ -1,15 +1,20 @@
-"""One OCT scan of one eye: whose it is, which device took it, and what it measured."""
+"""One OCT scan of one eye: whose it is, what it measured, and whether it belongs to a photo."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
+from maculamap.errors import MapError, PhotoError, reason
+from maculamap.geometry.laterality import Eye
 from maculamap.oct.maps import OctMap
-from maculamap.photos.details import Details
+from maculamap.photos.details import Details, Patient
 from maculamap.photos.photo import Photo
+from maculamap.photos.pixels import Unreadable, damaged, reworded
 
 CIRRUS, SPECTRALIS, TOPCON = "Zeiss Cirrus", "Heidelberg Spectralis", "Topcon"
 """The devices whose files are read. DICOM and marked pages may name any other."""
@@ -28,6 +33,8 @@ DEVICE_WORDS = {
     "Optopol": "optopol|revo|copernicus",
     "Huvitz": "huvitz",
 }
+
+SAME_VISIT_DAYS = 14
 
 
 @dataclass(frozen=True)
@@ -106,3 +113,61 @@ def with_settled_dates(headers: Sequence[ScanHeader]) -> list[ScanHeader]:
         else header
         for header in headers
     ]
+
+
+class Mismatch(NamedTuple):
+    """The differences between a scan and a photo. What either does not state cannot differ."""
+
+    patient_facts: list[str]
+    is_other_eye: bool
+    days: int
+
+    @classmethod
+    def between(
+        cls, photo: Details, patient: Patient | None, eye: Eye | None, dates: Sequence[date]
+    ) -> "Mismatch":
+        taken = photo.taken
+        return cls(
+            patient.differences(photo.patient) if patient and photo.patient else [],
+            bool(eye and photo.eye and eye is not photo.eye),
+            min(abs(day - taken).days for day in dates) if taken and dates else 0,
+        )
+
+    @property
+    def sentences(self) -> list[str]:
+        """They name nobody."""
+        facts = " and ".join(self.patient_facts)
+        is_other_visit = self.days > SAME_VISIT_DAYS
+        sentences = {
+            f"The OCT may be another patient's: it states another {facts}.": bool(facts),
+            "The OCT is of the other eye.": self.is_other_eye,
+            f"The OCT and the photo were taken {self.days} days apart.": is_other_visit,
+        }
+        return [sentence for sentence, applies in sentences.items() if applies]
+
+
+def closest_scans(photo: Details, headers: Sequence[ScanHeader]) -> list[ScanHeader]:
+    """The scans that suit a photo best: by patient, then by eye, and then by date."""
+
+    def rank(header: ScanHeader) -> tuple[int, bool, int]:
+        details = header.details
+        mismatch = Mismatch.between(photo, details.patient, details.eye, header.dates)
+        return len(mismatch.patient_facts), mismatch.is_other_eye, mismatch.days
+
+    best = min(map(rank, headers))
+    return [header for header in headers if rank(header) == best]
+
+
+@contextmanager
+def as_map_errors(content: str = "map") -> Iterator[None]:
+    """Raise only MapError from the block. `content` is what the file was meant to hold."""
+    try:
+        yield
+    except MapError:
+        raise
+    except PhotoError as error:
+        raise MapError(reworded(error, content), error.id) from error
+    except Exception as error:  # Decoders meet damage with every kind of exception.
+        if isinstance(error, OSError) and error.strerror:
+            raise MapError(f"The file cannot be read: {reason(error)}.") from error
+        raise MapError(reworded(damaged(), content), Unreadable.DAMAGED) from error

@@ -11,7 +11,7 @@ import numpy as np
 
 from maculamap.arrays import Array, blur, fill_blanks
 from maculamap.oct.colour_maps import STEPS, nearest_colours, stroke_px
-from maculamap.oct.gaps import broad_parts, grown, ringed_by, to_weighted
+from maculamap.oct.maps import broad_parts, grown, ringed_by, to_weighted
 from maculamap.thickness.colours import ColourScale
 
 TO_CHROMA = np.array([[-0.1687, -0.3313, 0.5], [0.5, -0.4187, -0.0813]], np.float32).T

@@ -1,7 +1,8 @@
-"""What a file says about its photo."""
+"""What a file says about its photo: the patient, the date and the eye."""
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
@@ -18,6 +19,8 @@ ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 """The marks that people leave out when they type. The vowel signs of Indian scripts stay."""
 STROKED_LETTERS = str.maketrans("øłđħ\u0131", "oldhi")
 BIDI_CONTROLS = re.compile("[\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069]")
+
+EYES = {"R": Eye.OD, "L": Eye.OS}
 
 
 @dataclass(frozen=True)
@@ -126,3 +129,19 @@ def plain_text(text: str) -> str:
 def isolated(text: str) -> str:
     """Text whose writing direction does not reach the text beside it."""
     return text if text.isascii() else f"\u2068{BIDI_CONTROLS.sub('', text)}\u2069"
+
+
+def padded_text(field: bytes) -> str:
+    """The text before the first zero byte."""
+    return field.partition(b"\0")[0].decode("latin-1").strip()
+
+
+def surname_first(surname: str, given: str) -> str:
+    return ", ".join(filter(None, (surname, given)))
+
+
+def calendar_date(year: int, month: int, day: int) -> date | None:
+    """That day, or None where there is none: devices write zeros for an unknown date."""
+    with suppress(ValueError, OverflowError):
+        return date(year, month, day)
+    return None

@@ -21,12 +21,10 @@ from pydicom.pixels.processing import apply_color_lut, convert_color_space
 
 from maculamap.arrays import Array
 from maculamap.errors import PhotoError
-from maculamap.photos.details import Details, Patient
-from maculamap.photos.faults import damaged, oct_data
-from maculamap.photos.header_values import EYES
+from maculamap.photos.details import EYES, Details, Patient
 from maculamap.photos.jpeg import check_header, jpeg_photo
 from maculamap.photos.photo import Photo
-from maculamap.photos.pixels import check_size, to_rgb
+from maculamap.photos.pixels import check_size, damaged, oct_data, to_rgb
 
 # pydicom's complaints about sloppy headers quote their values, which may be a patient's name.
 warnings.filterwarnings("ignore", module=r"pydicom\b")

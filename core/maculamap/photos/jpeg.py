@@ -9,9 +9,8 @@ import simplejpeg
 
 from maculamap.arrays import Array
 from maculamap.photos.details import Details
-from maculamap.photos.faults import damaged
 from maculamap.photos.photo import Photo
-from maculamap.photos.pixels import upright
+from maculamap.photos.pixels import damaged, upright
 
 MARKER = re.compile(rb"\xff[\xc0-\xfe]")
 START_OF_SCAN = 0xDA

@@ -1,4 +1,6 @@
-"""Bring decoded pixels of any depth, channel count and orientation to upright 8-bit RGB."""
+"""What every decoder shares: its errors, its size limits, and conversion to upright 8-bit RGB."""
+
+from enum import StrEnum
 
 import cv2
 import numpy as np
@@ -13,6 +15,33 @@ EXIF_ORIENTATION = 0x0112
 FIRST_TRANSPOSED_ORIENTATION = 5
 FLIPPED_AXES = {2: (1,), 3: (0, 1), 4: (0,), 6: (1,), 7: (0, 1), 8: (0,)}
 TOO_LARGE = f"The picture is larger than the limit of {MAX_MEGAPIXELS} megapixels."
+
+
+class Unreadable(StrEnum):
+    """The IDs of those PhotoErrors that `reworded` can adapt to a map or a report."""
+
+    DAMAGED = "damaged"
+    OCT_DATA = "oct_data"
+
+
+ADVICE: dict[str, str] = {
+    Unreadable.DAMAGED: "The file is damaged or cut off; export the {} again.",
+    Unreadable.OCT_DATA: "This file holds an OCT's own data; export the {} as a picture instead.",
+}
+
+
+def damaged() -> PhotoError:
+    return PhotoError(ADVICE[Unreadable.DAMAGED].format("photo"), Unreadable.DAMAGED)
+
+
+def oct_data(what_it_is: str) -> PhotoError:
+    advice = "export the colour photo as JPEG or DICOM instead"
+    return PhotoError(f"{what_it_is}; {advice}.", Unreadable.OCT_DATA)
+
+
+def reworded(error: PhotoError, content: str) -> str:
+    """The error's message for a file that was meant as something else, such as a "map"."""
+    return ADVICE[error.id].format(content) if error.id in ADVICE else str(error)
 
 
 def check_size(width: int, height: int) -> None:

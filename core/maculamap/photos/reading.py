@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import date
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,11 +17,10 @@ from maculamap.arrays import Array
 from maculamap.errors import PhotoError, reason
 from maculamap.files import open_file
 from maculamap.photos.details import Details
-from maculamap.photos.faults import damaged, oct_data
 from maculamap.photos.folders import MAX_DEPTH
 from maculamap.photos.jpeg import jpeg_photo
 from maculamap.photos.photo import Photo
-from maculamap.photos.pixels import EXIF_ORIENTATION, check_size, to_rgb, upright
+from maculamap.photos.pixels import EXIF_ORIENTATION, check_size, damaged, oct_data, to_rgb, upright
 from maculamap.photos.topcon import FDA_SIGNATURE, FdaFile
 
 PhotoSource = Photo | Array | Image.Image | str | os.PathLike[str]
@@ -41,6 +41,8 @@ Image.MAX_IMAGE_PIXELS = None
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")  # It complains of broken EXIF.
 
+MAX_TIFF_PAGES = 16
+
 
 def load_photo(source: PhotoSource) -> Photo:
     """A Photo from a file, a Pillow image, or an RGB array shaped (height, width, channels).
@@ -59,9 +61,7 @@ def load_photo(source: PhotoSource) -> Photo:
 
             return read_dicom(stream)
         if head.startswith(TIFF_SIGNATURES):
-            from maculamap.photos.tiff import read_tiff
-
-            return read_tiff(stream)
+            return _read_tiff(stream)
         if head.startswith(FDA_SIGNATURE):
             return FdaFile(stream).photo()
         return _read_picture(stream, head)
@@ -197,3 +197,26 @@ def _exif_details(exif: Image.Exif) -> Details:
     with suppress(ValueError):
         return Details(taken=date.fromisoformat(stamp[:10].replace(":", "-")))
     return Details()
+
+
+def _read_tiff(stream: BinaryIO) -> Photo:
+    """The largest picture among the first pages, since a thumbnail may come before it.
+
+    Pillow and OpenCV garble the planar and the 16-bit kinds.
+    """
+    import tifffile
+
+    with tifffile.TiffFile(stream) as tiff:
+        pages = [page.aspage() for page in islice(tiff.pages, MAX_TIFF_PAGES)]
+        pages += [page.aspage() for page in islice(pages[0].pages or (), MAX_TIFF_PAGES)]
+        page = max(pages, key=lambda page: page.imagewidth * page.imagelength)
+        check_size(page.imagewidth, page.imagelength)
+        if page.photometric not in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.MINISBLACK):
+            # Pillow converts palette, CMYK and YCbCr, and applies a TIFF's orientation itself.
+            image = Image.open(stream)
+            image.seek(pages.index(page))
+            return Photo.from_rgb(np.asarray(image.convert("RGB")))
+        pixels = page.asarray()
+        if page.axes.startswith("S"):
+            pixels = np.moveaxis(pixels, 0, -1)
+        return Photo.from_rgb(upright(to_rgb(pixels), page.tags.valueof(EXIF_ORIENTATION, 1)))

@@ -9,11 +9,9 @@ import numpy as np
 from PIL import Image
 
 from maculamap.geometry.laterality import Eye
-from maculamap.photos.details import Details, Patient
-from maculamap.photos.faults import damaged, oct_data
-from maculamap.photos.header_values import calendar_date, padded_text, surname_first
+from maculamap.photos.details import Details, Patient, calendar_date, padded_text, surname_first
 from maculamap.photos.photo import Photo
-from maculamap.photos.pixels import check_size
+from maculamap.photos.pixels import check_size, damaged, oct_data
 
 FDA_SIGNATURE = b"FOCTFDA"
 HEADER_BYTES = 15

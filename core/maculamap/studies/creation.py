@@ -18,8 +18,8 @@ from maculamap.estimate.estimator import FOR_SCREENING, interval_note
 from maculamap.estimate.maps import Maps, compose_maps
 from maculamap.estimate.model import Model
 from maculamap.estimate.readings import calibrated_readings
-from maculamap.evaluation.thresholds import threshold_of
-from maculamap.evaluation.unseen import Unseen
+from maculamap.evaluation.held_out import Unseen
+from maculamap.evaluation.thickening import threshold_of
 from maculamap.files import new_folder
 from maculamap.geometry.laterality import Eye
 from maculamap.parallel import in_order, on_all_cores

@@ -20,11 +20,10 @@ from maculamap.datasets.fingerprints import (
     augmented_hashes,
     fingerprint,
 )
-from maculamap.datasets.layout import PHOTOS, is_dataset
+from maculamap.datasets.layout import PHOTOS, Problem, is_dataset
 from maculamap.datasets.pairs import PAIR_GRID, Dataset, PlacedPair, open_dataset
-from maculamap.datasets.problems import Problem
 from maculamap.errors import DatasetError, PhotoError, RefusalError, StudyError
-from maculamap.evaluation.thresholds import Threshold, threshold_of
+from maculamap.evaluation.thickening import Threshold, threshold_of
 from maculamap.files import printable
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.laterality import Eye

@@ -34,7 +34,7 @@ NOT_THE_SUBFIELD = re.compile(
 )
 
 
-class Fit(IntEnum):
+class Certainty(IntEnum):
     """How well a heading says its role."""
 
     POSSIBLE = 1
@@ -62,7 +62,7 @@ _SECTORS = {
 }
 THICKNESS_ROLES = (CENTRE, *_SECTORS)
 VOCABULARY = {
-    Fit.EXACT: {
+    Certainty.EXACT: {
         FILE: r"file ?(name)?|image|photo|fundus|stem",
         PATIENT: rf"(patient|pat|pt|hospital|hosp|nhs|chi|unit|(medical )?record|chart) ?{_NUMBER}|"
         r"mrn|pid|uhid",
@@ -78,14 +78,14 @@ VOCABULARY = {
         rf"{_CENTRAL} (subfield|macular|retinal|1 mm))( ({_ANY}|1 mm))*",
         **_SECTORS,
     },
-    Fit.PLAIN: {
+    Certainty.PLAIN: {
         PATIENT: rf"(study|case|subject|participant) ?{_NUMBER}|id|patient|subject|participant",
         NAME: r"(patient )?((full|first|last|given|family|fore|sur) ?)?names?|(pré)?nom|"
         r"(vor|nach)name",
         DATE: rf"({_VISIT} )?date( (time|{_VISIT}|taken))?",
         CENTRE: rf"({_ANY} )*{_CENTRAL}( ({_ANY}|1 mm))*",
     },
-    Fit.POSSIBLE: {
+    Certainty.POSSIBLE: {
         BORN: r".*\b(birth|dob|born)\b.*",
         DATE: r".*\bdate\b.*",
         CENTRE: r".*\b(cst|cmt|crt|cft|csft?|thickness)\b.*",
@@ -101,14 +101,14 @@ class Heading:
     text: str
     role: str = ""
     """One of this module's roles, or a sector's clinical name. It is empty for any other column."""
-    fit: Fit = Fit.POSSIBLE
+    fit: Certainty = Certainty.POSSIBLE
     eye: Eye | None = None
     """The eye, where each has a column of its own."""
     um_per_unit: int | None = None
 
     @property
     def is_sure(self) -> bool:
-        return self.fit > Fit.POSSIBLE
+        return self.fit > Certainty.POSSIBLE
 
 
 def words_of(text: str) -> list[str]:
@@ -165,19 +165,19 @@ def read_heading(column: int, text: str) -> Heading:
     role, fit = _role_of(rest)
     # "Eye" and "R/L" say which eye a row is of, and "Right eye" does not.
     if rest in ("", "study", "which") and (len(eyes) == 2 or ("eye" in words and not eyes)):
-        role, fit = EYE, Fit.EXACT
+        role, fit = EYE, Certainty.EXACT
     eye = eyes.pop() if len(eyes) == 1 else None
     return Heading(column, text, role, fit, eye, UM_PER_UNIT[units[0]] if units else None)
 
 
-def _role_of(words: str) -> tuple[str, Fit]:
+def _role_of(words: str) -> tuple[str, Certainty]:
     if OTHER_TISSUE.search(words) or NOT_THE_SUBFIELD.search(words):
-        return OTHER_MEASURE, Fit.POSSIBLE
+        return OTHER_MEASURE, Certainty.POSSIBLE
     for fit, patterns in VOCABULARY.items():
         for role, pattern in patterns.items():
             if re.fullmatch(pattern, words):
                 return role, fit
-    return "", Fit.POSSIBLE
+    return "", Certainty.POSSIBLE
 
 
 def _under(group: str, own: Heading) -> Heading:
@@ -186,7 +186,7 @@ def _under(group: str, own: Heading) -> Heading:
         return own
     both = read_heading(own.column, f"{group} {own.text}".strip())
     if own.role in THICKNESS_ROLES:
-        stands_alone = own.fit is Fit.EXACT and both.role != OTHER_MEASURE
+        stands_alone = own.fit is Certainty.EXACT and both.role != OTHER_MEASURE
     else:
         stands_alone = own.is_sure
     return replace(both, role=own.role, fit=own.fit) if stands_alone else both

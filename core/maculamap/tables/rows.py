@@ -7,7 +7,7 @@ from pathlib import Path
 
 from maculamap.errors import DatasetError
 from maculamap.tables.cells import HEAD_ROWS, Line, read_sheets
-from maculamap.tables.headings import FILE, NAME, PATIENT, Fit, read_headings
+from maculamap.tables.headings import FILE, NAME, PATIENT, Certainty, read_headings
 
 NO_LABEL = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?"})
 PLAIN_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
@@ -143,7 +143,7 @@ def _keys(texts: Sequence[str], synonyms: Mapping[str, str], roles: Mapping[str,
     for role, column in roles.items():
         found = [one for one in free if one.role == role]
         if role == PATIENT:  # Without an ID, the name keeps a patient's rows together.
-            found = found or [one for one in free if (one.role, one.fit) == (NAME, Fit.EXACT)]
+            found = found or [one for one in free if (one.role, one.fit) == (NAME, Certainty.EXACT)]
         for heading in () if column in taken else found:
             keys[heading.column] = column
     return keys

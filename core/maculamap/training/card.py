@@ -7,8 +7,8 @@ from maculamap.bundles.manifest import Manifest, ThicknessManifest
 from maculamap.datasets.pairs import PAIR_GRID
 from maculamap.estimate.model import caveat, misses
 from maculamap.evaluation.bscans import scan_report
+from maculamap.evaluation.results import against_average_eye, verdict_of
 from maculamap.evaluation.tables import blur_report, stage_report, thickness_report
-from maculamap.evaluation.verdicts import against_average_eye, verdict_of
 from maculamap.signs.names import Lesion
 from maculamap.training.data.splitting import Split
 from maculamap.training.recipes.thickness import ThicknessRecipe

@@ -14,7 +14,7 @@ from maculamap.arrays import FLIPS, pack_arrays
 from maculamap.bundles.manifest import FORMAT_VERSION
 from maculamap.datasets.cache import cache_dataset
 from maculamap.datasets.pairs import open_dataset
-from maculamap.evaluation.comparison import Comparison, compared, comparison_report, measure
+from maculamap.evaluation.comparison import RecipeComparison, compared, comparison_report, measure
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.pictures import Constant, constant_pictures
 from maculamap.files import write_atomically
@@ -67,7 +67,7 @@ def compare_recipes(
                 held_out.uncalibrated_cases(pairs, recipe.method),
                 [constants[fit] for fit in split.fit_of_pair[split.held_out]],
             )
-        comparison = Comparison(
+        comparison = RecipeComparison(
             fits=len(split.fits),
             folds=folds,
             notes=(*dataset.notes, *by_patient.notes),

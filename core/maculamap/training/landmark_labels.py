@@ -13,10 +13,8 @@ from maculamap.bundles.runners import Network
 from maculamap.datasets.landmarks import Example
 from maculamap.errors import DatasetError, PhotoError
 from maculamap.geometry.shapes import Point, Square
-from maculamap.macula.anatomy import DISC_FOVEA_MM, Landmarks
-from maculamap.macula.finder import VIEW_PX, find_landmarks, network_input
-from maculamap.macula.measures import measure_quality
-from maculamap.macula.quality import SHARPNESS
+from maculamap.macula.finder import DISC_FOVEA_MM, VIEW_PX, Landmarks, find_landmarks, network_input
+from maculamap.macula.quality import SHARPNESS, measure_quality
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo

@@ -32,7 +32,7 @@ from maculamap.evaluation.cases import Case
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.scoring import map_figures, score
 from maculamap.geometry.grid import FIELD_MM
-from maculamap.macula.measures import measure_quality
+from maculamap.macula.quality import measure_quality
 from maculamap.signs.model import bundled_signs_model
 from maculamap.stats.figures import Coverage
 from maculamap.thickness.etdrs import Sector

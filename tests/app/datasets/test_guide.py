@@ -10,13 +10,13 @@ from PySide6.QtTest import QTest
 from driving import LEFT, actions, choose_file, dialog, settle, wait_until
 from maculamap import installation
 from maculamap.datasets.pairs import open_dataset
+from maculamap.oct.form import named_scale
 from maculamap.oct.reports.layouts import mark_layout, save_layout
 from maculamap.oct.reports.page import Box, ReportPage
-from maculamap.oct.scales import named_scale
 from maculamap.photos.patterns import NamePattern
 from maculamap.training.events import CurvePoint, Progress, event_line
-from maculamap_app.datasets.guide import training_process
-from maculamap_app.datasets.guide.asking import QuestionDialog
+from maculamap_app.datasets.guide import training_step
+from maculamap_app.datasets.guide.import_step import QuestionDialog
 from maculamap_app.datasets.guide.window import GuideWindow
 from maculamap_app.ui.dialogs import Dialog
 from maculamap_app.ui.name_parts import NameParts
@@ -51,7 +51,7 @@ def finish(step):
 
 def training_with(monkeypatch, program):
     command = [sys.executable, "-c", program]
-    monkeypatch.setattr(training_process, "maculamap_command", lambda: command)
+    monkeypatch.setattr(training_step, "maculamap_command", lambda: command)
 
 
 def with_dataset(window, folder):
@@ -171,7 +171,7 @@ def test_a_failed_training_says_why(viewer, tmp_path, monkeypatch):
             "import sys; sys.exit('Training on 1 CPU\\nError: Too few patients.')",
             "Too few patients.",
         ),
-        ("import os; os._exit(9)", training_process.DIED),
+        ("import os; os._exit(9)", training_step.DIED),
     ):
         training_with(monkeypatch, program)
         guide.training.train_button.click()

@@ -11,7 +11,7 @@ from maculamap.clinic.keys import review_key
 from maculamap.clinic.review import Attachment, Review
 from maculamap.clinic.store import Store
 from maculamap.datasets.importing.matching import pair_by_patient
-from maculamap.datasets.importing.records import Origin, ScanRecord
+from maculamap.datasets.importing.records import FilePart, ScanRecord
 from maculamap.datasets.importing.sources import Gathered
 from maculamap.datasets.pairs import open_dataset
 from maculamap.installation import data_folder
@@ -232,7 +232,7 @@ def test_a_row_with_another_name_or_birth_date_is_not_paired_by_its_id(importing
 def test_the_patients_order_cannot_be_rebuilt_from_their_ids():
     found = Gathered(
         scans=[
-            ScanRecord(Origin(Path(str(n))), Details(Patient(str(n)), eye="OD"), None)
+            ScanRecord(FilePart(Path(str(n))), Details(Patient(str(n)), eye="OD"), None)
             for n in range(1, 30)
         ]
     )

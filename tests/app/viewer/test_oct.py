@@ -27,8 +27,8 @@ from driving import (
 from maculamap import Eye
 from maculamap.clinic.review import Attachment, Review
 from maculamap.datasets.fingerprints import fingerprint
+from maculamap.oct.form import named_scale
 from maculamap.oct.maps import OctMap
-from maculamap.oct.scales import named_scale
 from maculamap_app.viewer.oct import attacher
 from maculamap_app.viewer.oct.form_dialog import FormDialog, MapContent
 from support import bump, make_pairs, overlay_of, save

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from driving import LEFT, answer, dialog, drop, press, refocus, settle, wait_until
 from maculamap import Eye
-from maculamap.oct.scales import named_scale
+from maculamap.oct.form import named_scale
 from maculamap.thickness.etdrs import Sector
 from maculamap_app.ui.pages.mark_dialog import MarkDialog
 from oct_files import cirrus_page, macula_map, other_page, write_e2e, write_fda, write_pdf

@@ -5,17 +5,14 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import DisjointSet
 
-from maculamap.arrays import blur
-from maculamap.datasets.cropping import find_crop
+from maculamap.arrays import blur, jpeg_round_trip
 from maculamap.datasets.fingerprints import KnownPhotos, augmented_hashes, fingerprint
-from maculamap.datasets.grouping import group
 from maculamap.datasets.listing import ListedPair
 from maculamap.datasets.pairs import open_dataset
-from maculamap.datasets.repeats import Link, find_visits
-from maculamap.datasets.settings import DatasetSettings
-from maculamap.datasets.vessels import vessels_of
+from maculamap.datasets.repeats import Repeat, find_visits, vessels_of
+from maculamap.datasets.settings import DatasetSettings, find_crop
+from maculamap.datasets.splits import group
 from maculamap.errors import DatasetError, RefusalError
-from maculamap.evaluation.alterations import jpeg_round_trip
 from maculamap.geometry.shapes import Point, Square
 from maculamap.photos.photo import Patch, Photo
 from maculamap.photos.reading import load_photo
@@ -250,5 +247,5 @@ def test_stems_may_repeat_in_subfolders(tmp_path):
 @pytest.mark.parametrize(("matched", "patients"), [(3, 8), (9, 10)])
 def test_matches_join_patients_unless_they_would_join_most(matched, patients):
     pairs = [ListedPair(str(n), None, None, f"p{n}", f"p{n}/") for n in range(10)]
-    groups = group(pairs, [], [Link(0, n, 1.0) for n in range(1, matched)])
+    groups = group(pairs, [], [Repeat(0, n, 1.0) for n in range(1, matched)])
     assert (len(set(groups.patients)), len(groups.notes)) == (patients, 1)

@@ -5,10 +5,10 @@ import cv2
 import numpy as np
 import pytest
 
+from cameras import CAMERA_CHANGES
 from maculamap import Corrections, Eye, Point, RefusalError, Square
 from maculamap.arrays import blur
 from maculamap.estimate.readings import Reading
-from maculamap.evaluation.alterations import CAMERA_CHANGES
 from support import BY_HAND, SAMPLE_DISC, SAMPLE_FOVEA, SAMPLE_SCALE, save_dicom
 
 

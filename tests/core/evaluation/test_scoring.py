@@ -14,8 +14,8 @@ from maculamap.evaluation.calibration import UNCALIBRATED, calibrate
 from maculamap.evaluation.cases import Case
 from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.pictures import Constant, constant_pictures, likenesses
+from maculamap.evaluation.results import against_average_eye
 from maculamap.evaluation.scoring import score
-from maculamap.evaluation.verdicts import against_average_eye
 from maculamap.geometry.grid import Grid
 from maculamap.oct.maps import OctMap
 from maculamap.photos.photo import Patch

@@ -5,9 +5,7 @@ from scipy.stats import pearsonr
 
 from maculamap import Eye, Sign
 from maculamap.estimate.readings import Reading
-from maculamap.evaluation.eyes import EyeResult
-from maculamap.evaluation.thickening import signs_found, thickening_of
-from maculamap.evaluation.thresholds import Threshold
+from maculamap.evaluation.thickening import EyeResult, Threshold, signs_found, thickening_of
 from maculamap.stats.agreement import bland_altman
 
 

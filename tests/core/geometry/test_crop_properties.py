@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from maculamap import Point, Square
 from maculamap.geometry.grid import FIELD_MM
-from maculamap.macula.anatomy import DISC_FOVEA_MM, Landmarks
+from maculamap.macula.finder import DISC_FOVEA_MM, Landmarks
 from maculamap.photos.photo import Photo
 from strategies import points, quick, shares, squares
 

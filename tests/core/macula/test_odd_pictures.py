@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from maculamap import Corrections, Point, RefusalError
-from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.detection import detect_landmarks
 from maculamap.macula.editing import shows_two_eyes, stretch
+from maculamap.macula.finder import Landmarks
 from maculamap.macula.findings import FindingId
 from maculamap.macula.locate import bundled_finder, find_macula
 from maculamap.photos.photo import Photo

@@ -3,8 +3,8 @@ import math
 from hypothesis import given
 
 from maculamap import Point, RefusalError
-from maculamap.macula.anatomy import Landmarks
 from maculamap.macula.detection import Detection
+from maculamap.macula.finder import Landmarks
 from maculamap.macula.findings import FindingId
 from maculamap.macula.placement import MIN_CROP_PX, place_macula
 from maculamap.photos.photo import Photo

@@ -8,7 +8,7 @@ from maculamap import Corrections, Point, RefusalError
 from maculamap.arrays import blur, to_uint8
 from maculamap.datasets.landmarks import Example
 from maculamap.evaluation.landmarks import covered
-from maculamap.macula.anatomy import Landmarks
+from maculamap.macula.finder import Landmarks
 from maculamap.macula.findings import FindingId
 from maculamap.macula.locate import find_macula
 from maculamap.photos.photo import Photo

@@ -5,11 +5,10 @@ import math
 import numpy as np
 import pytest
 
+from maculamap.arrays import jpeg_round_trip
 from maculamap.datasets.landmarks import Example
-from maculamap.evaluation.alterations import jpeg_round_trip
 from maculamap.evaluation.landmarks import covered
-from maculamap.macula.anatomy import Landmarks
-from maculamap.macula.finder import find_landmarks
+from maculamap.macula.finder import Landmarks, find_landmarks
 from maculamap.macula.locate import bundled_finder
 from maculamap.photos.photo import Photo
 

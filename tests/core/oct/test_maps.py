@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 from maculamap.arrays import resize_square
 from maculamap.errors import MapError, UnknownScaleError
 from maculamap.geometry.grid import Grid
-from maculamap.oct.form import MapForm, MapKind
+from maculamap.oct.form import MapForm, MapKind, custom_scale, named_scale, scale_from_bar
 from maculamap.oct.maps import MAX_MAP_PX, OctMap
 from maculamap.oct.reading import read_oct_map
-from maculamap.oct.scales import custom_scale, named_scale, scale_from_bar
 from maculamap.thickness.colours import TOPCON
 from maculamap.thickness.illustrations import illustrations
 from support import bump, overlay_of, sample_rgb, save

@@ -4,12 +4,11 @@ import pytest
 
 from maculamap import Eye
 from maculamap.errors import MapError, UnknownPageError
-from maculamap.oct.form import MapForm
+from maculamap.oct.form import MapForm, named_scale, scale_from_bar
 from maculamap.oct.reading import read_oct_map, read_scans
 from maculamap.oct.reports.documents import open_document
 from maculamap.oct.reports.layouts import layouts_folder, mark_layout, save_layout, saved_layouts
 from maculamap.oct.reports.page import Box, ReportPage
-from maculamap.oct.scales import named_scale, scale_from_bar
 from oct_files import BAR, DAY, jpeg, macula_map, other_page, words, write_pdf
 from support import save
 

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from maculamap.evaluation.alterations import jpeg_round_trip
+from maculamap.arrays import jpeg_round_trip
 from maculamap.photos.enhancement import enhance
 from maculamap.photos.photo import Patch, Photo
 from support import BY_HAND

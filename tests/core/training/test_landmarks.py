@@ -9,7 +9,7 @@ from maculamap.bundles.bundle import open_bundle
 from maculamap.bundles.manifest import LandmarkManifest
 from maculamap.datasets.landmarks import Example
 from maculamap.evaluation.landmarks import covered
-from maculamap.macula.anatomy import Landmarks
+from maculamap.macula.finder import Landmarks
 from maculamap.macula.locate import bundled_finder
 from maculamap.photos.photo import Photo
 from maculamap.training.data.landmark_views import training_view

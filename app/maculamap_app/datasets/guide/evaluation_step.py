@@ -11,8 +11,7 @@ from maculamap.evaluation.evaluate import evaluate
 from maculamap.evaluation.results import Evaluation
 from maculamap.files import write_atomically
 from maculamap.installation import data_folder
-from maculamap_app.datasets.guide.project import Project
-from maculamap_app.datasets.guide.step import Step, push_button, show_text
+from maculamap_app.datasets.guide.step import GuidePage, Project, push_button, show_text
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.exports.documents import Part
 from maculamap_app.exports.evaluation_report import evaluation_csv, evaluation_pdf, figure_parts
@@ -30,7 +29,7 @@ EXPLANATION = (
 )
 
 
-class EvaluationStep(Step):
+class EvaluationStep(GuidePage):
     def __init__(self, project: State[Project], models: Models) -> None:
         super().__init__(project, "Test the model in use", EXPLANATION)
         self._models = models

@@ -1,17 +1,46 @@
-"""Step 2: look through the pairs, and drop the bad ones."""
+"""Step 2: look through the pairs, and drop the bad ones. Only the tiles in view are decoded."""
 
+from collections import OrderedDict, deque
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import cast
 
-from maculamap.datasets.listing import write_dropped
-from maculamap.datasets.pairs import Dataset
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    QRectF,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QKeyEvent, QPainter, QPainterPath
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from maculamap.arrays import Array
+from maculamap.datasets.layout import Problem
+from maculamap.datasets.listing import ListedPair, write_dropped
+from maculamap.datasets.pairs import PAIR_GRID, Dataset
 from maculamap.errors import describe
 from maculamap.thickness.colours import OCT_COLOURS
-from maculamap_app.datasets.guide.pair_list import PairList
-from maculamap_app.datasets.guide.project import Project
-from maculamap_app.datasets.guide.step import Step, show_text
+from maculamap_app.datasets.contact_sheets import draw_pair, pair_pictures
+from maculamap_app.datasets.guide.step import GuidePage, Project, show_text
+from maculamap_app.drawing.canvas import Align, Canvas
+from maculamap_app.drawing.palette import RAISED, SCREEN
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.scene_view import ColourBar
 from maculamap_app.ui.widgets import ElidedLabel, row
+from maculamap_app.ui.worker import Worker
+
+SIDE_PX, MARGIN, CAPTION = 196, 8, 22
+TILE = QSize(2 * SIDE_PX + 2 + 2 * MARGIN, SIDE_PX + CAPTION + 2 * MARGIN)
+KEPT_TILES, WAITING_TILES = 300, 60
+DROP_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_Delete)
+
+Index = QModelIndex | QPersistentModelIndex
 
 EXPLANATION = (
     "Each photo's macula stands beside what your OCT measured, and the fovea should lie in the "
@@ -21,7 +50,147 @@ EXPLANATION = (
 )
 
 
-class PairsStep(Step):
+@dataclass(frozen=True)
+class PairTile:
+    pictures: list[Array]
+    problem: str = ""
+
+
+class PairModel(QAbstractListModel):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.pairs: list[ListedPair] = []
+        self.dropped: set[str] = set()
+        self._dataset: Dataset | None = None
+        self._tiles: OrderedDict[int, PairTile] = OrderedDict()
+        self._wanted: deque[int] = deque(maxlen=WAITING_TILES)
+        self._worker, self._is_loading = Worker(self), False
+
+    def show_dataset(self, dataset: Dataset | None) -> None:
+        self.beginResetModel()
+        listed, dropped = (dataset.listed, dataset.dropped) if dataset else ([], [])
+        self._dataset, self.pairs = dataset, sorted([*listed, *dropped], key=lambda p: p.stem)
+        self.dropped = {pair.stem for pair in dropped}
+        self._tiles.clear()
+        self._wanted.clear()
+        self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.pairs)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role != Qt.ItemDataRole.AccessibleTextRole:
+            return None
+        stem = self.pairs[index.row()].stem
+        return f"Pair {stem}, {'dropped' if stem in self.dropped else 'kept'}"
+
+    def tile(self, row: int) -> PairTile | None:
+        """A row's pictures, or None until they have been decoded."""
+        if row not in self._tiles and row not in self._wanted:
+            self._wanted.append(row)
+            self._load_next()
+        return self._tiles.get(row)
+
+    def _load_next(self) -> None:
+        if self._wanted and self._dataset and not self._is_loading:
+            self._is_loading, row = True, self._wanted[0]
+            job = partial(_tile, self._dataset, self.pairs[row])
+            self._worker.run(job, partial(self._loaded, self._dataset, row))
+
+    def forget_waiting(self) -> None:
+        """Skip the tiles that were scrolled past. Those in view are asked for again."""
+        self._wanted.clear()
+
+    def _loaded(self, dataset: Dataset, row: int, future: Future[PairTile]) -> None:
+        self._is_loading = False
+        if dataset is self._dataset:
+            if row in self._wanted:
+                self._wanted.remove(row)
+            self._tiles[row] = future.result()
+            if len(self._tiles) > KEPT_TILES:
+                self._tiles.popitem(last=False)
+            self.dataChanged.emit(self.index(row), self.index(row))
+        self._load_next()
+
+
+def _tile(dataset: Dataset, listed: ListedPair) -> PairTile:
+    crop, oct_map = dataset.crop_of(listed, 2 * SIDE_PX), dataset.read_map(listed)
+    if isinstance(crop, Problem):
+        return PairTile([], crop.message)
+    if isinstance(oct_map, Problem):
+        return PairTile([], oct_map.message)
+    thickness_um = oct_map.on(PAIR_GRID) if oct_map else None
+    return PairTile(pair_pictures(crop, thickness_um, listed.sectors_um))
+
+
+class _TileDelegate(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return TILE
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        model, canvas = cast(PairModel, index.model()), Canvas(painter, SCREEN)
+        pair, tile = model.pairs[index.row()], model.tile(index.row())
+        inner = QRectF(option.rect).adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN)
+        both = inner.adjusted(0, 0, 0, -CAPTION)
+        painter.save()
+        painter.setRenderHints(
+            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+        )
+        canvas.fill(both, RAISED)
+        if tile and tile.problem:
+            text, box = f"It will not be used. {tile.problem}", both.adjusted(12, 12, -12, -12)
+            canvas.text(box, text, 13, SCREEN.caution, Align.AlignCenter)
+        elif tile:
+            photo = both.adjusted(0, 0, SIDE_PX - both.width(), 0)
+            oct_map = both.adjusted(both.width() - SIDE_PX, 0, 0, 0)
+            draw_pair(canvas, photo, oct_map, tile.pictures, pair.shown_sectors_um)
+        if pair.stem in model.dropped:
+            canvas.fill(both, "#d011151a")
+            canvas.label(both.center(), "Dropped", 18, SCREEN.caution, bold=True)
+        caption = QRectF(inner.left(), both.bottom() + 4, inner.width() / 2, CAPTION - 4)
+        canvas.text(caption, pair.stem, 13)
+        facts = pair.patient and f"patient {pair.patient}", pair.eye and pair.eye.label
+        caption.moveRight(inner.right())
+        canvas.text(caption, " · ".join(filter(None, facts)), 13, SCREEN.quiet, Align.AlignRight)
+        if option.state & QStyle.StateFlag.State_HasFocus:
+            frame = QPainterPath()
+            frame.addRoundedRect(inner.adjusted(-4, -4, 4, 2), 4, 4)
+            canvas.stroke(frame, SCREEN.accent, 1.5)
+        painter.restore()
+
+
+class PairList(QListView):
+    toggled = Signal(str)
+    """The stem of a pair to drop, or to take back."""
+
+    def __init__(self) -> None:
+        super().__init__(uniformItemSizes=True, isWrapping=True)
+        self.setAccessibleName("Pairs")
+        self.pairs = PairModel(self)
+        self.setModel(self.pairs)
+        self.setItemDelegate(_TileDelegate(self))
+        self.setFlow(QListView.Flow.LeftToRight)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.clicked.connect(self._toggle)
+        self.verticalScrollBar().valueChanged.connect(self._scrolled)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in DROP_KEYS and self.currentIndex().isValid():
+            self._toggle(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def _toggle(self, index: QModelIndex) -> None:
+        self.toggled.emit(self.pairs.pairs[index.row()].stem)
+        self.update(index)
+
+    def _scrolled(self) -> None:
+        self.pairs.forget_waiting()
+        self.viewport().update()
+
+
+class PairsStep(GuidePage):
     def __init__(self, project: State[Project]) -> None:
         super().__init__(project, "Look through the pairs", EXPLANATION)
         self._shown = ""

@@ -1,20 +1,54 @@
-"""One page of the guided window, and the bar that shows the job that it waits for."""
+"""One page of the guided window, and the project that all its pages share."""
 
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
+from dataclasses import dataclass
+from pathlib import Path
 
-from PySide6.QtCore import Signal
+import msgspec
+from PySide6.QtCore import QSettings, Signal
 from PySide6.QtWidgets import QLabel, QLayout, QProgressBar, QPushButton, QWidget
 
+from maculamap.bundles.manifest import MANIFEST_FILE
+from maculamap.datasets.layout import is_dataset
 from maculamap.errors import MaculaMapError, describe
+from maculamap.estimate.model import BUNDLED
 from maculamap.files import printable
-from maculamap_app.datasets.guide.project import Project
 from maculamap_app.drawing.canvas import legible
 from maculamap_app.ui.state import State
 from maculamap_app.ui.widgets import ElidedLabel, column, label, page_of, row
 from maculamap_app.ui.worker import JobProgress, Result, Worker
 
+SETTING = "own_model"
+
 BAR_PX = 8
+
+
+@dataclass(frozen=True)
+class Project:
+    """A dataset, and the model that is made from it. Folders are absolute paths, or empty."""
+
+    dataset: str = ""
+    model: str = ""
+    start: str = BUNDLED
+    """The model that training started from, which a resumed run needs again."""
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.model) and (Path(self.model) / MANIFEST_FILE).exists()
+
+
+def remembered_project(settings: QSettings) -> Project:
+    """The last project, if its dataset is still there."""
+    try:
+        project = msgspec.json.decode(str(settings.value(SETTING, "{}")), type=Project)
+        return project if project.dataset and is_dataset(Path(project.dataset)) else Project()
+    except (msgspec.DecodeError, OSError):
+        return Project()
+
+
+def remember(project: Project, settings: QSettings) -> None:
+    settings.setValue(SETTING, msgspec.json.encode(project).decode())
 
 
 def push_button(text: str, act: Callable[[], object]) -> QPushButton:
@@ -29,7 +63,7 @@ def show_text(widget: QLabel, text: str) -> None:
     widget.setVisible(bool(text))
 
 
-class Step(QWidget):
+class GuidePage(QWidget):
     """A page with a title, an explanation, and a place for its progress and its refusals."""
 
     busy_changed = Signal()

@@ -1,17 +1,16 @@
-"""Step 4: fine-tune the model in use on the dataset."""
+"""Step 4: fine-tune the model in use, in a child process, so that no window loads TensorFlow."""
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+import pyqtgraph as pg
+from PySide6.QtCore import QObject, QProcess, Qt, Signal
 
 from maculamap.files import free_folder
-from maculamap.installation import why_no_training
+from maculamap.installation import maculamap_command, why_no_training
 from maculamap.training.engine.workspace import is_unfinished
-from maculamap.training.events import CurvePoint, Event, Progress
-from maculamap_app.datasets.guide.curve import Curve
-from maculamap_app.datasets.guide.project import Project
-from maculamap_app.datasets.guide.step import Step, push_button, show_text
-from maculamap_app.datasets.guide.training_process import TrainingProcess
+from maculamap.training.events import CurvePoint, Event, Progress, read_event
+from maculamap_app.datasets.guide.step import GuidePage, Project, push_button, show_text
+from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.ui.dialogs import ask_for_folder
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.state import State
@@ -29,8 +28,12 @@ ELSEWHERE = (
 )
 BAR_STEPS = 1000
 
+DIED = "Training ended unexpectedly, perhaps for lack of memory. It can be resumed."
+NOT_STARTED = "Training could not be started: {}."
+KEPT_BYTES = 4000
 
-class TrainingStep(Step):
+
+class TrainingStep(GuidePage):
     def __init__(self, project: State[Project], models: Models) -> None:
         super().__init__(project, "Train your own model", EXPLANATION)
         self._models, self._process = models, TrainingProcess(self)
@@ -109,3 +112,97 @@ class TrainingStep(Step):
     def _open(self, folder: Path) -> None:
         self.project.update(model=str(folder))
         self._ended("" if self.project.value.has_model else f"{folder} holds no model.")
+
+
+class TrainingProcess(QObject):
+    event_arrived = Signal(object)
+    ended = Signal(str)
+    """Why it failed; empty where it finished or was stopped."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._process, self._errors, self._was_stopped = QProcess(self), b"", False
+        self._process.readyReadStandardOutput.connect(self._read_events)
+        self._process.readyReadStandardError.connect(self._read_errors)
+        self._process.finished.connect(self._finished)
+        self._process.errorOccurred.connect(self._failed)
+
+    def start(self, project: Project) -> None:
+        """Start a run, or resume the one in the project's folder."""
+        self._errors, self._was_stopped = b"", False
+        program, *arguments = maculamap_command()
+        options = "--from", project.start, "--out", project.model, "--events"
+        self._process.start(program, [*arguments, "train", project.dataset, *options])
+
+    def stop(self) -> None:
+        """Kill the child. Its checkpoints are written whole or not at all."""
+        self._was_stopped = True
+        self._process.kill()
+        self._process.waitForFinished()
+
+    def _read_events(self) -> None:
+        while self._process.canReadLine():
+            line = bytes(self._process.readLine().data())
+            if line.startswith(b"{"):  # A library may print there too.
+                self.event_arrived.emit(read_event(line))
+
+    def _read_errors(self) -> None:
+        self._errors += bytes(self._process.readAllStandardError().data())
+        self._errors = self._errors[-KEPT_BYTES:]
+
+    def _finished(self, code: int, status: QProcess.ExitStatus) -> None:
+        self._read_errors()
+        if self._was_stopped or (code == 0 and status == QProcess.ExitStatus.NormalExit):
+            self.ended.emit("")
+        else:
+            _, found, sentence = f"\n{self._errors.decode(errors='replace')}".rpartition(
+                "\nError: "
+            )
+            self.ended.emit(sentence.strip() if found else DIED)
+
+    def _failed(self, error: QProcess.ProcessError) -> None:
+        if error == QProcess.ProcessError.FailedToStart:
+            self.ended.emit(NOT_STARTED.format(self._process.errorString()))
+
+
+class Curve(pg.PlotWidget):  # type: ignore[misc]
+    """The latest fit. Each fit sets other patients aside."""
+
+    def __init__(self) -> None:
+        super().__init__(background=VIEW_GROUND, enableMenu=False)
+        self.points: list[CurvePoint] = []
+        self.setAcceptDrops(False)
+        self.setAntialiasing(True)
+        self.setMouseEnabled(False, False)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.hideButtons()
+        self.getPlotItem().layout.setContentsMargins(8, 2, 14, 10)
+        self.setLabel("left", "Error on patients set aside, µm")
+        self.setLabel("bottom", "Terms in the correction")
+        self.addLegend(offset=(10, -10), labelTextColor=SCREEN.text, labelTextSize="12px")
+        self.forget()
+
+    def forget(self) -> None:
+        self.points = []
+        self.clear()
+        self.setTitle("Lower is better", color=SCREEN.quiet, size="13px")
+        self.setRange(xRange=(0, 10), yRange=(0, 50))
+
+    def add(self, point: CurvePoint) -> None:
+        self.points = [*(one for one in self.points if one.fit == point.fit), point]
+        self.clear()
+        self.setTitle(f"{point.fit}: lower is better", color=SCREEN.quiet, size="13px")
+        terms, errors_um = zip(*((one.terms, one.error_um) for one in self.points), strict=True)
+        pen = pg.mkPen(SCREEN.quiet, width=1.5, style=Qt.PenStyle.DashLine)
+        name, most = "The starting model, at your OCT's level", max(1, *terms)
+        self.plot([0, most], [errors_um[0]] * 2, pen=pen, name=name)
+        self.plot(
+            terms,
+            errors_um,
+            pen=pg.mkPen(SCREEN.accent, width=2),
+            symbolBrush=SCREEN.accent,
+            symbolPen=None,
+            symbolSize=6,
+            name="Your model",
+        )
+        self.setRange(xRange=(0, most), yRange=(0, 1.05 * max(errors_um)))

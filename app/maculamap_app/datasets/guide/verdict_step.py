@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from maculamap.estimate.model import Model, load_model
-from maculamap.evaluation.verdicts import verdict_of
-from maculamap_app.datasets.guide.project import Project
-from maculamap_app.datasets.guide.step import Step, push_button, show_text
+from maculamap.evaluation.results import verdict_of
+from maculamap_app.datasets.guide.step import GuidePage, Project, push_button, show_text
 from maculamap_app.ui.dialogs import MarkdownDialog
 from maculamap_app.ui.models import Models
 from maculamap_app.ui.state import State
@@ -18,7 +17,7 @@ EXPLANATION = (
 IN_USE = "The viewer now uses this model. Research ▸ Model goes back to another at any time."
 
 
-class VerdictStep(Step):
+class VerdictStep(GuidePage):
     def __init__(self, project: State[Project], models: Models) -> None:
         super().__init__(project, "Read the verdict", EXPLANATION)
         self._models = models

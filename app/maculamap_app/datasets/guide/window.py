@@ -11,8 +11,13 @@ from maculamap.photos.patterns import NamePattern
 from maculamap_app.datasets.guide.evaluation_step import EvaluationStep
 from maculamap_app.datasets.guide.import_step import ImportStep
 from maculamap_app.datasets.guide.pairs_step import PairsStep
-from maculamap_app.datasets.guide.project import remember, remembered_project
-from maculamap_app.datasets.guide.step import Step, push_button, show_text
+from maculamap_app.datasets.guide.step import (
+    GuidePage,
+    push_button,
+    remember,
+    remembered_project,
+    show_text,
+)
 from maculamap_app.datasets.guide.training_step import TrainingStep
 from maculamap_app.datasets.guide.verdict_step import VerdictStep
 from maculamap_app.ui.dialogs import resize_within_screen
@@ -43,7 +48,7 @@ class GuideWindow(QWidget):
         self.importing, self.pairs = ImportStep(project, store, pattern), PairsStep(project)
         self.testing, self.training = EvaluationStep(project, models), TrainingStep(project, models)
         self.verdict = VerdictStep(project, models)
-        self._steps: list[Step] = [
+        self._steps: list[GuidePage] = [
             *(self.importing, self.pairs, self.testing, self.training, self.verdict)
         ]
         self.tabs, self._pages = QTabBar(expanding=False, drawBase=False), QStackedWidget()

@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
 )
 
 from maculamap.errors import MaculaMapError, MapError, describe
+from maculamap.oct.form import Limits
 from maculamap.oct.maps import OctMap
 from maculamap.oct.reports.documents import open_document
 from maculamap.oct.reports.layouts import PageLayout, mark_layout, save_layout
 from maculamap.oct.reports.page import Box, ReportPage
-from maculamap.oct.scales import Limits
 from maculamap.thickness.etdrs import Sector, sector_means
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.ui.dialogs import Buttons, resize_within_screen

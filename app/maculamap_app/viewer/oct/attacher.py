@@ -14,7 +14,7 @@ from shiboken6 import isValid
 from maculamap.clinic.examination import Examination
 from maculamap.clinic.review import Attachment
 from maculamap.datasets.layout import dataset_around
-from maculamap.datasets.partners import read_partner
+from maculamap.datasets.pairs import read_partner
 from maculamap.errors import (
     MaculaMapError,
     MapError,
@@ -26,14 +26,13 @@ from maculamap.errors import (
 )
 from maculamap.macula.locate import detect
 from maculamap.macula.placement import Corrections
+from maculamap.oct.bare_maps import SURELY_A_MAP
 from maculamap.oct.form import AUTOMATIC, AVERAGE_MM_PER_DEGREE, MapForm
 from maculamap.oct.maps import OctMap
-from maculamap.oct.mismatch import closest_scans
-from maculamap.oct.pictures import SURELY_A_MAP
 from maculamap.oct.reading import list_scans, read_scan
-from maculamap.oct.scans import HIDDEN_PATIENT
+from maculamap.oct.scans import HIDDEN_PATIENT, closest_scans
 from maculamap.photos.details import Details
-from maculamap.photos.faults import Unreadable
+from maculamap.photos.pixels import Unreadable
 from maculamap.photos.reading import load_photo
 from maculamap_app.ui.dialogs import ask_for_file
 from maculamap_app.ui.pages.mark_dialog import ask_to_mark

@@ -7,8 +7,14 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QPlainTextEdit, QSpinBox, QWidget
 
 from maculamap.errors import MaculaMapError, MapError, UnknownUnitError
-from maculamap.oct.form import MapForm, MapKind
-from maculamap.oct.scales import SCALE_NAMES, custom_scale, named_scale, scale_from_bar
+from maculamap.oct.form import (
+    SCALE_NAMES,
+    MapForm,
+    MapKind,
+    custom_scale,
+    named_scale,
+    scale_from_bar,
+)
 from maculamap.photos.reading import load_photo
 from maculamap_app.ui.dialogs import Dialog, ask_for_file
 from maculamap_app.ui.widgets import as_caption, button, label, page_of, row

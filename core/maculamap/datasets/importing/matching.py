@@ -1,4 +1,4 @@
-"""Pair photos with scans: the same person, the same eye, and the nearest date."""
+"""Pair photos with scans by person, eye and nearest date, and cut out each photo's macula."""
 
 import math
 import random
@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from maculamap.datasets.importing.anonymous import AnonymousCrop, cut_macula
+import cv2
+
 from maculamap.datasets.importing.questions import NO, YES, Ask, FileQuestion
 from maculamap.datasets.importing.records import (
     LeftOut,
@@ -16,10 +17,24 @@ from maculamap.datasets.importing.records import (
     ScanRecord,
 )
 from maculamap.datasets.importing.sources import Gathered
+from maculamap.datasets.pairs import PAIR_GRID
+from maculamap.datasets.settings import detect_unless_cropped
 from maculamap.errors import MapError, PhotoError, RefusalError
+from maculamap.geometry.grid import FIELD_MM
+from maculamap.geometry.laterality import Eye
+from maculamap.geometry.shapes import Square
+from maculamap.macula.findings import FindingId
+from maculamap.macula.locate import detect
+from maculamap.macula.placement import Corrections, place_macula
 from maculamap.parallel import on_all_cores
 from maculamap.photos.details import Patient
 from maculamap.progress import Track
+
+CROP_PX = 384
+"""The largest side of an imported crop, which is twice what any network takes."""
+RULES_OUT = frozenset({FindingId.EYE_DISAGREES, FindingId.OFF_CENTRE, FindingId.WRONG_SIZE})
+"""A photo with one of these warnings is left out: its scan may show other retina."""
+WRITING = "There is writing on the macula, which may name the patient."
 
 MAX_FILES_OF_A_PATIENT = 1000
 Record = PhotoRecord | ScanRecord
@@ -32,6 +47,39 @@ UNDATED = FileQuestion(
     {YES: "Yes, they are of the same visit", NO: "No, leave them out"},
     NO,
 )
+
+
+@dataclass(frozen=True)
+class AnonymousCrop:
+    png: bytes
+    """The 7 mm around the fovea, black beyond the retina, in a file that holds pixels alone."""
+    eye: Eye | None
+    warnings: int
+
+
+def cut_macula(record: PhotoRecord) -> AnonymousCrop:
+    """The photo's macula. Raises PhotoError, or RefusalError if it is not fit to learn from."""
+    photo, corrections = record.read(), record.corrections
+    photo = replace(photo, details=replace(photo.details, eye=record.details.eye))
+    is_untouched = corrections == Corrections(eye=corrections.eye)
+    detection = detect_unless_cropped(photo) if is_untouched else detect(photo, corrections)
+    if detection is None:
+        corrections = replace(corrections, whole=True)
+    macula = place_macula(detection or detect(photo, corrections), corrections)
+    for finding in macula.findings:
+        if finding.is_grave or finding.id in RULES_OUT:
+            raise RefusalError(finding.message)
+    side_px = macula.crop.size_px * FIELD_MM / macula.field_mm
+    square = Square(macula.fovea or macula.crop.centre, side_px)
+    if macula.photo.has_writing_in(square):
+        raise RefusalError(WRITING)
+    size_px = min(max(round(side_px), PAIR_GRID.size_px), CROP_PX)
+    # A picture that is a crop already has retina in its corners, where a camera would write.
+    cut = macula.photo.patch if corrections.whole else macula.photo.anonymous_patch
+    bgr = cv2.cvtColor(
+        cut(square, size_px, 2 if size_px < CROP_PX else 1).retina, cv2.COLOR_RGBA2BGR
+    )
+    return AnonymousCrop(cv2.imencode(".png", bgr)[1].tobytes(), macula.eye, len(macula.findings))
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ class Reason(StrEnum):
 
 
 @dataclass(frozen=True)
-class Origin:
+class FilePart:
     """A file, or a part of one."""
 
     path: Path
@@ -45,12 +45,12 @@ class Origin:
 
 @dataclass(frozen=True)
 class LeftOut:
-    source: Origin
+    source: FilePart
     reason: Reason
     message: str
 
     @classmethod
-    def after(cls, source: Origin, error: MaculaMapError) -> "LeftOut":
+    def after(cls, source: FilePart, error: MaculaMapError) -> "LeftOut":
         """A file that could not be read or used."""
         reasons = {UnknownPageError: Reason.UNKNOWN_PAGE, RefusalError: Reason.UNUSABLE_PHOTO}
         return cls(source, reasons.get(type(error), Reason.UNREADABLE), str(error))
@@ -69,7 +69,7 @@ class Measurement:
 class PhotoRecord:
     """A photo that has not been decoded."""
 
-    source: Origin
+    source: FilePart
     details: Details
     read: Callable[[], Photo]
     corrections: Corrections = field(default_factory=Corrections)
@@ -79,7 +79,7 @@ class PhotoRecord:
 class ScanRecord:
     """A scan that has not been decoded, or one eye's values in a spreadsheet's row."""
 
-    source: Origin
+    source: FilePart
     details: Details
     read: Callable[[], Measurement]
     has_map: bool = True

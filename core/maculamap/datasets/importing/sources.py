@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from maculamap.datasets.importing.blocks import has_known_headings
+from maculamap.datasets.importing.columns import has_known_headings
 from maculamap.datasets.importing.questions import (
     NONE,
     Ask,
@@ -15,9 +15,9 @@ from maculamap.datasets.importing.questions import (
     date_question,
 )
 from maculamap.datasets.importing.records import (
+    FilePart,
     LeftOut,
     Measurement,
-    Origin,
     PhotoRecord,
     ScanRecord,
 )
@@ -68,7 +68,7 @@ def find_photos(
 
     def record(path: Path) -> PhotoRecord:
         details = replace(pattern.apply(path, read_details(path)), dicom_study=())
-        return reviewed(PhotoRecord(Origin(path), details, partial(load_photo, path)))
+        return reviewed(PhotoRecord(FilePart(path), details, partial(load_photo, path)))
 
     paths = [path for path in photo_paths([given]) if path.suffix.lower() not in TABLE_SUFFIXES]
     return list(track(on_all_cores(record, paths), len(paths), "Listing photos"))
@@ -98,7 +98,7 @@ def find_scans(given: Sequence[Path], pattern: NamePattern, ask: Ask, track: Tra
         except DatasetError as error:
             if path in given:
                 raise
-            rows.append(LeftOut.after(Origin(path), error))
+            rows.append(LeftOut.after(FilePart(path), error))
     rows = without_contradictions(rows)
     found.scans += [row for row in rows if isinstance(row, ScanRecord)]
     found.left_out += [row for row in rows if isinstance(row, LeftOut)]
@@ -138,7 +138,7 @@ def _add_files(
         try:
             return list_scans(path, ways[path][1])
         except MapError as error:
-            return LeftOut.after(Origin(path), error)
+            return LeftOut.after(FilePart(path), error)
 
     headers, has_several = [], set[Path]()
     for result in track(on_all_cores(listed, ways), len(ways), "Listing scans"):
@@ -154,13 +154,13 @@ def _add_files(
             try:
                 width_mm = width_mm or _ask_for_width(header, form, ask)
             except MapError as error:
-                found.left_out.append(LeftOut.after(Origin(header.path), error))
+                found.left_out.append(LeftOut.after(FilePart(header.path), error))
                 continue
             form = replace(form, field_mm=width_mm)
         if header.is_in_degrees and not form.mm_per_degree:
             degree_mm = degree_mm or _ask_for_degree(header, ask)
             form = replace(form, mm_per_degree=degree_mm)
-        source = Origin(header.path, f"scan {header.index + 1}" * (header.path in has_several))
+        source = FilePart(header.path, f"scan {header.index + 1}" * (header.path in has_several))
         found.scans.append(
             ScanRecord(source, header.details, partial(_measure, header, settings, form))
         )

@@ -10,8 +10,16 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
-from maculamap.datasets.importing.blocks import TableBlock, Title, find_blocks, has_known_headings
-from maculamap.datasets.importing.columns import FIRST_SCAN_YEAR, SIDES, Columns, choose_columns
+from maculamap.datasets.importing.columns import (
+    FIRST_SCAN_YEAR,
+    SIDES,
+    Columns,
+    TableBlock,
+    Title,
+    choose_columns,
+    find_blocks,
+    has_known_headings,
+)
 from maculamap.datasets.importing.questions import (
     NO,
     NONE,
@@ -21,8 +29,8 @@ from maculamap.datasets.importing.questions import (
     read_dates,
     spelled,
 )
-from maculamap.datasets.importing.records import LeftOut, Measurement, Origin, Reason, ScanRecord
-from maculamap.datasets.sectors import MISSING_CODES, PLAUSIBLE_UM
+from maculamap.datasets.importing.records import FilePart, LeftOut, Measurement, Reason, ScanRecord
+from maculamap.datasets.listing import MISSING_CODES, PLAUSIBLE_UM
 from maculamap.errors import DatasetError
 from maculamap.files import printable
 from maculamap.geometry.laterality import Eye
@@ -124,7 +132,7 @@ class _Reader:
                 raise DatasetError(f"{name} has no rows below its headings.")
             part = f"sheet {title}" if len(sheets) > 1 else ""
             first_title = blocks[0].titles[blocks[0].lines[0].number]
-            sheet = _Sheet(Origin(self._path, part), title, first_title, self.ask)
+            sheet = _Sheet(FilePart(self._path, part), title, first_title, self.ask)
             for block in blocks:
                 results += self._read_block(sheet, block)
         return results
@@ -177,7 +185,7 @@ def _preview_row(scan: ScanRecord) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class _Sheet:
-    source: Origin
+    source: FilePart
     title: str
     first_title: Title
     ask: Ask

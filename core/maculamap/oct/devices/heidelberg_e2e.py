@@ -23,8 +23,7 @@ from maculamap.oct.devices.rasters import (
 )
 from maculamap.oct.form import AVERAGE_MM_PER_DEGREE, MapForm
 from maculamap.oct.scans import SPECTRALIS, Scan, ScanHeader
-from maculamap.photos.details import Details, Patient
-from maculamap.photos.header_values import EYES, padded_text, surname_first
+from maculamap.photos.details import EYES, Details, Patient, padded_text, surname_first
 from maculamap.tables.headings import names_other_tissue
 
 MAX_FILE_MB = 4300

@@ -13,8 +13,7 @@ from maculamap.oct.devices.rasters import NO_BOUNDARIES, Raster, between, day_of
 from maculamap.oct.form import MapForm
 from maculamap.oct.numbers import MAX_SIDE
 from maculamap.oct.scans import SPECTRALIS, Scan, ScanHeader
-from maculamap.photos.details import Details, Patient
-from maculamap.photos.header_values import padded_text
+from maculamap.photos.details import Details, Patient, padded_text
 
 HEADER_BYTES = 2048
 HEADER = np.dtype(

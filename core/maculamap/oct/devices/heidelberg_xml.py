@@ -25,8 +25,7 @@ from maculamap.oct.devices.rasters import (
 from maculamap.oct.form import MapForm
 from maculamap.oct.numbers import MAX_SIDE
 from maculamap.oct.scans import SPECTRALIS, Scan, ScanHeader
-from maculamap.photos.details import Details, Patient
-from maculamap.photos.header_values import EYES, calendar_date, surname_first
+from maculamap.photos.details import EYES, Details, Patient, calendar_date, surname_first
 from maculamap.tables.headings import names_other_tissue
 
 MAX_FILE_MB, MAX_BSCANS = 200, 1024

@@ -10,8 +10,7 @@ from maculamap.arrays import Array
 from maculamap.errors import MapError
 from maculamap.geometry.grid import Grid
 from maculamap.geometry.shapes import MIDDLE, Place
-from maculamap.oct.gaps import from_weighted, to_weighted
-from maculamap.oct.maps import MAX_MAP_PX, SCAN_LIMITS_MM, OctMap
+from maculamap.oct.maps import MAX_MAP_PX, SCAN_LIMITS_MM, OctMap, from_weighted, to_weighted
 from maculamap.oct.numbers import MAX_SIDE, MAX_UM, USUAL_UM
 from maculamap.oct.scans import ScanHeader
 from maculamap.tables.dates import DAY_ZERO

@@ -20,7 +20,7 @@ from maculamap.oct.devices.rasters import (
 from maculamap.oct.form import MapForm
 from maculamap.oct.maps import OctMap
 from maculamap.oct.scans import HIDDEN_PATIENT, OF_THE_DISC, TOPCON, Scan, ScanHeader
-from maculamap.photos.header_values import padded_text
+from maculamap.photos.details import padded_text
 from maculamap.photos.topcon import FdaFile
 from maculamap.thickness.etdrs import Sector, sector_means
 

@@ -14,8 +14,7 @@ from maculamap.geometry.shapes import MIDDLE, Place
 from maculamap.oct.maps import OctMap
 from maculamap.oct.reports import cirrus_sheet
 from maculamap.oct.reports.cirrus_sheet import CirrusSheet, find_sheet
-from maculamap.oct.reports.documents import Document, Pdf, Phrase, Region, laid_out
-from maculamap.oct.reports.page_text import PageText
+from maculamap.oct.reports.documents import Document, PageText, Pdf, Phrase, Region, laid_out
 from maculamap.oct.scans import CIRRUS, Scan, ScanHeader
 from maculamap.oct.translucent import TO_CHROMA, TO_LUMA, likeliest_opacity, read_translucent
 from maculamap.thickness.colours import ColourScale

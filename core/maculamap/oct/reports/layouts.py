@@ -14,12 +14,11 @@ from maculamap.arrays import Array
 from maculamap.errors import MapError, UnknownPageError
 from maculamap.files import printable, read_file, write_atomically
 from maculamap.oct import colour_maps
-from maculamap.oct.gaps import resampled
-from maculamap.oct.maps import MAX_MAP_PX, SCAN_LIMITS_MM, OctMap
+from maculamap.oct.bare_maps import WORKING_PX
+from maculamap.oct.form import Limits, bar_colours, scale_from_bar
+from maculamap.oct.maps import MAX_MAP_PX, SCAN_LIMITS_MM, OctMap, resampled
 from maculamap.oct.numbers import USUAL_UM
-from maculamap.oct.pictures import WORKING_PX
 from maculamap.oct.reports.page import MIN_SIDE_PX, Box, MarkedBox, ReportPage
-from maculamap.oct.scales import Limits, bar_colours, scale_from_bar
 from maculamap.oct.translucent import MAX_USUAL_MISFIT, likeliest_opacity, read_translucent
 from maculamap.thickness.colours import ColourScale
 

@@ -4,8 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from maculamap.arrays import Array, blur, to_uint8
-from maculamap.evaluation.alterations import jpeg_round_trip
+from maculamap.arrays import Array, blur, jpeg_round_trip, to_uint8
 
 
 def smooth_noise(rng: Generator, size_px: int, cells: int, channels: int = 1) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from maculamap.arrays import Array, blur, resize_square, to_uint8
-from maculamap.macula.anatomy import DISC_FOVEA_MM
+from maculamap.macula.finder import DISC_FOVEA_MM
 from maculamap.photos.photo import Patch
 from maculamap.training.data.cameras import smooth_noise
 

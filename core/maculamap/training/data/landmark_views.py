@@ -9,8 +9,14 @@ from numpy.random import Generator
 from maculamap.arrays import Array, blur, resize_square, to_uint8
 from maculamap.datasets.landmarks import Example
 from maculamap.geometry.shapes import Point, Square
-from maculamap.macula.anatomy import DISC_FOVEA_MM, Landmarks
-from maculamap.macula.finder import VIEW_PX, close_view, foveal_view, network_input
+from maculamap.macula.finder import (
+    DISC_FOVEA_MM,
+    VIEW_PX,
+    Landmarks,
+    close_view,
+    foveal_view,
+    network_input,
+)
 from maculamap.photos.photo import Patch, Photo
 from maculamap.training.data.cameras import smooth_noise, through_another_camera
 from maculamap.training.data.landmark_lesions import with_disease

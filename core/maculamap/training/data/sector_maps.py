@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from maculamap.arrays import Array, blur, filled
-from maculamap.datasets.sectors import Sectors
+from maculamap.datasets.listing import Sectors
 from maculamap.evaluation.cases import CENTRED_GRID
 from maculamap.geometry.grid import Grid
 from maculamap.thickness.colours import MAX_THICKNESS_UM

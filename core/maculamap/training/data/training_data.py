@@ -12,11 +12,11 @@ from maculamap.arrays import resize_square
 from maculamap.datasets.bscans import ScannedEye
 from maculamap.datasets.cache import CachedDataset
 from maculamap.datasets.fingerprints import KnownPhotos, augmented_hashes, fingerprint
-from maculamap.datasets.unlabelled import read_maculae
+from maculamap.datasets.landmarks import read_maculae
 from maculamap.disk_list import DiskList
 from maculamap.estimate.model import Model, load_model
 from maculamap.geometry.laterality import Eye
-from maculamap.macula.measures import QUALITY_PX
+from maculamap.macula.quality import QUALITY_PX
 from maculamap.parallel import on_all_cores
 from maculamap.photos.photo import Patch
 from maculamap.progress import Track, progress_bar

@@ -7,10 +7,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from maculamap.arrays import Array, fill_blanks, resize_square, to_uint8
+from maculamap.arrays import Array, fill_blanks, jpeg_round_trip, resize_square, to_uint8
 from maculamap.datasets.graded import GradedCrop, GradedPhoto
 from maculamap.disk_list import DiskList
-from maculamap.evaluation.alterations import jpeg_round_trip
 from maculamap.geometry.grid import Grid
 from maculamap.photos.enhancement import enhance
 from maculamap.photos.photo import Patch

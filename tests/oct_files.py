@@ -171,14 +171,14 @@ def write_fda(
     return path
 
 
-def b_scans(count=49, tilt_degrees=0.0, height_mm=6.0, opening_mm=0.0):
+def b_scans(count=49, tilt_degrees=0.0, height_mm=6.0, opening_mm=0.0, shape=macula):
     """Starts and ends in mm from the fovea, from the lowest B-scan up, and ILM and BM in pixels."""
     angle = np.radians(tilt_degrees)
     along, up = np.array([np.cos(angle), np.sin(angle)]), np.array([np.sin(angle), -np.cos(angle)])
     middles = np.linspace(-0.5, 0.5, count)[:, None] * height_mm * up
     places = middles[:, None] + ((np.arange(128) + 0.5) / 128 - 0.5)[:, None] * 6 * along
     outer = np.full((count, 128), 200, np.float32)
-    inner = (outer - macula(places[..., 0], places[..., 1]) / 3.87).astype(np.float32)
+    inner = (outer - shape(places[..., 0], places[..., 1]) / 3.87).astype(np.float32)
     inner[:, 0] = outer[opening_mm / 2 > np.hypot(*places.T).T] = NOT_FOUND
     return zip(middles - 3 * along, middles + 3 * along, inner, outer, strict=True)
 

@@ -9,19 +9,19 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.datasets.fingerprints import fingerprint
-from maculamap.datasets.listing import PLAUSIBLE_UM
+from maculamap.datasets.graded import retinopathy_in
+from maculamap.datasets.landmarks import usable_macula
+from maculamap.datasets.listing import MISSING_CODES, PLAUSIBLE_UM
 from maculamap.datasets.names import Folder
-from maculamap.errors import DatasetError, PhotoError, RefusalError
+from maculamap.errors import DatasetError
 from maculamap.geometry.grid import Grid
 from maculamap.geometry.laterality import Eye
-from maculamap.macula.locate import find_macula
 from maculamap.parallel import on_all_cores
 from maculamap.photos.details import plain_id
 from maculamap.photos.photo import Patch
-from maculamap.photos.reading import load_photo
 from maculamap.progress import Track, progress_bar
 from maculamap.signs.encoding import encoder_crop
-from maculamap.tables.rows import Row, plain_label, read_table
+from maculamap.tables.rows import Row, read_table
 
 THICKNESS_TABLE, FINDINGS_TABLE = "thickness.csv", "photos.csv"
 RINGS_MM = {"centre": (0.0, 0.5), "inner": (0.5, 1.5), "outer": (1.5, 2.5)}
@@ -55,10 +55,10 @@ def read_bscans(folders: Sequence[Path], track: Track = progress_bar) -> Iterato
     """The eyes whose photos the quality check accepts. Raises DatasetError for a faulty table."""
     for folder in folders:
         rows = read_table(folder / THICKNESS_TABLE, ["file", "patient", *COLUMNS])
-        findings = folder / FINDINGS_TABLE
+        photos, findings = Folder(folder / "photos"), folder / FINDINGS_TABLE
         listed = read_table(findings, ["file"]) if findings.exists() else []
-        by_file = {row.text("file"): row.cells for row in listed}
-        read = partial(_read, photos=Folder(folder / "photos"), findings=by_file)
+        by_file = {path: row for row in listed for path in photos.named(row.text("file"))}
+        read = partial(_read, photos=photos, findings=by_file)
         yield from filter(None, track(on_all_cores(read, rows), len(rows), "B-scans"))
 
 
@@ -73,22 +73,20 @@ def ring_pooling(size_px: int) -> Array:
     return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
-def _read(row: Row, photos: Folder, findings: dict[str, dict[str, str]]) -> ScannedEye | None:
+def _read(row: Row, photos: Folder, findings: dict[Path, Row]) -> ScannedEye | None:
     rings_um, (low, high) = tuple(map(row.number, COLUMNS)), PLAUSIBLE_UM
-    if not low <= min(rings_um) <= max(rings_um) <= high:
+    if not all(low <= ring_um <= high and ring_um not in MISSING_CODES for ring_um in rings_um):
         raise DatasetError(f"{row.place} needs a thickness of {low} to {high} µm for each ring.")
-    try:
-        macula = find_macula(load_photo(photos.find(row)))
-    except (PhotoError, RefusalError):
+    if not (macula := usable_macula(path := photos.find(row))):
         return None
-    found = {name: plain_label(text) for name, text in findings.get(row.text("file"), {}).items()}
+    found = findings.get(path, row)
     return ScannedEye(
         file=row.text("file"),
         patient=plain_id(row.text("patient")),
         series=row.cells.get("series", ""),
         rings_um=rings_um,
-        has_oedema=found.get("oct_dme") in ("1", "yes"),
-        has_retinopathy=found.get("retinopathy", "") not in ("", "none", "no", "0"),
+        has_oedema=bool(found.yes_or_no("oct_dme")),
+        has_retinopathy=retinopathy_in(found) not in ("", "no"),
         crop=encoder_crop(macula),
         eye=macula.pictured_eye,
         has_warning=bool(macula.findings),

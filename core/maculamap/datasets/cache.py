@@ -43,11 +43,8 @@ class CachedDataset:
 
     def augmented_hashes(self) -> Iterator[tuple[str, bytes]]:
         """Each pair's patient, with the fingerprints of its photo flipped and shifted."""
-        pairs = self.tracked("Looking for known photos")
+        pairs = progress_bar(self.pairs, len(self.pairs), "Looking for known photos")
         return ((pair.patient, augmented_hashes(pair.crop)) for pair in pairs)
-
-    def tracked(self, title: str) -> Iterable[Pair]:
-        return progress_bar(self.pairs, len(self.pairs), title)
 
 
 def cache_dataset(pairs: Iterable[Pair], near: Path | None = None) -> CachedDataset:

@@ -10,28 +10,28 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.datasets.fingerprints import fingerprint
+from maculamap.datasets.landmarks import needed_photo, usable_macula
 from maculamap.datasets.names import Folder
 from maculamap.datasets.repeats import SURE, Vessels, find_copies, find_visits, joined, vessels_of
 from maculamap.disk_list import DiskList
-from maculamap.errors import DatasetError, PhotoError, RefusalError
+from maculamap.errors import DatasetError
 from maculamap.files import printable
 from maculamap.geometry.grid import Grid
 from maculamap.geometry.laterality import Eye
-from maculamap.macula.locate import find_macula
 from maculamap.macula.placement import Macula
 from maculamap.parallel import on_all_cores
 from maculamap.photos.details import plain_id
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.photo import Patch, Photo
-from maculamap.photos.reading import load_photo
 from maculamap.progress import progress_bar
 from maculamap.signs.encoding import encoder_crop
 from maculamap.signs.names import CENTRAL_MM, Lesion
-from maculamap.tables.rows import Row, plain_label, read_table
+from maculamap.tables.rows import YES_OR_NO, Row, read_table
 
 TABLES = ("labels.csv", "landmarks.csv")
 DIAGNOSIS, GRADE, RETINOPATHY = WORDED = "diagnosis", "exudate_grade", "retinopathy"
-YES, NO = {"1", "yes", "true"}, {"0", "no", "false"}
+MACULOPATHY = "maculopathy"
+NO_RETINOPATHY = frozenset({"none", "nil", "normal", "absent", "no dr", "no retinopathy", "r0"})
 NOT_GRADED = "not graded"
 """The finding of an empty cell. It rules nothing out."""
 MASK_LEVEL = 192
@@ -135,11 +135,8 @@ def _lesion_folders(parent: Path) -> dict[Lesion, Folder]:
 def _from_table(table: Path, photos: Folder) -> list[GradedFile]:
     rows = read_table(table, ["file"])
     columns = dict.fromkeys(column for row in rows for column in row.cells)
-    flags = [
-        column
-        for column in columns
-        if column not in ("file", "patient", GRADE) and _is_yes_or_no(column, rows)
-    ]
+    others = (column for column in columns if column not in ("file", "patient", *WORDED))
+    flags = [column for column in others if column == MACULOPATHY or _is_yes_or_no(column, rows)]
     if not flags and not set(WORDED) & set(columns):
         raise DatasetError(
             f"{table} has no findings: it needs {DIAGNOSIS}, {GRADE} or a column of 0 and 1."
@@ -155,18 +152,21 @@ def _from_table(table: Path, photos: Folder) -> list[GradedFile]:
     return list(listed.values())
 
 
+def retinopathy_in(row: Row) -> str:
+    """A row's grade of retinopathy: "no" in any spelling of that, and empty where it has none."""
+    grade = row.finding(RETINOPATHY)
+    return "no" if grade in NO_RETINOPATHY or YES_OR_NO.get(grade) is False else grade
+
+
 def _is_yes_or_no(column: str, rows: Sequence[Row]) -> bool:
-    """Whether a column says yes or no. One that mostly does must do so in every row."""
-    filled = [row for row in rows if row.cells.get(column)]
-    odd = [row for row in filled if plain_label(row.text(column)) not in YES | NO]
-    if 0 < len(odd) <= len(filled) / 2:
-        raise DatasetError(f"{odd[0].place} has {odd[0].text(column)} for {column}; write 0 or 1.")
-    return bool(filled) and not odd
+    """Whether at least half of a column's filled cells say yes or no. The rest must then too."""
+    answers = [text in YES_OR_NO for row in rows if (text := row.finding(column))]
+    return 0 < len(answers) <= 2 * sum(answers)
 
 
 def _findings(row: Row, flags: Sequence[str], columns: Sequence[str]) -> Iterator[str]:
-    for column in (*flags, *(name for name in WORDED if name in columns and name not in flags)):
-        value = plain_label(row.cells.get(column, ""))
+    for column in (*flags, *(name for name in WORDED if name in columns)):
+        value = retinopathy_in(row) if column == RETINOPATHY else row.finding(column)
         if not value:
             yield NOT_GRADED
         elif column == DIAGNOSIS:
@@ -175,19 +175,19 @@ def _findings(row: Row, flags: Sequence[str], columns: Sequence[str]) -> Iterato
             if value not in ("0", "1", "2"):
                 raise DatasetError(f"{row.place} has {value} for {GRADE}; write 0, 1 or 2.")
             yield f"exudate grade {value}"
-        elif column not in flags:
-            yield f"{'no' if value == 'none' else value} retinopathy"
-        elif value in YES:
-            is_diabetic = column == "maculopathy" and RETINOPATHY in columns
+        elif column == RETINOPATHY:
+            if value.isdigit() and value != "1":  # Scales number their grades differently.
+                raise DatasetError(f"{row.place} has {value} for {column}; write it like mild.")
+            yield column if value in YES_OR_NO and value != "no" else f"{value} {column}"
+        elif row.yes_or_no(column):
+            is_diabetic = column == MACULOPATHY and RETINOPATHY in columns
             yield "diabetic maculopathy" if is_diabetic else column.replace("_", " ")
 
 
 def _read(
     listed: GradedFile, source: str, size_px: int
 ) -> tuple[GradedPhoto, GradedCrop, Vessels] | None:
-    try:
-        macula = find_macula(load_photo(listed.path))
-    except (PhotoError, RefusalError):
+    if not (macula := usable_macula(listed.path)):
         return None
     masks = {name: _cropped(path, macula, size_px) for name, path in listed.masks.items()}
     regions = {name: _cropped(path, macula, size_px) for name, path in listed.regions.items()}
@@ -214,10 +214,7 @@ def _marked_findings(marked: Mapping[Lesion, Array]) -> Iterator[str]:
 
 def _cropped(path: Path, macula: Macula, size_px: int) -> Array:
     """The marks within the crop, from 0 to 1. In a lesion's own folder, grey is a share."""
-    try:
-        marks = load_photo(path)
-    except PhotoError as error:
-        raise DatasetError(f"{path}: {error}") from error
+    marks = needed_photo(path)
     if (marks.width, marks.height) != (macula.photo.width, macula.photo.height):
         raise DatasetError(f"{path} has another size than its photo.")
     if not set(Lesion) & set(path.parts[-2:]):

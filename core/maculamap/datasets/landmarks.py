@@ -40,11 +40,12 @@ def read_landmarks(dataset: Path) -> tuple[list[Example], list[str]]:
     for row in rows:
         fovea_x, fovea_y, disc_x, disc_y = (row.number(column) for column in COLUMNS[1:])
         landmarks = Landmarks(Point(fovea_x, fovea_y), Point(disc_x, disc_y))
-        examples.append(Example(_load(photos.find(row)), landmarks))
+        examples.append(Example(needed_photo(photos.find(row)), landmarks))
     return examples, [plain_id(row.label("patient")) or photos.find(row).name for row in rows]
 
 
-def _load(path: Path) -> Photo:
+def needed_photo(path: Path) -> Photo:
+    """A picture that a dataset cannot do without. Raises DatasetError, which names it."""
     try:
         return load_photo(path)
     except PhotoError as error:
@@ -54,11 +55,12 @@ def _load(path: Path) -> Photo:
 def read_maculae(folders: Sequence[Path]) -> Iterator[Macula]:
     """The macula of every photo that the quality check accepts. Each holds its whole photo."""
     paths = photo_paths(folders)
-    found = progress_bar(on_all_cores(_macula, paths), len(paths), "Unlabelled photos")
+    found = progress_bar(on_all_cores(usable_macula, paths), len(paths), "Unlabelled photos")
     return filter(None, found)
 
 
-def _macula(path: Path) -> Macula | None:
+def usable_macula(path: Path) -> Macula | None:
+    """A photo's macula, or None if the photo is unreadable or refused."""
     with suppress(PhotoError, RefusalError):
         return find_macula(load_photo(path))
     return None

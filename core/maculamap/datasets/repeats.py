@@ -56,7 +56,7 @@ def vessels_of(crop: Patch) -> Vessels:
 
 
 def sameness(one: Array, other: Array) -> float:
-    """The correlation of two patterns as they lie: near 1 for copies of one photo."""
+    """The correlation of two patterns without aligning them: near 1 for copies of one photo."""
     first, second = one.astype(np.float32).ravel(), other.astype(np.float32).ravel()
     return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import unicodedata
 import warnings
 import zipfile
@@ -28,6 +29,7 @@ DELIMITERS = "\t;|,"
 """Of two that fit equally well, the earlier is taken: the comma may be the decimal mark."""
 HEAD_ROWS = 40
 """The rows in which the delimiter and the first headings are looked for."""
+COMMA_IN_TEXT = re.compile(r'(?!.*")(?=.*,\S).*[^\W\d_]\.?, [^\W\d_]')
 OLD_OFFICE_SIGNATURE, ZIP_SIGNATURE = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
 SAVE_AS = "save it as xlsx or CSV, without a password"
 
@@ -41,6 +43,8 @@ class Line(NamedTuple):
 
     number: int
     cells: Sequence[Cell]
+    has_comma_in_text: bool = False
+    """Whether it has a comma spaced as in "Roe, Jo" beside others that are not, and no quotes."""
 
     def cell(self, column: int) -> Cell:
         return self.cells[column] if column < len(self.cells) else ""
@@ -84,10 +88,13 @@ def _csv(content: bytes, delimiters: str) -> list[Line]:
     rows = max(map(text.count, "\r\n"))
     if max(map(text.count, delimiters)) + 5 * rows > MAX_CELLS:
         raise DatasetError(f"is over the limit of {MAX_CELLS:,} cells")
+    written = io.StringIO(text, None).readlines()
 
     def split(delimiter: str) -> Iterator[Line]:
-        reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
-        return (Line(reader.line_num, [tidied(cell) for cell in row]) for row in reader if row)
+        reader = csv.reader(written, delimiter=delimiter, skipinitialspace=True)
+        for row in filter(None, reader):
+            is_spaced = delimiter == "," and COMMA_IN_TEXT.match(written[reader.line_num - 1])
+            yield Line(reader.line_num, [tidied(cell) for cell in row], bool(is_spaced))
 
     def fit(delimiter: str) -> tuple[int, int]:
         """The most headings that it sets apart in one row, and the most rows of one width."""

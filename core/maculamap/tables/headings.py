@@ -35,7 +35,7 @@ NOT_THE_SUBFIELD = re.compile(
 
 
 class Certainty(IntEnum):
-    """How well a heading says its role."""
+    """How certain it is that a heading has its role."""
 
     POSSIBLE = 1
     """It holds a word of the role, as "Baseline date" does. Only the user can tell."""

@@ -10,14 +10,19 @@ from maculamap.tables.cells import HEAD_ROWS, Line, read_sheets
 from maculamap.tables.headings import FILE, NAME, PATIENT, Certainty, read_headings
 
 NO_LABEL = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?"})
+YES_OR_NO = {
+    **dict.fromkeys(("1", "yes", "y", "true"), True),
+    **dict.fromkeys(("0", "no", "n", "false"), False),
+}
 PLAIN_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 WHOLE_NUMBER = re.compile(r"0*(\d+?)([.,]0+)?")
 EXPONENT_ID = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+(\d{1,3})")
 """What a spreadsheet makes of a long number, often dropping the digits that told it from others."""
 MISLEADING = re.compile(r"id|(study|case)_?(id|n\w*|code|ref)|(centre|(inner|outer)_[a-z]+)_um")
 """Headings that may number the rows and not the patients, and those of `predict`'s estimates."""
-TOO_MANY_CELLS = (
-    "has more cells than the header; quote any text that holds a comma, and name every column"
+SHIFTED = (
+    "has more cells than the header, or a comma within a text; put such a text in quotes, and "
+    "name every column"
 )
 
 
@@ -54,6 +59,17 @@ class Row:
         if not PLAIN_NUMBER.fullmatch(text) or re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
             raise DatasetError(f"{self.place} has {text} for {column}; write it like 1234.5.")
         return float(text.replace(",", "."))
+
+    def finding(self, column: str) -> str:
+        """A cell's words as `plain_label` spells them. It is empty for n/a and its like."""
+        text = plain_label(self.cells.get(column, ""))
+        return "" if text in NO_LABEL - {"none"} else text
+
+    def yes_or_no(self, column: str) -> bool | None:
+        """A cell's answer, or None where it gives none."""
+        if (text := self.finding(column)) and text not in YES_OR_NO:
+            raise DatasetError(f"{self.place} has {self.cells[column]} for {column}; write 0 or 1.")
+        return YES_OR_NO.get(text)
 
     def _filled(self, column: str) -> str:
         if not self.cells.get(column):
@@ -106,14 +122,20 @@ def read_table(
 
 
 def shifted_rows(header: Sequence[Line], lines: Sequence[Line]) -> set[int]:
-    """The numbers of the rows with more cells than their header, as an unquoted comma makes them.
+    """The numbers of the rows whose cells an unquoted comma has moved along.
 
-    An empty cell too many counts as well, unless every row ends in one.
+    Such a row has more cells than its header. An empty cell too many counts, unless every row ends
+    in one. Where rows may leave out their last cells, only the comma's spacing gives it away.
     """
-    width = max(len(line.cells) for line in header)
     named = max(n for line in header for n, cell in enumerate(line.cells, start=1) if cell)
-    width = max(width, min((len(line.cells) for line in lines), default=0))
-    return {line.number for line in lines if any(line.cells[named:]) or len(line.cells) > width}
+    shifted = {line.number for line in lines if any(line.cells[named:])}
+    width = max(len(line.cells) for line in header)
+    shortest = min((len(line.cells) for line in lines), default=0)
+    if all(len(line.cells) > shortest for line in lines if line.number in shifted):
+        width = max(width, shortest)
+    if not any(line.has_comma_in_text for line in header):
+        shifted |= {line.number for line in lines if line.has_comma_in_text}
+    return shifted | {line.number for line in lines if len(line.cells) > width}
 
 
 def _check_is_there_once(path: Path, column: str, headings: Sequence[str]) -> None:
@@ -162,7 +184,7 @@ def _rows(
     for line in lines:
         place = f"Line {line.number} of {path.name}"
         if line.number in shifted:
-            report(f"{place} {TOO_MANY_CELLS}.")
+            report(f"{place} {SHIFTED}.")
         else:
             rows.append(Row(place, dict(zip(keys, line.texts, strict=False)), headings))
     return rows

@@ -51,6 +51,7 @@ def test_a_table_of_findings_is_optional_and_a_european_spreadsheet_reads_the_sa
     ("row", "cause"),
     [
         ("left.jpg,1,A,0.25,0.31,0.28", "needs a thickness of"),
+        ("left.jpg,1,A,999,310,280", "needs a thickness of"),
         ("left.jpg,1,A,250,,280", "has no inner_um"),
         ("left.jpg,,A,250,310,280", "has no patient"),
         ("absent.jpg,1,A,250,310,280", r"absent\.jpg"),
@@ -59,4 +60,22 @@ def test_a_table_of_findings_is_optional_and_a_european_spreadsheet_reads_the_sa
 def test_a_faulty_row_is_refused_with_its_cause(row, cause, folder):
     (folder / "thickness.csv").write_text(HEADER + row)
     with pytest.raises(DatasetError, match=cause):
+        list(read_bscans([folder]))
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [("LEFT,TRUE,n/a", (True, False)), ("left.JPG,Y,1", (True, True)), ("left,n,No DR", (0, 0))],
+)
+def test_findings_are_read_in_any_spelling(row, expected, folder):
+    (folder / "thickness.csv").write_text(f"{HEADER}left.jpg,1,A,412,380,300")
+    (folder / "photos.csv").write_text(f"file,oct_dme,retinopathy\n{row}")
+    (eye,) = read_bscans([folder])
+    assert (eye.has_oedema, eye.has_retinopathy) == expected
+
+
+def test_an_unclear_finding_is_not_taken_for_a_dry_eye(folder):
+    (folder / "thickness.csv").write_text(f"{HEADER}left.jpg,1,A,412,380,300")
+    (folder / "photos.csv").write_text("file,oct_dme\nleft.jpg,present")
+    with pytest.raises(DatasetError, match="present for oct_dme"):
         list(read_bscans([folder]))

@@ -231,6 +231,8 @@ def coded(keyword, code):
         ("fda", {"fixation": 3, "size_mm": (12.0, 12.0)}, "where its fovea is"),
         ("fda", {"fixation": 0, "fovea": (0.85, 0.5)}, "where its fovea is"),
         ("vol", {"opening_mm": 1.5}, "optic disc"),
+        ("vol", {"shape": lambda x, y: np.where(np.hypot(x, y) < 0.35, -150, 300)}, "optic disc"),
+        ("vol", {"shape": lambda x, y: 300 - 30 * np.cos(2 * np.arctan2(y, x))}, "optic disc"),
         ("xml", {"structure": "ONH"}, "optic disc"),
         ("e2e", {"structure": "ONH"}, "optic disc"),
         ("dcm", {"SeriesDescription": "Optic Disc Cube 200x200"}, "optic disc"),

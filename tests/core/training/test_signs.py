@@ -92,6 +92,8 @@ def findings_of(folder, table):
         ("file;drusen;myopia\na;Yes;1.0\nb;no;", [("drusen", "myopia"), ("not graded",)]),
         ("file,diagnosis\na,Drusen; cataract\nb,", [("drusen", "cataract"), ("not graded",)]),
         ("file,exudate_grade\na,2\nb,0", [("exudate grade 2",), ("exudate grade 0",)]),
+        ("file,drusen\na,Y\nb,n/a", [("drusen",), ("not graded",)]),
+        ("file,retinopathy\na,No\nb,mild", [("no retinopathy",), ("mild retinopathy",)]),
         ("file,retinopathy\na,None\nb,", [("no retinopathy",), ("not graded",)]),
         (
             "file,retinopathy,maculopathy\na,Mild,0\nb,severe,1",
@@ -109,6 +111,8 @@ def test_findings_are_read_as_people_write_them(tmp_path, table, expected):
         ("file,age\na,70\nb,61", "has no findings"),
         ("file,exudate_grade\na,3\nb,0", "write 0, 1 or 2"),
         ("file,drusen,myopia\na,1,0\nb,maybe,0", "maybe for drusen"),
+        ("file,retinopathy,maculopathy\na,mild,M1\nb,none,M0", "M1 for maculopathy"),
+        ("file,retinopathy\na,3\nb,2", "3 for retinopathy"),
         ("file,drusen\na,1\na,0", "a second time"),
     ],
 )

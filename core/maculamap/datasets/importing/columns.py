@@ -55,7 +55,7 @@ CELL_TESTS: dict[str, Callable[[Cell], object]] = {
 }
 """For these roles, a column under an unknown heading is offered too, if a cell of it passes."""
 OUTRANKED = {PATIENT: {Certainty.POSSIBLE}, CENTRE: {Certainty.PLAIN}}
-"""The rivals that an exact heading beats without a question. For other roles, it beats all.
+"""By role, the weaker headings that an exact one replaces unasked; for other roles, all.
 
 A plain "ID" may be what the photos have, and "Baseline CST" may be of the date that was chosen.
 """
@@ -257,7 +257,7 @@ class _Chooser:
         return Columns(by_role, eye, [one for one in names if one != patient], scanned)
 
     def _with_role(self, role: str, eye: Eye | None) -> list[Heading]:
-        """One eye's own columns, and unless one of them is sure, those that both eyes share."""
+        """An eye's own columns for a role. If none is certain, the shared columns count too."""
         headings = [heading for heading in self.block.headings if heading.role == role]
         own = [heading for heading in headings if heading.eye is eye]
         if eye is None or role in THICKNESS_ROLES or any(heading.is_sure for heading in own):

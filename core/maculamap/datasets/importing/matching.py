@@ -227,7 +227,7 @@ def _days_apart(photo: PhotoRecord, scan: ScanRecord) -> float:
 def _of_one_person(
     photos: Sequence[PhotoRecord], scans: Sequence[ScanRecord], *, ignores_names: bool
 ) -> list[tuple[PhotoRecord, ScanRecord]]:
-    """The couples of a photo and a scan that cannot be two people's."""
+    """Every couple of a photo and a scan that clearly belong to the same person."""
     spellings: dict[object, set[str]] = defaultdict(set)
     for photo in photos:
         spellings["photos"].add(_spelling(photo))

@@ -15,10 +15,10 @@ YES, NO, NONE = "yes", "no", "none"
 @dataclass(frozen=True)
 class FileQuestion:
     key: str
-    """What an answer is given under on the command line, such as `dates`."""
+    """The KEY in `--answer KEY=VALUE`, such as `dates`."""
     text: str
     choices: Mapping[str, str]
-    """Each answer, with its words for a person."""
+    """Each possible answer, with the label that the user sees."""
     default: str | None = None
     """The answer that holds where there is nobody to ask. Without one, the import stops."""
     is_open: bool = False

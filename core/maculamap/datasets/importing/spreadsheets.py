@@ -50,7 +50,7 @@ from maculamap.tables.headings import (
     eye_in,
     names_other_tissue,
 )
-from maculamap.tables.rows import NO_LABEL, TOO_MANY_CELLS, Row, shifted_rows
+from maculamap.tables.rows import NO_LABEL, SHIFTED, Row, shifted_rows
 
 ALL, UNKNOWN = "all", "unknown"
 FIRST_BIRTH_YEAR = 1890
@@ -209,7 +209,7 @@ class _Sheet:
             cells = {role: str(line.cell(one.column)) for role, one in columns.by_role.items()}
             try:
                 if line.number in shifted:
-                    raise DatasetError(f"The row {TOO_MANY_CELLS}.")
+                    raise DatasetError(f"The row {SHIFTED}.")
                 self._check_is_macula(line, columns, title)
                 patient = _patient(line, columns, births.get(line.number))
                 details = Details(patient, days.get(line.number), self._eye(cells, columns, title))

@@ -11,6 +11,7 @@ from maculamap.files import open_file
 from maculamap.geometry.laterality import Eye
 from maculamap.oct.devices.rasters import NO_BOUNDARIES, Raster, between, day_of, to_map
 from maculamap.oct.form import MapForm
+from maculamap.oct.maps import OctMap
 from maculamap.oct.numbers import MAX_SIDE
 from maculamap.oct.scans import SPECTRALIS, Scan, ScanHeader
 from maculamap.photos.details import Details, Patient, padded_text
@@ -29,6 +30,14 @@ HEADER = np.dtype(
 B_SCAN = struct.Struct("<12xI4d2I")
 """Header's size, start and end in mm, and the boundaries' number and offset. ILM and BM lead."""
 GRID_CENTRE = struct.Struct("<28x2d")
+MIN_CUP_UM, MIN_CUP_SHARE = 30, 0.005
+"""How far a cup's floor lies below Bruch's membrane at least, and over what share of the scan."""
+BUNDLES_MM, MIN_BUNDLES_UM = (1.3, 2.1), 25
+"""The ring in which the nerve fibre bundles thicken the retina above and below a disc."""
+LIKE_A_DISC = (
+    "This scan has the shape of an optic disc, and a .vol does not say what was scanned; use the "
+    "macular scan, or, if this is one, export it as XML or .e2e."
+)
 
 
 def list_scans(path: Path) -> list[ScanHeader]:
@@ -62,7 +71,22 @@ def read_scan(header: ScanHeader, _form: MapForm) -> Scan:
     inner, outer = np.stack(boundaries, axis=1)
     raster = Raster(between(inner, outer, um_per_px), lines[:, :2], lines[:, 2:], fovea_mm)
     source = f"Heidelberg .vol, ILM to Bruch's membrane, {um_per_px:.2f} µm a pixel"
-    return Scan(header, to_map(raster, header, source))
+    oct_map = to_map(raster, header, source)
+    if np.mean(raster.thickness_um < -MIN_CUP_UM) > MIN_CUP_SHARE or _has_bundles(oct_map):
+        raise MapError(LIKE_A_DISC)
+    return Scan(header, oct_map)
+
+
+def _has_bundles(oct_map: OctMap) -> bool:
+    """Whether the retina is thicker both above and below the middle than on either side of it."""
+    steps_mm, width_mm = oct_map.grid.steps_mm, oct_map.field_mm
+    x, y = np.meshgrid(*(steps_mm - (place - 0.5) * width_mm for place in oct_map.fovea))
+    ring = (np.digitize(np.hypot(x, y), BUNDLES_MM) == 1) & np.isfinite(oct_map.thickness_um)
+    quadrants = [ring & side for side in (-y > abs(x), y > abs(x), -x > abs(y), x > abs(y))]
+    if not all(one.any() for one in quadrants):
+        return False
+    above, below, *sides = (np.median(oct_map.thickness_um[one]) for one in quadrants)
+    return bool(min(above, below) - max(sides) > MIN_BUNDLES_UM)
 
 
 def _header(stream: BinaryIO) -> np.void:

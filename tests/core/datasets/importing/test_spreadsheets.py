@@ -266,6 +266,22 @@ def test_an_unquoted_comma_gives_neither_eye_a_value(csv_of, notes, row):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "MRN,Eye,Name,Age,CST,Notes\n1,R,Roe, J,70,251\n2,R,Poe,61,301",
+        "MRN,Eye,Name,Age,CST\n1,R,Roe,J,70,\n2,R,Poe,61,301,\n3,R,Doe,K,55,280",
+    ],
+)
+def test_an_unquoted_comma_does_not_make_the_age_a_thickness(csv_of, text):
+    assert {scan[3] for scan in centres(csv_of(text))} <= {301}
+
+
+def test_commas_that_are_spaced_throughout_or_quoted_are_sound(csv_of):
+    for row in ("1, R, Roe, 251", '1,R,"Roe, J",251'):
+        assert [scan[3] for scan in centres(csv_of(f"MRN,Eye,Name,CST\n{row}"))] == [251]
+
+
+@pytest.mark.parametrize(
     ("text", "answers"),
     [
         (

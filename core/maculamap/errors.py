@@ -2,7 +2,7 @@
 
 
 class MaculaMapError(Exception):
-    """Something that the user gave cannot be used."""
+    """Something that the user gave cannot be used. `str(error)` says why, in one sentence."""
 
     def __init__(self, message: str, id: str = "") -> None:
         super().__init__(message)

@@ -37,7 +37,7 @@ def read_oct(path: AnyPath, *, mm_per_degree: float | None = None) -> OctMap:
 
 
 def read_oct_scans(path: AnyPath, *, mm_per_degree: float | None = None) -> list[Scan]:
-    """Read every scan in an OCT's file. The arguments are those of `read_oct`.
+    """Read every scan in an OCT's file. The arguments and each map are as in `read_oct`.
 
     Returns:
         The scans, each with its `oct_map`, and its patient, date and eye in `header.details`.
@@ -57,8 +57,8 @@ def compare_with_oct(estimate: Estimate, oct_map: OctMap) -> Agreement:
 
     Returns:
         `error`, with the mean absolute errors `model_um` and `average_eye_um`; `sectors`, by
-        clinical name; and `difference_um`, the estimate less the OCT. That is shaped like
-        `estimate.thickness_um`, and is NaN where either has no value.
+        clinical name; and `difference_um`, the estimate less the OCT in µm. That is shaped
+        (128, 128) like `estimate.thickness_um`, and is NaN where either has no value.
 
     Raises:
         RefusalError: The two are not known to be of one side, or do not overlap.
@@ -80,8 +80,8 @@ def evaluate(
     Args:
         dataset: A folder of photos with their OCT maps or sector values.
         model: A trained model's folder, or "bundled".
-        threshold_um: The central thickness from which a macula counts as thickened. By default
-            it is that of the device which measured each eye.
+        threshold_um: The central thickness in µm from which a macula counts as thickened. By
+            default it is that of the device which measured each eye.
         device: "auto", "cpu" or "gpu".
 
     Returns:
@@ -89,6 +89,7 @@ def evaluate(
 
     Raises:
         MaculaMapError: The model or the dataset is unusable, or no photo can be scored.
+        ValueError: `device` is none of those three.
     """
     loaded = load_model(model if isinstance(model, str) else Path(model))
     with on_device(Device(device)):

@@ -1,4 +1,4 @@
-"""Show how far a long pass has come. A window has a `Track` of its own."""
+"""Report a long job's progress: as a bar in a terminal, or through a window's own `Track`."""
 
 import sys
 from collections.abc import Iterable

@@ -12,7 +12,7 @@ from maculamap import Estimator
 from maculamap.clinic.examination import examine
 from maculamap.clinic.review import Review
 from maculamap.estimate.estimator import estimate_macula
-from maculamap.quiet import silenced_stderr
+from maculamap.processes import silenced_stderr
 from maculamap_app.drawing.canvas import ensure_application
 from maculamap_app.exports.export_data import export_data_of
 from maculamap_app.exports.formats import FORMATS

@@ -1,5 +1,6 @@
 """The `maculamap` command. A subcommand is imported when it is called, and no other is."""
 
+import json
 from importlib import import_module
 from typing import Any
 
@@ -67,7 +68,10 @@ class _Commands(click.Group):
             raise
         except Exception as error:
             failure = WrongCall if isinstance(error, MaculaMapError | OSError) else InternalError
-            raise failure(explain(error)) from error
+            sentence = explain(error)
+            if ctx.meta.get("prints_events"):
+                click.echo(json.dumps({"event": "failed", "message": sentence}))
+            raise failure(sentence) from error
 
 
 @click.group(

@@ -12,9 +12,9 @@ from maculamap.datasets.bscans import has_bscans
 from maculamap.errors import RecipeError
 from maculamap.estimate.model import load_model
 from maculamap.files import printable
-from maculamap.quiet import silenced_stderr
+from maculamap.processes import silenced_stderr
 from maculamap.training.engine.workspace import LOGS, check_is_free
-from maculamap.training.events import Event, Finished, Monitor, event_line
+from maculamap.training.events import Finished, Monitor, event_line
 from maculamap.training.recipes.landmarks import LandmarkRecipe
 from maculamap.training.recipes.loading import load_recipe, resized, shipped_recipes
 from maculamap.training.recipes.signs import SignsRecipe
@@ -117,6 +117,7 @@ def train(
     which for a new thickness model may be followed by datasets of B-scans.
     A run that was stopped resumes when the same command is given again.
     """
+    click.get_current_context().meta["prints_events"] = events  # A failure is then one too.
     recipe = load_recipe(recipe_name or ("fine-tune" if start else "slim"))
     recipe = resized(recipe, epochs=epochs, steps=steps, width=width)
     recipe = replace(recipe, name=printable(name or recipe.name or out.resolve().name))
@@ -139,7 +140,7 @@ def train(
     from maculamap.training.signs.run import train_signs
     from maculamap.training.thickness_run import train_thickness
 
-    monitor = Monitor(_print) if events else Monitor()
+    monitor = Monitor(lambda event: click.echo(event_line(event))) if events else Monitor()
     if isinstance(recipe, LandmarkRecipe):
         report = train_landmarks(datasets[0], out, recipe, unlabelled, start)
     elif isinstance(recipe, SignsRecipe):
@@ -150,10 +151,6 @@ def train(
         monitor.send(Finished(report))
     else:
         click.echo(f"{report}\n\nThe model is in {out}." if cluster.is_chief else ON_THE_CHIEF)
-
-
-def _print(event: Event) -> None:
-    click.echo(event_line(event))
 
 
 @click.command(epilog=RECIPE_HELP)

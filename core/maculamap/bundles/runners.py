@@ -18,7 +18,7 @@ from maculamap.bundles.bundle import Bundle
 from maculamap.bundles.devices import Device, current_device, report_fallback
 from maculamap.bundles.manifest import LITERT_FILE, Manifest
 from maculamap.errors import DeviceError
-from maculamap.quiet import silenced_stderr
+from maculamap.processes import silenced_stderr
 
 if TYPE_CHECKING:
     from maculamap.gpu.client import Adapter, Gpu, LoadedNetwork

@@ -23,6 +23,8 @@ from maculamap.thickness.etdrs import EtdrsGrid, sector_means
 
 @dataclass(frozen=True)
 class SectorError:
+    """One sector's mean in µm: as estimated, as measured, and in the model's average eye."""
+
     estimate: Reading
     oct_um: float
     average_eye_um: float
@@ -32,6 +34,8 @@ class SectorError:
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
+    """One estimate against an OCT. Its maps are in µm, and shaped like the estimate's."""
+
     oct_um: Array
     """The OCT on the estimate's grid, fovea on fovea."""
     grid: EtdrsGrid

@@ -1,4 +1,4 @@
-"""A pair, with what a model that never saw its patient made of it."""
+"""One pair, with the output of a model that was not trained on its patient."""
 
 import math
 from dataclasses import dataclass

@@ -65,7 +65,7 @@ class PictureFigures(msgspec.Struct, frozen=True):
 
 
 class Constant:
-    """A mean heightmap, with what is drawn once for all the cases that it is compared with."""
+    """The constant baseline: a mean heightmap, and a cache of the average eyes drawn over it."""
 
     def __init__(self, picture: Array) -> None:
         self.picture, self.grey = picture, grey_under(picture)

@@ -1,7 +1,6 @@
 """Each scored eye's result, and how well it finds the maculae that the OCT calls thickened."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import msgspec
 import numpy as np
@@ -11,12 +10,25 @@ from maculamap.bundles.figures import THICKENED_CENTRE_UM
 from maculamap.estimate.readings import GRID, Reading, region_name
 from maculamap.evaluation.cases import Case
 from maculamap.geometry.laterality import Eye
+from maculamap.oct.scans import CIRRUS, SPECTRALIS, TOPCON, known_device
 from maculamap.signs.names import Sign
 from maculamap.stats.agreement import mean_of_others
 from maculamap.stats.auc import auc
 from maculamap.stats.bootstrap import are_enough, mean_with_interval
 from maculamap.stats.figures import ValueWithInterval
 from maculamap.thickness.etdrs import Sector
+
+PUBLISHED = {
+    SPECTRALIS: (SPECTRALIS, 305, 320, "Chalam et al., IOVS 53(13), 2012"),
+    CIRRUS: (CIRRUS, 290, 305, "as in the DRCR Retina Network's trials"),
+    TOPCON: (
+        "Topcon Triton",
+        260,
+        275,
+        "two standard deviations above 290 healthy eyes in Guangzhou",
+    ),
+}
+"""By device: the model that was studied, its thresholds in µm for women and men, and the study."""
 
 
 class Threshold(msgspec.Struct, frozen=True):
@@ -27,51 +39,13 @@ class Threshold(msgspec.Struct, frozen=True):
     """Words that follow "the threshold is"."""
 
 
-@dataclass(frozen=True)
-class _Device:
-    words: tuple[str, ...]
-    name: str
-    women_um: float
-    men_um: float
-    study: str
-
-    @property
-    def threshold(self) -> Threshold:
-        """A dataset holds nobody's sex, so this is the one that both sexes must have reached."""
-        return Threshold(
-            self.men_um,
-            f"that for men on a {self.name}; for women it is {self.women_um:g} µm ({self.study})",
-        )
-
-
-_DEVICES = (
-    _Device(
-        ("spectralis", "heidelberg"),
-        "Heidelberg Spectralis",
-        305,
-        320,
-        "Chalam et al., IOVS 53(13), 2012",
-    ),
-    _Device(("cirrus",), "Zeiss Cirrus", 290, 305, "as in the DRCR Retina Network's trials"),
-    _Device(
-        ("topcon", "triton"),
-        "Topcon Triton",
-        260,
-        275,
-        "two standard deviations above 290 healthy eyes in Guangzhou",
-    ),
-)
-GENERAL = Threshold(
-    THICKENED_CENTRE_UM,
-    "a general one, for an OCT that is not named or has no published one",
-)
-
-
 def threshold_of(oct_device: str) -> Threshold:
-    """The threshold of the device with this name."""
-    name = oct_device.casefold()
-    named = (one.threshold for one in _DEVICES if any(word in name for word in one.words))
-    return next(named, GENERAL)
+    """A device's threshold. A dataset holds nobody's sex, so it is the higher one, for men."""
+    if not (published := PUBLISHED.get(known_device(oct_device))):
+        source = "a general one, for an OCT that is not named or has no published one"
+        return Threshold(THICKENED_CENTRE_UM, source)
+    name, women_um, men_um, study = published
+    return Threshold(men_um, f"that for men on a {name}; for women it is {women_um} µm ({study})")
 
 
 class EyeResult(msgspec.Struct, frozen=True):

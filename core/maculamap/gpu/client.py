@@ -2,20 +2,18 @@
 
 import atexit
 import os
-import pickle
 import re
-import subprocess
 import tempfile
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import IO, Any, NoReturn, cast
+from typing import Any, NoReturn
 
 from maculamap.arrays import Array
 from maculamap.errors import DeviceError
 from maculamap.installation import module_command
+from maculamap.processes import ChildProcess
 from maculamap_resources import LANDMARK_MODEL
 
 PROCESS_MODULE = "maculamap.gpu.server"
@@ -56,14 +54,7 @@ class Gpu:
         self._lock = threading.RLock()
         self._failure = ""
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        self._process = subprocess.Popen(
-            module_command(PROCESS_MODULE),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-        )
-        self._requests = cast(IO[bytes], self._process.stdin)
-        self._answers = cast(IO[bytes], self._process.stdout)
+        self._process = ChildProcess(module_command(PROCESS_MODULE), self._log)
 
     def load(self, content: bytes) -> LoadedNetwork | None:
         """Compile a .tflite file's content. None if the accelerator cannot run all of it.
@@ -97,11 +88,8 @@ class Gpu:
             raise DeviceError(self._failure)
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        for stream in (self._requests, self._answers, self._log):
-            with suppress(OSError):
-                stream.close()
+        self._process.close()
+        self._log.close()
 
     def _ask(self, request: object) -> Any:
         with self._lock:
@@ -111,14 +99,9 @@ class Gpu:
             watchdog.daemon = True
             watchdog.start()
             try:
-                pickle.dump(request, self._requests)
-                self._requests.flush()
-                return pickle.load(self._answers)
-            except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+                return self._process.ask(request)
+            except EOFError:
                 self.give_up("The GPU's driver crashed or stopped answering")
-            except BaseException:  # After Ctrl+C, the next request would get this one's answer.
-                self._process.kill()
-                raise
             finally:
                 watchdog.cancel()
 

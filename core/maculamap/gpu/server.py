@@ -5,12 +5,10 @@ the input shapes; given that number and a batch, with the outputs. It answers a 
 """
 
 import math
-import os
-import pickle
 import shutil
-import signal
 import sys
 from collections.abc import Mapping
+from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
@@ -24,8 +22,8 @@ from platformdirs import user_cache_path
 
 from maculamap.arrays import Array
 from maculamap.files import replacing
+from maculamap.processes import answer_requests
 
-STDIN, STDOUT, STDERR = 0, 1, 2
 WINDOWS_LIBRARIES = {
     "ai_edge_litert": "libLiteRtWebGpuAccelerator.dll",
     "onnxruntime_ep_webgpu": "dxcompiler.dll",
@@ -59,27 +57,23 @@ class _CompiledNetwork:
 
 
 def serve() -> None:
-    """Answer requests until the parent has gone."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent.
-    requests, answers = os.fdopen(STDIN, "rb"), os.fdopen(os.dup(STDOUT), "wb")
-    os.dup2(STDERR, STDOUT)  # What a driver prints must not pass for an answer.
-    folder = str(_windows_accelerator_folder()) if sys.platform == "win32" else None
-    environment = Environment.create(runtime_path=folder)
     networks: list[_CompiledNetwork] = []
-    while requests.peek():
-        request = pickle.load(requests)
+
+    @cache
+    def environment() -> Environment:
+        folder = str(_windows_accelerator_folder()) if sys.platform == "win32" else None
+        return Environment.create(runtime_path=folder)
+
+    def answer(request: bytes | tuple[int, Mapping[str, Array]]) -> object:
         try:
-            if isinstance(request, bytes):
-                networks.append(_CompiledNetwork(request, environment))
-                answer: object = len(networks) - 1, networks[-1].inputs
-            else:
-                number, batch = request
-                answer = networks[number].run(batch)
+            if not isinstance(request, bytes):
+                return networks[request[0]].run(request[1])
+            networks.append(_CompiledNetwork(request, environment()))
         except RuntimeError:
-            answer = None
-        pickle.dump(answer, answers)
-        answers.flush()
-    os._exit(0)  # Some drivers crash while they unload.
+            return None
+        return len(networks) - 1, networks[-1].inputs
+
+    answer_requests(answer)
 
 
 def _windows_accelerator_folder() -> Path:

@@ -21,8 +21,14 @@ RING_PX = 3
 
 @dataclass(frozen=True, eq=False)
 class OctMap:
+    """The thickness that an OCT measured, upright as in a photo, with superior at the top.
+
+    `thickness_um` is float32 in µm, shaped (n, n) for an n of up to 256, and NaN where there is no
+    value. It is `field_mm` wide. `fovea` is across and down, as shares of that from the upper left.
+    `eye` is None unless the file names one.
+    """
+
     thickness_um: Array
-    """A square of float32 over the whole scan, and NaN where there is no value."""
     description: str = ""
     """How the file was read, such as "Topcon overlay"."""
     field_mm: float = FIELD_MM

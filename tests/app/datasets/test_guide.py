@@ -168,8 +168,9 @@ def test_a_failed_training_says_why(viewer, tmp_path, monkeypatch):
     guide.tabs.setCurrentIndex(3)
     for program, sentence in (
         (
-            "import sys; sys.exit('Training on 1 CPU\\nError: Too few patients.')",
-            "Too few patients.",
+            "from maculamap_app.cli import main; main(['train', '.', '--out=x', '--events', "
+            "'--from=bundled', '--width=2'])",
+            "--from continues a thickness model or a finder, at its own width.",
         ),
         ("import os; os._exit(9)", training_step.DIED),
     ):

@@ -92,7 +92,7 @@ def test_a_folds_own_errors_never_set_its_interval():
     held_out = HeldOut.of(
         [one.output for one in cases], np.arange(40) // 20, [cases[0].templates] * 2
     )
-    _, calibrations = held_out.cross_calibrated(cases, lambda own: calibrate(own, stretch=0))
+    _, calibrations = held_out.cross_calibrated(cases, lambda own, _: calibrate(own, stretch=0))
     assert [one.pixel.above for one in calibrations] == pytest.approx([5 / 20, 100 / 20])
 
 

@@ -43,7 +43,8 @@ def test_the_discs_side_is_nasal_whatever_the_label_says(label, estimator, estim
     labelled = estimator.estimate(rgb, Corrections(eye=label))
     assert labelled.macula.eye is Eye(label)
     assert labelled.macula.directions_eye is Eye.OS
-    assert labelled.sectors() == estimate.sectors()
+    for name, reading in estimate.sectors().items():  # The warning widens only the intervals.
+        assert labelled.sectors()[name].value_um == reading.value_um
     disagrees = [finding.id is FindingId.EYE_DISAGREES for finding in labelled.findings]
     assert disagrees == ([True] if label == "OD" else [])
 

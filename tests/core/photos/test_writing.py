@@ -38,5 +38,6 @@ def test_the_letters_reach_no_part_of_an_estimate(estimator, rgb):
     seen = estimate.macula.patch_at(len(estimate.enhanced))
     clean = Patch(Photo.from_rgb(rgb).patch(BY_HAND.crop, len(seen.rgb)).rgb, seen.inside)
     assert np.array_equal(seen.retina, clean.retina)
-    assert np.array_equal(estimate.enhanced, enhance(clean))
+    as_right_eye = Patch(cv2.flip(clean.rgb, 1), clean.inside[:, ::-1])
+    assert np.array_equal(estimate.enhanced[:, ::-1], enhance(as_right_eye))
     assert np.isnan(estimate.thickness_um[32, 25:70]).all()

@@ -57,7 +57,7 @@ class EvaluationStep(GuidePage):
             self._show(None, (None, []))
 
     def _inputs(self) -> object:
-        """What a result belongs to."""
+        """The dataset, its dropped pairs and the model. A change in any outdates the result."""
         dataset = self.project.value.dataset
         return dataset, dataset and read_dropped(Path(dataset)), self._models.source
 

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 )
 
 from maculamap.clinic.store import Store
-from maculamap.datasets.importing.questions import FileQuestion
+from maculamap.datasets.importing.questions import FileQuestion, spelled
 from maculamap.datasets.importing.records import LeftOut, Reason
 from maculamap.datasets.importing.sources import is_spreadsheet
 from maculamap.datasets.layout import is_dataset
@@ -216,7 +216,7 @@ class SourceField(QWidget):
             read = self.pattern.apply(*self._example)
             facts = "names no patient, so say how the files are named"
             if read.patient and read.patient.is_identified:
-                day = f"{read.taken.day} {read.taken:%B %Y}" if read.taken else "no date"
+                day = spelled(read.taken) if read.taken else "no date"
                 known = read.patient.label, day, read.eye and read.eye.label
                 facts = f"reads as {', '.join(filter(None, known))}"
             show_text(self.reading, f"{self._example[0].name} {facts}.")

@@ -1,6 +1,5 @@
 """Step 2: look through the pairs, and drop the bad ones. Only the tiles in view are decoded."""
 
-from collections import OrderedDict, deque
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
@@ -37,7 +36,7 @@ from maculamap_app.ui.worker import Worker
 
 SIDE_PX, MARGIN, CAPTION = 196, 8, 22
 TILE = QSize(2 * SIDE_PX + 2 + 2 * MARGIN, SIDE_PX + CAPTION + 2 * MARGIN)
-KEPT_TILES, WAITING_TILES = 300, 60
+KEPT_TILES = 300
 DROP_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_Delete)
 
 Index = QModelIndex | QPersistentModelIndex
@@ -57,22 +56,23 @@ class PairTile:
 
 
 class PairModel(QAbstractListModel):
+    decoded = Signal()
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.pairs: list[ListedPair] = []
         self.dropped: set[str] = set()
         self._dataset: Dataset | None = None
-        self._tiles: OrderedDict[int, PairTile] = OrderedDict()
-        self._wanted: deque[int] = deque(maxlen=WAITING_TILES)
-        self._worker, self._is_loading = Worker(self), False
+        self._tiles: dict[int, Future[PairTile]] = {}
+        self._worker = Worker(self)
 
     def show_dataset(self, dataset: Dataset | None) -> None:
         self.beginResetModel()
         listed, dropped = (dataset.listed, dataset.dropped) if dataset else ([], [])
         self._dataset, self.pairs = dataset, sorted([*listed, *dropped], key=lambda p: p.stem)
         self.dropped = {pair.stem for pair in dropped}
+        self.forget_waiting()
         self._tiles.clear()
-        self._wanted.clear()
         self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -86,31 +86,18 @@ class PairModel(QAbstractListModel):
 
     def tile(self, row: int) -> PairTile | None:
         """A row's pictures, or None until they have been decoded."""
-        if row not in self._tiles and row not in self._wanted:
-            self._wanted.append(row)
-            self._load_next()
-        return self._tiles.get(row)
-
-    def _load_next(self) -> None:
-        if self._wanted and self._dataset and not self._is_loading:
-            self._is_loading, row = True, self._wanted[0]
+        if (future := self._tiles.get(row)) is None:
+            assert self._dataset
             job = partial(_tile, self._dataset, self.pairs[row])
-            self._worker.run(job, partial(self._loaded, self._dataset, row))
+            self._tiles[row] = future = self._worker.submit(job)
+            self._worker.when_done(future, lambda _: self.decoded.emit())
+            if len(self._tiles) > KEPT_TILES:
+                self._tiles.pop(next(iter(self._tiles))).cancel()
+        return future.result() if future.done() and not future.cancelled() else None
 
     def forget_waiting(self) -> None:
         """Skip the tiles that were scrolled past. Those in view are asked for again."""
-        self._wanted.clear()
-
-    def _loaded(self, dataset: Dataset, row: int, future: Future[PairTile]) -> None:
-        self._is_loading = False
-        if dataset is self._dataset:
-            if row in self._wanted:
-                self._wanted.remove(row)
-            self._tiles[row] = future.result()
-            if len(self._tiles) > KEPT_TILES:
-                self._tiles.popitem(last=False)
-            self.dataChanged.emit(self.index(row), self.index(row))
-        self._load_next()
+        self._tiles = {row: future for row, future in self._tiles.items() if not future.cancel()}
 
 
 def _tile(dataset: Dataset, listed: ListedPair) -> PairTile:
@@ -172,6 +159,7 @@ class PairList(QListView):
         self.setFlow(QListView.Flow.LeftToRight)
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.pairs.decoded.connect(self.viewport().update)
         self.clicked.connect(self._toggle)
         self.verticalScrollBar().valueChanged.connect(self._scrolled)
 

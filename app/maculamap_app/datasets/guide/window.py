@@ -55,7 +55,7 @@ class GuideWindow(QWidget):
         for number, (title, step) in enumerate(zip(TABS, self._steps, strict=True), start=1):
             self.tabs.addTab(f"&{number}  {title}")
             self._pages.addWidget(step)
-            step.busy_changed.connect(self._show_the_way)
+            step.busy_changed.connect(self._enable_steps)
             step.completed.connect(partial(self._go_to, number))
         self._dataset = ElidedLabel("quiet")
         self.back_button = push_button("&Back", partial(self._go_by, -1))
@@ -66,7 +66,7 @@ class GuideWindow(QWidget):
         resize_within_screen(self, *SIZE_PX)
         self.tabs.currentChanged.connect(self._enter)
         project.changed.connect(lambda: remember(project.value, settings))
-        project.changed.connect(self._show_the_way)
+        project.changed.connect(self._enable_steps)
         self._enter(0)
         if project.value.dataset:
             last = self.verdict if project.value.has_model else self.training
@@ -78,7 +78,7 @@ class GuideWindow(QWidget):
         stop_background_work(self)
 
     def _go_to(self, number: int) -> None:
-        self._show_the_way()
+        self._enable_steps()
         self.tabs.setCurrentIndex(number)
 
     def _go_by(self, steps: int) -> None:
@@ -87,11 +87,11 @@ class GuideWindow(QWidget):
     def _enter(self, number: int) -> None:
         self._pages.setCurrentIndex(number)
         self._steps[number].enter()
-        self._show_the_way()
+        self._enable_steps()
         if not self.tabs.hasFocus():
             self._steps[number].setFocus()
 
-    def _show_the_way(self) -> None:
+    def _enable_steps(self) -> None:
         """Offer the steps that can be taken. A long job keeps the others from changing its data."""
         here = self.tabs.currentIndex()
         is_held = any(step.is_busy for step in (self.importing, self.testing, self.training))

@@ -4,15 +4,12 @@ Positions in a PDF are in points, from the page's upper left corner.
 """
 
 import atexit
-import pickle
 import re
-import subprocess
 import threading
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -27,8 +24,10 @@ from maculamap.photos.details import Details, Patient
 from maculamap.photos.photo import Photo
 from maculamap.photos.pixels import damaged
 from maculamap.photos.reading import DICOM_SIGNATURE, is_dicom, load_photo
+from maculamap.processes import ChildProcess
 from maculamap.tables.dates import DAY_FIRST, MONTH_FIRST, date_readings
 
+PROCESS_MODULE = "maculamap.oct.reports.pdf_process"
 PDF_SIGNATURE = b"%PDF-"
 PAGE_PX = 2400
 """The longer side of a drawn page: about three pixels a point."""
@@ -64,38 +63,23 @@ class _Pdfium:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._process: Any = None
+        self._process: ChildProcess | None = None
         self._content = b""
-        atexit.register(self._close)
+        atexit.register(lambda: self._process.close() if self._process else None)
 
     def ask(self, content: bytes, *request: object) -> tuple[Any, int | None, float]:
         """The answer of `pdf_process`. Raises MapError where the request passed a limit."""
         with self._lock:
-            process: Any = self._process or subprocess.Popen(
-                module_command("maculamap.oct.reports.pdf_process"),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-            self._process = process
+            is_sent = self._process and content is self._content
+            process = self._process or ChildProcess(module_command(PROCESS_MODULE))
+            self._process = None  # It is kept only if it answers.
             try:
-                pickle.dump((b"" if content is self._content else content, *request), process.stdin)
-                process.stdin.flush()
-                answer: tuple[Any, int | None, float] = pickle.load(process.stdout)
-            except BaseException as error:  # After Ctrl+C, the next would get this one's answer.
-                self._close()
-                if isinstance(error, OSError | EOFError | pickle.UnpicklingError):
-                    message = "The PDF is too complex for a report; export its page as a picture."
-                    raise MapError(message, TOO_HEAVY) from error
-                raise
-            self._content = content
-            return answer
-
-    def _close(self) -> None:
-        process, self._process, self._content = self._process, None, b""
-        if process:
-            with suppress(OSError), process:
-                process.kill()
+                answer = process.ask((b"" if is_sent else content, *request))
+            except EOFError as error:
+                message = "The PDF is too complex for a report; export its page as a picture."
+                raise MapError(message, TOO_HEAVY) from error
+            self._process, self._content = process, content
+            return cast(tuple[Any, int | None, float], answer)
 
 
 _PDFIUM = _Pdfium()

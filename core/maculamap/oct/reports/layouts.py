@@ -8,11 +8,11 @@ from pathlib import Path
 import cv2
 import msgspec
 import numpy as np
-from platformdirs import user_data_path
 
 from maculamap.arrays import Array
 from maculamap.errors import MapError, UnknownPageError
 from maculamap.files import printable, read_file, write_atomically
+from maculamap.installation import data_folder
 from maculamap.oct import colour_maps
 from maculamap.oct.bare_maps import WORKING_PX
 from maculamap.oct.form import Limits, bar_colours, scale_from_bar
@@ -135,7 +135,7 @@ def mark_layout(
 
 
 def layouts_folder() -> Path:
-    return user_data_path("MaculaMap", appauthor=False) / "devices"
+    return data_folder() / "devices"
 
 
 def save_layout(layout: PageLayout) -> None:

@@ -5,8 +5,6 @@ A PDF of a few kilobytes can unpack to gigabytes, and PDFium cannot be stopped f
 
 import math
 import os
-import pickle
-import signal
 import sys
 import threading
 import time
@@ -14,6 +12,8 @@ from contextlib import closing
 from typing import Any
 
 import pypdfium2
+
+from maculamap.processes import answer_requests
 
 MAX_MEMORY_MB = 700
 
@@ -56,7 +56,6 @@ def serve() -> None:
 
     The process ends when its parent has gone, or when a request passes its limit.
     """
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent.
     if sys.platform == "linux":  # Elsewhere, the limit on time bounds the memory.
         import resource
 
@@ -69,10 +68,9 @@ def serve() -> None:
             time.sleep(0.05)
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
-    requests, answers = os.fdopen(0, "rb"), os.fdopen(1, "wb")
-    while requests.peek():
-        new_content, limit_s, job, arguments = pickle.load(requests)
+    def answer(request: Any) -> object:
+        nonlocal content, deadline
+        new_content, limit_s, job, arguments = request
         content, start = new_content or content, time.process_time()
         deadline, result, error_code = start + limit_s, None, None
         is_busy.set()
@@ -83,8 +81,10 @@ def serve() -> None:
             error_code = getattr(error, "err_code", None) or pypdfium2.raw.FPDF_ERR_UNKNOWN
         deadline = math.inf
         is_busy.clear()
-        pickle.dump((result, error_code, time.process_time() - start), answers)
-        answers.flush()
+        return result, error_code, time.process_time() - start
+
+    threading.Thread(target=watch, daemon=True).start()
+    answer_requests(answer)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from maculamap.bundles.manifest import (
     TensorSpec,
 )
 from maculamap.files import write_atomically
-from maculamap.quiet import silenced_stderr
+from maculamap.processes import silenced_stderr
 from maculamap.training.networks.blocks import Tensor
 
 

@@ -24,7 +24,7 @@ def paper_generator():
     with silenced_stderr():
         import tensorflow as tf
 
-    from maculamap.training.paper.heightmaps import PictureGenerator
+    from maculamap.training.painting import PictureGenerator
     from maculamap.training.recipes.loading import load_recipe
 
     compiled = tf.function(PictureGenerator(load_recipe("paper")).network)

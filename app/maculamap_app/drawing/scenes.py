@@ -7,8 +7,8 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from maculamap.arrays import Array
-from maculamap.estimate.average_eye import smooth_average_eye
 from maculamap.estimate.estimator import Estimate
+from maculamap.estimate.maps import smooth_average_eye
 from maculamap.estimate.model import Model
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.laterality import Eye

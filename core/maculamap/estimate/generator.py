@@ -11,8 +11,7 @@ from maculamap.bundles.runners import Network, Tensors, mirror
 from maculamap.estimate.adaptation import Adaptation
 from maculamap.estimate.cues import cues_of
 from maculamap.estimate.lesion_rule import lesion_density, lesion_inputs
-from maculamap.estimate.outputs import Output
-from maculamap.estimate.paper import read_pictures
+from maculamap.estimate.outputs import Output, read_pictures
 from maculamap.estimate.photo_features import photo_features
 from maculamap.geometry.laterality import Eye
 from maculamap.photos.enhancement import TO_UNIT, enhance

@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from maculamap.arrays import Array, blur, filled, resize_square
+from maculamap.arrays import Array, blur, fill_blanks, filled, resize_square
 from maculamap.bundles.manifest import Calibration
 from maculamap.estimate import lesion_rule
 from maculamap.estimate.adaptation import corrections_um
@@ -19,6 +19,8 @@ PIT_SIGMA_PX, ELSEWHERE_SIGMA_PX = 1.5, 4.0
 PIT_RADIUS_SHARE = 0.13
 RING_RADII_MM = {"centre": (0, 0.5), "inner": (0.75, 1.3), "outer": (1.7, FIELD_MM)}
 """Where each ring's narrow offsets hold. Between these they blend."""
+SCANNED_MM = (2.5, 3.2)
+"""B-scans end at the first radius, so from there the narrow interval opens into the wide one."""
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,8 @@ def _calibrated_offsets(output: Output, calibration: Calibration, grid: Grid) ->
         return wide
     by_ring = tuple(calibration.screening_um[ring] for ring in RING_RADII_MM)
     narrow = _around_fovea(by_ring, grid.size_px)
-    return [n + np.float32(output.doubt) * (w - n) for w, n in zip(wide, narrow, strict=True)]
+    doubt = np.interp(Grid(grid.size_px).distances_mm(), SCANNED_MM, (output.doubt, 1))
+    return [n + doubt.astype(np.float32) * (w - n) for w, n in zip(wide, narrow, strict=True)]
 
 
 @lru_cache(maxsize=16)
@@ -171,3 +174,9 @@ def _enlarged(values: Array, grid: Grid) -> Array:
 
 def _on_scale(values_um: Array) -> Array:
     return np.clip(values_um, 0, MAX_THICKNESS_UM)
+
+
+def smooth_average_eye(maps: Maps) -> Array:
+    """The average eye without the speckle of a median, which no model's map has."""
+    known = np.isfinite(maps.average_eye_um)
+    return np.where(known, smooth_template(fill_blanks(maps.average_eye_um, known)), np.nan)

@@ -1,15 +1,21 @@
 """What a generator makes of a crop, in one form for every kind of generator."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from maculamap.arrays import Array
+from maculamap.arrays import Array, resize_square, to_uint8
 from maculamap.bundles.manifest import Method
 from maculamap.geometry.laterality import Eye
+from maculamap.thickness.overlay import read_overlay
 
 CLEAR_ASYMMETRY_UM = 60.0
+READING_PX, READ_MAP_PX = 64, 32
+"""A generated picture is read coarsely, because its finer detail is invented."""
+PLAIN_OFFSET_UM = 40.0
+"""A picture says nothing of its own uncertainty, so its interval is the same everywhere."""
 
 
 @dataclass(frozen=True)
@@ -64,3 +70,13 @@ def right_eye_score(thickness_um: Array) -> float:
     quarter = len(thickness_um) // 4
     band = thickness_um[quarter:-quarter]
     return math.tanh(float((band[:, -quarter:] - band[:, :quarter]).mean()) / CLEAR_ASYMMETRY_UM)
+
+
+def read_pictures(stages: Sequence[Array], method: Method) -> Output:
+    """The output that the paper's heightmap pictures, with levels from 0 to 1, amount to."""
+    pictures = [to_uint8(255 * stage) for stage in stages]
+    read_um = (read_overlay(resize_square(picture, READING_PX)) for picture in pictures)
+    stages_um = np.stack([resize_square(one, READ_MAP_PX) for one in read_um])
+    offset_um = np.full_like(stages_um[-1], PLAIN_OFFSET_UM)
+    laterality = right_eye_score(stages_um[-1])
+    return Output(stages_um, offset_um, offset_um, laterality, method, pictures[-1])

@@ -45,17 +45,17 @@ class Fitter:
             digest((unnamed, data.dataset.patients, start and start.manifest.checksums))
         )
         workspace.open()
-        self.trainer = Trainer(recipe, cluster, start)
+        self._trainer = Trainer(recipe, cluster, start)
         self._workspace, self._data, self._monitor = workspace, data, monitor
 
     def fit(self, chosen: Chosen, label: str, watched: Sequence[Pair] = ()) -> Fit:
         """The final weights stay among the checkpoints, so a resumed run only scores this again."""
-        trainer, checkpoints = self.trainer, self._workspace.checkpoints / label
+        trainer, checkpoints = self._trainer, self._workspace.checkpoints / label
         recipe, saved = trainer.recipe, checkpoints.with_suffix(".npz")
         samples = trainer.task.samples(self._data, chosen, recipe)
 
         def preview(stages: int) -> None:
-            write_previews(logger, trainer.snapshot(), stages, samples.templates, watched)
+            write_previews(logger, trainer.preview, stages, samples.templates, watched)
 
         if weights := trainer.cluster.chiefs_arrays(saved):
             restore_variables(trainer.weights, weights)
@@ -70,8 +70,8 @@ class Fitter:
                     )
             save_variables(saved, trainer.weights)
             shutil.rmtree(checkpoints, ignore_errors=True)
-        generator = trainer.snapshot()
-        return Fit(generator, self._with_healthy_eye(generator, samples.templates))
+        generator, export = trainer.snapshot()
+        return Fit(generator, self._with_healthy_eye(generator, samples.templates), export)
 
     def _with_healthy_eye(self, generator: Generator, templates: Templates) -> Templates:
         """Add the median of what the generator makes of the photos that have no signs."""

@@ -1,6 +1,6 @@
 """Fit once for each fold, and keep what each fit makes of the patients whom it left out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -18,6 +18,7 @@ from maculamap.evaluation.pictures import with_scores_for_picture
 from maculamap.training.data.splitting import Split, evenly
 from maculamap.training.data.training_data import TrainingData
 from maculamap.training.data.training_set import Chosen
+from maculamap.training.engine.export import Exported
 from maculamap.training.events import Monitor
 from maculamap.training.previews import PREVIEW_CASES
 
@@ -27,10 +28,11 @@ FITS_SHARE = 0.85
 
 @dataclass(frozen=True)
 class Fit:
-    """The result of one fit. A trained generator holds until the next fit starts."""
+    """The result of one fit, which later fits do not change."""
 
     generator: Generator
     templates: Templates
+    export: Callable[[], Exported]
     tuning: Tuning | None = None
 
 

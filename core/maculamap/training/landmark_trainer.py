@@ -1,11 +1,9 @@
 """Train the network that finds fovea and disc."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 from keras import ops
 
 from maculamap.arrays import Array
@@ -13,8 +11,8 @@ from maculamap.datasets.landmarks import Example
 from maculamap.errors import RecipeError
 from maculamap.macula.finder import VIEW_PX
 from maculamap.training.data.landmark_views import training_view
-from maculamap.training.engine.loop import Loop, PhaseRun, Terms
-from maculamap.training.engine.optimizer import Optimizer, rate_factor
+from maculamap.training.engine.loop import Loop, Terms
+from maculamap.training.engine.optimizer import minimise
 from maculamap.training.networks.blocks import Tensor, head, u_net
 from maculamap.training.recipes.common import UNetShape
 from maculamap.training.recipes.landmarks import LandmarkRecipe
@@ -46,7 +44,6 @@ def fit_landmarks(
         network = landmark_network(recipe.network)
         if start:
             _start_from(network, start.get_weights())
-        optimizer = Optimizer(network.trainable_variables, "cosine")
     cells = network.output["fovea"].shape[1]
     steps = recipe.steps or recipe.epochs * STEPS_PER_EPOCH
 
@@ -59,29 +56,16 @@ def fit_landmarks(
         views = [training_view(examples[own], examples[donor], cells, rng) for own, donor in chosen]
         return {name: np.stack([view[name] for view in views]) for name in views[0]}
 
-    @loop.cluster.compiled
-    def train(batch: dict[str, Tensor]) -> Terms:
-        with tf.GradientTape() as tape:
-            outputs = network({"image": batch["image"]}, training=True)
-            logits = ops.concatenate([outputs["fovea"], outputs["disc"]], axis=-1)
-            logits = ops.reshape(logits, (-1, cells * cells, 2))
-            with_absent = ops.pad(logits, [(0, 0), (0, 1), (0, 0)])
-            likelihood = ops.sum(batch["places"] * ops.log_softmax(with_absent, axis=1), axis=1)
-            sign = batch["upside_down"]
-            surprise = ops.softplus(-sign * ops.ravel(outputs["upside_down"]))
-            terms = {
-                "places": -ops.mean(likelihood),
-                "upside down": ops.mean(ops.abs(sign) * surprise),
-            }
-        optimizer.step(tape, terms, network)
-        return terms
+    def terms(batch: dict[str, Tensor]) -> Terms:
+        outputs = network({"image": batch["image"]}, training=True)
+        logits = ops.concatenate([outputs["fovea"], outputs["disc"]], axis=-1)
+        with_absent = ops.pad(ops.reshape(logits, (-1, cells * cells, 2)), [(0, 0), (0, 1), (0, 0)])
+        likelihood = ops.sum(batch["places"] * ops.log_softmax(with_absent, axis=1), axis=1)
+        sign = batch["upside_down"]
+        surprise = ops.softplus(-sign * ops.ravel(outputs["upside_down"]))
+        return {"places": -ops.mean(likelihood), "upside down": ops.mean(ops.abs(sign) * surprise)}
 
-    def step(number: int, batch: Any) -> Terms:
-        optimizer.set_rate(recipe.learning_rate * rate_factor("cosine", number / steps, 1))
-        terms: Terms = train(batch)
-        return terms
-
-    loop.run(PhaseRun("finder", steps, draw, step, [*network.variables, *optimizer.variables]))
+    minimise(network, terms, draw, steps, recipe.learning_rate, loop)
     return network
 
 

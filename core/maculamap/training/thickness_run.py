@@ -13,10 +13,7 @@ from maculamap.bundles.figures import BlurFigures
 from maculamap.bundles.manifest import (
     ADAPTATION_FILE,
     CARD_FILE,
-    ENCODER_FILE,
     HELD_OUT_FILE,
-    KERAS_FILE,
-    LITERT_FILE,
     TEMPLATES_FILE,
     Calibration,
     ThicknessManifest,
@@ -33,7 +30,6 @@ from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.scoring import map_figures, score
 from maculamap.geometry.grid import FIELD_MM
 from maculamap.macula.quality import measure_quality
-from maculamap.signs.model import bundled_signs_model
 from maculamap.stats.figures import Coverage
 from maculamap.thickness.etdrs import Sector
 from maculamap.training.card import thickness_card, thickness_summary
@@ -41,13 +37,13 @@ from maculamap.training.data.splitting import NEVER_HELD_OUT, Split, plan_split
 from maculamap.training.data.training_data import TrainingData, without_an_oct
 from maculamap.training.data.training_set import Chosen
 from maculamap.training.engine.cluster import find_cluster
-from maculamap.training.engine.export import declared, network_files, write_bundle
+from maculamap.training.engine.export import write_bundle
 from maculamap.training.engine.workspace import own_folder, workspace_for
 from maculamap.training.events import Monitor
 from maculamap.training.fitting import Fitter
 from maculamap.training.held_out_fits import FITS_SHARE, HeldOutFits, hold_out, share_of_each_fit
 from maculamap.training.recipes.thickness import ThicknessRecipe
-from maculamap.training.stage_scores import stage_captions, stage_figures
+from maculamap.training.stage_scores import stage_figures
 from maculamap.training.tuning.tuner import Tuner, patients_known_to, recipe_for
 
 BLUR_SIGMAS_PX = (1.0, 2.0, 3.0, 4.0, 6.0)
@@ -107,7 +103,7 @@ def train_thickness(
         pairs = [cached.pairs[index] for index in split.held_out]
         method = fit.generator.method
         kept = held_out.pairs.with_hatching(held_out.pairs.uncalibrated_cases(pairs, method))
-        declarations, files = _network_of(fits)
+        declarations, files = fit.export()
         manifest, cases = _measured(
             declarations,
             recipe,
@@ -130,24 +126,6 @@ def train_thickness(
         workspace.clear()
     cluster.wait_for_all()
     return thickness_summary(manifest, notes)
-
-
-def _network_of(fits: Fitter | Tuner) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """What the manifest says of the network, and its files. Fine-tuning changes neither."""
-    if isinstance(fits, Tuner):
-        bundle = fits.model.bundle
-        names = {KERAS_FILE, LITERT_FILE, ENCODER_FILE} & bundle.manifest.checksums.keys()
-        fields = "inputs", "outputs", "has_stacked_output", "stage_captions"
-        declarations = {name: getattr(bundle.manifest, name) for name in fields}
-        return declarations, {name: bundle.read(name) for name in names}
-    trainer, generator = fits.trainer, fits.trainer.shipped
-    # A generator of µm takes no image itself, so the model's is the encoder's.
-    image = {"image": bundled_signs_model().manifest.inputs["image"]}
-    return {
-        "inputs": image | declared(generator.network.input, generator.units),
-        "outputs": declared(generator.network.output, generator.units),
-        "stage_captions": stage_captions(trainer.recipe.generator),
-    }, network_files(generator.network) | trainer.task.files(trainer.critic)
 
 
 def _measured(

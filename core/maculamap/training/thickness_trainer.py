@@ -11,19 +11,22 @@ import tensorflow as tf
 from maculamap.estimate.generator import Generator
 from maculamap.estimate.model import Model
 from maculamap.signs.encoding import CROP_PX
+from maculamap.signs.model import bundled_signs_model
 from maculamap.training import objectives
 from maculamap.training.data.samples import Batch
 from maculamap.training.data.training_set import Sampler
 from maculamap.training.engine.cluster import Cluster
+from maculamap.training.engine.export import Exported, declared, network_files
 from maculamap.training.engine.loop import PhaseRun, Terms
 from maculamap.training.engine.optimizer import Optimizer, rate_factor
 from maculamap.training.engine.precision import copy_weights, in_float32, precision
 from maculamap.training.networks.blocks import Tensor
 from maculamap.training.networks.discriminators import discriminator, style_network
 from maculamap.training.networks.loading import KerasNetwork, load_keras
-from maculamap.training.paper.heightmaps import HEIGHTMAPS
+from maculamap.training.painting import HEIGHTMAPS
 from maculamap.training.recipes.common import Phase
 from maculamap.training.recipes.thickness import INPUT_PX, ThicknessRecipe
+from maculamap.training.stage_scores import stage_captions
 from maculamap.training.task import MICROMETRES
 
 TASKS = {"um": MICROMETRES, "rgb": HEIGHTMAPS}
@@ -63,8 +66,7 @@ class Trainer:
                 recipe.schedule,
                 DISCRIMINATOR_MOMENTUM[recipe.schedule],
             )
-        self.shipped = self.task.generator(recipe) if recipe.bfloat16 else self._generator
-        self._network = KerasNetwork(self.shipped.network)
+        self.preview = self._runnable(self._generator.network)
         if start:
             copy_weights(load_keras(start.bundle), self._generator.network)
         self._objectives = self.task.objectives(recipe, self.critic, styles)
@@ -79,13 +81,23 @@ class Trainer:
         for variable, value in zip(self._kept, self._beginning, strict=True):
             variable.assign(value)
 
-    def snapshot(self) -> Generator:
-        """The generator as it would ship now. This also brings `shipped` up to date."""
-        if self.shipped is not self._generator:
-            copy_weights(self._generator.network, self.shipped.network)
-        method, stages = self.recipe.method, self.recipe.generator.stages
-        input_px = INPUT_PX if method.paints else CROP_PX
-        return Generator(self._network, method, stages, input_px, is_encoded=not method.paints)
+    def snapshot(self) -> tuple[Generator, Callable[[], Exported]]:
+        """A float32 copy of the generator as it is now, and a function that exports that copy."""
+        copy, critic = self.task.generator(self.recipe), keras.models.clone_model(self.critic)
+        copy_weights(self._generator.network, copy.network)
+        critic.set_weights(self.critic.get_weights())
+
+        def export() -> Exported:
+            # A generator of µm takes no image itself, so the model's is the encoder's.
+            image = {"image": bundled_signs_model().manifest.inputs["image"]}
+            declarations = {
+                "inputs": image | declared(copy.network.input, copy.units),
+                "outputs": declared(copy.network.output, copy.units),
+                "stage_captions": stage_captions(self.recipe.generator),
+            }
+            return Exported(declarations, network_files(copy.network) | self.task.files(critic))
+
+        return self._runnable(copy.network), export
 
     def phase_run(self, plan: Plan, sampler: Sampler, review: Callable[[], object]) -> PhaseRun:
         recipe, phase = self.recipe, plan.phase
@@ -106,6 +118,11 @@ class Trainer:
 
         state = [*self._kept, *self._optimizer.variables]
         return PhaseRun(plan.name, steps, sampler.draw, step, state, review)
+
+    def _runnable(self, network: keras.Model) -> Generator:
+        method, stages = self.recipe.method, self.recipe.generator.stages
+        input_px = INPUT_PX if method.paints else CROP_PX
+        return Generator(KerasNetwork(network), method, stages, input_px, not method.paints)
 
     def _growth(self) -> list[Plan]:
         growth, all_stages = self.recipe.growth, self.recipe.generator.stages

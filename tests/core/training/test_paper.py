@@ -18,7 +18,7 @@ from maculamap.training.data.training_set import Chosen
 from maculamap.training.engine.cluster import find_cluster
 from maculamap.training.engine.optimizer import rate_factor
 from maculamap.training.networks.discriminators import discriminator, feature_meter
-from maculamap.training.paper.heightmaps import HeightmapSet, PictureGenerator
+from maculamap.training.painting import HeightmapSet, PictureGenerator
 from maculamap.training.recipes.loading import load_recipe, resized, shipped_recipes
 from maculamap.training.thickness_trainer import Trainer
 from tiny_runs import SHALLOW, recipe_file, run

@@ -13,8 +13,7 @@ from maculamap.errors import DatasetError
 from maculamap.evaluation.cases import CENTRED_GRID
 from maculamap.oct.maps import OctMap
 from maculamap.thickness.etdrs import Sector, sector_means
-from maculamap.training.data.augmentation import warped
-from maculamap.training.data.samples import Sample, batch_of
+from maculamap.training.data.samples import Sample, batch_of, warped
 from maculamap.training.data.templates import fit_templates
 from maculamap.training.data.training_data import TrainingData
 from maculamap.training.data.training_set import Chosen, TrainingSet, visit_weights

@@ -12,8 +12,8 @@ from maculamap.signs.model import load_signs_model
 from maculamap.signs.names import SCORES, Lesion
 from maculamap.training.recipes.loading import load_recipe
 from maculamap.training.signs.objective import objective
+from maculamap.training.signs.run import split_graded
 from maculamap.training.signs.samples import SignsSampler, graded_sample
-from maculamap.training.signs.splitting import split_graded
 from support import sample_rgb, save, vessel_tree
 from tiny_dinov2 import write_tiny_dinov2
 from tiny_runs import recipe_file, run

@@ -27,7 +27,7 @@ from maculamap.training.engine.workspace import workspace_for
 from maculamap.training.events import Monitor, read_event
 from maculamap.training.fitting import Fitter
 from maculamap.training.networks.loading import KerasNetwork, load_keras
-from maculamap.training.paper.heightmaps import HeightmapSet
+from maculamap.training.painting import HeightmapSet
 from maculamap.training.recipes.loading import load_recipe
 from maculamap.training.thickness_trainer import Trainer
 from maculamap.training.tuning.tuner import recipe_for
@@ -182,7 +182,7 @@ def test_a_model_that_paints_is_the_same_in_litert_and_as_a_start(estimate, tmp_
     recipe = recipe_for(model, load_recipe("fine-tune"))
     inputs = {"image": resize_square(estimate.enhanced, 128) / 255}
     expected = model.generator.network(inputs)
-    as_a_start = Trainer(recipe, find_cluster(), model).snapshot().network(inputs)
+    as_a_start = Trainer(recipe, find_cluster(), model).preview.network(inputs)
     assert all(np.abs(as_a_start[key] - expected[key]).max() < 1e-4 for key in expected)
 
 
@@ -229,10 +229,10 @@ def test_a_gan_that_is_stopped_resumes_to_the_same_weights(cached, tmp_path, mon
     recipe = load_recipe(recipe_file(tmp_path, text))
     fitter = Fitter(workspace_for(tmp_path, ""), recipe, TrainingData(cached), Monitor())
     drawn, sampler = [], HeightmapSet.sampler
+    image = {"image": np.random.default_rng(0).random((128, 128, 3))}
 
-    def weights_after_fit(label):
-        fitter.fit(Chosen(np.arange(8)), label)
-        return np.concatenate([one.ravel() for one in fitter.trainer.shipped.network.get_weights()])
+    def picture_after_fit(label):
+        return fitter.fit(Chosen(np.arange(8)), label).generator.network(image)["stage_2"]
 
     def stopping_sampler(samples):
         def draw(places, rng):
@@ -243,17 +243,17 @@ def test_a_gan_that_is_stopped_resumes_to_the_same_weights(cached, tmp_path, mon
 
         return replace(sampler(samples), draw=draw)
 
-    uninterrupted = weights_after_fit("Whole")
+    uninterrupted = picture_after_fit("Whole")
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", 0)
     monkeypatch.setattr(loop, "CHECKPOINT_SHARE", 1e9)
     monkeypatch.setattr(HeightmapSet, "sampler", stopping_sampler)
     with pytest.raises(KeyboardInterrupt):
-        weights_after_fit("Stopped")
+        picture_after_fit("Stopped")
     drawn.clear()
-    assert weights_after_fit("Stopped") == pytest.approx(uninterrupted, abs=1e-5)
+    assert picture_after_fit("Stopped") == pytest.approx(uninterrupted, abs=1e-6)
     assert sorted(drawn) == [4, 5]
-    fitter.trainer.reset()
-    assert weights_after_fit("Stopped") == pytest.approx(uninterrupted, abs=1e-5)
+    fitter.fit(Chosen(np.arange(8)), "Whole")
+    assert picture_after_fit("Stopped") == pytest.approx(uninterrupted, abs=1e-6)
     assert len(drawn) == 2
 
 

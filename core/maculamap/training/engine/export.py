@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Mapping
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import keras
 import msgspec
@@ -22,6 +23,13 @@ from maculamap.bundles.manifest import (
 from maculamap.files import write_atomically
 from maculamap.processes import silenced_stderr
 from maculamap.training.networks.blocks import Tensor
+
+
+class Exported(NamedTuple):
+    """A network as a bundle holds it: the manifest's fields about it, and its files."""
+
+    declarations: dict[str, Any]
+    files: dict[str, bytes]
 
 
 def declared(tensors: Mapping[str, Tensor], units: Mapping[str, str]) -> dict[str, TensorSpec]:

@@ -1,12 +1,14 @@
 """Gradient descent: the two optimisers, and how their learning rates fall."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import keras
 import tensorflow as tf
 
-from maculamap.training.engine.loop import Terms
+from maculamap.training.data.samples import Batch
+from maculamap.training.engine.loop import Draw, Loop, PhaseRun, Terms
 from maculamap.training.recipes.common import Schedule
 
 WARM_UP_SHARE = 0.04
@@ -54,3 +56,30 @@ class Optimizer:
         gradients = tape.gradient(losses, variables, output_gradients=[share] * len(losses))
         pairs = zip(gradients, variables, strict=True)
         self._optimizer.apply_gradients([pair for pair in pairs if pair[0] is not None])
+
+
+def minimise(
+    network: keras.Model,
+    terms_of: Callable[[Batch], Terms],
+    draw: Draw,
+    steps: int,
+    learning_rate: float,
+    loop: Loop,
+) -> None:
+    """Train a network on the sum of these terms, with a learning rate that falls as a cosine."""
+    with loop.cluster.strategy.scope():
+        optimizer = Optimizer(network.trainable_variables, "cosine")
+
+    @loop.cluster.compiled
+    def train(batch: Batch) -> Terms:
+        with tf.GradientTape() as tape:
+            terms = terms_of(batch)
+        optimizer.step(tape, terms, network)
+        return terms
+
+    def step(number: int, batch: Any) -> Terms:
+        optimizer.set_rate(learning_rate * rate_factor("cosine", number / steps, 1))
+        terms: Terms = train(batch)
+        return terms
+
+    loop.run(PhaseRun(network.name, steps, draw, step, [*network.variables, *optimizer.variables]))

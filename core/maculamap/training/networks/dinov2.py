@@ -9,7 +9,7 @@ from keras import ops
 from maculamap.arrays import Array
 from maculamap.errors import RecipeError
 from maculamap.training.networks.blocks import Tensor
-from maculamap.training.networks.pretrained import published_file, published_weights
+from maculamap.training.networks.loading import published_file, published_weights
 
 PATCH_PX = 14
 EPSILON = 1e-6

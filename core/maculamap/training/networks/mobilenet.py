@@ -5,7 +5,7 @@ import numpy as np
 from keras import layers
 
 from maculamap.training.networks.blocks import Tensor
-from maculamap.training.networks.pretrained import published_weights
+from maculamap.training.networks.loading import published_weights
 from maculamap.training.recipes.common import scaled_width
 
 BOTTLENECKS = {

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import keras
 import msgspec
@@ -11,7 +12,9 @@ import numpy as np
 
 from maculamap.bundles.manifest import CARD_FILE, LITERT_FILE
 from maculamap.bundles.runners import LiteRtNetwork
-from maculamap.datasets.graded import GradedData, read_graded
+from maculamap.datasets.graded import GradedData, GradedPhoto, read_graded
+from maculamap.datasets.splits import patient_folds
+from maculamap.errors import DatasetError
 from maculamap.evaluation.signs import score_signs, set_thresholds, signs_report
 from maculamap.geometry.laterality import Eye
 from maculamap.photos.photo import Patch
@@ -26,10 +29,35 @@ from maculamap.training.engine.loop import Loop
 from maculamap.training.engine.workspace import own_folder, workspace_for
 from maculamap.training.recipes.signs import SignsRecipe
 from maculamap.training.signs.card import signs_card
-from maculamap.training.signs.splitting import SignsSplit, split_graded
 from maculamap.training.signs.trainer import fit_encoder
 
+TEST_FOLD, THRESHOLD_FOLD = 0, 1
 OTHER_CAMERAS, CAMERA_STRENGTH = 2, 0.4
+
+
+class SignsSplit(NamedTuple):
+    """Indices of photos. No patient is in two parts."""
+
+    training: list[int]
+    normal: list[int]
+    tested: list[int]
+
+
+def split_graded(photos: Sequence[GradedPhoto], recipe: SignsRecipe) -> SignsSplit:
+    """Only normal photos set thresholds, so the other patients of their fold train too."""
+    strata = [" ".join([photo.source, *photo.findings]) for photo in photos]
+    folds = patient_folds([photo.patient for photo in photos], recipe.folds, recipe.seed, strata)
+    tested = [index for index, fold in enumerate(folds) if fold == TEST_FOLD]
+    normal = [
+        index
+        for index, photo in enumerate(photos)
+        if folds[index] == THRESHOLD_FOLD and recipe.labels.is_normal(photo.findings)
+    ]
+    if not normal:
+        raise DatasetError("Setting the thresholds needs more photos that are graded as normal.")
+    held_out = {photos[index].patient for index in tested + normal}
+    training = [index for index, photo in enumerate(photos) if photo.patient not in held_out]
+    return SignsSplit(training, normal, tested)
 
 
 def train_signs(

@@ -15,9 +15,8 @@ from maculamap.photos.enhancement import enhance
 from maculamap.photos.photo import Patch
 from maculamap.signs.labels import CENTRAL_EXUDATES, LabelRules
 from maculamap.signs.names import FEATURES, RIGHT_EYE, SCORES, SWELLING, Lesion, Sign, map_output
-from maculamap.training.data.augmentation import warped
 from maculamap.training.data.cameras import through_another_camera
-from maculamap.training.data.samples import Batch, Sample, batch_of
+from maculamap.training.data.samples import Batch, Sample, batch_of, warped
 from maculamap.training.recipes.signs import SignsRecipe
 from maculamap.training.signs import drawing
 from maculamap.training.signs.network import CELL_PX

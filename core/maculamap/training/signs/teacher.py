@@ -15,8 +15,7 @@ from maculamap.photos.enhancement import TO_UNIT
 from maculamap.progress import progress_bar
 from maculamap.signs.names import FEATURES, SCORES, map_output
 from maculamap.signs.signs import chance
-from maculamap.training.data.augmentation import enhanced
-from maculamap.training.data.samples import Batch, Sample, batch_of
+from maculamap.training.data.samples import Batch, Sample, batch_of, enhanced
 from maculamap.training.data.splitting import evenly
 from maculamap.training.engine.loop import Draw
 from maculamap.training.engine.precision import precision

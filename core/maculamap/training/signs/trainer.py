@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import keras
-import tensorflow as tf
 
 from maculamap.datasets.graded import GradedData
 from maculamap.disk_list import DiskList
 from maculamap.signs.names import FEATURES
 from maculamap.training.data.samples import Batch
-from maculamap.training.engine.loop import Draw, Loop, PhaseRun, Terms
-from maculamap.training.engine.optimizer import Optimizer, rate_factor
+from maculamap.training.engine.loop import Draw, Loop, Terms
+from maculamap.training.engine.optimizer import minimise
 from maculamap.training.engine.precision import precision
 from maculamap.training.networks.mobilenet import load_pretrained
 from maculamap.training.recipes.common import Phase
@@ -36,7 +34,7 @@ def fit_encoder(
         network: keras.Model, phase: Phase, draw: Draw, terms: Callable[[Batch], Terms]
     ) -> None:
         steps = recipe.steps or phase.epochs * math.ceil(len(photos) / recipe.batch_size)
-        _train(network, terms, draw, steps, phase.learning_rate, loop)
+        minimise(network, terms, draw, steps, phase.learning_rate, loop)
 
     if recipe.teacher:
         features = teacher.dino_features(labelled, recipe.teacher, near)
@@ -67,29 +65,3 @@ def fit_encoder(
     shipped = encoder(recipe)
     shipped.set_weights(network.get_weights())
     return shipped
-
-
-def _train(
-    network: keras.Model,
-    terms_of: Callable[[Batch], Terms],
-    draw: Draw,
-    steps: int,
-    learning_rate: float,
-    loop: Loop,
-) -> None:
-    with loop.cluster.strategy.scope():
-        optimizer = Optimizer(network.trainable_variables, "cosine")
-
-    @loop.cluster.compiled
-    def train(batch: Batch) -> Terms:
-        with tf.GradientTape() as tape:
-            terms = terms_of(batch)
-        optimizer.step(tape, terms, network)
-        return terms
-
-    def step(number: int, batch: Any) -> Terms:
-        optimizer.set_rate(learning_rate * rate_factor("cosine", number / steps, 1))
-        terms: Terms = train(batch)
-        return terms
-
-    loop.run(PhaseRun(network.name, steps, draw, step, [*network.variables, *optimizer.variables]))

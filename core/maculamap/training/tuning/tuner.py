@@ -9,7 +9,7 @@ import numpy as np
 
 from maculamap.arrays import Array
 from maculamap.bundles.figures import Start, Tuning
-from maculamap.bundles.manifest import KERAS_FILE, ThicknessManifest
+from maculamap.bundles.manifest import ENCODER_FILE, KERAS_FILE, LITERT_FILE, ThicknessManifest
 from maculamap.datasets.cache import CachedDataset
 from maculamap.datasets.fingerprints import KnownPhotos
 from maculamap.datasets.pairs import Pair
@@ -24,6 +24,7 @@ from maculamap.stats.oct_error import gain_percent
 from maculamap.training.data.splitting import Split, evenly
 from maculamap.training.data.training_data import TrainingData
 from maculamap.training.data.training_set import Chosen, templates_of
+from maculamap.training.engine.export import Exported
 from maculamap.training.events import CurvePoint, Monitor
 from maculamap.training.held_out_fits import Fit
 from maculamap.training.recipes.thickness import GeneratorShape, ThicknessRecipe
@@ -89,8 +90,17 @@ class Tuner:
         return Fit(
             replace(generator, adaptation=adaptation),
             self.shifted(self.offset_um(seen, adaptation), templates_of(self.data, chosen.pairs)),
+            self.export,
             Tuning(count_terms(adaptation), (slight, heavy)),
         )
+
+    def export(self) -> Exported:
+        """The starting model's network, which fine-tuning does not change."""
+        bundle = self.model.bundle
+        names = {KERAS_FILE, LITERT_FILE, ENCODER_FILE} & bundle.manifest.checksums.keys()
+        fields = "inputs", "outputs", "has_stacked_output", "stage_captions"
+        declarations = {name: getattr(bundle.manifest, name) for name in fields}
+        return Exported(declarations, {name: bundle.read(name) for name in names})
 
     def some_of(self, chosen: Array) -> list[Observation]:
         return [self.observations[index] for index in evenly(chosen.tolist(), MAX_PAIRS_IN_MEMORY)]

@@ -11,8 +11,7 @@ from maculamap.arrays import FLIPS, Array, fill_blanks
 from maculamap.bundles.manifest import DISCRIMINATOR_FILE, stage_names
 from maculamap.photos.enhancement import TO_UNIT
 from maculamap.thickness.overlay import heightmap_of
-from maculamap.training.data.augmentation import enhanced, flipped
-from maculamap.training.data.samples import Batch, Sample, batch_of, mask_of
+from maculamap.training.data.samples import Batch, Sample, batch_of, enhanced, flipped, mask_of
 from maculamap.training.data.training_data import TrainingData
 from maculamap.training.data.training_set import KEPT_SAMPLES, Chosen, Sampler, templates_of
 from maculamap.training.engine.export import to_litert

@@ -70,7 +70,9 @@ class _Commands(click.Group):
             failure = WrongCall if isinstance(error, MaculaMapError | OSError) else InternalError
             sentence = explain(error)
             if ctx.meta.get("prints_events"):
-                click.echo(json.dumps({"event": "failed", "message": sentence}))
+                from maculamap.training.events import Failed, event_line
+
+                click.echo(event_line(Failed(sentence)))
             raise failure(sentence) from error
 
 

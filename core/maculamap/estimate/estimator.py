@@ -206,6 +206,9 @@ class Estimator:
             source: A photo's path, or its 8-bit RGB pixels, shaped (rows, columns, 3).
             corrections: The crop, marks, eye or turn to use in place of the program's own.
 
+        Returns:
+            The photo's maps in µm, with their intervals, its signs and any warnings.
+
         Raises:
             PhotoError: The file cannot be read as a photo.
             RefusalError: The photo shows no macula that can be estimated.

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Eye(StrEnum):
+    """The right eye (OD) or the left eye (OS)."""
+
     OD = "OD"
     OS = "OS"
 

@@ -38,7 +38,13 @@ class Finished(msgspec.Struct, frozen=True, tag="finished", tag_field="event"):
     report: str
 
 
-Event = Progress | CurvePoint | Finished
+class Failed(msgspec.Struct, frozen=True, tag="failed", tag_field="event"):
+    """The run ended without a model, for the reason in this sentence."""
+
+    message: str
+
+
+Event = Progress | CurvePoint | Finished | Failed
 
 
 def read_event(line: bytes) -> Event:

@@ -7,7 +7,7 @@ from maculamap.datasets.bscans import ring_pooling
 from maculamap.estimate.cues import LESIONS, MAP_PX
 from maculamap.geometry.grid import Grid
 from maculamap.signs.names import FEATURES, SCORES
-from maculamap.training.teacher import Measured, fit_teacher
+from maculamap.training.data.teacher import Measured, fit_teacher
 
 BELL = np.exp(-(Grid(MAP_PX).distances_mm() ** 2) / 2)
 CENTRE = np.s_[MAP_PX // 2, MAP_PX // 2]

@@ -1,6 +1,5 @@
 """Step 4: fine-tune the model in use, in a child process, so that no window loads TensorFlow."""
 
-import json
 from pathlib import Path
 
 import pyqtgraph as pg
@@ -9,7 +8,7 @@ from PySide6.QtCore import QObject, QProcess, Qt, Signal
 from maculamap.files import free_folder
 from maculamap.installation import maculamap_command, why_no_training
 from maculamap.training.engine.workspace import is_unfinished
-from maculamap.training.events import CurvePoint, Event, Progress, read_event
+from maculamap.training.events import CurvePoint, Event, Failed, Progress, read_event
 from maculamap_app.datasets.guide.step import GuidePage, Project, push_button, show_text
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.ui.dialogs import ask_for_folder
@@ -145,10 +144,10 @@ class TrainingProcess(QObject):
             line = bytes(self._process.readLine().data())
             if not line.startswith(b"{"):  # A library may print there too.
                 continue
-            if (fields := json.loads(line))["event"] == "failed":
-                self._failure = fields["message"]
+            if isinstance(event := read_event(line), Failed):
+                self._failure = event.message
             else:
-                self.event_arrived.emit(read_event(line))
+                self.event_arrived.emit(event)
 
     def _finished(self, code: int, status: QProcess.ExitStatus) -> None:
         is_done = code == 0 and status == QProcess.ExitStatus.NormalExit

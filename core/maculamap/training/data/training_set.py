@@ -17,13 +17,13 @@ from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.training.data.samples import Batch, Sample, batch_of
 from maculamap.training.data.sector_maps import shortfalls_um, spread, spread_with_level
 from maculamap.training.data.splitting import evenly
+from maculamap.training.data.teacher import Measured, fit_teacher
 from maculamap.training.data.templates import as_right_eye, fit_templates, resize_known
 from maculamap.training.data.training_data import TrainingData
 from maculamap.training.data.views import Views
 from maculamap.training.engine.loop import Draw
 from maculamap.training.losses import TRUSTED_DIFFERENCE_UM
 from maculamap.training.recipes.thickness import ThicknessRecipe
-from maculamap.training.teacher import Measured, fit_teacher
 
 MAX_MAPS_FOR_TEMPLATES = 1000
 KEPT_SAMPLES = 3000

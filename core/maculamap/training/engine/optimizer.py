@@ -7,7 +7,6 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from maculamap.training.data.samples import Batch
 from maculamap.training.engine.loop import Draw, Loop, PhaseRun, Terms
 from maculamap.training.recipes.common import Schedule
 
@@ -60,7 +59,7 @@ class Optimizer:
 
 def minimise(
     network: keras.Model,
-    terms_of: Callable[[Batch], Terms],
+    terms_of: Callable[[Any], Terms],
     draw: Draw,
     steps: int,
     learning_rate: float,
@@ -71,7 +70,7 @@ def minimise(
         optimizer = Optimizer(network.trainable_variables, "cosine")
 
     @loop.cluster.compiled
-    def train(batch: Batch) -> Terms:
+    def train(batch: Any) -> Terms:
         with tf.GradientTape() as tape:
             terms = terms_of(batch)
         optimizer.step(tape, terms, network)

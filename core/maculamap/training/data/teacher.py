@@ -28,7 +28,14 @@ ROUNDS = 8
 LESION_SPREADS_MM, HALF_DENSITY = (0.35, 0.9), 0.03
 COMPONENTS = 32
 SCAN_WEIGHT = 1.0
-PENALTIES = dict(shape=0.0005, signs=0.01, local=0.01, lesions=0.005, nearby=0.5, overall=0.5)
+PENALTIES = {
+    "shape": 0.0005,
+    "signs": 0.01,
+    "local": 0.01,
+    "lesions": 0.005,
+    "nearby": 0.5,
+    "overall": 0.5,
+}
 SPREAD_PENALTY = 1.0
 
 
@@ -87,14 +94,14 @@ def _disease(cues: Tensors) -> float:
 
 
 def _terms(cues: Tensors) -> tuple[Array, Array]:
-    """The regression's terms, shaped (MAP_PX, MAP_PX, terms), and the penalty on each one's weight."""
+    """The regression's terms, shaped (MAP_PX, MAP_PX, terms), and each one's penalty."""
     grid, count = Grid(MAP_PX), len(SCORES)
     features = cv2.resize(cues[FEATURES][..., : 2 * count + COMPONENTS], (MAP_PX, MAP_PX))
     chances, evidence, components = np.split(features, [count, 2 * count], axis=-1)
     shapes = np.dstack([np.ones((MAP_PX, MAP_PX), np.float32), places()])
     densities = np.dstack([blur(cues[LESIONS], mm / grid.mm_per_px) for mm in LESION_SPREADS_MM])
     levels = densities / (densities + HALF_DENSITY)
-    # The components count only as far as the macula looks diseased, so no camera moves a healthy map.
+    # Components count only as far as the macula looks diseased, so no camera moves a healthy map.
     components = _disease(cues) * blur(components, 1.5)
     pooled = [np.average(components, (0, 1), shapes[..., place]) for place in (0, 2)]
     groups = {

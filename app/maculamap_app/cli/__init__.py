@@ -1,6 +1,5 @@
 """The `maculamap` command. A subcommand is imported when it is called, and no other is."""
 
-import json
 from importlib import import_module
 from typing import Any
 

@@ -10,7 +10,7 @@ from maculamap.thickness.colours import OCT_COLOURS
 from maculamap_app.drawing.bullseye import draw_bullseye
 from maculamap_app.drawing.canvas import Align, new_picture
 from maculamap_app.drawing.figures import BAR_HEIGHT, draw_colour_bar, draw_relief
-from maculamap_app.drawing.maps import draw_map, draw_stamp
+from maculamap_app.drawing.maps import draw_map, draw_sector_values, draw_stamp
 from maculamap_app.drawing.marks import draw_legend, draw_marks, marks_of
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import estimate_scene
@@ -38,6 +38,7 @@ def photo(canvas, box, estimate, _scene):
 
 def flat_map(canvas, box, _estimate, scene):
     draw_map(canvas, box, scene)
+    draw_sector_values(canvas, box, scene.grid, scene.bullseye)
     draw_stamp(canvas, box, scene.stamp)
     draw_colour_bar(canvas, QRectF(box.left(), box.bottom() + 6, SIDE, BAR_HEIGHT), scene.scale)
 

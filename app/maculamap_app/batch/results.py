@@ -8,13 +8,13 @@ from pathlib import Path
 from maculamap.estimate.estimator import Estimate
 from maculamap.files import write_atomically
 from maculamap_app.drawing.summary import sign_fields
-from maculamap_app.exports.tables import SECTOR_READING_COLUMNS, Cell, csv_text, sector_cells
+from maculamap_app.exports.tables import SECTOR_READING_COLUMNS, Cell, csv_of, sector_cells
 
 RESULTS_FILE = "results.csv"
 TABLE_FILES = (RESULTS_FILE, "results.new.csv", *(f"results.new{n}.csv" for n in range(2, 10)))
 """The table goes to the first that no other program holds open."""
 MAX_SAVING_SHARE = 0.02
-"""Of a batch's time. A long table is saved less often."""
+"""The share of a batch's time that saving may take. So a long table is saved less often."""
 COLUMNS = [
     *("file", "status", "message", "result", "eye"),
     *("fovea_x", "fovea_y", "disc_x", "disc_y", "crop_size"),
@@ -49,8 +49,7 @@ class ResultsTable:
 
     def save(self) -> None:
         start = time.monotonic()
-        cells = ([row.get(name) for name in COLUMNS] for row in self.rows)
-        self._write(csv_text([COLUMNS, *cells]).encode())
+        self._write(csv_of(COLUMNS, self.rows).encode())
         self._due_at = start + (time.monotonic() - start) / MAX_SAVING_SHARE
 
     def save_if_due(self) -> None:

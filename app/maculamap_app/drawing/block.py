@@ -16,16 +16,19 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QBrush, QPainter, QPolygonF, QTransform
+from PySide6.QtGui import QBrush, QPainter, QTransform
 
 from maculamap.arrays import Array, resize_square
 from maculamap.geometry.shapes import Place
-from maculamap_app.drawing.canvas import image_over
+from maculamap_app.drawing.canvas import (
+    image_over,
+    polygon,
+)
 
 SAMPLES = 112
-"""Along each column's line."""
+"""How many places are sampled along each column's line."""
 RIM_SAMPLES = 64
-"""Along a side as long as the map's."""
+"""How many places are sampled along a wall that is as long as the map's side."""
 OUTLINE_STEP_PX = 4
 LAMPS = (((-0.88, 0.4, 0.25), 0.72), ((0.25, 0.3, 0.92), 0.42))
 """Directions and strengths: to the viewer's right, up the picture, and out of it. The first lamp
@@ -96,9 +99,9 @@ class Block:
         return np.array(kept)
 
     @cached_property
-    def near_sides(self) -> list[Wall]:
-        """The sides that face the viewer, from left to right."""
-        return sorted(self._near_sides(), key=lambda side: self.project(side.places[0], 0)[0])
+    def near_walls(self) -> list[Wall]:
+        """The walls that face the viewer, from left to right."""
+        return sorted(self._near_walls(), key=lambda wall: self.project(wall.places[0], 0)[0])
 
     def holds(self, place: Place) -> bool:
         """Whether a place lies on what is left of the block, or at its rim."""
@@ -117,10 +120,10 @@ class Block:
         """Where these places of the surface lie on screen."""
         return self.project(places, heights_at(heights, places))
 
-    def band(self, places: Array, lower: Array | None, upper: Array) -> QPolygonF:
+    def band(self, places: Array, lower: Array | None, upper: Array) -> Array:
         """The upright area between two surfaces along a line. No `lower` means the base."""
         bottom = self.project(places[[0, -1]], 0) if lower is None else self.rim(places, lower)
-        return polygon(np.concatenate([self.rim(places, upper), bottom[::-1]]))
+        return np.concatenate([self.rim(places, upper), bottom[::-1]])
 
     def lines_at(self, xs: Array) -> Array:
         """For each x on screen, `SAMPLES` places across the block, from near to far."""
@@ -189,7 +192,7 @@ class Block:
 
         columns = np.append(np.arange(0, len(xs), OUTLINE_STEP_PX), len(xs) - 1)
         far = np.column_stack([xs[columns], self.centre.y() - skyline[columns, -1] / density])
-        near = [self.rim(side.places, heights) for side in self.near_sides]
+        near = [self.rim(wall.places, heights) for wall in self.near_walls]
         # The picture runs on past the surface's edges, and a filled outline makes those smooth.
         brush = QBrush(image_over(pixels, is_opaque=not is_glass))
         top = self.centre.y() - (floor + rows) / density
@@ -201,7 +204,7 @@ class Block:
         painter.drawPolygon(polygon(np.concatenate([*near, far[::-1]])))
         painter.restore()
 
-    def _near_sides(self) -> Iterator[Wall]:
+    def _near_walls(self) -> Iterator[Wall]:
         cut = np.array(self.cut) if self.cut else None
         for start, end in zip(self.corners, np.roll(self.corners, -1, axis=0), strict=True):
             outward = _outward(end - start)
@@ -244,10 +247,6 @@ def heights_at(heights: Array, places: Array) -> Array:
     pixels = places.astype(np.float32).reshape(-1, *places.shape[-2:]) * len(heights) - 0.5
     found = cv2.remap(heights, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(found.reshape(*places.shape[:-1], *heights.shape[2:]))
-
-
-def polygon(points: Array) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
 
 
 _STEPS = np.linspace(0, 1, SAMPLES, dtype=np.float32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF
@@ -10,7 +11,15 @@ from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.readings import GRID
 from maculamap.geometry.laterality import Eye
 from maculamap.thickness.etdrs import Sector, direction_names, sector_means
-from maculamap_app.drawing.canvas import Align, Canvas, grid_path, text_size
+from maculamap_app.drawing.canvas import (
+    LEFT_MIDDLE,
+    RIGHT_MIDDLE,
+    Align,
+    Canvas,
+    centred,
+    grid_path,
+    text_size,
+)
 from maculamap_app.drawing.palette import Palette
 from maculamap_app.drawing.summary import (
     DIM_NOTE,
@@ -51,7 +60,7 @@ BLANK = Figures("blank", "", is_dim=True)
 @dataclass(frozen=True)
 class Bullseye:
     sectors: Mapping[Sector, Figures]
-    """Those that are too blank are left out, and a misplaced crop has none."""
+    """Sectors that are over a tenth blank are left out, and a misplaced crop has none."""
     volume: str
     is_volume_dim: bool
     note: str
@@ -95,14 +104,12 @@ def sector_middle(sector: Sector, radii: tuple[float, ...]) -> QPointF:
 
 
 def draw_directions(
-    canvas: Canvas, centre: QPointF, reach: float, eye: Eye | None, colour: str, ground: str = ""
+    canvas: Canvas, centre: QPointF, reach: float, eye: Eye | None, colour: str = ""
 ) -> None:
-    """The initials of superior, inferior, nasal and temporal, at `reach` from a centre."""
+    """The initials of the four directions, at `reach` from a centre. Without a colour, on tags."""
     for name, way in zip(direction_names(eye), COMPASS.values(), strict=False):
-        at = centre + QPointF(*way) * reach
-        if ground:
-            canvas.fill(QRectF(at.x() - 7, at.y() - 7, 14, 14), ground)
-        canvas.label(at, name[0], 11, colour, bold=True)
+        draw = partial(canvas.label, colour=colour) if colour else canvas.tag
+        draw(centre + QPointF(*way) * reach, name[0], 11, bold=True)
 
 
 def figures_box(figures: Figures, middle: QPointF, size: int, widest: float) -> QRectF:
@@ -110,16 +117,12 @@ def figures_box(figures: Figures, middle: QPointF, size: int, widest: float) -> 
     interval = text_size(figures.interval, size, widest - 2)
     value = text_size(figures.value, size * 3 // 2, bold=True)
     width = min(max(interval.width(), value.width()) + 4, widest)
-    box = QRectF(0, 0, width, 1.6 * size + interval.height() + 1)
-    box.moveCenter(middle)
-    return box
+    return centred(middle, width, 1.6 * size + interval.height() + 1)
 
 
 def draw_figures(canvas: Canvas, box: QRectF, figures: Figures, size: int) -> None:
-    above, colour = (
-        QPointF(box.center().x(), box.top() + 0.9 * size),
-        figures.colour(canvas.palette),
-    )
+    above = QPointF(box.center().x(), box.top() + 0.9 * size)
+    colour = figures.colour(canvas.palette)
     canvas.label(above, figures.value, size * 3 // 2, colour, bold=figures.is_raised)
     below = box.adjusted(0, 1.6 * size, 0, 0)
     canvas.text(below, figures.interval, size, canvas.palette.quiet, Align.AlignHCenter)
@@ -166,15 +169,12 @@ def _draw_list(canvas: Canvas, room: QRectF, bullseye: Bullseye) -> float:
     palette, height = canvas.palette, min(room.height() / len(Sector), 20)
     size, width = int(min(height * 0.8, room.width() / 18, 13)), min(room.width(), 250)
     line = QRectF(room.center().x() - width / 2, room.top(), width, height)
-    left, right = (side | Align.AlignVCenter for side in (Align.AlignLeft, Align.AlignRight))
     for sector in Sector:
         figures = bullseye.sectors.get(sector, BLANK)
         name = sector.name_in(bullseye.directions_eye).replace("_", " ").capitalize()
-        canvas.text(line, name, size, palette.text, left)
-        value = line.adjusted(0, 0, -6.6 * size, 0)
-        canvas.text(
-            value, figures.value, size, figures.colour(palette), right, bold=figures.is_raised
-        )
-        canvas.text(line, figures.interval, size, palette.quiet, right)
+        canvas.text(line, name, size, palette.text, LEFT_MIDDLE)
+        value, colour = line.adjusted(0, 0, -6.6 * size, 0), figures.colour(palette)
+        canvas.text(value, figures.value, size, colour, RIGHT_MIDDLE, bold=figures.is_raised)
+        canvas.text(line, figures.interval, size, palette.quiet, RIGHT_MIDDLE)
         line.translate(0, height)
     return line.top()

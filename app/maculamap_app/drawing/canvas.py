@@ -5,7 +5,6 @@ import re
 import struct
 import sys
 import unicodedata
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,8 +12,8 @@ from functools import cache
 from typing import cast
 
 import cv2
-import imagecodecs
 import numpy as np
+from imagecodecs import zlibng_crc32, zlibng_encode
 from PySide6.QtCore import QBuffer, QCoreApplication, QMarginsF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
@@ -28,6 +27,7 @@ from PySide6.QtGui import (
     QPainterPath,
     QPdfWriter,
     QPen,
+    QPolygonF,
 )
 
 from maculamap.arrays import Array
@@ -36,6 +36,11 @@ from maculamap_app.drawing.palette import FONT_FAMILIES, Palette
 
 Align = Qt.AlignmentFlag
 TOP_LEFT = Align.AlignLeft | Align.AlignTop
+LEFT_MIDDLE, RIGHT_MIDDLE = (
+    side | Align.AlignVCenter for side in (Align.AlignLeft, Align.AlignRight)
+)
+PLATE = "#b80a0d10"
+"""The ground of words that lie on a picture."""
 NO_FONT = "□"
 ID_OR_DATE = re.compile(r"^ID |\d{4}-\d\d-\d\d$")
 PDF_DATES = re.compile(rb'/(Creation|Mod)Date \(D:[^)]*\)|xmp:\w+Date="[^"]*"')
@@ -70,21 +75,23 @@ def image_over(rgba: Array, *, is_opaque: bool = True) -> QImage:
 
 def to_array(image: QImage) -> Array:
     """An image's pixels as 8-bit RGB."""
-    rgba = image.convertToFormat(QImage.Format.Format_RGBX8888)
-    pixels = np.frombuffer(rgba.constBits(), np.uint8).reshape(rgba.height(), rgba.width(), 4)
-    return cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
+    if image.format() != QImage.Format.Format_RGB32:  # Qt would copy it even in that format.
+        image = image.convertToFormat(QImage.Format.Format_RGB32)
+    bgra = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
+    return cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB)
 
 
 def png_bytes(rgb: Array) -> bytes:
-    """An 8-bit RGB picture as PNG. OpenCV and Pillow take three and six times as long."""
+    """An 8-bit RGB picture as PNG. libpng takes over twice as long."""
     height, width, _ = rgb.shape
     rows = rgb.reshape(height, 3 * width)
     # Each row starts with 2, PNG's mark for a row that is stored as its change from the one above.
-    filtered = np.full((height, 1 + 3 * width), 2, np.uint8)
-    filtered[0, 1:], filtered[1:, 1:] = rows[0], rows[1:] - rows[:-1]
+    filtered = np.empty((height, 1 + 3 * width), np.uint8)
+    filtered[:, 0], filtered[0, 1:] = 2, rows[0]
+    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
     header = b"IHDR" + struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0)
-    chunks = header, b"IDAT" + imagecodecs.zlibng_encode(filtered.tobytes(), level=1), b"IEND"
-    framed = ((len(one) - 4).to_bytes(4) + one + zlib.crc32(one).to_bytes(4) for one in chunks)
+    chunks = header, b"IDAT" + zlibng_encode(filtered.data, level=1), b"IEND"
+    framed = ((len(one) - 4).to_bytes(4) + one + zlibng_crc32(one).to_bytes(4) for one in chunks)
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
@@ -173,6 +180,24 @@ def grid_path(centre: QPointF, unit: float, radii: Sequence[float] = RADII_MM) -
     return path
 
 
+def centred(at: QPointF, width: float, height: float) -> QRectF:
+    return QRectF(at.x() - width / 2, at.y() - height / 2, width, height)
+
+
+def polygon(points: Array) -> QPolygonF:
+    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+
+
+def pen(colour: str | QColor, width: float) -> QPen:
+    return QPen(QColor(colour), width, c=Qt.PenCapStyle.RoundCap)
+
+
+def tinted(colour: str, alpha: float) -> QColor:
+    tint = QColor(colour)
+    tint.setAlphaF(alpha)
+    return tint
+
+
 @dataclass(frozen=True)
 class Canvas:
     painter: QPainter
@@ -203,8 +228,9 @@ class Canvas:
         self, at: QPointF, text: str, size: int, colour: str = "", *, bold: bool = False
     ) -> None:
         """Draw one short line, centred on a point."""
-        box = QRectF(at.x() - 15 * size, at.y() - size, 30 * size, 2 * size)
-        self.text(box, text, size, colour, Align.AlignCenter, bold=bold)
+        self.text(
+            centred(at, 30 * size, 2 * size), text, size, colour, Align.AlignCenter, bold=bold
+        )
 
     def picture(self, box: QRectF, pixels: Array) -> None:
         self.painter.drawImage(box, to_qimage(pixels))
@@ -214,6 +240,37 @@ class Canvas:
 
     def stroke(self, path: QPainterPath, colour: str, width: float = 1.0) -> None:
         self.painter.strokePath(path, QPen(QColor(colour), width))
+
+    def plate(self, box: QRectF, colour: str | QColor = PLATE, radius: float = 0) -> None:
+        path = QPainterPath()
+        path.addRoundedRect(box, radius, radius)
+        self.painter.fillPath(path, QColor(colour))
+
+    def tag(self, at: QPointF, text: str, size: int, *, bold: bool = False) -> None:
+        """Draw a label on a dark plate, so that it can be read over any picture."""
+        width = max(text_size(text, size, bold=bold).width() + size / 2, 1.3 * size)
+        self.plate(centred(at, width, 1.3 * size), radius=size / 6)
+        self.label(at, text, size, "white", bold=bold)
+
+    def area(self, points: Array, colour: QColor) -> None:
+        """Fill the polygon through these (n, 2) points."""
+        path = QPainterPath()
+        path.addPolygon(polygon(points))
+        self.painter.fillPath(path, colour)
+
+    def line(self, points: Array, style: QPen) -> None:
+        self.painter.setPen(style)
+        self.painter.drawPolyline(polygon(points))
+
+    @contextmanager
+    def layer(self, opacity: float = 1) -> Iterator[None]:
+        """Draw at a share of the present opacity, and then restore the painter's state."""
+        self.painter.save()
+        self.painter.setOpacity(self.painter.opacity() * opacity)
+        try:
+            yield
+        finally:
+            self.painter.restore()
 
     def pixels(self) -> Array:
         """What has been drawn on a `new_picture`, as 8-bit RGB."""
@@ -229,14 +286,17 @@ class Canvas:
 def canvas_on(
     device: QPaintDevice, width: float, height: float, palette: Palette
 ) -> Iterator[Canvas]:
-    """A canvas of this logical size, as large as fits the device and centred across it."""
+    """A canvas of this logical size, as large as fits the device, and centred on it."""
     with QPainter(device) as painter:
         hints = QPainter.RenderHint
         painter.setRenderHints(
             hints.Antialiasing | hints.SmoothPixmapTransform | hints.LosslessImageRendering
         )
         scale = min(device.width() / width, device.height() / height)
-        painter.translate((device.width() - scale * width) / 2, 0)
+        painter.translate(
+            round((device.width() - scale * width) / 2),
+            round((device.height() - scale * height) / 2),
+        )
         painter.scale(scale, scale)
         yield Canvas(painter, palette)
 

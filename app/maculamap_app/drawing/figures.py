@@ -5,7 +5,11 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF
 
 from maculamap.thickness.colours import ColourScale
-from maculamap_app.drawing.canvas import Align, Canvas, text_size
+from maculamap_app.drawing.canvas import (
+    LEFT_MIDDLE,
+    Canvas,
+    text_size,
+)
 from maculamap_app.drawing.palette import ALARM_GROUND, ALARM_TEXT
 from maculamap_app.drawing.summary import Summary
 from maculamap_app.drawing.surface import Camera, Surface, draw_surface, text_px
@@ -34,7 +38,7 @@ def draw_colour_bar(canvas: Canvas, box: QRectF, scale: ColourScale) -> None:
 def draw_caution(canvas: Canvas, box: QRectF, text: str, size: int = 14) -> None:
     canvas.fill(box, canvas.palette.caution_ground)
     inner = box.adjusted(10, 2, -10, -2)
-    canvas.text(inner, text, size, canvas.palette.caution, Align.AlignLeft | Align.AlignVCenter)
+    canvas.text(inner, text, size, canvas.palette.caution, LEFT_MIDDLE)
 
 
 class SummaryBox(NamedTuple):

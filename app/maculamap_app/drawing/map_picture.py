@@ -4,6 +4,7 @@ Vessels and lesions only give the map its bearings. They carry no thickness.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 import cv2
@@ -14,6 +15,7 @@ from maculamap.estimate.estimator import Estimate
 from maculamap.macula.placement import Macula
 from maculamap.photos.photo import Patch
 from maculamap.signs.names import Lesion
+from maculamap.signs.signs import Signs
 from maculamap.thickness.colours import THICKNESS_SCALES, ColourScale
 
 CONTOUR_DARKNESS, VESSEL_DARKNESS = 0.4, 0.2
@@ -63,6 +65,7 @@ def map_picture(
 
     Only thickness has contours, and none where it is hatched.
     """
+    size_px = max(size_px, len(values_um))
     light = np.ones((size_px, size_px), np.float32)
     if scale in THICKNESS_SCALES:
         light -= CONTOUR_DARKNESS * contour_cover(values_um, size_px, hatched)
@@ -90,7 +93,9 @@ def surface_picture(
         rgba = painted(rgba, VESSEL_RGB, resize_square(VESSEL_COVER * vessels, size_px))
     for lesion, (colour, rim) in LESION_RGB.items():
         if lesions and lesion in lesions and lesions[lesion].any():
-            soft = blur(resize_square(lesions[lesion].astype(np.float32), size_px), size_px / 400)
+            soft = blur(
+                resize_square(lesions[lesion].astype(np.float32), size_px), max(size_px / 400, 0.8)
+            )
             rgba = painted(rgba, rim, np.clip(5 * soft - 0.4, 0, 0.7))
             rgba = painted(rgba, colour, np.clip(5 * soft - 1.6, 0, 0.92))
     return rgba
@@ -180,10 +185,20 @@ def vessels_in(macula: Macula) -> Array:
     return vessels_of(macula.photo.anonymous_patch(macula.crop, VESSELS_PX, oversampling=1))
 
 
-def lesions_in(estimate: Estimate) -> dict[Lesion, Array]:
-    """The masks of the lesions, within those same pixels, since a mask could trace a name."""
-    masks, macula = estimate.signs.lesion_masks, estimate.macula
-    if not any(mask.any() for mask in masks.values()):
+def lesions_in(estimate: Estimate) -> Mapping[Lesion, Array]:
+    """The masks of the lesions, from only those pixels that an anonymous export may show."""
+    signs, macula = estimate.signs, estimate.macula
+    if not signs:
         return {}
-    shown = macula.photo.anonymous_patch(macula.crop, estimate.signs.grid.size_px, 1).inside
-    return {lesion: mask & shown for lesion, mask in masks.items()}
+    shown = macula.photo.anonymous_patch(macula.crop, signs.grid.size_px, 1).inside
+    return signs_within(signs, shown).lesion_masks
+
+
+def signs_within(signs: Signs, shown: Array) -> Signs:
+    """These signs with no mask outside `shown`, where an outline could trace a written name."""
+    keep = resize_square(shown.astype(np.float32), signs.grid.size_px) > 0.99
+    return replace(
+        signs,
+        regions={sign: mask & keep for sign, mask in signs.regions.items()},
+        lesion_masks={lesion: mask & keep for lesion, mask in signs.lesion_masks.items()},
+    )

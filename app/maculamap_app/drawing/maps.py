@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor
 
 from maculamap.thickness.etdrs import RADII_MM, EtdrsGrid
 from maculamap_app.drawing.bullseye import (
@@ -18,28 +17,23 @@ from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import Scene
 
 GRID_INK = "#b4ffffff"
-PLATE, ON_PLATE = "#b80a0d10", "#ffffff"
-ON_PLATES = replace(SCREEN, text=ON_PLATE, quiet="#d3dae1")
+ON_PLATES = replace(SCREEN, text="#ffffff", quiet="#d3dae1")
 LEAST_MM = 39
-"""With a shorter millimetre the intervals would not fit, and no value stands without its own."""
+"""The least length of a millimetre at which intervals fit. No value is shown without its own."""
 STAMP_SIZE = 11
 
 
-def draw_map(canvas: Canvas, box: QRectF, scene: Scene, *, values: bool = True) -> None:
-    """Fill a square with a map. With `values`, it has its sectors' where they fit."""
+def draw_map(canvas: Canvas, box: QRectF, scene: Scene) -> None:
+    """Fill a square with a map, its grid and its directions."""
     size_px = round(box.width() * min(canvas.painter.transform().m11(), 2))
     canvas.fill(box, canvas.palette.rule)
     canvas.picture(box, scene.flat_picture(size_px))
     if grid := scene.grid:
-        canvas.painter.save()
-        canvas.painter.setClipRect(box, Qt.ClipOperation.IntersectClip)
-        path = grid_path(_middle(box, grid), box.width() / grid.field_mm)
-        canvas.stroke(path, GRID_INK, max(box.width() / 420, 0.8))
-        if values and scene.bullseye:
-            draw_sector_values(canvas, box, grid, scene.bullseye)
-        canvas.painter.restore()
-    reach = box.width() / 2 - 7
-    draw_directions(canvas, box.center(), reach, scene.directions_eye, ON_PLATE, PLATE)
+        with canvas.layer():
+            canvas.painter.setClipRect(box, Qt.ClipOperation.IntersectClip)
+            path = grid_path(_middle(box, grid), box.width() / grid.field_mm)
+            canvas.stroke(path, GRID_INK, max(box.width() / 420, 0.8))
+    draw_directions(canvas, box.center(), box.width() / 2 - 7, scene.directions_eye)
 
 
 def draw_sector_values(canvas: Canvas, box: QRectF, grid: EtdrsGrid, bullseye: Bullseye) -> None:
@@ -47,15 +41,12 @@ def draw_sector_values(canvas: Canvas, box: QRectF, grid: EtdrsGrid, bullseye: B
     mm = box.width() / grid.field_mm
     if mm < LEAST_MM:
         return
-    size, painter = min(max(int(mm / 5.6), 8), 14), canvas.painter
+    size = min(max(int(mm / 5.6), 8), 14)
     for sector, figures in bullseye.sectors.items():
         at = _middle(box, grid) + sector_middle(sector, RADII_MM) * mm
         plate = figures_box(figures, at, size, mm - 1)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(PLATE))
-        painter.drawRoundedRect(plate, 3, 3)
-        draw_figures(Canvas(painter, ON_PLATES), plate, figures, size)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
+        canvas.plate(plate, radius=3)
+        draw_figures(Canvas(canvas.painter, ON_PLATES), plate, figures, size)
 
 
 def draw_stamp(canvas: Canvas, view: QRectF, text: str) -> None:

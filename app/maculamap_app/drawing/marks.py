@@ -10,20 +10,24 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainterPath, QPen, QPolygonF, QTransform
+from PySide6.QtGui import QColor, QPainterPath, QPen, QTransform
 
-from maculamap.arrays import Array, blur
-from maculamap.photos.photo import Patch
+from maculamap.arrays import Array, blur, resize_square
 from maculamap.signs.names import Lesion, Sign
 from maculamap.signs.signs import Signs
-from maculamap_app.drawing.canvas import Align, Canvas, new_picture, text_size
+from maculamap_app.drawing.canvas import (
+    LEFT_MIDDLE,
+    Canvas,
+    new_picture,
+    polygon,
+    text_size,
+    tinted,
+)
 from maculamap_app.drawing.palette import SCREEN
 
-REGION_ALPHA = 26
+REGION_ALPHA = 0.1
 ENLARGEMENT = 3
 """Masks are traced this much finer than they are, for round outlines."""
-CLEARANCE_PX = 3
-"""In the traced pixels: an outline runs around its lesion, not over its edge."""
 
 
 @dataclass(frozen=True)
@@ -59,11 +63,12 @@ STYLES: dict[Lesion | Sign, MarkStyle] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mark:
     """The outlines of one kind of sign."""
 
     style: MarkStyle
+    mask: Array
     path: QPainterPath
     """In fractions of the crop's side."""
 
@@ -73,7 +78,7 @@ def marks_of(signs: Signs) -> list[Mark]:
     has_lesions = any(mask.any() for mask in signs.lesion_masks.values())
     masks: list[tuple[Lesion | Sign, Array]] = [*signs.regions.items(), *signs.lesion_masks.items()]
     return [
-        Mark(STYLES[kind], _outline(mask))
+        Mark(STYLES[kind], mask, _outline(mask))
         for kind, mask in masks
         if mask.any() and not (kind is Sign.VASCULAR and has_lesions)
     ]
@@ -85,9 +90,7 @@ def draw_marks(canvas: Canvas, crop: QRectF, marks: Sequence[Mark], width: float
         path = to_crop.map(mark.path)
         if mark.style.dashes:
             # A region may have holes, and a line alone would not say which side is meant.
-            tint = QColor(mark.style.colour)
-            tint.setAlpha(REGION_ALPHA)
-            canvas.painter.fillPath(path, tint)
+            canvas.painter.fillPath(path, tinted(mark.style.colour, REGION_ALPHA))
         canvas.painter.strokePath(path, mark.style.pen(width))
 
 
@@ -109,30 +112,29 @@ def draw_legend(
         canvas.painter.setPen(mark.style.pen(size / 8))
         canvas.painter.drawLine(start, start + QPointF(sample, 0))
         words = plate.adjusted(sample + 10, 0, 0, 0)
-        canvas.text(words, mark.style.label, size, "white", Align.AlignLeft | Align.AlignVCenter)
+        canvas.text(words, mark.style.label, size, "white", LEFT_MIDDLE)
 
 
-def marked_retina(crop: Patch, signs: Signs) -> Array:
-    """A crop's retina as RGBA, with the outlines of its signs in the pixels."""
-    size_px = len(crop.rgb)
+def with_marks(rgb: Array, marks: Sequence[Mark]) -> Array:
+    """A crop's RGB picture, with these outlines in its pixels."""
+    size_px = len(rgb)
     with new_picture(size_px, size_px, SCREEN) as canvas:
         box = QRectF(0, 0, size_px, size_px)
-        canvas.picture(box, crop.rgb)
-        draw_marks(canvas, box, marks_of(signs), size_px / 400)
-        return Patch(canvas.pixels(), crop.inside).retina
+        canvas.picture(box, rgb)
+        draw_marks(canvas, box, marks, size_px / 420)
+        return canvas.pixels()
 
 
 def _outline(mask: Array) -> QPainterPath:
-    size_px, reach = ENLARGEMENT * len(mask), 2 * CLEARANCE_PX + 1
-    fine = cv2.resize(mask * np.uint8(255), (size_px, size_px), interpolation=cv2.INTER_NEAREST)
-    grown = cv2.dilate(fine, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach)))
-    solid = (blur(grown, ENLARGEMENT / 2) > 127).astype(np.uint8)
+    """A smooth line that runs a pixel outside a mask, so that it hides none of the lesion."""
+    grown = cv2.dilate(mask * np.uint8(255), np.ones((3, 3), np.uint8))
+    fine = resize_square(blur(grown, 0.6), ENLARGEMENT * len(mask))
     path = QPainterPath()
+    solid = (fine > 127).view(np.uint8)
     for contour in cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
-        points = contour[:, 0] + 0.5
         # A running mean takes the pixels' steps out of the line.
-        around = np.arange(0, len(points), 2)[:, None] + np.arange(-2, 3)
-        smooth = points.take(around, axis=0, mode="wrap").mean(axis=1) / size_px
-        path.addPolygon(QPolygonF([QPointF(*point) for point in smooth.tolist()]))
+        around = np.arange(0, len(contour), 3)[:, None] + np.arange(-2, 3)
+        smooth = contour[around % len(contour), 0].sum(axis=1) / 5 + 0.5
+        path.addPolygon(polygon(smooth / len(fine)))
         path.closeSubpath()
     return path

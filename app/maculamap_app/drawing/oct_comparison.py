@@ -19,11 +19,7 @@ from maculamap.thickness.etdrs import EtdrsGrid, Sector
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.drawing.summary import DIM_NOTE, HATCHED_MARK, HATCHED_NOTE, hatched_regions
 
-ESTIMATED, MEASURED, DIFFERENCE = (
-    "Estimate from the photo",
-    "OCT, as measured",
-    "Estimate − OCT",
-)
+ESTIMATED, MEASURED, DIFFERENCE = "Estimate from the photo", "OCT, as measured", "Estimate − OCT"
 ERROR_SCALE = diverging(100, halfway_um=50)
 FLATTERED = "The model learned from this very photo, so these errors flatter it."
 NO_SECTORS = "No sectors to compare: the crop is misplaced, or too much of a map is blank."
@@ -53,6 +49,8 @@ class OctComparison:
     grid: EtdrsGrid
     """On the measured scene."""
     is_confirmed: bool
+    mismatches: tuple[str, ...] = ()
+    """Where the scan is not of the photo's patient, eye or visit."""
     difference: Scene | None = None
     agreement: Agreement | None = None
     why_no_difference: str = ""
@@ -60,19 +58,16 @@ class OctComparison:
     is_training_photo: bool = False
     hatched: frozenset[str] = frozenset()
     """The names of the sectors that lie in a hatched part of the estimate."""
-    mismatches: tuple[str, ...] = ()
-    """Where the scan is not of the photo's patient, eye or visit."""
+    interval_note: str = ""
     title: str = "The estimate beside the OCT"
 
     def anonymous(self) -> "OctComparison":
         """A copy that is smoothed, since an OCT map may still hold a written name once read."""
-        difference = self.difference and _without_writing(self.difference.anonymous())
-        estimated = self.estimated and self.estimated.anonymous()
         return replace(
             self,
-            estimated=estimated,
+            estimated=self.estimated and self.estimated.anonymous(),
             measured=_without_writing(self.measured),
-            difference=difference,
+            difference=self.difference and _without_writing(self.difference.anonymous()),
         )
 
     @property
@@ -100,7 +95,7 @@ class OctComparison:
 
     @property
     def note(self) -> str:
-        """What the sector errors leave out."""
+        """What must be said under the table of sectors."""
         sectors = self.agreement.sectors.values() if self.agreement else ()
         if not sectors:
             return NO_SECTORS
@@ -110,6 +105,7 @@ class OctComparison:
             HATCHED_NOTE: bool(self.hatched),
             DIM_NOTE: any(sector.estimate.range_only for sector in sectors),
             TOO_BLANK: len(sectors) < len(Sector),
+            self.interval_note: bool(self.interval_note),
         }
         return " ".join(note for note, applies in notes.items() if applies)
 
@@ -117,72 +113,56 @@ class OctComparison:
     def rows(self) -> list[SectorRow]:
         sectors = self.agreement.sectors if self.agreement else {}
         has_printed = any(sector.is_printed for sector in sectors.values())
-        return [
-            _row(
-                name,
-                one,
-                is_hatched=name in self.hatched,
-                is_read_off=has_printed and not one.is_printed,
+        rows = []
+        for name, sector in sectors.items():
+            reading, oct_um, is_hatched = (
+                sector.estimate,
+                round(sector.oct_um),
+                name in self.hatched,
             )
-            for name, one in sectors.items()
-        ]
+            cells = (
+                name.replace("_", " ").capitalize(),
+                reading.text.replace(" µm", "") + HATCHED_MARK * is_hatched,
+                str(oct_um) if sector.is_printed else "≈" * has_printed + measured_text(oct_um),
+                signed(_error_um(sector)),
+                signed(sector.average_eye_um - oct_um),
+            )
+            rows.append(
+                SectorRow(cells, reading.range_only or is_hatched, not reading.holds(oct_um))
+            )
+        return rows
 
 
 def compare_with_oct(
     examination: Examination, attached: Attachment, estimated: Scene | None, scale: ColourScale
 ) -> OctComparison:
     estimate, oct_map = examination.estimate, attached.oct_map
-    own_um = oct_map.thickness_um
-    measured = Scene(
-        MEASURED,
-        "OCT",
-        own_um,
-        own_um,
-        scale,
-        attached.field_mm,
-        attached.eye,
-        (),
-        grid=oct_map.etdrs_grid,
-    )
+    own_um, grid, eye = oct_map.thickness_um, oct_map.etdrs_grid, attached.eye
+    measured = Scene(MEASURED, "OCT", own_um, own_um, scale, attached.field_mm, eye, (), grid=grid)
     estimated = estimated and replace(estimated, title=ESTIMATED)
     mismatch = attached.mismatch_with(examination.details)
     if attached.is_confirmed:  # The comparison itself then refuses the other eye.
         mismatch = mismatch._replace(is_other_eye=False)
+    both = OctComparison(
+        estimated, measured, grid, attached.is_confirmed, tuple(mismatch.sentences)
+    )
     try:
         agreement = agreement_of(estimate, attached.confirmed_map())
     except RefusalError as error:
-        return OctComparison(
-            estimated,
-            measured,
-            oct_map.etdrs_grid,
-            attached.is_confirmed,
-            why_no_difference=str(error),
-            mismatches=tuple(mismatch.sentences),
-        )
+        return replace(both, why_no_difference=str(error))
     assert estimate
     assert estimated, "There is no agreement without an estimate."
-    laid_um = agreement.oct_um
-    return OctComparison(
-        estimated=estimated,
-        measured=replace(
-            measured,
-            heights_um=laid_um,
-            values=laid_um,
-            field_mm=estimated.field_mm,
-            grid=agreement.grid,
-        ),
-        grid=agreement.grid,
-        is_confirmed=True,
-        difference=replace(
-            estimated,
-            title=DIFFERENCE,
-            values=agreement.difference_um,
-            scale=ERROR_SCALE,
-            bullseye=None,
-        ),
+    laid_um, errors_um, grid = agreement.oct_um, agreement.difference_um, agreement.grid
+    laid = replace(measured, heights_um=laid_um, values=laid_um, grid=grid)
+    difference = replace(estimated, title=DIFFERENCE, values=errors_um, scale=ERROR_SCALE)
+    return replace(
+        both,
+        measured=replace(laid, field_mm=estimated.field_mm),
+        grid=grid,
+        difference=replace(difference, bullseye=None),
         agreement=agreement,
-        mismatches=tuple(mismatch.sentences),
-        hatched=frozenset(region_name(one, attached.eye) for one in hatched_regions(estimate)),
+        hatched=frozenset(region_name(one, eye) for one in hatched_regions(estimate)),
+        interval_note=estimate.interval_note,
         summary=_summary(agreement, estimate.model),
         is_training_photo=is_training_photo(
             examination.photo, examination.detection, estimate.macula.crop, estimate.model
@@ -211,29 +191,14 @@ def _without_writing(scene: Scene) -> Scene:
     return replace(scene, heights_um=values, values=values)
 
 
-def _row(name: str, sector: SectorError, *, is_hatched: bool, is_read_off: bool) -> SectorRow:
-    reading, oct_um = sector.estimate, round(sector.oct_um)
-    cells = (
-        name.replace("_", " ").capitalize(),
-        reading.text.replace(" µm", "") + HATCHED_MARK * is_hatched,
-        str(oct_um) if sector.is_printed else "≈" * is_read_off + measured_text(oct_um),
-        signed(_error_um(sector)),
-        signed(sector.average_eye_um - oct_um),
-    )
-    return SectorRow(cells, reading.range_only or is_hatched, not reading.holds(oct_um))
-
-
 def _error_um(sector: SectorError) -> int:
     """The estimate minus the OCT, as both are written."""
     return round(sector.estimate.value_um) - round(sector.oct_um)
 
 
 def _too_thick_or_thin(error_um: int) -> str:
-    return (
-        f"{abs(error_um)} µm too {'thick' if error_um > 0 else 'thin'}"
-        if error_um
-        else "as measured"
-    )
+    way = "thick" if error_um > 0 else "thin"
+    return f"{abs(error_um)} µm too {way}" if error_um else "as measured"
 
 
 def _summary(agreement: Agreement, model: Model) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from maculamap.signs.names import Lesion
 from maculamap.thickness.colours import INTERVAL_WIDTH, ColourScale, diverging
 from maculamap.thickness.etdrs import EtdrsGrid
 from maculamap.thickness.illustrations import NOTICE, illustrations
+from maculamap.thickness.profiles import value_at
 from maculamap_app.drawing.bullseye import Bullseye, bullseye_of
 from maculamap_app.drawing.map_picture import (
     lesions_in,
@@ -72,23 +74,23 @@ class Scene:
 
     @cached_property
     def colours(self) -> Array:
-        """The surface's picture as opaque RGBA, with contours, hatching, vessels and lesions."""
-        if self.scale is None:
-            return surface_picture(with_hatching(self.values, self.hatched))
         return self.surface_colours(PICTURE_PX)
 
     def surface_colours(self, size_px: int) -> Array:
-        """The same for a scene that has a scale, of at least this size."""
-        picture = self.overlay(size_px)
+        """The surface's picture as opaque RGBA, with contours, hatching, vessels and lesions."""
+        if self.scale is None:
+            return surface_picture(with_hatching(self.values, self.hatched))
         if self.vessels is None:
-            return surface_picture(picture)
-        return surface_picture(picture, self.vessels(), self.lesions and self.lesions())
+            return surface_picture(self.overlay(size_px))
+        return surface_picture(
+            self.overlay(size_px), self.vessels(), self.lesions and self.lesions()
+        )
 
     def overlay(self, size_px: int = PICTURE_PX) -> Array:
         """The picture to lay over the photo, which has its own vessels."""
         if self.scale is None:
             return self.values
-        return map_picture(self.values, self.scale, self._at_least(size_px), self.hatched)
+        return map_picture(self.values, self.scale, size_px, self.hatched)
 
     @cached_property
     def flat_colours(self) -> Array:
@@ -102,7 +104,7 @@ class Scene:
         if self.scale is None:
             return self.values
         vessels = self.vessels() if self.vessels else None
-        return map_picture(self.values, self.scale, self._at_least(size_px), self.hatched, vessels)
+        return map_picture(self.values, self.scale, max(size_px, PICTURE_PX), self.hatched, vessels)
 
     @cached_property
     def thumbnail(self) -> Array:
@@ -113,8 +115,7 @@ class Scene:
 
     def value_at(self, place: Place) -> float:
         """The value at a place, in a scene that has a scale."""
-        across, down = (int(part * len(self.values)) for part in place)
-        return float(self.values[down, across])
+        return value_at(self.values, place)
 
     def anonymous(self) -> "Scene":
         """A copy without vessels or lesions, since faint writing would pass for them."""
@@ -122,9 +123,6 @@ class Scene:
 
     def draped(self, picture: Array) -> "Scene":
         return replace(self, values=picture, scale=None, bullseye=None)
-
-    def _at_least(self, size_px: int) -> int:
-        return max(size_px, PICTURE_PX, len(self.values))
 
 
 def stage_key(number: int) -> str:
@@ -179,18 +177,33 @@ def estimate_scene(estimate: Estimate, scale: ColourScale) -> Scene:
 def scenes_of(estimate: Estimate, scale: ColourScale) -> dict[str, Scene]:
     """An estimate's scenes by ID, in order. The strip has a tile for each as far as ESTIMATE."""
     itself = estimate_scene(estimate, scale)
-    whole = replace(itself, bullseye=None)
+    jobs = dict(enumerate(estimate.model.manifest.stage_captions, start=1))
+
+    def scene(title: str, short_title: str, values: Array, **changes: Any) -> Scene:
+        named = replace(itself, title=title, short_title=short_title, bullseye=None)
+        return replace(named, values=values, **changes)
+
+    stages, changes = {}, {}
+    both_um = zip(estimate.stages_um, stage_changes_um(estimate), strict=True)
+    for number, (stage_um, change_um) in enumerate(both_um, start=1):
+        job, name = jobs.get(number, ""), f"Stage {number}"
+        title = f"Network stage {number}: {job.lower()}".rstrip(": ")
+        stages[stage_key(number)] = scene(title, name, stage_um, heights_um=stage_um, job=job)
+        title = f"What stage {number} changes: {np.nanmean(abs(change_um)):.1f} µm on average"
+        changes[change_key(number)] = scene(
+            title, name, change_um, heights_um=stage_um, scale=CHANGE
+        )
+    seen, width_um = "What the network sees", estimate.high_um - estimate.low_um
+    above_um = estimate.thickness_um - smooth_average_eye(estimate)
     return {
-        INPUT: replace(
-            whole.draped(estimate.enhanced),
-            title="Enhanced input",
-            short_title="Input",
-            job="What the network sees",
-        ),
-        **_stages(estimate, whole),
+        INPUT: scene("Enhanced input", "Input", estimate.enhanced, scale=None, job=seen),
+        **stages,
         ESTIMATE: itself,
-        **_changes(estimate, whole),
-        **_what_the_photo_adds(estimate, whole),
+        **changes,
+        FROM_AVERAGE_EYE: scene(
+            OTHER_SCENES[FROM_AVERAGE_EYE], "vs average", above_um, scale=DIFFERENCE
+        ),
+        WIDTH: scene(OTHER_SCENES[WIDTH], "Interval", width_um, scale=INTERVAL_WIDTH),
     }
 
 
@@ -198,51 +211,3 @@ def illustration_scene(title: str, scale: ColourScale) -> Scene:
     shape = illustrations()[title]
     heading = f"Illustration: {title}"
     return Scene(heading, title, shape, shape, scale, FIELD_MM, Eye.OD, (NOTICE,), Eye.OD)
-
-
-def _stages(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
-    jobs = dict(enumerate(estimate.model.manifest.stage_captions, start=1))
-    return {
-        stage_key(number): replace(
-            whole,
-            title=f"Network stage {number}: {jobs.get(number, '').lower()}".rstrip(": "),
-            short_title=f"Stage {number}",
-            job=jobs.get(number, ""),
-            heights_um=stage_um,
-            values=stage_um,
-        )
-        for number, stage_um in enumerate(estimate.stages_um, start=1)
-    }
-
-
-def _changes(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
-    return {
-        change_key(number): replace(
-            whole,
-            title=f"What stage {number} changes: {np.nanmean(abs(change_um)):.1f} µm on average",
-            short_title=f"Stage {number}",
-            heights_um=estimate.stages_um[number - 1],
-            values=change_um,
-            scale=CHANGE,
-        )
-        for number, change_um in enumerate(stage_changes_um(estimate), start=1)
-    }
-
-
-def _what_the_photo_adds(estimate: Estimate, whole: Scene) -> dict[str, Scene]:
-    return {
-        FROM_AVERAGE_EYE: replace(
-            whole,
-            title=OTHER_SCENES[FROM_AVERAGE_EYE],
-            short_title="vs average",
-            values=estimate.thickness_um - smooth_average_eye(estimate),
-            scale=DIFFERENCE,
-        ),
-        WIDTH: replace(
-            whole,
-            title=OTHER_SCENES[WIDTH],
-            short_title="Interval",
-            values=estimate.high_um - estimate.low_um,
-            scale=INTERVAL_WIDTH,
-        ),
-    }

@@ -9,7 +9,6 @@ import numpy as np
 from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.hatching import SWOLLEN_SCORE
 from maculamap.estimate.readings import GRID, region_means
-from maculamap.geometry.shapes import Place
 from maculamap.photos.details import isolated
 from maculamap.signs.manifest import HEALTHY
 from maculamap.signs.model import SignsModel
@@ -28,12 +27,14 @@ HATCHED_SECTOR_SHARE = 0.1
 HATCHED_MARK = "*"
 HATCHED_NOTE = f"{HATCHED_MARK} Hatched: the photo cannot tell the thickness there."
 DIM_NOTE = "Dimmed: go by the interval, since the value is unproven."
-MIN_PHOTOS = 15
+MIN_RATED_PHOTOS = 15
 """A smaller group's rate is mostly chance. The model card has it, with its interval."""
 DISEASES = {
     Sign.VASCULAR: "vascular disease",
     Sign.MEMBRANE: "a macular membrane",
     Sign.DEGENERATION: "degeneration",
+    Sign.FLUID: "a detachment",
+    Sign.HOLE: "a macular hole",
 }
 NOT_MEASURED = "How often signs are missed, or seen in healthy eyes, has not been measured."
 
@@ -146,18 +147,13 @@ def hatched_regions(estimate: Estimate) -> set[str]:
     return sectors | {GRID} if sectors else sectors
 
 
-def is_hatched_at(estimate: Estimate, place: Place) -> bool:
-    across, down = (int(part * len(estimate.hatched)) for part in place)
-    return bool(estimate.hatched[down, across])
-
-
 def sign_rates(model: SignsModel) -> str:
     """The range of each rate over the diagnoses and the sources that the model was tested on."""
     rates = [
         (finding, group.any_sign.value)
         for source in model.manifest.figures.values()
         for finding, group in source.groups.items()
-        if group.photos >= MIN_PHOTOS
+        if group.photos >= MIN_RATED_PHOTOS
     ]
     if not rates:
         return NOT_MEASURED

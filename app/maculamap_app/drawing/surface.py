@@ -10,22 +10,26 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter
 
 from maculamap.arrays import Array, filled, resize_square
 from maculamap.thickness.colours import MAX_THICKNESS_UM, THICKNESS_SCALES
 from maculamap.thickness.etdrs import direction_names
 from maculamap.thickness.surface import DEFAULT_EXAGGERATION
-from maculamap_app.drawing.block import WHOLE_MAP, Block, Footprint, Line, polygon
-from maculamap_app.drawing.canvas import Align, Canvas, text_size
-from maculamap_app.drawing.maps import PLATE
+from maculamap_app.drawing.block import WHOLE_MAP, Block, Footprint, Line
+from maculamap_app.drawing.bullseye import COMPASS
+from maculamap_app.drawing.canvas import (
+    RIGHT_MIDDLE,
+    Canvas,
+    pen,
+    polygon,
+    text_size,
+)
 from maculamap_app.drawing.scenes import Scene
 
 HEIGHTS_PX = 128
 WALL, CUT_FACE, ON_WALL = "#3b495a", "#2a7aa1", "#d5dee8"
-COMPASS = (0, -1), (-1, 0), (0, 1), (1, 0)
-"""In the order of `direction_names`."""
 SHRINK_BELOW = 0.6
 """A picture that is drawn at less of its size is halved first, or its lines would glitter."""
 ROOM_FOR_WORDS = 14
@@ -54,6 +58,13 @@ class Surface:
 
     scene: Scene
     exaggeration: float = DEFAULT_EXAGGERATION
+    texture_px: int | None = None
+    """The side of its own picture, for a surface that is drawn at a known size."""
+
+    @cached_property
+    def colours(self) -> Array:
+        scene = self.scene
+        return scene.surface_colours(self.texture_px) if self.texture_px else scene.colours
 
     @property
     def sides_per_um(self) -> float:
@@ -110,7 +121,7 @@ def text_px(box: QRectF) -> int:
 
 
 def draw_top(painter: QPainter, block: Block, surface: Surface) -> None:
-    texture = fitted(painter, block, surface.scene.colours)
+    texture = fitted(painter, block, surface.colours)
     block.draw_top(painter, surface.heights, block.lit(texture, surface.heights))
 
 
@@ -118,11 +129,10 @@ def draw_surface(
     canvas: Canvas, block: Block, surface: Surface, size: int, top: TopPainter = draw_top
 ) -> None:
     """Draw a labelled surface with text of this size. `top` draws the lit map itself."""
-    canvas.painter.save()
-    top(canvas.painter, block, surface)
-    draw_walls(canvas, block, surface.heights)
-    draw_landmarks(canvas, block, surface, surface.heights, size)
-    canvas.painter.restore()
+    with canvas.layer():
+        top(canvas.painter, block, surface)
+        draw_walls(canvas, block, surface.heights)
+        draw_landmarks(canvas, block, surface, surface.heights, size)
 
 
 def fitted(painter: QPainter, block: Block, texture: Array) -> Array:
@@ -134,17 +144,15 @@ def fitted(painter: QPainter, block: Block, texture: Array) -> Array:
 
 def draw_walls(canvas: Canvas, block: Block, heights: Array) -> None:
     """Each wall has one flat colour, since lines or bands would pass for layers of the retina."""
-    painter = canvas.painter
-    for side in block.near_sides:
-        rightward = side.outward[0] * block.axes[0, 0] - side.outward[1] * block.axes[0, 1]
-        colour = QColor(CUT_FACE if side.is_cut else WALL).lighter(round(100 - 32 * rightward))
-        painter.setPen(colour)  # It closes the seams between the walls.
-        painter.setBrush(colour)
-        painter.drawPolygon(block.band(side.places, None, heights))
-    for side in block.near_sides:
-        if side.is_cut:
-            painter.setPen(QPen(QColor("white"), max(block.side / 200, 1.5)))
-            painter.drawPolyline(polygon(block.rim(side.places, heights)))
+    for wall in block.near_walls:
+        rightward = wall.outward[0] * block.axes[0, 0] - wall.outward[1] * block.axes[0, 1]
+        colour = QColor(CUT_FACE if wall.is_cut else WALL).lighter(round(100 - 32 * rightward))
+        canvas.painter.setPen(colour)  # It closes the seams between the walls.
+        canvas.painter.setBrush(colour)
+        canvas.painter.drawPolygon(polygon(block.band(wall.places, None, heights)))
+    for wall in block.near_walls:
+        if wall.is_cut:
+            canvas.line(block.rim(wall.places, heights), pen("white", max(block.side / 200, 1.5)))
 
 
 def draw_landmarks(
@@ -152,7 +160,7 @@ def draw_landmarks(
 ) -> None:
     """Name the directions, pin the fovea, and stand the height scale on the leftmost corner."""
     scene, has_room = surface.scene, block.side >= ROOM_FOR_WORDS * size
-    for name, way in zip(direction_names(scene.directions_eye), COMPASS, strict=True):
+    for name, way in zip(direction_names(scene.directions_eye), COMPASS.values(), strict=False):
         if not (has_room and _name_wall(canvas, block, name, way, size)):
             _name_rim(canvas, block, heights, name[0], way, size)
     if scene.grid and block.holds(fovea := (scene.grid.across, scene.grid.down)):
@@ -162,18 +170,17 @@ def draw_landmarks(
 
 def _name_wall(canvas: Canvas, block: Block, name: str, way: tuple[int, int], size: int) -> bool:
     """Write a direction along the foot of its wall. Returns whether it had room there."""
-    wall = next((one for one in block.near_sides if np.dot(one.outward, way) > 0.999), None)
+    wall = next((one for one in block.near_walls if np.dot(one.outward, way) > 0.999), None)
     if wall is None or wall.is_cut or block.elevation_degrees > 65:
         return False
     start, end = block.project(wall.places[[0, -1]], 0)
     across, down = end - start
     if across < max(text_size(name, size).width() + size, 1.3 * abs(down)):
         return False
-    canvas.painter.save()
-    canvas.painter.translate(*(start + end) / 2)
-    canvas.painter.shear(0, down / across)
-    canvas.label(QPointF(0, -size), name, size, ON_WALL)
-    canvas.painter.restore()
+    with canvas.layer():
+        canvas.painter.translate(*(start + end) / 2)
+        canvas.painter.shear(0, down / across)
+        canvas.label(QPointF(0, -size), name, size, ON_WALL)
     return True
 
 
@@ -187,27 +194,20 @@ def _name_rim(
     place = 0.5 + way[0] * reach, 0.5 + way[1] * reach
     if not block.holds(place):
         place = tuple(block.corners[reaches > reach - 0.02].mean(axis=0))
-    at = block.in_sight(place, heights)
-    plate = QRectF(0, 0, 1.25 * size, 1.25 * size)
-    plate.moveCenter(at)
-    canvas.fill(plate, PLATE)
-    canvas.label(at, initial, size - 1, "white", bold=True)
+    canvas.tag(block.in_sight(place, heights), initial, size - 1, bold=True)
 
 
 def _draw_pin(canvas: Canvas, foot: QPointF, block: Block, name: str, size: int) -> None:
     painter = canvas.painter
     head = foot - QPointF(0, 0.16 * block.side * block.axes[1, 2])
     for colour, width in (("#90000000", size / 4), ("white", size / 9)):
-        painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.RoundCap))
+        painter.setPen(pen(colour, width))
         painter.drawLine(foot, head)
     painter.setPen(QColor("#90000000"))
     painter.setBrush(QColor("white"))
     painter.drawEllipse(head, size / 3.6, size / 3.6)
     if name:
-        plate = QRectF(0, 0, text_size(name, size - 1).width() + size / 2, 1.3 * size)
-        plate.moveCenter(head - QPointF(0, 1.1 * size))
-        canvas.fill(plate, PLATE)
-        canvas.label(plate.center(), name, size - 1, "white")
+        canvas.tag(head - QPointF(0, 1.1 * size), name, size - 1)
 
 
 def _draw_height_scale(canvas: Canvas, block: Block, surface: Surface, size: int) -> None:
@@ -222,10 +222,9 @@ def _draw_height_scale(canvas: Canvas, block: Block, surface: Surface, size: int
     canvas.fill(post, quiet)
     if (scale := surface.scene.scale) and scale in THICKNESS_SCALES:
         canvas.picture(post.adjusted(0.5, 0.5, -0.5, -0.5), scale.table[::-20, None])
-    right = Align.AlignRight | Align.AlignVCenter
     for value_um in range(0, int(MAX_THICKNESS_UM) + 1, step_um):
         level = y - value_um * px_per_um
         canvas.fill(QRectF(post.left() - size / 4, level - 0.5, size / 4, 1), quiet)
         box = QRectF(post.left() - 4.4 * size, level - size, 4 * size, 2 * size)
-        canvas.text(box, str(value_um), size - 1, quiet, right)
+        canvas.text(box, str(value_um), size - 1, quiet, RIGHT_MIDDLE)
     canvas.label(QPointF(post.left() - 0.6 * size, post.top() - 1.2 * size), "µm", size - 1, quiet)

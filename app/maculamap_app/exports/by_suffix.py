@@ -9,7 +9,6 @@ from maculamap.errors import MaculaMapError
 from maculamap.estimate.estimator import Estimate
 from maculamap.evaluation.results import Evaluation
 from maculamap.macula.detection import Detection
-from maculamap_app.exports.evaluation_report import evaluation_csv
 from maculamap_app.exports.export_data import export_data_of
 from maculamap_app.exports.formats import FORMATS, Files, write_files
 
@@ -61,12 +60,10 @@ def _estimate_files(estimate: Estimate, suffix: str, *, anonymous: bool) -> File
 
 
 def _evaluation_file(evaluation: Evaluation, suffix: str, *, anonymous: bool) -> bytes:
-    if suffix == ".pdf":
-        from maculamap_app.exports.evaluation_report import evaluation_pdf
+    from maculamap_app.exports.evaluation_report import evaluation_csv, evaluation_pdf
 
-        return evaluation_pdf(evaluation)
-    if suffix != ".csv":
+    if suffix not in (".pdf", ".csv"):
         raise MaculaMapError("An evaluation is exported as .pdf or .csv.")
-    if anonymous:
+    if suffix == ".csv" and anonymous:
         raise MaculaMapError("The table has the dataset's own names, so it cannot be anonymous.")
-    return evaluation_csv(evaluation)
+    return evaluation_pdf(evaluation) if suffix == ".pdf" else evaluation_csv(evaluation)

@@ -4,11 +4,12 @@ A report is a sequence of parts. A part is either HTML from the functions here, 
 text that they are given, or a `Drawing`.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QRectF, QSizeF, Qt, QUrl
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
@@ -20,15 +21,26 @@ from PySide6.QtGui import (
     QTextTable,
 )
 
-from maculamap.arrays import Array
 from maculamap.evaluation.tables import Rows, Section
-from maculamap_app.drawing.canvas import Align, Canvas, canvas_on, font_of, legible, pdf_bytes
+from maculamap_app.drawing.canvas import (
+    LEFT_MIDDLE,
+    RIGHT_MIDDLE,
+    Canvas,
+    canvas_on,
+    font_of,
+    legible,
+    pdf_bytes,
+)
 from maculamap_app.drawing.palette import PAPER, Palette
 from maculamap_app.exports.letterhead import Letterhead
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 BODY_WIDTH = 888
 """The width of a report, in the units of all its sizes. An A4 page is 1,000 wide."""
 TEXT_SIZE, CELL_PADDING = 13, 3
+PLOT_INCHES, PLOT_DPI, PLOT_POINTS = 8.9, 200, 9
 PAGE_WIDTH, PAGE_HEIGHT = 1000, 1414
 MARGIN, TOP, BOTTOM = (PAGE_WIDTH - BODY_WIDTH) // 2, 34, 1384
 LETTERHEAD_HEIGHT, LOGO_SIZE = 62, QSizeF(170, 52)
@@ -36,9 +48,6 @@ UNSPLIT_LINES, UNSPLIT_HEIGHT = 12, 260
 """Neither a table's row of up to this many lines is split between pages, nor a table this short."""
 IMAGE = "\ufffc"
 """The text of a paragraph that holds only an image."""
-LEFT_MIDDLE, RIGHT_MIDDLE = (
-    side | Align.AlignVCenter for side in (Align.AlignLeft, Align.AlignRight)
-)
 
 _Span = tuple[float, float]
 """The top and the bottom of a strip of a laid-out report."""
@@ -69,27 +78,67 @@ def paragraph(text: str, size: int = TEXT_SIZE, colour: str = "", *, bold: bool 
     return f'<p dir="ltr" style="{style}">{_text(text)}</p>'
 
 
-def table(rows: Rows, widths: Sequence[int] = (), *, has_header: bool = True) -> str:
+def table(
+    rows: Rows,
+    widths: Sequence[int] = (),
+    *,
+    has_header: bool = True,
+    styles: Mapping[tuple[int, int], str] | None = None,
+) -> str:
     """A table as wide as the report. On paper, every page repeats its header.
 
     `widths` has each column's share in percent. Without it, a column's text decides its width.
+    `styles` has the CSS of single cells, by row and column.
     """
     shares = [f'width="{percent}%"' for percent in widths] or [""] * len(rows[0])
 
-    def line(cells: Sequence[str], tag: str) -> str:
-        own = zip(shares, cells, strict=True)
-        html = (f'<{tag} dir="ltr" {share}>{_text(cell)}</{tag}>' for share, cell in own)
-        return f"<tr>{''.join(html)}</tr>"
+    def cell(row: int, column: int) -> str:
+        tag, style = "th" if row < has_header else "td", (styles or {}).get((row, column), "")
+        return (
+            f'<{tag} dir="ltr" {shares[column]} style="{style}">{_text(rows[row][column])}</{tag}>'
+        )
 
-    header = f"<thead>{line(rows[0], 'th')}</thead>" if has_header else ""
-    body = "".join(line(row, "td") for row in rows[has_header:])
-    return f'<table width="100%" cellspacing="0">{header}{body}</table>'
+    lines = [
+        f"<tr>{''.join(cell(row, column) for column in range(len(shares)))}</tr>"
+        for row in range(len(rows))
+    ]
+    header = f"<thead>{lines.pop(0)}</thead>" if has_header else ""
+    return f'<table width="100%" cellspacing="0">{header}{"".join(lines)}</table>'
 
 
-def picture(rgb: Array) -> Drawing:
-    """8-bit pixels, as wide as the report."""
-    height = BODY_WIDTH * rgb.shape[0] / rgb.shape[1]
-    return Drawing(height, lambda canvas, box: canvas.picture(box, rgb))
+def plot(draw: Callable[["Figure"], None], height_inches: float, palette: Palette) -> Drawing:
+    """What `draw` puts on a matplotlib figure that is as wide as the report."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    size = PLOT_INCHES, height_inches
+    figure = Figure(size, PLOT_DPI, facecolor=palette.ground, layout="constrained")
+    draw(figure)
+    for axes in figure.axes:
+        axes.set_facecolor(palette.ground)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[["left", "bottom"]].set_color(palette.quiet)
+        axes.tick_params(color=palette.quiet, labelcolor=palette.text, labelsize=PLOT_POINTS)
+        for label in (axes.xaxis.label, axes.yaxis.label, axes.title):
+            label.set(color=palette.text, size=PLOT_POINTS + 1)
+    pixels, (width, height) = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+    rgb = np.frombuffer(pixels, np.uint8).reshape(height, width, 4)[..., :3]
+    return Drawing(BODY_WIDTH * height / width, lambda canvas, box: canvas.picture(box, rgb))
+
+
+def places_to_sign(height: float, *places: tuple[str, str, int]) -> Drawing:
+    """Lines to write on. Each has its title, what is written on it already, and its width."""
+
+    def draw(canvas: Canvas, box: QRectF) -> None:
+        left = box.left()
+        for title, text, width in places:
+            line = QRectF(left, box.bottom() - 36, width, 20)
+            canvas.text(line, text, 14, align=LEFT_MIDDLE)
+            canvas.fill(QRectF(left, line.bottom(), width, 0.8), PAPER.quiet)
+            canvas.text(line.adjusted(0, 22, 0, 15), title, 10, PAPER.quiet)
+            left += width + 20
+
+    return Drawing(height, draw, stays_with_previous=True)
 
 
 def section(content: Section) -> str:

@@ -28,13 +28,12 @@ from maculamap_app.exports.documents import (
     Part,
     heading,
     paragraph,
-    picture,
+    plot,
     section,
     table,
 )
 from maculamap_app.exports.letterhead import Letterhead
-from maculamap_app.exports.plots import plot_pixels
-from maculamap_app.exports.tables import SECTOR_READING_COLUMNS, Cell, csv_text, sector_cells
+from maculamap_app.exports.tables import SECTOR_READING_COLUMNS, Cell, csv_of, sector_cells
 
 TITLE = "Evaluation against OCT"
 FEW_EYES = 200
@@ -58,6 +57,7 @@ COLUMNS = [
     *("oct_device", "error_um", "average_eye_error_um", "model", "caveat"),
     *("signs", "swelling_score"),
 ]
+IF_NARROW = "Any narrow interval is for screening, and does not hold for a patient with symptoms."
 ERROR = diverging(150, halfway_um=60)
 TITLES = "Photo", "OCT, measured", "Estimate", "Average eye", "Estimate less OCT"
 TILE, GAP, MARGIN, LEGEND = 224, 10, 24, 190
@@ -87,14 +87,14 @@ def _parts(evaluation: Evaluation) -> Iterator[Part]:
 def figure_parts(evaluation: Evaluation, palette: Palette) -> Iterator[Part]:
     """What follows the summary, on paper and in the guided window."""
     yield paragraph(" ".join(evaluation.all_notes))
-    if (plots := _centre_plots(evaluation, palette)) is not None:
-        yield from (heading("The central subfield"), paragraph(PLOTS_NOTE), picture(plots))
+    if plots := _centre_plots(evaluation, palette):
+        yield from (heading("The central subfield"), paragraph(PLOTS_NOTE), plots)
     yield from map(section, evaluation.sections)
     yield from (heading("Method"), paragraph(f"{METHOD} {TOO_FEW}"))
 
 
-def _centre_plots(evaluation: Evaluation, palette: Palette) -> Array | None:
-    """The estimated centres against the OCT's, as RGB. None unless enough were measured."""
+def _centre_plots(evaluation: Evaluation, palette: Palette) -> Drawing | None:
+    """The estimated centres against the OCT's. None unless enough were measured."""
     centre, thickening = Sector.CENTRE, evaluation.thickening
     if not thickening or not evaluation.agreement[centre].has_enough_eyes:
         return None
@@ -112,7 +112,7 @@ def _centre_plots(evaluation: Evaluation, palette: Palette) -> Array | None:
         _against_each_other(left, estimates_um, oct_um, thresholds_um, palette)
         _differences(right, estimates_um, oct_um, evaluation.agreement[centre], palette)
 
-    return plot_pixels(draw, 3.7, palette)
+    return plot(draw, 3.7, palette)
 
 
 def _against_each_other(
@@ -155,12 +155,11 @@ def _dots(axes: Axes, x: Array, y: Array, palette: Palette) -> None:
 
 
 def evaluation_csv(evaluation: Evaluation) -> bytes:
-    shared = {"model": evaluation.model, "caveat": evaluation.caveat}
-    rows = (_cells(eye) | shared for eye in evaluation.eyes)
-    return csv_text([COLUMNS, *([row.get(name) for name in COLUMNS] for row in rows)]).encode()
+    """A row for each scored photo."""
+    return csv_of(COLUMNS, (_cells(eye, evaluation) for eye in evaluation.eyes)).encode()
 
 
-def _cells(eye: EyeResult) -> dict[str, Cell]:
+def _cells(eye: EyeResult, evaluation: Evaluation) -> dict[str, Cell]:
     return {
         "file": eye.file,
         "patient": eye.patient,
@@ -168,6 +167,8 @@ def _cells(eye: EyeResult) -> dict[str, Cell]:
         **sector_cells(eye.sectors),
         **{SECTOR_COLUMNS[name]: round(value_um) for name, value_um in eye.oct_um.items()},
         "oct_device": eye.oct_device,
+        "model": evaluation.model,
+        "caveat": evaluation.caveat if eye.signs else f"{evaluation.caveat} {IF_NARROW}",
         "error_um": round(eye.error_um, 1),
         "average_eye_error_um": round(eye.average_eye_error_um, 1),
         "signs": ";".join(eye.signs),

@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from maculamap.arrays import Array, resize_square
+from maculamap.arrays import Array
 from maculamap.clinic.examination import NOT_IDENTIFIED, Examination
 from maculamap.errors import RefusalError
 from maculamap.estimate.estimator import Estimate
@@ -16,9 +14,10 @@ from maculamap.files import printable
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Square
 from maculamap.photos.details import Patient
-from maculamap.photos.photo import Patch, Photo
+from maculamap.photos.photo import Patch
 from maculamap.signs.signs import Signs
 from maculamap.thickness.colours import OCT_COLOURS, ColourScale
+from maculamap_app.drawing.map_picture import signs_within
 from maculamap_app.drawing.summary import Summary, source_label, summary_of
 
 if TYPE_CHECKING:  # They need Qt, which the exports of numbers do without.
@@ -30,12 +29,14 @@ CONTEXT_CROPS = 1.75
 PICTURE_PX = 512
 
 
-@dataclass(frozen=True, kw_only=True)
-class PhotoData:
-    """Whose photo it is. In an anonymous export, all but the eye is empty."""
+@dataclass(frozen=True)
+class EyeData:
+    """A photo, and whose it is. In an anonymous export, nothing here names the patient."""
 
     anonymous: bool
     eye: Eye | None
+    refusal: str = ""
+    """Why it has no estimate. Only a report takes such a photo."""
     patient: Patient | None = None
     taken: date | None = None
     file_name: str = ""
@@ -59,11 +60,11 @@ class PhotoData:
     def source_label(self) -> str:
         return source_label(self.taken, self.file_name)
 
-    def ungradable(self, refusal: str) -> "UngradableData":
+    def ungradable(self, refusal: str) -> "EyeData":
         """The same photo without its estimate."""
-        whose = {part.name: getattr(self, part.name) for part in fields(PhotoData)}
+        whose = {part.name: getattr(self, part.name) for part in fields(EyeData)}
         whose["examination"] = self.examination and replace(self.examination, estimate=None)
-        return UngradableData(refusal=refusal, **whose)
+        return EyeData(**whose | {"refusal": refusal})
 
     def clean_photo(self, size_px: int) -> Array | None:
         """The photographed area without marks, no finer than `size_px`, if it may be shown."""
@@ -85,19 +86,13 @@ class PhotoData:
 
 
 @dataclass(frozen=True, kw_only=True)
-class UngradableData(PhotoData):
-    """A photo without an estimate, which only a report takes."""
-
-    refusal: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class ExportData(PhotoData):
+class ExportData(EyeData):
     """A photo with its estimate."""
 
     estimate: Estimate
     scale: ColourScale
-    picture_square: Square
+    context_crops: float
+    """How many crops wide its picture may be."""
 
     @property
     def summary(self) -> Summary:
@@ -125,76 +120,52 @@ class ExportData(PhotoData):
         from maculamap_app.drawing.scenes import estimate_scene
 
         scene = estimate_scene(self.estimate, self.scale)
-        return replace(scene, vessels=None) if self.anonymous else scene
-
-    @property
-    def picture(self) -> Array:
-        return self._cut(self.picture_square, PICTURE_PX).retina
+        return scene.anonymous() if self.anonymous else scene
 
     @cached_property
     def crop(self) -> Patch:
-        return self._cut(self.estimate.macula.crop, PICTURE_PX)
+        return self.patch(PICTURE_PX)
+
+    def patch(self, size_px: int, crops: float = 1) -> Patch:
+        """The photo around the crop, this many crops wide."""
+        photo, crop = self.estimate.macula.photo, self.estimate.macula.crop
+        cut = photo.anonymous_patch if self.anonymous else photo.patch
+        return cut(Square(crop.centre, crop.size_px * crops), size_px, oversampling=1)
 
     def clean_photo(self, size_px: int) -> Array | None:
         if self.anonymous:
-            return self._cut(self.estimate.macula.crop, size_px).retina[..., :3]
-        return self._photo.field_picture(size_px)
-
-    @property
-    def _photo(self) -> Photo:
-        return self.estimate.macula.photo
-
-    def _cut(self, square: Square, size_px: int) -> Patch:
-        cut = self._photo.anonymous_patch if self.anonymous else self._photo.patch
-        return cut(square, size_px, oversampling=1)
+            return self.patch(size_px).retina[..., :3]
+        return super().clean_photo(size_px)
 
 
-EyeData = ExportData | UngradableData
-
-
-def signs_within(signs: Signs, shown: Array) -> Signs:
-    """These signs with no mask outside `shown`, where an outline could trace a written name."""
-    keep = resize_square(shown.astype(np.float32), signs.grid.size_px) > 0.99
-    return replace(
-        signs,
-        regions={sign: mask & keep for sign, mask in signs.regions.items()},
-        lesion_masks={lesion: mask & keep for lesion, mask in signs.lesion_masks.items()},
-    )
+def eye_data_of(
+    examination: Examination, scale: ColourScale = OCT_COLOURS, *, anonymous: bool = False
+) -> EyeData:
+    """What may be exported of a photo. It is `ExportData` if the photo has an estimate."""
+    data = EyeData(anonymous, examination.eye, examination.refusal, examination=examination)
+    if not anonymous:
+        details = examination.photo.details
+        data = replace(
+            data,
+            patient=examination.patient,
+            taken=examination.details.taken,
+            file_name=printable(examination.path.name),
+            notes=examination.review.notes,
+            # A typed-in patient who is not the file's must not be filed in the file's study.
+            dicom_study=details.dicom_study if examination.patient == details.patient else (),
+        )
+    if (estimate := examination.estimate) is None:
+        return data
+    # A camera may burn a name into any part of the picture but the macula.
+    crops = 1 if anonymous or examination.review.corrections.whole else CONTEXT_CROPS
+    return ExportData(**vars(data), estimate=estimate, scale=scale, context_crops=crops)
 
 
 def export_data_of(
     examination: Examination, scale: ColourScale = OCT_COLOURS, *, anonymous: bool = False
 ) -> ExportData:
     """Raises RefusalError for a photo without an estimate."""
-    estimate = examination.estimate
-    if estimate is None:
-        raise RefusalError(examination.refusal)
-    crop = estimate.macula.crop
-    # A camera may burn a name into any part of the picture but the macula.
-    shows_context = not anonymous and not examination.review.corrections.whole
-    square = Square(crop.centre, crop.size_px * CONTEXT_CROPS) if shows_context else crop
-    whose = _whose(examination, anonymous=anonymous)
-    return ExportData(estimate=estimate, scale=scale, picture_square=square, **whose)
-
-
-def eye_data_of(examination: Examination, scale: ColourScale, *, anonymous: bool) -> EyeData:
-    if examination.estimate:
-        return export_data_of(examination, scale, anonymous=anonymous)
-    return UngradableData(refusal=examination.refusal, **_whose(examination, anonymous=anonymous))
-
-
-def _whose(examination: Examination, *, anonymous: bool) -> dict[str, Any]:
-    """The fields of `PhotoData`."""
-    nameless = {"anonymous": anonymous, "eye": examination.eye, "examination": examination}
-    if anonymous:
-        return nameless
-    details = examination.photo.details
-    # A typed-in patient who is not the file's must not be filed in the file's study.
-    is_files_patient = examination.patient == details.patient
-    return nameless | {
-        "patient": examination.patient,
-        "taken": examination.details.taken,
-        "file_name": printable(examination.path.name),
-        "notes": examination.review.notes,
-        "dicom_study": details.dicom_study if is_files_patient else (),
-    }
+    data = eye_data_of(examination, scale, anonymous=anonymous)
+    if not isinstance(data, ExportData):
+        raise RefusalError(data.refusal)
+    return data

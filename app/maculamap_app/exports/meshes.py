@@ -1,5 +1,7 @@
 """The surface as a 3D file. Both formats state the caveat, the signs and the exaggeration."""
 
+from dataclasses import replace
+
 import numpy as np
 import trimesh
 from numpy.typing import ArrayLike
@@ -20,7 +22,7 @@ from maculamap.thickness.surface import (
 from maculamap_app.drawing.canvas import new_picture
 from maculamap_app.drawing.figures import SummaryBox, draw_caution, draw_colour_bar
 from maculamap_app.drawing.map_picture import with_hatching
-from maculamap_app.drawing.marks import marked_retina
+from maculamap_app.drawing.marks import marks_of, with_marks
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.summary import sign_fields
 from maculamap_app.exports.export_data import ExportData
@@ -60,7 +62,8 @@ def textured_glb(data: ExportData) -> bytes:
     """The surface draped with the photo, its signs and its map, with a plaque in front of it."""
     estimate, field_mm = data.estimate, data.estimate.macula.field_mm
     surface = surface_mesh(estimate.thickness_um, field_mm, DEFAULT_EXAGGERATION)
-    retina = Image.fromarray(marked_retina(data.crop, data.signs)).convert("RGB")
+    marked = replace(data.crop, rgb=with_marks(data.crop.rgb, marks_of(data.signs)))
+    retina = Image.fromarray(marked.retina).convert("RGB")
     colours = Image.fromarray(data.scale.paint(estimate.thickness_um)).convert("RGB")
     blend = Image.blend(retina, colours.resize(retina.size), OVERLAY_OPACITY)
     texture = Image.fromarray(with_hatching(np.asarray(blend), estimate.hatched))

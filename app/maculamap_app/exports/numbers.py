@@ -12,7 +12,7 @@ from maculamap.signs.names import Sign
 from maculamap.thickness.etdrs import volume_mm3
 from maculamap_app.drawing.summary import hatched_regions, sign_fields
 from maculamap_app.exports.export_data import ExportData
-from maculamap_app.exports.tables import Cell, csv_text
+from maculamap_app.exports.tables import YES_OR_NO, Cell, csv_text
 
 SECTOR_COLUMNS = (
     *("patient_id", "patient_name", "file", "eye"),
@@ -20,7 +20,6 @@ SECTOR_COLUMNS = (
     *("warnings", "model", "caveat"),
     *("signs", "swelling_score", "exudate_mm", "hatched", "beats_average_eye"),
 )
-YES_OR_NO = {True: "yes", False: "no"}
 MAPS = "thickness_um", "stages_um", "low_um", "high_um", "rise_um", "hatched"
 
 

@@ -13,9 +13,14 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainterPath
 
 from maculamap.arrays import Array, brightest, darkest, to_uint8
-from maculamap.thickness.colours import ColourScale
 from maculamap_app.drawing.bullseye import draw_bullseye
-from maculamap_app.drawing.canvas import Align, Canvas, new_picture, png_bytes
+from maculamap_app.drawing.canvas import (
+    Align,
+    Canvas,
+    centred,
+    new_picture,
+    png_bytes,
+)
 from maculamap_app.drawing.figures import (
     BAR_HEIGHT,
     CAPTION_HEIGHT,
@@ -29,7 +34,7 @@ from maculamap_app.drawing.marks import draw_legend, draw_marks, marks_of
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.drawing.surface import Camera, Surface
-from maculamap_app.exports.export_data import ExportData
+from maculamap_app.exports.export_data import PICTURE_PX, ExportData
 
 SHEET_WIDTH = 1720
 PANEL, GAP = 400, 24
@@ -38,6 +43,8 @@ TITLE_HEIGHT, CAUTION_HEIGHT = 58, 46
 TURNTABLE_FRAMES = 72
 FRAME_MS = 90
 SMALL_BOX = 250
+SURFACE_PX = 256
+"""About the width of the surface in a picture or a report, and so that of its texture."""
 DITHER = (np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]) - 7.5) / 2
 """Bayer's pattern, in 8-bit levels. It stands still from frame to frame, as Pillow's would not."""
 LEAST_CHROMA = 48
@@ -54,10 +61,10 @@ def summary_picture(data: ExportData) -> Array:
         source = QRectF(GAP + width * 0.7, 24, width * 0.3, 22)
         canvas.text(source, data.source_label, 15, SCREEN.quiet, Align.AlignRight)
         summary.draw(canvas, GAP, TITLE_HEIGHT)
-        parts = draw_marked_photo, draw_estimate, draw_sectors, draw_in_3d
-        for index, draw in enumerate(parts):
-            height = PANEL if index < 2 else PANEL + 42
-            draw(canvas, QRectF(GAP + index * (PANEL + GAP), top, PANEL, height), data)
+        draw_marked_photo(canvas, QRectF(GAP, top, PANEL, PANEL), data, data.context_crops)
+        for index, draw in enumerate((draw_scene, draw_sectors, draw_in_3d), start=1):
+            height = PANEL if draw is draw_scene else PANEL + 42
+            draw(canvas, QRectF(GAP + index * (PANEL + GAP), top, PANEL, height), data.scene)
         draw_caution(canvas, QRectF(GAP, top + PANEL + 50, width, CAUTION_HEIGHT), data.caveat, 16)
         return canvas.pixels()
 
@@ -78,18 +85,16 @@ def captioned(view: QImage, scene: Scene, caption: str) -> Array:
 
 def turntable_gif(scene: Scene, exaggeration: float) -> bytes:
     """One full turn that loops without a seam."""
-    azimuths = np.arange(TURNTABLE_FRAMES) * 360 / TURNTABLE_FRAMES
-    frames = (_turntable_frame(scene, exaggeration, azimuth) for azimuth in azimuths.tolist())
-    samples = [_turntable_frame(scene, exaggeration, turn) for turn in (0, 180)]
-    return gif_bytes(in_one_palette(frames, samples), FRAME_MS)
+    surface = Surface(scene, exaggeration)
 
+    def frame(turns: float) -> Array:
+        with _framed(scene, RELIEF_HEIGHT + CAPTION_HEIGHT + 6) as (canvas, box):
+            box.setHeight(RELIEF_HEIGHT)
+            draw_relief(canvas, box, surface, Camera().turned(360 * turns, 0))
+            return canvas.pixels()
 
-def _turntable_frame(scene: Scene, exaggeration: float, azimuth_degrees: float) -> Array:
-    with _framed(scene, RELIEF_HEIGHT + CAPTION_HEIGHT + 6) as (canvas, box):
-        box.setHeight(RELIEF_HEIGHT)
-        camera = Camera().turned(azimuth_degrees, 0)
-        draw_relief(canvas, box, Surface(scene, exaggeration), camera)
-        return canvas.pixels()
+    frames = (frame(number / TURNTABLE_FRAMES) for number in range(TURNTABLE_FRAMES))
+    return gif_bytes(in_one_palette(frames, [frame(0), frame(0.5)]), FRAME_MS)
 
 
 @contextmanager
@@ -110,49 +115,36 @@ def _framed(scene: Scene, height: float, scale: float = 1) -> Iterator[tuple[Can
         yield canvas, box
 
 
-def draw_marked_photo(canvas: Canvas, box: QRectF, data: ExportData) -> None:
-    """The photo, with its crop and its signs. `box` is square."""
-    margin = box.width() * (1 - data.estimate.macula.crop.size_px / data.picture_square.size_px) / 2
-    _draw_marked(canvas, box, data, data.picture, margin)
-
-
-def draw_marked_crop(canvas: Canvas, box: QRectF, data: ExportData) -> None:
-    """The crop alone, with its signs."""
-    _draw_marked(canvas, box, data, data.crop.retina, 0)
-
-
-def draw_estimate(canvas: Canvas, box: QRectF, data: ExportData) -> None:
-    draw_scene(canvas, box, data.scene, data.scale)
-
-
-def draw_scene(canvas: Canvas, box: QRectF, scene: Scene, scale: ColourScale) -> None:
-    """A map with its grid and directions. `box` is square; the colour bar goes below it."""
-    draw_map(canvas, box, scene, values=False)
-    height = BAR_HEIGHT if box.width() > SMALL_BOX else 0.72 * BAR_HEIGHT
-    draw_colour_bar(canvas, QRectF(box.left(), box.bottom() + 5, box.width(), height), scale)
-
-
-def draw_sectors(canvas: Canvas, box: QRectF, data: ExportData) -> None:
-    assert data.scene.bullseye
-    draw_bullseye(canvas, box, data.scene.bullseye)
-
-
-def draw_in_3d(canvas: Canvas, box: QRectF, data: ExportData) -> None:
-    draw_relief(canvas, box.adjusted(0, 0, 0, -CAPTION_HEIGHT), Surface(data.scene))
-
-
-def _draw_marked(
-    canvas: Canvas, box: QRectF, data: ExportData, picture: Array, margin: float
-) -> None:
+def draw_marked_photo(canvas: Canvas, box: QRectF, data: ExportData, crops: float = 1) -> None:
+    """The photo with its signs, in a square that is this many crops wide."""
     canvas.fill(box, "black")
-    canvas.picture(box, picture)
-    crop_box, outline = box.adjusted(margin, margin, -margin, -margin), QPainterPath()
-    if margin:
-        outline.addRect(crop_box)
+    size_px = min(round(box.width() * canvas.painter.transform().m11()), PICTURE_PX)
+    canvas.picture(box, data.patch(size_px, crops).retina)
+    side, outline = box.width() / crops, QPainterPath()
+    crop, marks = centred(box.center(), side, side), marks_of(data.signs)
+    if crops > 1:
+        outline.addRect(crop)
         canvas.stroke(outline, "#b0ffffff", 0.7)
-    marks = marks_of(data.signs)
-    draw_marks(canvas, crop_box, marks, crop_box.width() / 360)
+    draw_marks(canvas, crop, marks, side / 360)
     draw_legend(canvas, box.bottomLeft(), marks, 11 if box.width() > SMALL_BOX else 8)
+
+
+def draw_scene(canvas: Canvas, box: QRectF, scene: Scene) -> None:
+    """A map with its grid and directions. `box` is square; the colour bar goes below it."""
+    assert scene.scale
+    draw_map(canvas, box, scene)
+    height = BAR_HEIGHT if box.width() > SMALL_BOX else 0.72 * BAR_HEIGHT
+    draw_colour_bar(canvas, QRectF(box.left(), box.bottom() + 5, box.width(), height), scene.scale)
+
+
+def draw_sectors(canvas: Canvas, box: QRectF, scene: Scene) -> None:
+    assert scene.bullseye
+    draw_bullseye(canvas, box, scene.bullseye)
+
+
+def draw_in_3d(canvas: Canvas, box: QRectF, scene: Scene) -> None:
+    surface = Surface(scene, texture_px=SURFACE_PX)
+    draw_relief(canvas, box.adjusted(0, 0, 0, -CAPTION_HEIGHT), surface)
 
 
 def in_one_palette(frames: Iterable[Array], samples: Sequence[Array]) -> list[Image.Image]:

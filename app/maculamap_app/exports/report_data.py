@@ -15,7 +15,7 @@ from maculamap.photos.details import isolated
 from maculamap.signs.names import Sign
 from maculamap.thickness.colours import ColourScale
 from maculamap_app.drawing.palette import Palette, Tone
-from maculamap_app.exports.export_data import ExportData, EyeData, UngradableData, eye_data_of
+from maculamap_app.exports.export_data import ExportData, EyeData, eye_data_of
 from maculamap_app.exports.letterhead import Letterhead
 
 CALLED_UNGRADABLE = "The reader called this eye ungradable."
@@ -79,10 +79,7 @@ def report_of(eyes: Sequence[EyeData], visit: Visit | None = None) -> Report:
         eyes = [replace(eye, patient=visit.patient, taken=visit.day) for eye in eyes]
     grades = {eye: visit.grades(eye).values() for eye in visit.by_eye}
     return Report(
-        [
-            eye.ungradable(CALLED_UNGRADABLE) if visit.is_ungradable(eye.eye) else eye
-            for eye in eyes
-        ],
+        [_as_graded(eye, visit) for eye in eyes],
         visit.standing,
         list(_statements(visit, is_anonymous=is_anonymous)),
         {
@@ -108,7 +105,7 @@ def visit_report(
             return eye_data_of(examinations[photo.path], scale, anonymous=anonymous)
         refusal = photo.summary.refusal if photo.summary else ""
         name = "" if anonymous else printable(photo.path.name)
-        return UngradableData(anonymous=anonymous, eye=photo.eye, refusal=refusal, file_name=name)
+        return EyeData(anonymous, photo.eye, refusal, file_name=name)
 
     best = {
         eye: next((photo for photo in photos if photo.path in preferred), photos[0])
@@ -122,11 +119,16 @@ def visit_report(
         and (unshown := _unshown(visit, eye, [one for one in photos if one in chosen]))
     ]
     scanned = [
-        data.ungradable(CALLED_UNGRADABLE) if visit.is_ungradable(data.eye) else data
-        for data in (data_of(one) for one in visit.photos if one not in chosen and one.review.oct)
+        _as_graded(data_of(one), visit)
+        for one in visit.photos
+        if one not in chosen and one.review.oct
     ]
     report, omissions = report_of(list(map(data_of, chosen)), visit), _omissions(visit, chosen)
     return replace(report, other_signs=other_signs, other_scanned=scanned, omissions=omissions)
+
+
+def _as_graded(data: EyeData, visit: Visit) -> EyeData:
+    return data.ungradable(CALLED_UNGRADABLE) if visit.is_ungradable(data.eye) else data
 
 
 def _statements(visit: Visit, *, is_anonymous: bool) -> Iterator[tuple[str, str]]:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from maculamap.estimate.readings import Reading
 from maculamap.geometry.laterality import Eye
@@ -12,6 +12,8 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 SECTOR_READING_COLUMNS = [
     f"{sector.name_in(Eye.OS)}{part}_um" for sector in Sector for part in ("", "_low", "_high")
 ]
+
+YES_OR_NO = {True: "yes", False: "no", None: None}
 
 Cell = str | int | float | None
 
@@ -35,3 +37,8 @@ def csv_text(rows: Iterable[Sequence[Cell]]) -> str:
     buffer = io.StringIO()
     csv.writer(buffer).writerows([as_text(cell) for cell in row] for row in rows)
     return buffer.getvalue()
+
+
+def csv_of(columns: Collection[str], rows: Iterable[Mapping[str, Cell]]) -> str:
+    """CSV with a header, in which whatever a row lacks is empty."""
+    return csv_text([list(columns), *([row.get(name) for name in columns] for row in rows)])

@@ -14,6 +14,7 @@ from maculamap.studies.questions import Protocol
 from maculamap.studies.records import Brief
 from maculamap.studies.showings import JUDGED, TRUTH, Findings, Showing
 from maculamap.thickness.colours import COLOUR_BLIND_SAFE, OCT_COLOURS, THICKNESS_SCALES
+from maculamap.thickness.profiles import value_at
 from maculamap.thickness.surface import DEFAULT_EXAGGERATION
 from maculamap_app.drawing.canvas import Canvas
 from maculamap_app.drawing.marks import Mark, draw_legend, draw_marks, marks_of
@@ -117,8 +118,7 @@ class MapColumn(QWidget):
         if scene and place and not math.isnan(value_um := scene.value_at(place)):
             text = f"{format_um(value_um)} µm"
             if found := self._findings:
-                across, down = (int(part * len(found.low_um)) for part in place)
-                low, high = (float(end[down, across]) for end in (found.low_um, found.high_um))
+                low, high = (value_at(end, place) for end in (found.low_um, found.high_um))
                 text = Reading(value_um, low, high).text
         self.reading.setText(text)
 
@@ -137,11 +137,8 @@ class CaseViews(QWidget):
         self.maps = {
             n: MapColumn(title, opengl, self._camera, cursor) for n, title in titles.items()
         }
-        self.findings, self.colour_bar, self._scale_note = (
-            SummaryView(),
-            ColourBar(),
-            label("", "quiet"),
-        )
+        self.findings, self.colour_bar = SummaryView(), ColourBar()
+        self._scale_note = label("", "quiet")
         columns = row(spacing=8)
         for one in self.maps.values():
             columns.addWidget(one, 1)

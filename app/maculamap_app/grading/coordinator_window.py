@@ -57,7 +57,7 @@ LOCKING = (
     "Merge every copy first."
 )
 MAX_ROWS = 300
-"""Of one table on the screen. Qt lays long ones out slowly, and the PDF has every row."""
+"""The most rows of a table on screen. Qt lays long ones out slowly, and the PDF has them all."""
 
 
 class ChangeDialog(Dialog):

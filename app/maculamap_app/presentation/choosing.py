@@ -20,9 +20,9 @@ NO_CLEAR_PHOTO = "The folder has no photo that is clear enough for a show."
 SHARP_ENOUGH = 2.5
 """Beyond this, more contrast is usually grain or glare."""
 FINE_ENOUGH_PX = 260
-"""Across the macula. With fewer, as in a small wide-field photo, the zoom ends in a blur."""
+"""The pixels across the macula. With fewer, as in a wide-field photo, the zoom ends in a blur."""
 LEAST_CLARITY_SHARE = 0.65
-"""Of the clearest photo's. Variety is not worth a murkier one."""
+"""The least share of the best photo's clarity. Variety is not worth a murkier photo."""
 
 
 @dataclass(frozen=True, eq=False)

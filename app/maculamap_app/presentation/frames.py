@@ -8,15 +8,20 @@ from PySide6.QtCore import QPointF, QRectF
 
 from maculamap.arrays import Array
 from maculamap_app.drawing.block import Block, Footprint
-from maculamap_app.drawing.canvas import Align, Canvas, text_size
+from maculamap_app.drawing.canvas import (
+    LEFT_MIDDLE,
+    RIGHT_MIDDLE,
+    Align,
+    Canvas,
+    centred,
+    text_size,
+)
 from maculamap_app.drawing.figures import draw_colour_bar
 from maculamap_app.drawing.palette import ALARM_GROUND, ALARM_TEXT
 from maculamap_app.presentation.figures import (
     HEIGHT,
-    LEFT,
     MARGIN,
     NOTE,
-    RIGHT,
     WIDTH,
     between,
     draw_centre,
@@ -24,8 +29,6 @@ from maculamap_app.presentation.figures import (
     draw_legend,
     draw_profile,
     draw_solid,
-    faded,
-    square,
 )
 from maculamap_app.presentation.network_figure import INPUT, draw_network
 from maculamap_app.presentation.script import Pose, StoryStep, eased
@@ -69,18 +72,18 @@ def draw_frame(canvas: Canvas, moment: Moment, title: str, hint: str = "") -> No
     """Draw on a canvas of `WIDTH` by `HEIGHT` that holds only its ground."""
     story, pose = moment.story, moment.pose
     if story.network and (shown := eased(pose.network, 0.7, 1)):
-        with faded(canvas, shown):
+        with canvas.layer(shown):
             draw_network(canvas, story.network, pose.stage)
     for index, subject in enumerate(story.subjects):
         if shown := eased(pose.apart, 0.55, 1) if index else 1:
-            with faded(canvas, shown):
+            with canvas.layer(shown):
                 _draw_subject(canvas, moment, subject, index)
     _draw_keys(canvas, story, pose)
-    with faded(canvas, moment.caption_opacity):
+    with canvas.layer(moment.caption_opacity):
         canvas.painter.translate(0, round(14 * (1 - moment.caption_opacity)))
         _draw_caption(canvas, moment.step)
     if hint:
-        canvas.text(HINT, hint, 28, canvas.palette.accent, LEFT)
+        canvas.text(HINT, hint, 28, canvas.palette.accent, LEFT_MIDDLE)
     _draw_head(canvas, moment, title)
     _draw_foot(canvas, story)
 
@@ -98,7 +101,7 @@ def draw_notice(canvas: Canvas, title: str, notice: str) -> None:
 
 def _draw_caption(canvas: Canvas, step: StoryStep) -> None:
     if step.is_wide:
-        canvas.text(CAPTION_ABOVE, step.caption, WIDE_CAPTION_SIZE, align=LEFT, bold=True)
+        canvas.text(CAPTION_ABOVE, step.caption, WIDE_CAPTION_SIZE, align=LEFT_MIDDLE, bold=True)
         below = CAPTION_ABOVE.adjusted(0, CAPTION_ABOVE.height() + 4, 0, 50)
     else:
         box = CAPTION_BESIDE
@@ -123,20 +126,19 @@ def _draw_subject(canvas: Canvas, moment: Moment, subject: Subject, index: int) 
     side = between(side, INPUT.width(), pose.network)
     texture = _texture(subject, pose)
     if pose.tilt < 0.002:
-        draw_flat(canvas, square(centre, side), subject.pictures, texture, pose)
+        draw_flat(canvas, centred(centre, side, side), subject.pictures, texture, pose)
     else:
-        draw_solid(
-            canvas, _block(moment, centre, side, subject.surface.footprint), subject, texture, pose
-        )
+        block = _block(moment, centre, side, subject.surface.footprint)
+        draw_solid(canvas, block, subject, texture, pose)
     if shown := eased(pose.apart, 0.7, 1):
         is_beside_oct = moment.story.subjects[-1].kind is SubjectKind.OCT and not index
         label = f"Estimate · {subject.label}" if is_beside_oct else subject.label
-        with faded(canvas, shown):
+        with canvas.layer(shown):
             box = QRectF(APART_X[index] - 430, 258, 860, 50)
             canvas.text(box, label, 32, _colour_of(canvas, subject), Align.AlignCenter)
     if shown := eased(pose.profile, 0.5, 1) * eased(abs(2 * apart - 1), 0.6, 1):
         below = QRectF(APART_X[index] - 380, 750, 700, 165)
-        with faded(canvas, shown):
+        with canvas.layer(shown):
             draw_profile(canvas, below if apart > 0.5 else UNDER_CAPTION, subject, 1 - pose.cut)
 
 
@@ -148,11 +150,8 @@ def _block(moment: Moment, centre: QPointF, side: float, footprint: Footprint) -
     elevation = between(ELEVATION_DEGREES, CUT_ELEVATION_DEGREES, facing) + tipped
     elevation = between(90, min(max(elevation, 8), 60), pose.tilt)
     # The base sinks as the surface rises, and what is left of a cut block moves into its middle.
-    rise = (
-        0.55
-        * float(moment.story.subjects[0].surface.heights.mean())
-        * (pose.height + pose.interval)
-    )
+    mean_height = float(moment.story.subjects[0].surface.heights.mean())
+    rise = 0.55 * mean_height * (pose.height + pose.interval)
     shift = pose.cut * between(0.3, 0.55, pose.profile * (1 - pose.apart))
     sink = rise * math.cos(math.radians(elevation)) + shift * math.sin(math.radians(elevation))
     base = centre + QPointF(0, sink * side)
@@ -163,28 +162,28 @@ def _block(moment: Moment, centre: QPointF, side: float, footprint: Footprint) -
 def _texture(subject: Subject, pose: Pose) -> Array:
     """The picture on a macula, which fades from the photo to each of the others."""
     if (pictures := subject.pictures) is None:
-        return subject.colours
+        return subject.surface.colours
     texture = pictures.crop
     layers = (
         (pictures.enhanced, pose.enhanced),
         (pictures.signs, pose.signs),
-        (subject.colours, pose.colours),
+        (subject.surface.colours, pose.colours),
     )
     for layer, share in layers:
-        if share:
-            texture = (
-                layer if share > 0.999 else cv2.addWeighted(texture, 1 - share, layer, share, 0)
-            )
+        if share > 0.999:
+            texture = layer
+        elif share:
+            texture = cv2.addWeighted(texture, 1 - share, layer, share, 0)
     return texture
 
 
 def _draw_keys(canvas: Canvas, story: Story, pose: Pose) -> None:
     first, alone = story.subjects[0], 1 - eased(pose.apart, 0, 0.3)
     if first.pictures and (shown := eased(pose.signs, 0.5, 1) * alone):
-        with faded(canvas, shown):
+        with canvas.layer(shown):
             draw_legend(canvas, UNDER_CAPTION, first.pictures.legend)
     if story.centre and (shown := eased(pose.centre, 0.5, 1)):
-        with faded(canvas, shown):
+        with canvas.layer(shown):
             draw_centre(canvas, UNDER_CAPTION, story.centre)
     if not (shown := max(pose.colours, pose.height, eased(pose.network, 0.7, 1))):
         return
@@ -197,13 +196,15 @@ def _draw_keys(canvas: Canvas, story: Story, pose: Pose) -> None:
         facts.append(f"height {' and '.join(factors)}, on a flat base")
     if any(one.is_hatched for one in story.subjects):
         facts.append("stripes: thickness unknown")
-    with faded(canvas, shown):
-        canvas.text(half.translated(0, 36), " · ".join(facts), 26, canvas.palette.quiet, RIGHT)
+    with canvas.layer(shown):
+        canvas.text(
+            half.translated(0, 36), " · ".join(facts), 26, canvas.palette.quiet, RIGHT_MIDDLE
+        )
         if alone:
-            with faded(canvas, alone):
-                canvas.text(half, first.label, 28, _colour_of(canvas, first), RIGHT)
+            with canvas.layer(alone):
+                canvas.text(half, first.label, 28, _colour_of(canvas, first), RIGHT_MIDDLE)
     if scene.scale and (shown := max(pose.colours, eased(pose.network, 0.7, 1))):
-        with faded(canvas, shown):
+        with canvas.layer(shown):
             draw_colour_bar(canvas, QRectF(MARGIN - 23, KEY_TOP + 10, 640, 62), scene.scale)
 
 
@@ -227,12 +228,14 @@ def _draw_head(canvas: Canvas, moment: Moment, title: str) -> None:
         canvas.fill(box, ground)
         canvas.text(box.adjusted(20, 0, -20, 0), story.alert, 26, colour, Align.AlignCenter)
         room -= round(width) + 30
-    canvas.text(QRectF(MARGIN, 30, room, 58), title, 28, palette.quiet, LEFT)
+    canvas.text(QRectF(MARGIN, 30, room, 58), title, 28, palette.quiet, LEFT_MIDDLE)
 
 
 def _draw_foot(canvas: Canvas, story: Story) -> None:
     canvas.fill(FOOT, canvas.palette.caution_ground)
     line = FOOT.adjusted(MARGIN, 0, -MARGIN, 0)
-    canvas.text(line.adjusted(0, 0, -400, 0), story.caveat, 30, canvas.palette.caution, LEFT)
+    canvas.text(line.adjusted(0, 0, -400, 0), story.caveat, 30, canvas.palette.caution, LEFT_MIDDLE)
     model = max(one.scene.model_label for one in story.subjects)
-    canvas.text(line.adjusted(line.width() - 380, 0, 0, 0), model, 24, canvas.palette.quiet, RIGHT)
+    canvas.text(
+        line.adjusted(line.width() - 380, 0, 0, 0), model, 24, canvas.palette.quiet, RIGHT_MIDDLE
+    )

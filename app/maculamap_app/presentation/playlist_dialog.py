@@ -108,7 +108,7 @@ def _preview(slide: Slide, setting: Setting) -> Preview:
         subject, _ = load_subject(slide, setting)
     except (MaculaMapError, OSError) as error:
         return NO_PICTURE, f"Skipped. {describe(error)}"
-    picture = subject.pictures.crop if subject.pictures else subject.colours
+    picture = subject.pictures.crop if subject.pictures else subject.surface.colours
     return resize_square(picture, THUMBNAIL_PX), subject.label
 
 

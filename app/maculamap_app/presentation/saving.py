@@ -14,7 +14,7 @@ from maculamap.files import new_folder, write_atomically
 from maculamap.progress import Track
 from maculamap_app.drawing.canvas import canvas_on, new_picture, pdf_bytes, png_bytes, undated
 from maculamap_app.exports.pictures import gif_bytes, in_one_palette
-from maculamap_app.presentation.figures import HEIGHT, PALETTE, WIDTH, faded
+from maculamap_app.presentation.figures import HEIGHT, PALETTE, WIDTH
 from maculamap_app.presentation.frames import Moment, draw_frame
 from maculamap_app.presentation.player import Playhead
 from maculamap_app.presentation.playlists import Playlist
@@ -38,7 +38,7 @@ def save_pdf(path: Path, playlist: Playlist, setting: Setting, track: Track) -> 
                 if number:
                     writer.newPage()
                 canvas.fill(QRectF(0, 0, WIDTH, HEIGHT), PALETTE.ground)
-                with faded(canvas, 1):
+                with canvas.layer():
                     draw_frame(canvas, moment, playlist.title)
 
     write_atomically(path, undated(pdf_bytes(playlist.title, draw)))

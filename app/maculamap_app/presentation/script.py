@@ -108,10 +108,11 @@ def one_eye(subject: Subject, estimate: Estimate, review: Review) -> Iterator[St
     macula, pose = estimate.macula, Pose(zoom=1)
     if not review.corrections.whole:
         yield from _finding_the_macula(estimate, review)
-    is_enhanced = estimate.model.manifest.method.preprocessing != "none"
+    generator = estimate.model.generator
+    is_enhanced = generator.is_encoded or generator.method.preprocessing != "none"
     yield StoryStep(
         StepKind.ENHANCED,
-        "This flat picture is what the network sees.",
+        "This flat picture is all that the networks see.",
         "Its contrast is enhanced, so that faint details stand out." * is_enhanced,
         ((1.4, replace(pose, enhanced=1)),),
         3,
@@ -232,9 +233,10 @@ def _finding_the_macula(estimate: Estimate, review: Review) -> Iterator[StorySte
 def _signs(subject: Subject, estimate: Estimate) -> tuple[str, str]:
     if not estimate.signs:
         return f"The program sees no signs in the macula, {NOT_RULED_OUT}.", ""
-    caption = f"The program marks signs of {_listed(estimate)}."
+    listed = ", and ".join(sign.label for sign in estimate.signs)
+    caption = f"The program marks signs: {listed}."
     if subject.kind is SubjectKind.DRAWN_SAMPLE:
-        caption = f"It takes the drawn lesions for {_listed(estimate)}."
+        caption = f"It takes the drawn lesions for {listed}."
     leaks = "Both come from leaking blood vessels. " * ([*estimate.signs] == [Sign.VASCULAR])
     return caption, f"{leaks}A sign is not a diagnosis."
 
@@ -248,8 +250,10 @@ def _through_the_network(estimate: Estimate) -> Iterator[StoryStep]:
         amount, move = f"by up to {most_um:.0f} µm", (1.8, replace(pose, stage=number))
         if number == 1:
             caption = "A neural network, called a U-Net, maps the thickness."
+            if estimate.model.generator.is_encoded:
+                caption = "One network reads the photo, and a U-Net maps what it found."
             note = (
-                f"It starts from a typical eye, and changes that {amount}. "
+                f"The map differs from a typical eye's {amount}. "
                 "1 µm is a thousandth of a millimetre."
             )
             yield StoryStep(StepKind.NETWORK, caption, note, ((1.5, pose), move), 3.5)
@@ -272,8 +276,11 @@ def _doubts(estimates: Sequence[Estimate]) -> str:
 
 
 def _interval_note(subjects: Sequence[Subject]) -> str:
-    summaries = (one.scene.summary for one in subjects)
-    return max((one.interval_note for one in summaries if one), default="")
+    """The note on a narrow interval. Beside a wide one or a drawing, it says which is meant."""
+    notes = [one.scene.summary.interval_note if one.scene.summary else "" for one in subjects]
+    if len(set(notes)) > 1:
+        return f"On the {'left' if notes[0] else 'right'}: {max(notes)}"
+    return notes[0]
 
 
 def _lessons(subjects: Sequence[Subject]) -> str:
@@ -302,7 +309,3 @@ def _described(subject: Subject, estimate: Estimate | None) -> str:
     if subject.kind is SubjectKind.HEALTHY_SAMPLE:
         return "a healthy macula"
     return "a macula with signs of disease" if estimate.signs else "a macula with no signs seen"
-
-
-def _listed(estimate: Estimate) -> str:
-    return ", and ".join(sign.label for sign in estimate.signs)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from maculamap.arrays import Array
 from maculamap.clinic.examination import Examination
+from maculamap.errors import PhotoError
 from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.readings import Reading
 from maculamap.thickness.etdrs import Sector
@@ -28,9 +29,10 @@ STAGE_PX = 448
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class NetworkPictures:
     """The pictures of a map on its way through the U-Nets."""
 
+    has_encoder: bool
     jobs: tuple[str, ...]
     changes: tuple[Array, ...]
     maps: tuple[Array, ...]
@@ -42,7 +44,7 @@ class Story:
     subjects: tuple[Subject, ...]
     """One macula, or two. In one eye's story, the second is its OCT."""
     steps: tuple[StoryStep, ...]
-    network: Network | None = None
+    network: NetworkPictures | None = None
     centre: Reading | None = None
     """The central sector. It is `range_only` where it is hatched, too."""
 
@@ -89,10 +91,17 @@ def load_story(
 def story_in(playlist: Playlist, index: int, setting: Setting) -> Story:
     """The story of a playlist's slide. Only its first eye that can be shown has the whole story."""
     earlier = (one for one in playlist.slides[:index] if one.is_one_eye)
-    is_told = any(one.kind == "sample" or Path(one.source).exists() for one in earlier)
+    is_told = any(_can_be_shown(one, setting) for one in earlier)
     has_brief_steps = {StepKind.SIGNS, StepKind.RELIEF} & set(playlist.steps)
     is_brief = bool(is_told and has_brief_steps)
     return load_story(playlist.slides[index], setting, playlist.steps, is_brief=is_brief)
+
+
+def _can_be_shown(slide: Slide, setting: Setting) -> bool:
+    try:
+        return slide.kind == "sample" or setting.examine(Path(slide.source)).estimate is not None
+    except PhotoError:
+        return False
 
 
 def _eye_story(
@@ -103,9 +112,8 @@ def _eye_story(
     centre = estimate.readings().get(Sector.CENTRE)
     if centre and Sector.CENTRE in hatched_regions(estimate):
         centre = replace(centre, range_only=True)
-    subjects, steps = [subject], list(script.one_eye(subject, estimate, examination.review))
-    if is_brief:
-        steps = list(script.another_eye(subject, estimate))
+    whole = script.one_eye(subject, estimate, examination.review)
+    subjects, steps = [subject], list(script.another_eye(subject, estimate) if is_brief else whole)
     if comparison := _comparison(subject, examination, setting):
         subjects.append(subject_of(SubjectKind.OCT, comparison.measured.title, comparison.measured))
         steps.append(script.beside_oct(comparison, steps[-1].last_pose))
@@ -123,14 +131,15 @@ def _comparison(
     return None
 
 
-def _network(estimate: Estimate, scene: Scene) -> Network:
+def _network(estimate: Estimate, scene: Scene) -> NetworkPictures:
     count, jobs = len(estimate.stages_um), estimate.model.manifest.stage_captions
     maps = [
         replace(scene, values=estimate.typical_eye_um, hatched=None),
         *(replace(scene, values=stage_um) for stage_um in estimate.stages_um),
         scene,
     ]
-    return Network(
+    return NetworkPictures(
+        has_encoder=estimate.model.generator.is_encoded,
         jobs=(*jobs, *[""] * count)[:count],
         changes=tuple(
             surface_picture(CHANGE.paint(change_um)) for change_um in stage_changes_um(estimate)

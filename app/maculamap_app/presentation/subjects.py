@@ -26,12 +26,11 @@ from maculamap.photos.reading import load_photo
 from maculamap.thickness.colours import OCT_COLOURS, ColourScale
 from maculamap.thickness.illustrations import illustrations
 from maculamap.thickness.surface import DEFAULT_EXAGGERATION
-from maculamap_app.drawing.canvas import new_picture
-from maculamap_app.drawing.marks import MarkStyle, draw_marks, marks_of
-from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
+from maculamap_app.drawing.map_picture import signs_within
+from maculamap_app.drawing.marks import MarkStyle, marks_of, with_marks
+from maculamap_app.drawing.palette import VIEW_GROUND
 from maculamap_app.drawing.scenes import Scene, estimate_scene, illustration_scene
 from maculamap_app.drawing.surface import Surface
-from maculamap_app.exports.export_data import signs_within
 from maculamap_app.presentation.playlists import SAMPLES, Slide
 from maculamap_resources import DRAWN_SAMPLE_PHOTO, SAMPLE_PHOTO
 
@@ -63,18 +62,11 @@ class PhotoPictures:
 
 def pictures_of(estimate: Estimate) -> PhotoPictures:
     macula = estimate.macula
-    field, crop = (
-        macula.photo.field_square,
-        macula.photo.anonymous_patch(macula.crop, TEXTURE_PX, 1),
-    )
+    field = macula.photo.field_square
+    crop = macula.photo.anonymous_patch(macula.crop, TEXTURE_PX, 1)
     signs = signs_within(estimate.signs, crop.inside)
     marks = marks_of(signs)
-    with new_picture(TEXTURE_PX, TEXTURE_PX, SCREEN) as canvas:
-        box = QRectF(0, 0, TEXTURE_PX, TEXTURE_PX)
-        masks = [mask for mask in signs.lesion_masks.values() if mask.any()]
-        canvas.picture(box, _lit_at(crop.rgb, masks or list(signs.regions.values())))
-        draw_marks(canvas, box, marks, TEXTURE_PX / 450)
-        lit = canvas.pixels()
+    lit = with_marks(_lit_at(crop.rgb, [mark.mask for mark in marks]), marks)
     # Blanked before it is enlarged, which would spread the hidden pixels into the shown ones.
     seen = macula.photo.anonymous_patch(macula.crop, len(estimate.enhanced), 1).inside
     enhanced = cv2.resize(
@@ -167,8 +159,6 @@ class Subject:
     kind: SubjectKind
     label: str
     surface: Surface
-    colours: Array
-    """The map's picture, with its contours, hatching, vessels and lesions."""
     bounds_um: tuple[Array, Array] | None = None
     """The ends of the 90% interval."""
     pictures: PhotoPictures | None = None
@@ -204,13 +194,14 @@ def load_subject(slide: Slide, setting: Setting) -> tuple[Subject, Examination |
         examination = setting.examine(Path(slide.source))
     if examination.estimate is None:
         raise RefusalError(examination.refusal)
-    return _estimated(examination.estimate, _origin_of(examination.source), setting), examination
+    return _estimated(examination.estimate, _kind_of(examination.source), setting), examination
 
 
 def subject_of(kind: SubjectKind, label: str, scene: Scene) -> Subject:
-    """Whatever a map's width, 1 µm is as high on screen, so that all stand on one scale."""
-    surface = Surface(scene, DEFAULT_EXAGGERATION * scene.field_mm / FIELD_MM)
-    return Subject(kind, label, surface, scene.surface_colours(TEXTURE_PX))
+    """A subject whose exaggeration makes 1 µm equally high on screen, whatever its map's width."""
+    surface = Surface(scene, DEFAULT_EXAGGERATION * scene.field_mm / FIELD_MM, TEXTURE_PX)
+    _ = surface.colours  # It is painted here, so that the window's thread need not.
+    return Subject(kind, label, surface)
 
 
 def _estimated(estimate: Estimate, kind: SubjectKind, setting: Setting) -> Subject:
@@ -222,7 +213,7 @@ def _estimated(estimate: Estimate, kind: SubjectKind, setting: Setting) -> Subje
     return replace(subject, bounds_um=bounds_um, pictures=pictures_of(estimate))
 
 
-def _origin_of(photo: Photo) -> SubjectKind:
+def _kind_of(photo: Photo) -> SubjectKind:
     """The samples are known by their pixels, since a copy loses its label with its corners."""
     own = likeness_of(photo)
     alike = (kind for kind, sample in _samples().items() if are_alike(own, sample))

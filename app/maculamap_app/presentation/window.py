@@ -26,8 +26,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 from shiboken6 import isValid
 
 from maculamap.errors import MaculaMapError
-from maculamap_app.drawing.canvas import Canvas
-from maculamap_app.presentation.figures import HEIGHT, PALETTE, WIDTH, tinted
+from maculamap_app.drawing.canvas import Canvas, canvas_on, tinted
+from maculamap_app.presentation.figures import HEIGHT, PALETTE, WIDTH
 from maculamap_app.presentation.frames import draw_frame, draw_notice
 from maculamap_app.presentation.player import Player
 from maculamap_app.presentation.playlists import SAMPLE_SHOW, Playlist
@@ -97,18 +97,11 @@ class PresentationWindow(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(PALETTE.ground))
-            if self.is_blank:
-                return
-            scale = min(self.width() / WIDTH, self.height() / HEIGHT)
-            painter.translate(
-                (self.width() - scale * WIDTH) // 2, (self.height() - scale * HEIGHT) // 2
-            )
-            painter.scale(scale, scale)
-            painter.setRenderHints(
-                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-            )
+        if self.is_blank:
+            return
+        with canvas_on(self, WIDTH, HEIGHT, PALETTE) as canvas:
             try:
-                self._draw(Canvas(painter, PALETTE))
+                self._draw(canvas)
             except Exception as error:  # A dialog would come before the audience, at every frame.
                 explain(error)
                 self.player.drop_slide()
@@ -116,11 +109,8 @@ class PresentationWindow(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, player = event.key(), self.player
         # The viewer may be listing patients, so one stray key must not bring it before a hall.
-        if (
-            key == Key.Key_Escape
-            and not event.isAutoRepeat()
-            and (self.is_leaving or not self.parent())
-        ):
+        may_leave = self.is_leaving or not self.parent()
+        if key == Key.Key_Escape and may_leave and not event.isAutoRepeat():
             self.close()
             return
         was_paused = self.is_blank or self.is_leaving
@@ -193,7 +183,8 @@ class BoothWindow(PresentationWindow):
         super().__init__(replace(playlist, loop=True), setting)
         self.setWindowFlag(Qt.WindowType.WindowStaysOnTopHint)
         # On X11 it then belongs to no desktop, and stays when a window manager changes desktops.
-        self.setWindowFlag(Qt.WindowType.X11BypassWindowManagerHint, _is_on_x11())
+        is_on_x11 = QApplication.platformName() == "xcb"
+        self.setWindowFlag(Qt.WindowType.X11BypassWindowManagerHint, is_on_x11)
         self._reminder = QDeadlineTimer(REMINDER_MS * reminds)
         self._curtain = _Curtain(self)
         self._watch = QTimer(self, interval=WATCH_MS)
@@ -284,10 +275,6 @@ class _Curtain(QObject):
                 if window.windowType() not in (Qt.WindowType.Popup, Qt.WindowType.ToolTip):
                     self._held.setdefault(window, window.windowModality())
                 window.hide()
-
-
-def _is_on_x11() -> bool:
-    return QApplication.platformName() == "xcb"
 
 
 def _application() -> QObject:

@@ -50,7 +50,7 @@ class Panel:
         self._verdicts = {study.key.items[i]: v for i, v in history.items() if i in study.key.items}
 
     def disputes(self) -> dict[Slot, Dispute]:
-        """In the order of their items' random IDs, which tells nothing of their arms."""
+        """The disputes in the order of their items' random IDs, which tells nothing of arms."""
         item_of = {slot: item for item, slot in self._study.key.items.items()}
         found = {}
         for slot in sorted(self._answers, key=item_of.__getitem__):
@@ -185,7 +185,7 @@ def _seen(verdict: Answer, answers: Histories) -> dict[str, int | None]:
 
 
 def _stands(verdict: Answer, seen: Mapping[str, int | None], now: Sequence[Opinion]) -> bool:
-    """No answer has changed, and no later grader gives one that the adjudicator did not weigh."""
+    """Whether no answer has changed, and no later grader gave one that was not weighed."""
     weighed = {verdict.score, *seen.values()}
     return all(
         one.score == seen[one.grader] if one.grader in seen else one.score in weighed for one in now

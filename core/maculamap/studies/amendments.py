@@ -119,12 +119,8 @@ def unmask(folder: Path, name: str) -> Study:
         raise StudyError("The adjudicator may not see results by arm until the study is locked.")
     today = AmendmentKind.UNMASKING, name, datetime.now(UTC).date()
     if today not in ((entry.kind, entry.by, entry.time.date()) for entry in study.amendments()):
-        _enter(
-            study,
-            AmendmentKind.UNMASKING,
-            "The results by arm were shown before the lock.",
-            by=name,
-        )
+        text = "The results by arm were shown before the lock."
+        _enter(study, AmendmentKind.UNMASKING, text, by=name)
     return study
 
 

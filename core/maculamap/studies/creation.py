@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,7 +15,7 @@ from maculamap.arrays import Array
 from maculamap.bundles.bundle import checksum
 from maculamap.bundles.manifest import Calibration
 from maculamap.errors import StudyError
-from maculamap.estimate.estimator import FOR_SCREENING, interval_note
+from maculamap.estimate.estimator import interval_note
 from maculamap.estimate.maps import Maps, compose_maps
 from maculamap.estimate.model import Model
 from maculamap.estimate.readings import calibrated_readings
@@ -49,12 +50,16 @@ from maculamap.studies.study import Study, open_study
 from maculamap.studies.tables import read_case_list
 from maculamap.thickness.etdrs import Sector
 
-IS_NARROW = "is_narrow"
-"""The array that says whether an estimate's interval is the narrow one, for screening."""
-Shown = tuple[Array, dict[str, Array]] | None
-"""An arm's map, with the arrays of any findings beside it; None for the photo alone."""
 THREADS = 4
-"""That freeze pictures. Each holds a whole photo at full size, several times over."""
+"""How many threads freeze pictures. Each holds a whole photo at full size, several times over."""
+
+
+class ShownMap(NamedTuple):
+    """What an arm shows beside the photo."""
+
+    map_um: Array
+    findings: dict[str, Array]
+    interval_note: str = ""
 
 
 @dataclass(frozen=True)
@@ -98,22 +103,24 @@ class Arms:
         maps, _, is_right_eye, _ = _estimate(self._models[0], candidate, content, everywhere)
         return Control(maps.thickness_um.astype(np.float16), is_right_eye)
 
-    def shown(self, candidate: Candidate, content: Content, control: Control | None) -> list[Shown]:
-        """What each arm shows, in the order of `names`."""
+    def shown(
+        self, candidate: Candidate, content: Content, control: Control | None
+    ) -> list[ShownMap | None]:
+        """What each arm shows, in the order of `names`. None stands for the photo alone."""
         inside = content.crop.inside
         estimates = [_estimate(model, candidate, content, inside) for model in self._models]
         maps, calibration, is_right_eye, note = estimates[0]
         if self._protocol is Protocol.THICKENING:
             centre = calibrated_readings(maps, candidate.grid, calibration.rings).get(Sector.CENTRE)
             findings = finding_arrays(maps, find_signs(content.fine_crop), centre)
-            return [None, (maps.thickness_um, findings | {IS_NARROW: np.array(bool(note))})]
+            return [None, ShownMap(maps.thickness_um, findings, note)]
         maps_um = [own.thickness_um for own, *_ in estimates]
         if control:
             maps_um.append(control.map_um[:, :: 1 if control.is_right_eye == is_right_eye else -1])
             # All arms get the same blank corners, or those would tell whose photo a map came from.
             is_blank = np.isnan(maps_um).any(axis=0)
             maps_um = [np.where(is_blank, np.nan, map_um) for map_um in maps_um]
-        return [(map_um, {}) for map_um in maps_um]
+        return [ShownMap(map_um, {}) for map_um in maps_um]
 
 
 def _estimate(
@@ -123,10 +130,8 @@ def _estimate(
     output, templates, calibration = model.output(
         content.crop, content.fine_crop, candidate.fingerprint
     )
-    eye, output = (
-        candidate.pictured_eye,
-        replace(output, doubt=1.0) if candidate.warnings else output,
-    )
+    eye = candidate.pictured_eye
+    output = replace(output, doubt=1.0) if candidate.warnings else output
     maps = compose_maps(output, templates, calibration, inside, eye, candidate.grid.field_mm)
     return maps, calibration, (eye or output.eye) is Eye.OD, interval_note(output, calibration)
 
@@ -258,7 +263,7 @@ class _Freezer:
 
     def _pictures(
         self, case: DrawnCase, control: Control | None
-    ) -> tuple[Candidate, dict[str, Array], list[Shown]]:
+    ) -> tuple[Candidate, dict[str, Array], list[ShownMap | None]]:
         """The arrays that all of a case's showings share, and what each arm adds."""
         one, content = case.candidate, case.candidate.read()
         photo = load_photo(one.path)
@@ -270,16 +275,19 @@ class _Freezer:
         return one, arrays, self.arms.shown(one, content, control)
 
     def _items(
-        self, one: Candidate, shared: dict[str, Array], by_arm: list[Shown], arms: Sequence[int]
+        self,
+        one: Candidate,
+        shared: dict[str, Array],
+        by_arm: list[ShownMap | None],
+        arms: Sequence[int],
     ) -> dict[Item, str]:
         """The showings are written in random order, since files keep their times."""
         photo, showings = self.pack.freeze(**shared), {}
         for arm in self.rng.permutation(arms):
             frozen = warnings = ""
             if shown := by_arm[arm]:
-                frozen = self.pack.freeze(**map_arrays(shown[0], self.rng), **shown[1])
-                note = [FOR_SCREENING] if shown[1].get(IS_NARROW) else []
-                warnings = " ".join([*one.warnings, *note])
+                frozen = self.pack.freeze(**map_arrays(shown.map_um, self.rng), **shown.findings)
+                warnings = " ".join([*one.warnings, shown.interval_note]).strip()
             item = Item(self.rng.bytes(8).hex(), photo, frozen, warnings=warnings)
             showings[item] = self.arms.names[arm]
         return showings

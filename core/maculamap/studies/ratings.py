@@ -53,7 +53,7 @@ class Rating(msgspec.Struct, frozen=True, gc=False):
     further: tuple[int | None, ...] = ()
     comment: str = ""
     place: int = 0
-    """In the grader's order, from 1; 0 where it is unknown."""
+    """Its place in the grader's order, from 1; 0 where that is unknown."""
     time: datetime | None = None
     seconds: float | None = None
     revisions: int = 0
@@ -74,13 +74,13 @@ class Ratings:
     title: str
     protocol: Protocol | None
     questions: tuple[Question, ...]
-    """In the words that most answers were given under, so that no amendment relabels them."""
+    """They have the words that most answers were given under, so no amendment relabels those."""
     rows: list[Rating]
     arms: tuple[str, ...]
     cases: Mapping[str, CaseKey]
     notes: tuple[str, ...] = ()
     verdicts: Mapping[Slot, Ruling] = field(default_factory=dict)
-    """Those that stand."""
+    """The verdicts that no later answer has reopened."""
     reopened: frozenset[Slot] = frozenset()
     conduct: Conduct | None = None
     editions: Mapping[int, tuple[Question, ...]] = field(default_factory=dict)

@@ -60,7 +60,7 @@ class CaseKey(msgspec.Struct, frozen=True, omit_defaults=True):
     stratum: str = ""
     is_thickened: bool | None = None
     centre_um: float | None = None
-    """As the OCT measured it."""
+    """The central thickness that the OCT measured."""
     control_file: str = ""
     """The photo whose estimate is this one's control."""
     is_thickened_by_model: bool | None = None
@@ -83,7 +83,7 @@ class Key(msgspec.Struct, frozen=True, kw_only=True):
     made: datetime | None = None
     made_by_version: str = ""
     wording: Wording | None = None
-    """As it stood when the design froze."""
+    """The wording as it stood when the design froze."""
 
 
 class AmendmentKind(StrEnum):
@@ -109,7 +109,7 @@ class Amendment(msgspec.Struct, frozen=True, omit_defaults=True):
     answers: int = 0
     """How many a merge took in."""
     checksum: str = ""
-    """Of all the answers, at a lock."""
+    """The checksum of all the answers, at a lock."""
 
 
 class Opinion(msgspec.Struct, frozen=True):

@@ -43,7 +43,7 @@ class Pooled(ScoreSummary, frozen=True):
     """All graders' first showings of one arm."""
 
     shares: list[ValueWithInterval]
-    """Of each answer, from 0 to 1."""
+    """The share of each answer, from 0 to 1."""
     positive_share: ValueWithInterval | None
 
 
@@ -115,15 +115,15 @@ class AccuracyResults(msgspec.Struct, frozen=True):
     overall: Accuracy
     graders: dict[str, Accuracy]
     ungradable_as_thickened: Accuracy
-    """As screening counts them, which refers any eye that cannot be graded."""
+    """Screening counts so, since it refers any eye that cannot be graded."""
     alone_first: Accuracy
     """Where the photo came alone first, so that no memory of its estimate can have helped."""
     consensus: Accuracy | None
     """Only once every disagreement is adjudicated, as the agreed cases are the easy ones."""
     model: ModelAccuracy | None
-    """Of the estimated centre, held against the same threshold as the OCT's."""
+    """The accuracy of the estimated centre, held against the same threshold as the OCT's."""
     model_signs: ModelAccuracy | None
-    """Of counting any sign as thickened. A study of format 2 has neither."""
+    """The accuracy of counting any sign as thickened. A study of format 2 has neither."""
 
 
 class LateChange(msgspec.Struct, frozen=True):
@@ -157,9 +157,9 @@ class Conduct(msgspec.Struct, frozen=True, kw_only=True):
     """How a study was run. A table of scores has none of this."""
 
     wording: Wording
-    """The one that most answers were given under."""
+    """The wording that most answers were given under."""
     wordings_seen: list[tuple[Wording, int]]
-    """Each one that any answer was given under, with the number of those answers."""
+    """Each wording that any answer was given under, with the number of those answers."""
     made: datetime | None
     made_by_version: str
     locked: datetime | None

@@ -47,7 +47,7 @@ class Findings:
     high_um: Array
     centre: Reading | None
     rise_um: float
-    """The most that lesions raised the map by."""
+    """The most by which the map lies above a healthy eye's."""
 
     @property
     def hatched_share(self) -> float:

@@ -79,7 +79,7 @@ class Study:
         return found
 
     def answers_checksum(self) -> str:
-        """Of the answers, and of what gives them their meaning: graders, arms and references."""
+        """A checksum of the answers, and of the graders, arms and references that they refer to."""
         logs = [*map(self.pack.answers, self.pack.brief.graders), self.adjudications()]
         answers = [
             [(a.item, a.revision, a.score, a.further, a.comment) for a in log.history[item]]

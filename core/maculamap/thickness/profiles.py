@@ -1,4 +1,4 @@
-"""Cross-sections of a map."""
+"""Read a map at a place, or along a line."""
 
 import cv2
 import numpy as np
@@ -7,6 +7,11 @@ from maculamap.arrays import Array
 from maculamap.geometry.shapes import Place
 
 SAMPLES = 200
+
+
+def value_at(values: Array, place: Place) -> float:
+    across, down = (int(part * len(values)) for part in place)
+    return float(values[down, across])
 
 
 def cross_section(values: Array, start: Place, end: Place) -> Array:

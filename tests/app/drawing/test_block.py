@@ -93,7 +93,7 @@ def test_any_cut_is_drawn_and_faces_the_viewer_on_its_line(start, end, azimuth, 
     with new_picture(400, 400, PALETTE) as canvas:
         draw_surface(canvas, block, surface, 12)
     across, down = np.subtract(end, start)
-    for side in block.near_sides:
+    for side in block.near_walls:
         if side.is_cut:
             assert (side.places - start) @ (down, -across) == pytest.approx(0, abs=1e-5)
 
@@ -103,7 +103,7 @@ def test_a_cut_takes_away_the_half_nearer_the_viewer(azimuth):
     block = surface_of(bump(0.3, 0.3)).framed(BOX, Camera(azimuth), ((0.1, 0.6), (0.9, 0.6)))
     assert set(block.corners[:, 1].round(3)) == {0.6, float(azimuth == 160)}
     assert (block.holds((0.5, 0.2)), block.holds((0.5, 0.9))) == (azimuth < 0, azimuth > 0)
-    assert sum(side.is_cut for side in block.near_sides) == 1
+    assert sum(side.is_cut for side in block.near_walls) == 1
 
 
 def test_the_pointer_finds_the_place_that_it_is_over_and_nothing_beside_the_block():

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from maculamap.thickness.colours import OCT_COLOURS, TOPCON
 from maculamap_app.drawing.bullseye import bullseye_of, draw_bullseye
 from maculamap_app.drawing.canvas import new_picture
 from maculamap_app.drawing.map_picture import contour_cover, map_picture, vessels_of
-from maculamap_app.drawing.maps import draw_map
+from maculamap_app.drawing.maps import draw_map, draw_sector_values
 from maculamap_app.drawing.palette import PAPER
 from maculamap_app.drawing.scenes import DIFFERENCE, ESTIMATE, Scene, estimate_scene, scenes_of
 from sick_eye import EXUDATE, place_of, shown_text, sickened
@@ -76,11 +77,17 @@ def test_the_surface_has_vessels_and_lesions_unless_the_scene_may_show_no_vessel
     assert 0.01 < darkened < 0.12
 
 
+def draw_with_values(canvas, box, scene):
+    draw_map(canvas, box, scene)
+    if scene.bullseye:
+        draw_sector_values(canvas, box, scene.grid, scene.bullseye)
+
+
 def test_map_and_bullseye_write_each_value_with_its_interval(estimate, monkeypatch):
     scene = estimate_scene(estimate, OCT_COLOURS)
     expected = [text for r in estimate.sectors().values() for text in (r.value_text, r.range_text)]
-    on_map = written(monkeypatch, lambda canvas, box: draw_map(canvas, box, scene))
-    assert on_map == [*expected, *"SNIT"]
+    on_map = written(monkeypatch, lambda canvas, box: draw_with_values(canvas, box, scene))
+    assert on_map == [*"SNIT", *expected]
     bullseye = bullseye_of(estimate)
     in_bullseye = written(monkeypatch, lambda canvas, box: draw_bullseye(canvas, box, bullseye))
     assert in_bullseye[4:-2] == expected
@@ -94,7 +101,7 @@ def test_a_small_map_a_stage_and_a_bare_map_have_no_numbers(estimate, monkeypatc
     scenes = scenes_of(estimate, OCT_COLOURS)
     bare = Scene("", "", RAMP_UM, RAMP_UM, OCT_COLOURS, 7, None, ())
     for scene, side in ((scenes[ESTIMATE], 250), (scenes["stage 1"], 400), (bare, 400)):
-        shown = written(monkeypatch, lambda canvas, box, s=scene: draw_map(canvas, box, s), side)
+        shown = written(monkeypatch, partial(draw_with_values, scene=scene), side)
         assert not any(map(str.isdigit, "".join(shown)))
 
 

@@ -19,6 +19,7 @@ from maculamap.clinic.keys import stamp_of
 from maculamap.clinic.listing import ListedPhoto, summary_of
 from maculamap.clinic.review import Attachment, Review
 from maculamap.clinic.visits import Visit, recorded
+from maculamap.estimate.estimator import FOR_SCREENING
 from maculamap.photos.details import Details, Patient
 from maculamap.photos.folders import photo_paths
 from maculamap.photos.photo import Photo
@@ -149,6 +150,15 @@ def test_a_real_oct_is_in_the_report_whichever_photo_it_is_attached_to(shown, ey
     text = " ".join(text_of(*visit_with(scanned, eyes["sick"]), preferred=[eyes[shown].path]))
     assert "With the estimate from left.png" in text
     assert ("Real OCT of OS" in text, text.count(" 333 ") >= 9) == (True, True)
+
+
+def test_a_narrow_interval_is_for_screening_beside_the_oct_of_a_photo_that_is_not_shown(eyes):
+    attached = Attachment(bump(0, 0, 333, 0).astype("<f4").tobytes(), "", Eye.OS, is_confirmed=True)
+    narrow = replace(eyes["left"].estimate, interval_note=FOR_SCREENING)
+    scanned = replace(eyes["left"], estimate=narrow, review=Review(oct=attached))
+    sick = replace(eyes["sick"], estimate=replace(eyes["sick"].estimate, interval_note=""))
+    pages = text_of(*visit_with(scanned, sick), preferred=[sick.path])
+    assert [FOR_SCREENING in page for page in pages] == ["(90%)" in page for page in pages]
 
 
 def test_an_anonymous_report_names_no_patient_clinic_reader_or_day(eyes):

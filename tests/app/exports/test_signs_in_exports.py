@@ -22,11 +22,12 @@ from maculamap.signs.manifest import HEALTHY, GroupFigures, SourceFigures
 from maculamap.signs.model import bundled_signs_model
 from maculamap.thickness.colours import OCT_COLOURS, TOPCON
 from maculamap_app.drawing.canvas import new_picture
+from maculamap_app.drawing.map_picture import signs_within
 from maculamap_app.drawing.palette import ALARM_GROUND, PAPER
 from maculamap_app.drawing.scenes import ESTIMATE, scenes_of
 from maculamap_app.drawing.summary import NOT_MEASURED, sign_rates, summary_of
 from maculamap_app.exports import pictures
-from maculamap_app.exports.export_data import export_data_of, signs_within
+from maculamap_app.exports.export_data import export_data_of
 from maculamap_app.exports.formats import FORMATS
 from sick_eye import (
     EXUDATE,
@@ -196,7 +197,8 @@ def test_the_report_quotes_measured_rates_and_leaves_out_tiny_groups():
         "a": source(healthy=(90, 0.04), occlusion=(40, 0.9), hole=(30, 0.5)),
         "b": source(healthy=(50, 0.08), occlusion=(5, 0.2), pucker=(30, 0.7)),
     }
-    rules = {"vascular": {"present": ["occlusion"]}, "membrane": {"present": ["pucker"]}}
+    diagnoses = {"vascular": "occlusion", "membrane": "pucker", "hole": "hole"}
+    rules = {sign: {"present": [name]} for sign, name in diagnoses.items()}
     model = bundled_signs_model()
     recipe = {"labels": model.manifest.recipe["labels"] | {"rules": rules}}
 
@@ -206,6 +208,6 @@ def test_the_report_quotes_measured_rates_and_leaves_out_tiny_groups():
 
     assert sign_rates(measured(figures)).endswith(
         "90% of eyes with vascular disease, 70% of eyes with a macular membrane, "
-        "4–8% of healthy maculae (false alarms)."
+        "50% of eyes with a macular hole, 4–8% of healthy maculae (false alarms)."
     )
     assert sign_rates(measured({})) == NOT_MEASURED

@@ -12,6 +12,7 @@ from maculamap.clinic import examination as examinations
 from maculamap.clinic.review import Attachment, Review
 from maculamap.clinic.store import Store
 from maculamap.errors import MaculaMapError
+from maculamap.estimate.estimator import FOR_SCREENING
 from maculamap.oct.maps import OctMap
 from maculamap.photos.photo import Photo
 from maculamap.photos.reading import load_photo
@@ -68,12 +69,35 @@ def test_a_stage_that_changes_nothing_is_skipped(rises_um, told, setting, estima
     assert [step.last_pose.stage for step in steps if step.kind == "network"] == told
 
 
-def test_only_the_first_eye_that_can_be_shown_has_the_whole_story(setting, photo_file):
-    eye = Slide.of_photo(photo_file)
-    playlist = replace(SAMPLE_SHOW, slides=(Slide("photo", "gone"), eye, eye))
-    whole, brief = (story_in(playlist, index, setting) for index in (1, 2))
+def test_only_the_first_eye_that_can_be_shown_has_the_whole_story(setting, photo_file, rgb):
+    eye, refused = map(Slide.of_photo, (photo_file, save(photo_file.with_stem("dark"), rgb // 30)))
+    playlist = replace(SAMPLE_SHOW, slides=(Slide("photo", "gone"), refused, eye, eye))
+    whole, brief = (story_in(playlist, index, setting) for index in (2, 3))
     assert "network" in captions(whole)
     assert (list(captions(brief)), brief.steps[-1].last_pose.centre) == (["signs", "relief"], 1)
+
+
+def test_the_encoder_comes_before_the_u_nets(shipped, monkeypatch):
+    story = replace(shipped[0], steps=[s for s in shipped[0].steps if s.kind == "network"][-1:])
+    lines = words_of_steps(story, monkeypatch)[0].splitlines()
+    assert lines.index("Encoder") < lines.index("U-Net 1") < lines.index("U-Net 3")
+
+
+def test_every_step_that_shows_a_narrow_interval_says_so_in_full(setting, photo_file, monkeypatch):
+    real, eye = examinations.estimate_macula, Slide.of_photo(photo_file)
+    monkeypatch.setattr(
+        examinations, "estimate_macula", lambda *a: replace(real(*a), interval_note=FOR_SCREENING)
+    )
+    stories = (
+        load_story(eye, setting),
+        load_story(eye, setting, is_brief=True),
+        load_story(Slide("illustration", "Oedema").paired_with(eye), setting),
+    )
+    for story in stories:
+        pages = [page for page in words_of_steps(story, monkeypatch) if "90% interval" in page]
+        assert pages
+        assert all(FOR_SCREENING in page for page in pages)
+    assert "right" in stories[-1].steps[-1].note
 
 
 def test_every_frame_has_its_whole_caption_and_caveat_and_says_what_is_drawn(

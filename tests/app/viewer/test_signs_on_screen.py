@@ -252,7 +252,7 @@ def test_the_surface_is_cut_along_the_sections_line(viewer, photo_file):
     window = viewer(photo_file)
     window.page.open_tab(Tab.SECTION)
     window.viewer.section.update(start=(0.1, 0.3), end=(0.9, 0.7))
-    (face,) = (side for side in window.page.section.surface.view.block.near_sides if side.is_cut)
+    (face,) = (side for side in window.page.section.surface.view.block.near_walls if side.is_cut)
     assert face.places[[0, -1]] == pytest.approx(np.array([(0, 0.25), (1, 0.75)]))
     window.page.open_tab(Tab.SURFACE)
     assert window.page.surface.view.block.cut is None

@@ -3,15 +3,13 @@
 from maculamap.studies.questions import CONTROL, PRESETS, Protocol, Question
 from maculamap.studies.ratings import Rating, Ratings
 from maculamap.studies.score_files import OWN_QUESTIONS
-from maculamap_app.exports.tables import Cell, csv_text
-
-YES_OR_NO = {True: "yes", False: "no", None: None}
+from maculamap_app.exports.tables import YES_OR_NO, Cell, csv_of
 
 
 def scores_csv(ratings: Ratings) -> bytes:
     protocol = _protocol(ratings)
     rows = [_row(ratings, rating, protocol) for rating in ratings.rows]
-    return csv_text([list(rows[0]), *(list(row.values()) for row in rows)]).encode("utf-8-sig")
+    return csv_of(rows[0], rows).encode("utf-8-sig")
 
 
 def _protocol(ratings: Ratings) -> str:
@@ -27,18 +25,14 @@ def _score(question: Question, score: int | None) -> Cell:
 def _row(ratings: Ratings, rating: Rating, protocol: str) -> dict[str, Cell]:
     question, *further = ratings.editions.get(rating.edition, ratings.questions)
     slot = rating.case, rating.arm
-    case, verdict, is_given = (
-        ratings.cases[rating.case],
-        ratings.verdicts.get(slot),
-        rating.is_answered,
-    )
+    case, verdict = ratings.cases[rating.case], ratings.verdicts.get(slot)
     row: dict[str, Cell] = {
         "grader": rating.grader,
         "case": rating.case,
         "patient": case.patient,
         "arm": rating.arm,
         "showing": rating.showing,
-        "score": _score(question, rating.score) if is_given else None,
+        "score": _score(question, rating.score) if rating.is_answered else None,
         "class": question.class_of(rating.score),
         "comment": rating.comment,
         "time": rating.time.isoformat(timespec="seconds") if rating.time else None,
@@ -53,7 +47,7 @@ def _row(ratings: Ratings, rating: Rating, protocol: str) -> dict[str, Cell]:
         "answer": None if rating.score is None else question.options[rating.score],
         "place_in_order": rating.place or None,
         "seconds": rating.seconds,
-        "wording_edition": rating.edition if is_given else None,
+        "wording_edition": rating.edition if rating.is_answered else None,
         "adjudication": "settled" if verdict else "reopened" * (slot in ratings.reopened),
         "adjudicator": verdict.by if verdict else None,
         "model_thickened": YES_OR_NO[case.is_thickened_by_model],

@@ -10,7 +10,7 @@ from maculamap.thickness.colours import ColourScale
 from maculamap_app.drawing.bullseye import draw_directions
 from maculamap_app.drawing.canvas import Align, Canvas, canvas_on
 from maculamap_app.drawing.figures import draw_colour_bar
-from maculamap_app.drawing.maps import GRID_INK, ON_PLATE, PLATE, draw_sector_values, draw_stamp
+from maculamap_app.drawing.maps import GRID_INK, draw_sector_values, draw_stamp
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import PICTURE_PX, Scene
 from maculamap_app.ui.state import State
@@ -55,7 +55,7 @@ class SceneView(FlatView):
             if self.shows_values and scene.grid and scene.bullseye:
                 draw_sector_values(canvas, box, scene.grid, scene.bullseye)
             reach, eye = box.width() / 2 - 7, scene.directions_eye
-            draw_directions(canvas, box.center(), reach, eye, ON_PLATE, PLATE)
+            draw_directions(canvas, box.center(), reach, eye)
             draw_stamp(canvas, box & QRectF(self.viewport().rect()), scene.stamp)
         else:
             view = QRectF(self.viewport().rect())

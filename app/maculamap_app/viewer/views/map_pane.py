@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from maculamap.estimate.estimator import Estimate
 from maculamap.estimate.readings import reading_at
 from maculamap.geometry.shapes import Place, Point, Square
+from maculamap.thickness.profiles import value_at
 from maculamap_app.drawing.bullseye import Bullseye, draw_bullseye
 from maculamap_app.drawing.canvas import canvas_on
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import ESTIMATE, WIDTH
-from maculamap_app.drawing.summary import is_hatched_at
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.flat_view import UNIT_SQUARE, DraggedLine, line_pen, nudged
 from maculamap_app.ui.views.scene_view import ColourBar, SceneView
@@ -127,7 +127,7 @@ def readout_text(estimate: Estimate, place: Place) -> str:
     reading = reading_at(estimate, *place)
     if reading is None:
         return ""
-    hatched = "Hatched · " * is_hatched_at(estimate, place)
+    hatched = "Hatched · " * bool(value_at(estimate.hatched, place))
     return f"{hatched}{reading.value_text} µm, 90%: {reading.range_text}"
 
 

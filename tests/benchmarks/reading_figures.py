@@ -9,12 +9,17 @@ from maculamap import Estimator
 from maculamap.thickness.colours import OCT_COLOURS
 from maculamap_app.drawing.bullseye import draw_bullseye
 from maculamap_app.drawing.canvas import Align, new_picture
-from maculamap_app.drawing.figures import BAR_HEIGHT, draw_colour_bar, draw_relief
-from maculamap_app.drawing.maps import draw_map, draw_sector_values, draw_stamp
+from maculamap_app.drawing.figures import (
+    BAR_HEIGHT,
+    draw_colour_bar,
+    draw_map,
+    draw_sector_values,
+    draw_stamp,
+)
 from maculamap_app.drawing.marks import draw_legend, draw_marks, marks_of
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import estimate_scene
-from maculamap_app.drawing.surface import Surface
+from maculamap_app.drawing.surface import Surface, draw_relief
 from maculamap_resources import DRAWN_SAMPLE_PHOTO, SAMPLE_PHOTO
 
 SIDE, GAP, HEADING, SCALE = 330, 14, 34, 1.25

@@ -13,7 +13,7 @@ from maculamap.estimate.model import BUNDLED, load_model
 from maculamap.evaluation.cases import Case, run_on_pair
 from maculamap.evaluation.scoring import paired_values
 from maculamap.evaluation.tables import table
-from maculamap.stats.skill import skill_of
+from maculamap.stats.oct_error import skill_of
 
 SIZES, DRAWS = (5, 10, 20, 50, 150), 200
 

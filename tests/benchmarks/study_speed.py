@@ -12,11 +12,10 @@ from timing import Figure, maculamap, running, timed_ms
 from driving import pause, wait_until
 from maculamap.bundles.bundle import Bundle
 from maculamap.estimate.model import load_model
-from maculamap.studies.answers import Answer
 from maculamap.studies.creation import create_study
 from maculamap.studies.pack import KEY_FILE
 from maculamap.studies.questions import Protocol
-from maculamap.studies.records import CaseKey, write_record
+from maculamap.studies.records import Answer, CaseKey, write_record
 from maculamap.studies.sitting import grader_sitting
 from maculamap.studies.study import open_study
 from maculamap_app.grading import answer_bar

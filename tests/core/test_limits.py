@@ -12,8 +12,7 @@ from maculamap.errors import MaculaMapError
 from maculamap.oct.reading import read_oct_map
 from maculamap.photos.folders import MAX_DEPTH, photo_paths
 from maculamap.photos.reading import load_photo
-from maculamap.studies.answers import AnswerLog
-from maculamap.studies.records import Brief, read_record
+from maculamap.studies.records import AnswerLog, Brief, read_record
 from maculamap.studies.score_files import read_ratings
 from maculamap.tables.rows import read_table
 from maculamap.training.recipes.loading import load_recipe

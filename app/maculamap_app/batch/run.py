@@ -22,8 +22,13 @@ from maculamap.parallel import in_order
 from maculamap.photos.enhancement import prepare_to_enhance
 from maculamap.photos.patterns import NamePattern
 from maculamap.progress import progress_bar
-from maculamap_app.batch.folder import OutputFolder
-from maculamap_app.batch.results import ResultRow, ResultsTable, estimated_row, refused_row
+from maculamap_app.batch.folder import (
+    OutputFolder,
+    ResultRow,
+    ResultsTable,
+    estimated_row,
+    refused_row,
+)
 from maculamap_app.exports.export_data import export_data_of
 from maculamap_app.exports.formats import FORMATS, Files
 from maculamap_app.exports.letterhead import Letterhead

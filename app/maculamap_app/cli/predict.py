@@ -18,8 +18,7 @@ from maculamap.installation import data_folder
 from maculamap.macula.placement import MIN_CROP_PX, Corrections
 from maculamap.macula.turns import Turn
 from maculamap.photos.patterns import NamePattern
-from maculamap_app.batch.folder import OutputFolder
-from maculamap_app.batch.results import RESULTS_FILE
+from maculamap_app.batch.folder import RESULTS_FILE, OutputFolder
 from maculamap_app.batch.run import Batch, Flags
 from maculamap_app.cli.options import NEW_FOLDER, device_option, model_option
 from maculamap_app.exports.formats import FORMATS

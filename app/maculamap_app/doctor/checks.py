@@ -26,7 +26,7 @@ from maculamap.estimate.estimator import Estimator
 from maculamap.estimate.model import model_folder
 from maculamap.installation import IS_DESKTOP_BUNDLE, maculamap_command
 from maculamap.signs.manifest import SignsManifest
-from maculamap_app.batch.results import RESULTS_FILE
+from maculamap_app.batch.folder import RESULTS_FILE
 from maculamap_app.exports.formats import FORMATS
 from maculamap_app.manual.pages import contents
 from maculamap_app.runtime.faults import missing_library

@@ -90,7 +90,7 @@ def png_bytes(rgb: Array) -> bytes:
     filtered[:, 0], filtered[0, 1:] = 2, rows[0]
     np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
     header = b"IHDR" + struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0)
-    chunks = header, b"IDAT" + zlibng_encode(filtered.data, level=1), b"IEND"
+    chunks = header, b"IDAT" + zlibng_encode(filtered.tobytes(), level=1), b"IEND"
     framed = ((len(one) - 4).to_bytes(4) + one + zlibng_crc32(one).to_bytes(4) for one in chunks)
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 

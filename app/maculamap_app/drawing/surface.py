@@ -28,7 +28,7 @@ from maculamap_app.drawing.canvas import (
 )
 from maculamap_app.drawing.scenes import Scene
 
-HEIGHTS_PX = 128
+HEIGHTS_PX, CAPTION_HEIGHT = 128, 22
 WALL, CUT_FACE, ON_WALL = "#3b495a", "#2a7aa1", "#d5dee8"
 SHRINK_BELOW = 0.6
 """A picture that is drawn at less of its size is halved first, or its lines would glitter."""
@@ -228,3 +228,15 @@ def _draw_height_scale(canvas: Canvas, block: Block, surface: Surface, size: int
         box = QRectF(post.left() - 4.4 * size, level - size, 4 * size, 2 * size)
         canvas.text(box, str(value_um), size - 1, quiet, RIGHT_MIDDLE)
     canvas.label(QPointF(post.left() - 0.6 * size, post.top() - 1.2 * size), "µm", size - 1, quiet)
+
+
+def draw_relief(
+    canvas: Canvas, box: QRectF, surface: Surface, camera: Camera | None = None
+) -> None:
+    """Draw a labelled surface, and its caption below `box`."""
+    size = text_px(box)
+    draw_surface(canvas, surface.framed(box, camera or Camera()), surface, size)
+    width_mm, times = surface.scene.field_mm, surface.exaggeration
+    caption = f"{width_mm:.1f} mm wide · height ×{times:g} · on a flat base"
+    below = QPointF(box.center().x(), box.bottom() + CAPTION_HEIGHT / 2)
+    canvas.label(below, caption, size, canvas.palette.quiet)

@@ -88,22 +88,21 @@ def table(
     """A table as wide as the report. On paper, every page repeats its header.
 
     `widths` has each column's share in percent. Without it, a column's text decides its width.
-    `styles` has the CSS of single cells, by row and column.
+    `styles` has the CSS of single cells' text, by row and column.
     """
     shares = [f'width="{percent}%"' for percent in widths] or [""] * len(rows[0])
+    texts = [[_text(cell) for cell in row] for row in rows]
+    for (row, column), style in (styles or {}).items():
+        texts[row][column] = f'<span style="{style}">{texts[row][column]}</span>'
 
-    def cell(row: int, column: int) -> str:
-        tag, style = "th" if row < has_header else "td", (styles or {}).get((row, column), "")
-        return (
-            f'<{tag} dir="ltr" {shares[column]} style="{style}">{_text(rows[row][column])}</{tag}>'
-        )
+    def line(cells: Sequence[str], tag: str) -> str:
+        own = zip(shares, cells, strict=True)
+        html = (f'<{tag} dir="ltr" {share}>{cell}</{tag}>' for share, cell in own)
+        return f"<tr>{''.join(html)}</tr>"
 
-    lines = [
-        f"<tr>{''.join(cell(row, column) for column in range(len(shares)))}</tr>"
-        for row in range(len(rows))
-    ]
-    header = f"<thead>{lines.pop(0)}</thead>" if has_header else ""
-    return f'<table width="100%" cellspacing="0">{header}{"".join(lines)}</table>'
+    header = f"<thead>{line(texts[0], 'th')}</thead>" if has_header else ""
+    body = "".join(line(row, "td") for row in texts[has_header:])
+    return f'<table width="100%" cellspacing="0">{header}{body}</table>'
 
 
 def plot(draw: Callable[["Figure"], None], height_inches: float, palette: Palette) -> Drawing:

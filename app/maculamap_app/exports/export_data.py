@@ -64,7 +64,7 @@ class EyeData:
         """The same photo without its estimate."""
         whose = {part.name: getattr(self, part.name) for part in fields(EyeData)}
         whose["examination"] = self.examination and replace(self.examination, estimate=None)
-        return EyeData(**whose | {"refusal": refusal})
+        return replace(EyeData(**whose), refusal=refusal)
 
     def clean_photo(self, size_px: int) -> Array | None:
         """The photographed area without marks, no finer than `size_px`, if it may be shown."""

@@ -23,17 +23,15 @@ from maculamap_app.drawing.canvas import (
 )
 from maculamap_app.drawing.figures import (
     BAR_HEIGHT,
-    CAPTION_HEIGHT,
     SummaryBox,
     draw_caution,
     draw_colour_bar,
-    draw_relief,
+    draw_map,
 )
-from maculamap_app.drawing.maps import draw_map
 from maculamap_app.drawing.marks import draw_legend, draw_marks, marks_of
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import Scene
-from maculamap_app.drawing.surface import Camera, Surface
+from maculamap_app.drawing.surface import CAPTION_HEIGHT, Camera, Surface, draw_relief
 from maculamap_app.exports.export_data import PICTURE_PX, ExportData
 
 SHEET_WIDTH = 1720

@@ -59,6 +59,7 @@ PHOTO_HEIGHTS = {1: 380, 2: 250}
 LONE_SIDE, OCT_SIDE = 400, 240
 PAIRED_SIDES, ROOM_FOR_TEXT = (296, 250), 185
 """The marked photos of two eyes shrink where the page's text is taller than this."""
+OUTSIDE = "An OCT value in bold lies outside the interval."
 NOT_SHOWN = "Its photo cannot be shown."
 
 
@@ -225,7 +226,7 @@ def _oct(eye: EyeData, comparison: OctComparison) -> Iterator[Part]:
         titles = [" ".join(title.split()) for title in COLUMNS]
         yield table([titles, *(row.cells for row in rows.values())], styles=styles)
         source = eye.file_name and f"With the estimate from {isolated(eye.file_name)}."
-        yield paragraph(f"{comparison.note} {source}".strip(), 12)
+        yield paragraph(f"{OUTSIDE} {comparison.note} {source}".strip(), 12)
 
 
 def _captioned(canvas: Canvas, box: QRectF, title: str) -> QRectF:

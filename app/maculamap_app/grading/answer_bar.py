@@ -10,8 +10,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QStackedWidget, QToolButton, QWidget
 
-from maculamap.studies.answers import Answer
 from maculamap.studies.questions import UNGRADABLE, Kind, Question
+from maculamap.studies.records import Answer
 from maculamap_app.ui.widgets import as_caption, button, column, label, page_of, row
 
 MAX_ACROSS, ROOM_PX = 5, 900

@@ -9,7 +9,7 @@ from maculamap.errors import StudyError
 from maculamap.photos.patterns import NamePattern
 from maculamap.studies.adjudication import adjudication_in, is_for_adjudicator
 from maculamap.studies.pack import Pack, open_pack
-from maculamap.studies.sitting import Sitting, grader_sitting
+from maculamap.studies.sitting import grader_sitting
 from maculamap.studies.study import open_study
 from maculamap_app.grading.coordinator_window import CoordinatorWindow
 from maculamap_app.grading.create_dialog import CreateDialog
@@ -17,14 +17,6 @@ from maculamap_app.grading.grading_window import GradingWindow
 from maculamap_app.ui.dialogs import Dialog, ask_for_folder
 from maculamap_app.ui.opengl import OpenGLSupport
 from maculamap_app.ui.widgets import show_message
-
-
-def grading_window(
-    sitting: Sitting, opengl: OpenGLSupport, parent: QWidget | None = None
-) -> GradingWindow:
-    window = GradingWindow(sitting, opengl, parent)
-    window.show()
-    return window
 
 
 class GraderDialog(Dialog):
@@ -51,10 +43,10 @@ def ask_to_grade(opengl: OpenGLSupport, parent: QWidget) -> None:
         pack = open_pack(folder)
 
         def grade(name: str) -> None:
-            grading_window(grader_sitting(pack, name), opengl, parent)
+            GradingWindow(grader_sitting(pack, name), opengl, parent).show()
 
         if is_for_adjudicator(pack):
-            grading_window(adjudication_in(pack), opengl, parent)
+            GradingWindow(adjudication_in(pack), opengl, parent).show()
         elif len(pack.brief.graders) == 1:
             grade(next(iter(pack.brief.graders)))
         else:

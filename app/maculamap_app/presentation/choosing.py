@@ -50,12 +50,9 @@ def show_from_folder(folder: Path, setting: Setting, track: Track) -> Playlist:
     A large folder is sampled evenly. Raises MaculaMapError if no photo will do.
     """
     paths = photo_paths([folder])
-    tried = (
-        [paths[n * len(paths) // MAX_TRIED] for n in range(MAX_TRIED)]
-        if len(paths) > MAX_TRIED
-        else paths
-    )
-    found = (_candidate(path, setting) for path in track(tried, len(tried), "Choosing eyes"))
+    count = min(len(paths), MAX_TRIED)
+    tried = [paths[n * len(paths) // count] for n in range(count)]
+    found = (_candidate(path, setting) for path in track(tried, count, "Choosing eyes"))
     candidates = [one for one in found if one]
     if not candidates:
         raise MaculaMapError(NO_CLEAR_PHOTO)

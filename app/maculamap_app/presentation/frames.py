@@ -120,7 +120,7 @@ def _draw_subject(canvas: Canvas, moment: Moment, subject: Subject, index: int) 
     risen = between(RISEN_SIDE, FACING_SIDE, pose.facing)
     side = between(between(ALONE_SIDE, risen, pose.tilt), paired, apart)
     alone = ALONE + QPointF(30, -46) * pose.tilt
-    beside = QPointF(APART_X[index], between(616, 530, pose.profile))
+    beside = QPointF(APART_X[index], between(616, 552, pose.profile))
     centre = alone + (beside - alone) * apart
     centre += (INPUT.center() - centre) * pose.network
     side = between(side, INPUT.width(), pose.network)
@@ -234,7 +234,7 @@ def _draw_head(canvas: Canvas, moment: Moment, title: str) -> None:
 def _draw_foot(canvas: Canvas, story: Story) -> None:
     canvas.fill(FOOT, canvas.palette.caution_ground)
     line = FOOT.adjusted(MARGIN, 0, -MARGIN, 0)
-    canvas.text(line.adjusted(0, 0, -400, 0), story.caveat, 30, canvas.palette.caution, LEFT_MIDDLE)
+    canvas.text(line.adjusted(0, 0, -400, 0), story.caveat, 26, canvas.palette.caution, LEFT_MIDDLE)
     model = max(one.scene.model_label for one in story.subjects)
     canvas.text(
         line.adjusted(line.width() - 380, 0, 0, 0), model, 24, canvas.palette.quiet, RIGHT_MIDDLE

@@ -20,6 +20,7 @@ OUTPUT = QRectF(WIDTH - MARGIN - 430, AXIS_Y - 120, 430, 430)
 ARROW, TILE, TILES_TOP = 44, 220, 640
 ENCODER_LEVELS, UNET_LEVELS = (0, 1, 2, 3), (0, 1, 2, 3, 2, 1, 0)
 """How deep each of a network's blocks lies."""
+ENCODER = "Encoder", "Finds signs and lesions"
 UNLIT = "#33404e"
 
 
@@ -33,11 +34,9 @@ def draw_network(canvas: Canvas, network: NetworkPictures, stage: float) -> None
     for index in range(first, count):
         passed, start = min(max(stage - index, 0), 1), left + (index - first) * pitch
         column = QRectF(start + arrow + 6, AXIS_Y - 100, pitch - arrow - 12, 170)
-        name, job, levels = "Encoder", "Finds signs and lesions", ENCODER_LEVELS
-        if index >= 0:
-            name, job, levels = f"U-Net {index + 1}", network.jobs[index], UNET_LEVELS
+        name, job = ENCODER if index < 0 else (f"U-Net {index + 1}", network.jobs[index])
         _draw_arrow(canvas, start, arrow, eased(passed, 0, 0.15))
-        _draw_blocks(canvas, column, levels, passed)
+        _draw_blocks(canvas, column, ENCODER_LEVELS if index < 0 else UNET_LEVELS, passed)
         with canvas.layer(between(0.45, 1, eased(passed, 0, 0.3))):
             _title(canvas, column, name)
             below = QRectF(column.left() - 14, column.bottom() + 64, column.width() + 28, 76)

@@ -195,11 +195,8 @@ def side_by_side(
     rise = _rise(flat)
     note = _doubts(known) or _lessons(subjects)
     yield StoryStep(StepKind.RELIEF, caption, note, ((0.6, flat), *rise), 6)
-    yield _sweep(
-        "One cut sweeps through both, and shows their profiles.",
-        replace(rise[-1][1], cut=0.5),
-        subjects,
-    )
+    caption = "One cut sweeps through both, and shows their profiles."
+    yield _sweep(caption, replace(rise[-1][1], cut=0.5), subjects)
 
 
 def _finding_the_macula(estimate: Estimate, review: Review) -> Iterator[StoryStep]:

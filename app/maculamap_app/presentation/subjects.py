@@ -8,7 +8,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor
 
 from maculamap.arrays import Array, blur, resize_square
 from maculamap.clinic.examination import Examination, examine, examine_stored
@@ -92,7 +91,7 @@ def on_ground(rgb: Array, shown: Array) -> Array:
         return rgba
     reach = len(rgb) // 80 | 1
     cover = np.clip(2 * cv2.blur(shown.astype(np.float32), (reach, reach)) - 1, 0, 1) * shown
-    plain = cv2.add(0 * rgba, QColor(VIEW_GROUND).toTuple())
+    plain = cv2.add(0 * rgba, (*bytes.fromhex(VIEW_GROUND[1:]), 255))
     return cv2.blendLinear(rgba, plain, cover, 1 - cover)
 
 

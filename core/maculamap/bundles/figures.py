@@ -9,7 +9,7 @@ from maculamap.stats.figures import (
     RegionFigures,
     ValueWithInterval,
 )
-from maculamap.stats.skill import Skill
+from maculamap.stats.oct_error import Skill
 
 THICK_UM = 350.0
 THIN_UM = 200.0

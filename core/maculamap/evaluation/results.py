@@ -21,7 +21,7 @@ from maculamap.evaluation.tables import (
 from maculamap.evaluation.thickening import EyeResult, Hits, Screened, SignsFound, Thickening
 from maculamap.stats.agreement import BlandAltman
 from maculamap.stats.figures import MIN_PATIENTS, ErrorSummary, ValueWithInterval
-from maculamap.stats.skill import LEAST_GAIN_PERCENT, is_clear_gain
+from maculamap.stats.oct_error import LEAST_GAIN_PERCENT, is_clear_gain
 from maculamap.thickness.etdrs import Sector
 
 AGREEMENT_NOTE = (

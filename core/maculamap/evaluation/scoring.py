@@ -15,8 +15,14 @@ from maculamap.geometry.laterality import Eye
 from maculamap.stats.auc import binned_auc
 from maculamap.stats.bootstrap import MAX_BLOCKS, are_enough, bootstrap, defined
 from maculamap.stats.figures import PixelAuc, RegionFigures
-from maculamap.stats.oct_error import CaseError, case_error, coverage, error_summary
-from maculamap.stats.skill import PairedValues, skill_of
+from maculamap.stats.oct_error import (
+    CaseError,
+    PairedValues,
+    case_error,
+    coverage,
+    error_summary,
+    skill_of,
+)
 from maculamap.thickness.colours import MAX_THICKNESS_UM
 from maculamap.thickness.etdrs import Sector
 

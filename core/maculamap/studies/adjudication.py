@@ -9,10 +9,17 @@ from typing import Any
 
 from maculamap.errors import StudyError
 from maculamap.files import new_folder
-from maculamap.studies.answers import Answer, AnswerLog, merge_answers
 from maculamap.studies.pack import Pack
 from maculamap.studies.questions import Wording
-from maculamap.studies.records import Item, Opinion, read_record, write_record
+from maculamap.studies.records import (
+    Answer,
+    AnswerLog,
+    Item,
+    Opinion,
+    merge_answers,
+    read_record,
+    write_record,
+)
 from maculamap.studies.results import LateChange
 from maculamap.studies.sitting import Sitting
 from maculamap.studies.study import VERDICTS_FOLDER, Slot, Study

@@ -16,12 +16,17 @@ import numpy as np
 
 from maculamap.errors import StudyError
 from maculamap.studies.adjudication import Panel
-from maculamap.studies.answers import merge_answers
 from maculamap.studies.design import check_adjudicator, check_graders, counted
 from maculamap.studies.pack import BRIEF_FILE, KEY_FILE, Pack
 from maculamap.studies.questions import Wording
 from maculamap.studies.randomisation import grading_order
-from maculamap.studies.records import FORMAT_VERSION, Amendment, AmendmentKind, write_record
+from maculamap.studies.records import (
+    FORMAT_VERSION,
+    Amendment,
+    AmendmentKind,
+    merge_answers,
+    write_record,
+)
 from maculamap.studies.study import AMENDMENTS_FILE, VERDICTS_FOLDER, Study, open_study
 from maculamap.tables.cells import tidied
 

@@ -78,6 +78,7 @@ class Arms:
     ) -> None:
         photos = [(candidate.patient, candidate.augmented_hashes) for candidate in candidates]
         self._models, self._protocol = [Unseen(model, photos) for model in models], protocol
+        self._unfamiliar_measures = models[0].unfamiliar_measures
         names = [model.manifest.name for model in models]
         if protocol is Protocol.MASKED:
             names.append(CONTROL)
@@ -107,8 +108,9 @@ class Arms:
         self, candidate: Candidate, content: Content, control: Control | None
     ) -> list[ShownMap | None]:
         """What each arm shows, in the order of `names`. None stands for the photo alone."""
-        inside = content.crop.inside
-        estimates = [_estimate(model, candidate, content, inside) for model in self._models]
+        inside, quality = content.crop.inside, candidate.quality
+        is_doubted = bool(candidate.warnings or (quality and self._unfamiliar_measures(quality)))
+        estimates = [_estimate(one, candidate, content, inside, is_doubted) for one in self._models]
         maps, calibration, is_right_eye, note = estimates[0]
         if self._protocol is Protocol.THICKENING:
             centre = calibrated_readings(maps, candidate.grid, calibration.rings).get(Sector.CENTRE)
@@ -124,14 +126,14 @@ class Arms:
 
 
 def _estimate(
-    model: Unseen, candidate: Candidate, content: Content, inside: Array
+    model: Unseen, candidate: Candidate, content: Content, inside: Array, is_doubted: bool = False
 ) -> tuple[Maps, Calibration, bool, str]:
     """A case's maps, their calibration, whether they are of a right eye, and `interval_note`."""
     output, templates, calibration = model.output(
         content.crop, content.fine_crop, candidate.fingerprint
     )
     eye = candidate.pictured_eye
-    output = replace(output, doubt=1.0) if candidate.warnings else output
+    output = replace(output, doubt=1.0) if is_doubted else output
     maps = compose_maps(output, templates, calibration, inside, eye, candidate.grid.field_mm)
     return maps, calibration, (eye or output.eye) is Eye.OD, interval_note(output, calibration)
 

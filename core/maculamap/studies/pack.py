@@ -12,8 +12,15 @@ from maculamap.arrays import Array, pack_arrays, unpack_arrays
 from maculamap.bundles.bundle import checksum
 from maculamap.errors import StudyError
 from maculamap.files import new_folder, read_file
-from maculamap.studies.answers import AnswerLog, merge_answers
-from maculamap.studies.records import Brief, Item, read_brief, read_record, write_record
+from maculamap.studies.records import (
+    AnswerLog,
+    Brief,
+    Item,
+    merge_answers,
+    read_brief,
+    read_record,
+    write_record,
+)
 
 PACK_FOLDER = "for-graders"
 KEY_FILE = "coordinator/key.json"

@@ -10,10 +10,9 @@ import msgspec
 
 from maculamap.errors import StudyError
 from maculamap.studies.adjudication import Panel
-from maculamap.studies.answers import Answer
 from maculamap.studies.design import counted
 from maculamap.studies.questions import CONTROL, Protocol, Question
-from maculamap.studies.records import AmendmentKind, CaseKey
+from maculamap.studies.records import AmendmentKind, Answer, CaseKey
 from maculamap.studies.results import Conduct, Effort
 from maculamap.studies.study import Showings, Slot, Study
 

@@ -29,7 +29,8 @@ from maculamap.geometry.grid import FIELD_MM
 from maculamap.geometry.laterality import Eye
 from maculamap.geometry.shapes import Square
 from maculamap.macula.locate import find_macula
-from maculamap.macula.placement import Corrections
+from maculamap.macula.placement import Corrections, Macula
+from maculamap.macula.quality import ImageQuality
 from maculamap.parallel import on_all_cores
 from maculamap.photos.details import Details
 from maculamap.photos.folders import photo_paths
@@ -82,6 +83,12 @@ class Candidate:
     grid: EtdrsGrid = EtdrsGrid(FIELD_MM)  # noqa: RUF009
     pictured_eye: Eye | None = None
     warnings: tuple[str, ...] = ()
+    quality: ImageQuality | None = None
+
+    def seen_as(self, macula: Macula) -> "Candidate":
+        """The candidate with the side, the warnings and the quality that the viewer would find."""
+        eye, warnings = macula.pictured_eye, macula.warnings
+        return replace(self, pictured_eye=eye, warnings=warnings, quality=macula.quality)
 
 
 @dataclass(frozen=True)
@@ -166,8 +173,7 @@ def _of_pair(dataset: Dataset, placed: PlacedPair) -> Candidate:
         # The viewer takes the side from the disc, and warns of a poor photo. A pair keeps neither.
         with suppress(PhotoError, RefusalError):
             corrections = placed.listed.corrections or Corrections()
-            macula = find_macula(load_photo(placed.listed.photo), corrections)
-            return replace(candidate, pictured_eye=macula.pictured_eye, warnings=macula.warnings)
+            return candidate.seen_as(find_macula(load_photo(placed.listed.photo), corrections))
     return candidate
 
 
@@ -194,9 +200,7 @@ def _of_photo(pattern: NamePattern, path: Path) -> Candidate | None:
         *(fingerprint(crop), augmented_hashes(crop), details.patient is not None),
         *(macula.crop, partial(_read_photo, path, macula.crop)),
         grid=EtdrsGrid(macula.field_mm, *macula.fovea_place),
-        pictured_eye=macula.pictured_eye,
-        warnings=macula.warnings,
-    )
+    ).seen_as(macula)
 
 
 def _read_photo(path: Path, square: Square) -> Content:

@@ -6,9 +6,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from maculamap.errors import StudyError
-from maculamap.studies.answers import Answer, AnswerLog
 from maculamap.studies.pack import Pack
-from maculamap.studies.records import Item
+from maculamap.studies.records import Answer, AnswerLog, Item
 
 FINISHED = "Every case has your answer, and all are saved. Thank you."
 NEW_HALF = "The eyes now come again, so your earlier answers are final."

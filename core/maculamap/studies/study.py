@@ -9,10 +9,9 @@ import msgspec
 
 from maculamap.bundles.bundle import checksum
 from maculamap.errors import StudyError
-from maculamap.studies.answers import Answer, AnswerLog
 from maculamap.studies.pack import KEY_FILE, Pack, open_pack
 from maculamap.studies.questions import Wording
-from maculamap.studies.records import Amendment, AmendmentKind, Key, read_record
+from maculamap.studies.records import Amendment, AmendmentKind, Answer, AnswerLog, Key, read_record
 
 AMENDMENTS_FILE = "coordinator/amendments.json"
 VERDICTS_FOLDER = "adjudications"

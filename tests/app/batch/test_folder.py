@@ -165,9 +165,9 @@ def test_a_killed_batch_leaves_a_table_and_no_hidden_name(predict, rgb, tmp_path
     """The signal comes in the middle of writing the last photo's file."""
     script = f"""
 import os, pathlib, time
-from maculamap_app.batch import results
+from maculamap_app.batch import folder
 from maculamap_app.cli import main
-results.MAX_SAVING_SHARE, rename = 1, pathlib.Path.replace
+folder.MAX_SAVING_SHARE, rename = 1, pathlib.Path.replace
 def replace(source, target):
     if target.name == "Zebra2.csv":
         while "Zebra1" not in target.with_name("results.csv").read_text():

@@ -10,8 +10,8 @@ from maculamap.photos.photo import Patch
 from maculamap.thickness.colours import OCT_COLOURS, TOPCON
 from maculamap_app.drawing.bullseye import bullseye_of, draw_bullseye
 from maculamap_app.drawing.canvas import new_picture
+from maculamap_app.drawing.figures import draw_map, draw_sector_values
 from maculamap_app.drawing.map_picture import contour_cover, map_picture, vessels_of
-from maculamap_app.drawing.maps import draw_map, draw_sector_values
 from maculamap_app.drawing.palette import PAPER
 from maculamap_app.drawing.scenes import DIFFERENCE, ESTIMATE, Scene, estimate_scene, scenes_of
 from sick_eye import EXUDATE, place_of, shown_text, sickened

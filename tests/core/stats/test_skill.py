@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from maculamap.stats.skill import PairedValues, skill_of
+from maculamap.stats.oct_error import PairedValues, skill_of
 
 
 def skill(oct_um, estimates_um, devices=None):

@@ -4,7 +4,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maculamap.studies.answers import AnswerLog, merge_answers
+from maculamap.studies.records import AnswerLog, merge_answers
 from strategies import quick, shares
 
 answers = st.lists(

@@ -16,24 +16,25 @@ from maculamap.bundles.bundle import Bundle
 from maculamap.datasets.fingerprints import fingerprint
 from maculamap.datasets.pairs import open_dataset
 from maculamap.errors import MaculaMapError, StudyError
+from maculamap.estimate.estimator import estimate_macula
 from maculamap.photos.patterns import NamePattern
 from maculamap.progress import progress_bar
 from maculamap.studies import amendments
 from maculamap.studies.adjudication import adjudication_in, adjudication_of, copy_for_adjudicator
-from maculamap.studies.answers import AnswerLog
 from maculamap.studies.creation import create_study
 from maculamap.studies.design import Strata
 from maculamap.studies.pack import KEY_FILE, open_pack
 from maculamap.studies.questions import ALONE, CONTROL, PRESETS, Protocol, Wording, read_wording
 from maculamap.studies.randomisation import DrawnEye, choose_donors, grading_order
 from maculamap.studies.ratings import ratings_of
-from maculamap.studies.records import Item, write_record
+from maculamap.studies.records import AnswerLog, Item, write_record
 from maculamap.studies.selection import read_source
 from maculamap.studies.showings import load_showing
 from maculamap.studies.sitting import Sitting, grader_sitting, reference_sitting
 from maculamap.studies.statistics import analyse
 from maculamap.studies.study import open_study
 from maculamap_app.exports.studies.report import report_of
+from made_up_signs import for_screening, with_manifest
 from simulated_studies import told_apart
 from support import make_pairs, save, save_dicom, study_design
 
@@ -534,7 +535,7 @@ def test_a_full_disk_loses_no_confirmed_answer_and_stays_at_the_case(masked, mon
 def test_a_kill_loses_no_confirmed_answer(tmp_path):
     script = f"""
 import pathlib
-from maculamap.studies.answers import AnswerLog
+from maculamap.studies.records import AnswerLog
 log = AnswerLog(pathlib.Path({str(tmp_path)!r}))
 for n in range(100_000):
     log.record(str(n), n % 4)
@@ -567,3 +568,17 @@ def test_a_dataset_without_patients_says_so_in_the_study(estimator, tmp_path):
     (source / "pairs.csv").unlink()
     study = create_study(source, tmp_path / "study", [estimator.model], study_design())
     assert "4 of the cases name no patient" in " ".join(study.key.selection)
+
+
+@pytest.mark.parametrize("familiar", [{}, {"redness": (-2, -1)}], ids=["familiar", "unfamiliar"])
+def test_graders_get_the_viewers_interval_and_its_note(familiar, estimate, rgb, tmp_path):
+    model = with_manifest(for_screening(estimate.model), familiar=familiar)
+    save(tmp_path / "in/a.png", rgb)
+    (tmp_path / "list.csv").write_text("file,thickened\na.png,no\n")
+    design = study_design(Protocol.THICKENING, cases=None, case_list=tmp_path / "list.csv")
+    pack = create_study(tmp_path / "in", tmp_path / "study", [model], design).pack
+    (item,) = (item for item in pack.items.values() if item.map)
+    viewers = estimate_macula(estimate.macula, model)
+    assert item.warnings == viewers.interval_note
+    centre = load_showing(pack, item).findings.centre
+    assert centre.high_um == pytest.approx(viewers.sectors()["centre"].high_um, abs=10)

@@ -36,14 +36,16 @@ ACCURACY_COLUMNS = "Pairs of answers", ALONE, WITH_ESTIMATE, "Gain, points"
 OCT_ROWS = "Not thickened", "Thickened"
 ALL_GRADERS = "All graders"
 
-Table = list[tuple[str, ...]]
 MAX_MATRICES = 10
-"""The pairs of five graders. The JSON has the matrices of any number."""
+"""Five graders make this many pairs. The JSON has the matrices of any number."""
 INTERVALS = (
     f"Intervals come from a bootstrap over patients, and need {MIN_PATIENTS} or more of them. "
     "They hold for these graders, and do not say how others would do. "
     "None is corrected for the number of comparisons."
 )
+
+
+Table = list[tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -62,28 +64,25 @@ class StudyReport:
 
 def report_of(results: Results, *, by_arm: bool = True) -> StudyReport:
     """Without `by_arm`, nothing in it tells how any arm is doing."""
+    overview, cautions = _overview(results), list(_cautions(results))
+    issued = f"{_day(results.date)} · MaculaMap {results.version}"
+    return StudyReport(results.title, issued, overview, cautions, list(_content(results, by_arm)))
+
+
+def _content(results: Results, by_arm: bool) -> Iterator[Section | Plot]:
     if by_arm:
-        sections = [
-            *endpoint_sections(results),
-            *score_sections(results, with_differences=not results.accuracy),
-            *agreement_sections(results, by_arm=True),
-            *adjudication_sections(results, by_arm=True),
-            *(
-                section
-                for further in enumerate(results.further, 2)
-                for section in _question(*further)
-            ),
-            progress(results),
-        ]
+        yield from _endpoint_sections(results)
+        yield from _score_sections(results, with_differences=not results.accuracy)
     else:
-        sections = [
-            progress(results),
-            *agreement_sections(results, by_arm=False),
-            *adjudication_sections(results, by_arm=False),
-        ]
-    sections += [*design_sections(results), *comments(results, by_arm=by_arm)]
-    issued = f"{day(results.date)} · MaculaMap {results.version}"
-    return StudyReport(results.title, issued, overview(results), list(cautions(results)), sections)
+        yield _progress(results)
+    yield from _agreement_sections(results, by_arm=by_arm)
+    yield from _adjudication_sections(results, by_arm=by_arm)
+    if by_arm:
+        for number, further in enumerate(results.further, start=2):
+            yield from _question(number, further)
+        yield _progress(results)
+    yield from _design_sections(results)
+    yield from _comments(results, by_arm=by_arm)
 
 
 def _question(number: int, results: QuestionResults) -> Iterator[Section]:
@@ -98,26 +97,26 @@ def _question(number: int, results: QuestionResults) -> Iterator[Section]:
     numbers = question.numbers
     note = f" The mean counts the answers as {numbers[0]} to {numbers[-1]}."
     lines = ["All graders are pooled." + note * (question.kind is Kind.CONFIDENCE)]
-    yield Section(title, lines, pooled_table(results))
-    yield from difference_sections(results, f"Differences between arms in question {number}")
-    if found := overall_agreement(results):
-        table_of_agreement = agreement_table(question, found)
+    yield Section(title, lines, _pooled_table(results))
+    yield from _difference_sections(results, f"Differences between arms in question {number}")
+    if found := _overall_agreement(results):
+        table_of_agreement = _agreement_table(question, found)
         yield Section(f"Agreement on question {number}", rows=table_of_agreement, is_minor=True)
 
 
-def endpoint_sections(results: Results) -> Iterator[Section | Plot]:
+def _endpoint_sections(results: Results) -> Iterator[Section | Plot]:
     if results.accuracy:
         yield from _accuracy_sections(results, results.accuracy)
         return
     lines = [
         f"“{one.arms[0]}” {COMPARISONS[_direction(one.mean_difference)]} “{one.arms[1]}”: "
-        f"a paired difference of {difference_text(results.question, one.mean_difference)}."
+        f"a paired difference of {_difference_text(results.question, one.mean_difference)}."
         for one in results.differences
         if one.grader is None and one.n
     ]
     lines.append(f"The question was “{results.question.text}” All graders are pooled.")
     lines += [PROTOCOL_NOTES[Protocol.PAPER]] * (results.protocol is Protocol.PAPER)
-    yield from (Section(TITLE, lines, pooled_table(results)), pooled_plot(results))
+    yield from (Section(TITLE, lines, _pooled_table(results)), _pooled_plot(results))
 
 
 def _direction(difference: ValueWithInterval) -> int | None:
@@ -126,22 +125,14 @@ def _direction(difference: ValueWithInterval) -> int | None:
 
 
 def _models_section(found: AccuracyResults) -> Iterator[Section]:
-    ways = {"The estimated centre": found.model, "Any sign": found.model_signs}
-    rows = [
-        (
-            name,
-            str(one.thickened),
-            f"{one.sensitivity:.0%}",
-            str(one.not_thickened),
-            f"{one.specificity:.0%}",
-        )
-        for name, one in ways.items()
-        if one
-    ]
-    if rows:
+    rows = [("Flagged by", "Thickened eyes", "Sensitivity", "Other eyes", "Specificity")]
+    for name, one in (("The estimated centre", found.model), ("Any sign", found.model_signs)):
+        if one:
+            thickened = str(one.thickened), f"{one.sensitivity:.0%}"
+            rows.append((name, *thickened, str(one.not_thickened), f"{one.specificity:.0%}"))
+    if rows[1:]:
         note = "This is what graders were shown beside the photo, read as a yes or no of its own."
-        header = "Flagged by", "Thickened eyes", "Sensitivity", "Other eyes", "Specificity"
-        yield Section("The model alone", [note], [header, *rows], is_minor=True)
+        yield Section("The model alone", [note], rows, is_minor=True)
 
 
 def _measures(accuracy: Accuracy) -> dict[str, Paired]:
@@ -153,7 +144,7 @@ def _cells(paired: Paired) -> tuple[str, ...]:
     return str(paired.n), *shares, f"{paired.difference.times(100):+z.0f}"
 
 
-def _accuracy_table(first_heading: str, parts: dict[str, Accuracy]) -> list[tuple[str, ...]]:
+def _accuracy_table(first_heading: str, parts: dict[str, Accuracy]) -> Table:
     rows = [
         (name, measure, *_cells(paired))
         for name, accuracy in parts.items()
@@ -166,7 +157,7 @@ def _accuracy_sections(results: Results, found: AccuracyResults) -> Iterator[Sec
     measures = _measures(found.overall)
     lines = [
         f"With the estimate, {name.lower()} {CHANGES[_direction(paired.difference)]}: "
-        f"{difference_text(results.question, paired.difference)}."
+        f"{_difference_text(results.question, paired.difference)}."
         for name, paired in measures.items()
         if paired.n
     ]
@@ -201,25 +192,25 @@ def _accuracy_sections(results: Results, found: AccuracyResults) -> Iterator[Sec
     yield Section("Confusion matrices against the OCT", rows=[header, *counts], is_minor=True)
 
 
-def labels(question: Question) -> list[str]:
+def _labels(question: Question) -> list[str]:
     return [question.label(index) for index in range(len(question.options))]
 
 
-def headings(question: Question) -> list[str]:
+def _headings(question: Question) -> list[str]:
     """The answers as the heads of columns. Numbers stand for all but a few short words."""
     is_short = question.kind is not Kind.SCALE and len("".join(question.options)) <= 36
     return list(question.options) if is_short else [str(one) for one in question.numbers]
 
 
-def key_to(question: Question) -> list[str]:
+def _key_to(question: Question) -> list[str]:
     """A line on what the numbers in `headings` stand for, where there is need."""
-    if headings(question) == list(question.options):
+    if _headings(question) == list(question.options):
         return []
     numbered = zip(question.numbers, question.options, strict=True)
     return ["; ".join(f"{key}: {option}" for key, option in numbered) + "."]
 
 
-def summary_table(question: Question, named: Sequence[tuple[str, str, ScoreSummary]]) -> Table:
+def _summary_table(question: Question, named: Sequence[tuple[str, str, ScoreSummary]]) -> Table:
     """A row for each grader and arm."""
     has_mean = question.is_ordered and question.kind is not Kind.YES_NO
 
@@ -233,10 +224,10 @@ def summary_table(question: Question, named: Sequence[tuple[str, str, ScoreSumma
         (grader, arm, str(one.n), *map(str, one.counts), str(one.ungradable), *cells(one))
         for grader, arm, one in named
     ]
-    return [("Grader", "Arm", "n", *headings(question), UNGRADABLE, *last), *rows]
+    return [("Grader", "Arm", "n", *_headings(question), UNGRADABLE, *last), *rows]
 
 
-def pooled_table(results: QuestionResults) -> Table:
+def _pooled_table(results: QuestionResults) -> Table:
     """All graders together, with a column for each arm."""
     question, arms = results.question, results.pooled.values()
     rows = [("", *results.pooled), ("Answers", *(str(one.n) for one in arms))]
@@ -245,23 +236,23 @@ def pooled_table(results: QuestionResults) -> Table:
     if question.positive_from is not None:
         shares = (f"{one.positive_share:.0%}" for one in arms if one.positive_share)
         rows.append((f"Positive: {question.positive_from} or more", *shares))
-    for index, label in enumerate(labels(question)):
+    for index, label in enumerate(_labels(question)):
         rows.append((label, *(f"{one.shares[index]:.0%}" for one in arms)))
     return rows
 
 
-def difference_text(question: Question, difference: ValueWithInterval) -> str:
+def _difference_text(question: Question, difference: ValueWithInterval) -> str:
     """A difference between mean scores, or between shares of yes in percentage points."""
     if question.kind is Kind.YES_NO and not math.isnan(difference.value):
         return f"{difference.times(100):+z.0f} points"
     return f"{difference:+z.2f}"
 
 
-def pooled_plot(results: QuestionResults) -> Plot:
+def _pooled_plot(results: QuestionResults) -> Plot:
     """The differences between the arms, or without any each arm's answers."""
     question, pooled = results.question, [one for one in results.differences if one.grader is None]
     if not pooled:
-        return Shares([(arm, one.counts) for arm, one in results.pooled.items()], labels(question))
+        return Shares([(arm, one.counts) for arm, one in results.pooled.items()], _labels(question))
     limit, axis = len(question.options) - 1, "Difference in mean score"
     if is_share := question.kind is Kind.YES_NO:
         limit, axis = 100, "Difference in the share of yes, in percentage points"
@@ -269,14 +260,16 @@ def pooled_plot(results: QuestionResults) -> Plot:
     return Forest(rows, limit, axis)
 
 
-def score_sections(results: QuestionResults, *, with_differences: bool) -> Iterator[Section | Plot]:
+def _score_sections(
+    results: QuestionResults, *, with_differences: bool
+) -> Iterator[Section | Plot]:
     """Each grader's answers to the first question."""
     question = results.question
     named = [(name, *arm) for name, one in results.graders.items() for arm in one.arms.items()]
     note = "First showings only. Ungradable cases are counted, not scored."
-    yield Section("Answers by grader", [note, *key_to(question)], summary_table(question, named))
+    yield Section("Answers by grader", [note, *_key_to(question)], _summary_table(question, named))
     yield from shares_plots(
-        [(f"{who} · {arm}", s.counts) for who, arm, s in named], labels(question)
+        [(f"{who} · {arm}", s.counts) for who, arm, s in named], _labels(question)
     )
     if question.positive_from is not None:
         rows = [
@@ -292,14 +285,14 @@ def score_sections(results: QuestionResults, *, with_differences: bool) -> Itera
         note = f"Those that scored {question.positive_from} or more."
         yield Section("Positive cases", [note], [header, *rows], is_minor=True)
     if with_differences:
-        yield from difference_sections(results, "Differences between arms")
+        yield from _difference_sections(results, "Differences between arms")
 
 
-def difference_sections(results: QuestionResults, title: str) -> Iterator[Section]:
+def _difference_sections(results: QuestionResults, title: str) -> Iterator[Section]:
     rows = [
         (
             *(" − ".join(one.arms), one.grader or ALL_GRADERS, str(one.n)),
-            difference_text(results.question, one.mean_difference),
+            _difference_text(results.question, one.mean_difference),
         )
         for one in results.differences
     ]
@@ -313,7 +306,7 @@ def _number(value: float | None) -> str:
     return UNDEFINED if value is None else f"{value:.2f}"
 
 
-def agreement_table(question: Question, found: Sequence[tuple[str, GraderAgreement]]) -> Table:
+def _agreement_table(question: Question, found: Sequence[tuple[str, GraderAgreement]]) -> Table:
     """A row for each agreement, after the words that say which cases it is of."""
     is_weighted = question.is_ordered and question.kind is not Kind.YES_NO
     rows = [
@@ -330,13 +323,13 @@ def agreement_table(question: Question, found: Sequence[tuple[str, GraderAgreeme
     return [("Graders", "Showings", "Pairs", "Same answer", kappa), *rows]
 
 
-def overall_agreement(results: QuestionResults) -> list[tuple[str, GraderAgreement]]:
+def _overall_agreement(results: QuestionResults) -> list[tuple[str, GraderAgreement]]:
     between = [("All first showings", one) for one in results.agreement]
     return between + [("Own hidden repeats", one) for one in results.repeatability]
 
 
-def agreement_sections(results: Results, *, by_arm: bool) -> Iterator[Section]:
-    question, found = results.question, overall_agreement(results)
+def _agreement_sections(results: Results, *, by_arm: bool) -> Iterator[Section]:
+    question, found = results.question, _overall_agreement(results)
     found += [("Before adjudication began", one) for one in results.agreement_before_adjudication]
     if by_arm:
         found += [(arm, one) for arm, own in results.agreement_by_arm.items() for one in own]
@@ -345,19 +338,19 @@ def agreement_sections(results: Results, *, by_arm: bool) -> Iterator[Section]:
     lines = ["Ungradable cases are left out. Kappa is undefined if no answer varies."]
     if results.agreement_before_adjudication:
         lines.append("Answers changed after adjudication began, so the earlier figures stand too.")
-    yield Section("Agreement", lines, agreement_table(question, found))
+    yield Section("Agreement", lines, _agreement_table(question, found))
     for one in results.agreement if len(results.agreement) <= MAX_MATRICES else ():
         first, second = one.graders
         rows = [
             (label, *map(str, counts))
-            for label, counts in zip([*labels(question), UNGRADABLE], one.confusion, strict=True)
+            for label, counts in zip([*_labels(question), UNGRADABLE], one.confusion, strict=True)
         ]
-        table = [("", *headings(question), UNGRADABLE), *rows]
+        table = [("", *_headings(question), UNGRADABLE), *rows]
         note = f"Rows are the answers of {first}, and columns those of {second}."
         yield Section(f"Confusion matrix: {first} and {second}", [note], table, is_minor=True)
 
 
-def adjudication_sections(results: Results, *, by_arm: bool) -> Iterator[Section]:
+def _adjudication_sections(results: Results, *, by_arm: bool) -> Iterator[Section]:
     consensus, conduct, question = results.consensus, results.conduct, results.question
     if consensus is None:
         return
@@ -375,12 +368,12 @@ def adjudication_sections(results: Results, *, by_arm: bool) -> Iterator[Section
             "The consensus is the verdict, or the answer that all gave. It leaves out open "
             "disagreements. Every other table keeps the graders' own answers."
         )
-        rows = summary_table(question, [("Consensus", *arm) for arm in consensus.arms.items()])
+        rows = _summary_table(question, [("Consensus", *arm) for arm in consensus.arms.items()])
     yield Section("Adjudication", [" ".join(lines)], rows)
     if conduct and conduct.late_changes:
         changes = [
             (
-                *(minute(one.time), one.grader, one.case, *[one.arm] * by_arm),
+                *(_minute(one.time), one.grader, one.case, *[one.arm] * by_arm),
                 *(question.label(one.before), question.label(one.after)),
             )
             for one in conduct.late_changes
@@ -389,26 +382,26 @@ def adjudication_sections(results: Results, *, by_arm: bool) -> Iterator[Section
         yield Section("Answers changed after adjudication began", rows=table, is_minor=True)
 
 
-def day(time: datetime) -> str:
+def _day(time: datetime) -> str:
     return f"{time.astimezone():%Y-%m-%d}"
 
 
-def minute(time: datetime) -> str:
+def _minute(time: datetime) -> str:
     return f"{time.astimezone():%Y-%m-%d %H:%M}"
 
 
-def overview(results: Results) -> str:
+def _overview(results: Results) -> str:
     size = f"{counted(results.cases, 'case')} of {counted(results.patients, 'patient')}"
     parts = [f"{size}, and {counted(len(results.graders), 'grader')}."]
     if conduct := results.conduct:
         if conduct.made:
-            parts.append(f"Set up on {day(conduct.made)}.")
-        parts.append(f"Locked on {day(conduct.locked)}." if conduct.locked else "Not locked.")
-    parts.append(f"Reported on {day(results.date)} by MaculaMap {results.version}.")
+            parts.append(f"Set up on {_day(conduct.made)}.")
+        parts.append(f"Locked on {_day(conduct.locked)}." if conduct.locked else "Not locked.")
+    parts.append(f"Reported on {_day(results.date)} by MaculaMap {results.version}.")
     return " ".join([*parts, "Brackets hold 95% intervals."])
 
 
-def cautions(results: Results) -> Iterator[str]:
+def _cautions(results: Results) -> Iterator[str]:
     """What a reader must know before any figure."""
     conduct = results.conduct
     if unfinished := [name for name, grader in results.graders.items() if not grader.finished]:
@@ -432,7 +425,7 @@ def cautions(results: Results) -> Iterator[str]:
     yield from conduct.irregularities
 
 
-def progress(results: Results) -> Section:
+def _progress(results: Results) -> Section:
     efforts = results.conduct.efforts if results.conduct else {}
     has_times = any(effort.median_seconds is not None for effort in efforts.values())
     has_practice = any(effort.practice_with_reference for effort in efforts.values())
@@ -457,7 +450,7 @@ def progress(results: Results) -> Section:
     return Section("Graders", rows=[("Grader", "Answered", "State", *more), *rows])
 
 
-def design_sections(results: Results) -> Iterator[Section]:
+def _design_sections(results: Results) -> Iterator[Section]:
     conduct, notes = results.conduct, list(results.notes)
     if conduct and conduct.made_by_version:
         notes.append(f"The pictures were frozen by MaculaMap {conduct.made_by_version}.")
@@ -466,13 +459,13 @@ def design_sections(results: Results) -> Iterator[Section]:
         for wording, answers in conduct.wordings_seen:
             title = "Instructions to graders"
             title += f", for {counted(answers, 'answer')}" * (len(conduct.wordings_seen) > 1)
-            rows = [(question.text, "; ".join(labels(question))) for question in wording.questions]
+            rows = [(question.text, "; ".join(_labels(question))) for question in wording.questions]
             lines = list(filter(None, wording.instructions.splitlines()))
             yield Section(title, lines, [("Question", "Answers"), *rows])
         yield _amendments(conduct)
 
 
-def comments(results: Results, *, by_arm: bool) -> Iterator[Section]:
+def _comments(results: Results, *, by_arm: bool) -> Iterator[Section]:
     rows = [
         (one.case, *[one.arm] * by_arm, one.by, results.question.label(one.score), one.text)
         for one in results.comments
@@ -491,7 +484,7 @@ def _amendments(conduct: Conduct) -> Section:
         return Section(title, lines or ["The design was not amended."])
     rows = [
         (
-            minute(entry.time),
+            _minute(entry.time),
             entry.text + f" Checksum of its answers: {entry.checksum[:16]}." * bool(entry.checksum),
             *(entry.reason, entry.by),
         )

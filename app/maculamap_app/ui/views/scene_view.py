@@ -9,8 +9,7 @@ from maculamap.geometry.shapes import Place
 from maculamap.thickness.colours import ColourScale
 from maculamap_app.drawing.bullseye import draw_directions
 from maculamap_app.drawing.canvas import Align, Canvas, canvas_on
-from maculamap_app.drawing.figures import draw_colour_bar
-from maculamap_app.drawing.maps import GRID_INK, draw_sector_values, draw_stamp
+from maculamap_app.drawing.figures import GRID_INK, draw_colour_bar, draw_sector_values, draw_stamp
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.scenes import PICTURE_PX, Scene
 from maculamap_app.ui.state import State

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import QWidget
 from maculamap.geometry.shapes import Place
 from maculamap_app.drawing.block import Block, Line
 from maculamap_app.drawing.canvas import Align, Canvas
-from maculamap_app.drawing.maps import draw_stamp
+from maculamap_app.drawing.figures import draw_stamp
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.drawing.surface import Camera, Surface, draw_surface, draw_top, text_px

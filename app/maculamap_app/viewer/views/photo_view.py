@@ -12,7 +12,7 @@ from maculamap.estimate.estimator import Estimate
 from maculamap.geometry.shapes import Point, Square
 from maculamap.macula.placement import MIN_CROP_PX
 from maculamap_app.drawing.canvas import Canvas
-from maculamap_app.drawing.maps import draw_stamp
+from maculamap_app.drawing.figures import draw_stamp
 from maculamap_app.drawing.marks import Mark, draw_legend, draw_marks, marks_of
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.ui.state import State

@@ -32,7 +32,7 @@ from maculamap.thickness.illustrations import illustrations
 from maculamap_app.datasets.guide.import_step import QuestionDialog
 from maculamap_app.datasets.guide.step import SETTING, Project
 from maculamap_app.datasets.guide.window import GuideWindow
-from maculamap_app.grading.entry import grading_window
+from maculamap_app.grading.grading_window import GradingWindow
 from maculamap_app.presentation.playlists import SAMPLE_SHOW
 from maculamap_app.presentation.subjects import Setting
 from maculamap_app.presentation.window import BoothWindow
@@ -176,7 +176,8 @@ def study_cases(tour):
     design = study_design(Protocol.THICKENING, cases=None, case_list=listing)
     made = create_study(tour.folder / "unnamed", tour.folder / "aided", [load_model()], design)
     for pack in (open_pack(tour.folder / "study"), made.pack):
-        window = grading_window(grader_sitting(pack, "B"), tour.viewer.opengl, tour.window)
+        window = GradingWindow(grader_sitting(pack, "B"), tour.viewer.opengl, tour.window)
+        window.show()
         for position in range(2):
             window.go_to(position)
             tour.check(f"{pack.brief.protocol} study, case {position + 1}", window)

@@ -20,7 +20,7 @@ from maculamap.studies.sitting import grader_sitting
 from maculamap.studies.study import open_study
 from maculamap_app.grading import answer_bar
 from maculamap_app.grading.coordinator_window import CoordinatorWindow
-from maculamap_app.grading.entry import grading_window
+from maculamap_app.grading.grading_window import GradingWindow
 from maculamap_app.ui.application import start_application
 from maculamap_app.ui.opengl import OpenGLSupport
 from support import study_design
@@ -50,7 +50,9 @@ def inflate(study):
 
 def first_graders_window(folder, opengl):
     pack = open_study(folder).pack
-    return grading_window(grader_sitting(pack, next(iter(pack.brief.graders))), opengl)
+    window = GradingWindow(grader_sitting(pack, next(iter(pack.brief.graders))), opengl)
+    window.show()
+    return window
 
 
 def next_case_ms(folder, opengl):

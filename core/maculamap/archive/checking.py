@@ -4,6 +4,7 @@ import threading
 
 from pydicom import uid
 from pynetdicom import build_context, build_role
+from pynetdicom.dimse_primitives import C_ECHO, C_FIND
 
 from maculamap.archive.connection import Connection, refusal, refused_class
 from maculamap.archive.fetching import PHOTO_CLASSES, retrieve_model
@@ -28,8 +29,7 @@ def echo(archive: Archive, stop: threading.Event | None = None) -> tuple[str, bo
     with Connection(archive, [build_context(one) for one in services], stop, roles) as link:
         if not link.offers(VERIFICATION):
             raise refused_class(VERIFICATION)
-        [(status, _)] = link.ask(link.association.send_c_echo)
-        if status:
+        if status := link.final_status(C_ECHO, VERIFICATION):
             raise refusal(status)
         can_send = link.offers(REPORT)
         sending = "It takes reports." if can_send else str(refused_class(REPORT))
@@ -44,8 +44,7 @@ def _try_fetching(link: Connection) -> str:
     model = retrieve_model(link)
     # An archive may answer anyone's echo, and then refuse to search. No study has this new UID.
     nothing = identifier("STUDY", StudyInstanceUID=uid.generate_uid(None))
-    *_, (status, _) = link.ask(link.association.send_c_find, nothing, FIND)
-    if status:
+    if status := link.final_status(C_FIND, FIND, nothing):
         raise refusal(status)
     if model == GET:
         return "It offers photos by C-GET."

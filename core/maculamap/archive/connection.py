@@ -8,12 +8,16 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from io import BytesIO
+from queue import SimpleQueue
 from typing import Any, cast
 
 from pydicom import Dataset
 from pydicom.uid import UID
 from pynetdicom import AE, _config, evt
 from pynetdicom.association import Association
+from pynetdicom.dimse_primitives import C_ECHO, C_FIND, C_GET, C_MOVE, C_STORE
+from pynetdicom.dsutils import decode, encode
 from pynetdicom.events import Event, EventHandlerType
 from pynetdicom.pdu_primitives import SCP_SCU_RoleSelectionNegotiation
 from pynetdicom.presentation import PresentationContext
@@ -28,7 +32,7 @@ warnings.filterwarnings("ignore", module=r"pydicom\b")  # These quote the values
 
 CONNECT_TIMEOUT_S, SILENCE_TIMEOUT_S, WATCH_EVERY_S = 5.0, 30.0, 0.05
 MAX_PDU_BYTES = 131_072
-NO_ANSWER = None, None
+PENDING = 0xFF00, 0xFF01
 P_DATA = 4
 """The first byte of a packet that holds a message."""
 REJECTIONS = {
@@ -40,6 +44,7 @@ REJECTIONS = {
 REJECTION_CODES = {(1, 3): "own_title", (1, 7): "title", (3, 1): "busy", (3, 2): "busy"}
 """By the source and the reason of a rejected association (PS3.8, table 9-21)."""
 CUT_OFF = "The archive broke off the connection; it may be down, or may not allow {own} to do this."
+Request = C_ECHO | C_FIND | C_GET | C_MOVE | C_STORE
 
 
 class Connection:
@@ -48,7 +53,7 @@ class Connection:
     The thread that enters it makes the requests. A second thread cuts the connection once the
     archive has been silent for too long, or `stop` is set; the request then raises ArchiveError
     or CancelledError. pynetdicom's own time limits would end a slow transfer that is going well,
-    and wait for ever for one that stalls within a packet.
+    and wait for ever for one that stalls within a packet. Its threads run the event handlers.
     """
 
     def __init__(
@@ -64,6 +69,8 @@ class Connection:
         self._stop, self._ended = stop or threading.Event(), threading.Event()
         self._heard_at = time.monotonic()
         self._sockets: list[socket.socket] = []
+        self._answers = SimpleQueue[tuple[int, bytes] | None]()
+        """Each answer's status and identifier, and None once the connection has ended."""
         self._listener: AE | None = None
         self._entity = AE(archive.own_title)
         self._entity.connection_timeout = CONNECT_TIMEOUT_S
@@ -111,16 +118,44 @@ class Connection:
     def offers(self, sop_class: str) -> bool:
         return any(one.abstract_syntax == sop_class for one in self.association.accepted_contexts)
 
-    def ask(self, request: Callable[..., Any], *arguments: object) -> Iterator[tuple[int, Any]]:
-        """Call one of the association's `send_c_` methods, and yield each status and identifier."""
-        try:
-            answers = request(*arguments)
-        except RuntimeError as error:  # The association has ended since the last request.
-            raise self._why_ended() from error
-        for status, identifier in [(answers, None)] if isinstance(answers, Dataset) else answers:
-            if "Status" not in status:
-                raise self._why_ended()
-            yield status.Status, identifier
+    def ask(
+        self, kind: type[Request], sop_class: str, dataset: Dataset | None = None
+    ) -> Iterator[tuple[int, Dataset | None]]:
+        """Send a request, and yield each answer's status, with the match of a pending C-FIND.
+
+        The association's own `send_c_` methods share their answers with its idle loop, which can
+        wake during a request and drop one: a photo would go missing in silence.
+        """
+        association, request = self.association, kind()
+        context = next(c for c in association.accepted_contexts if c.abstract_syntax == sop_class)
+        syntax = context.transfer_syntax[0]
+        form = syntax.is_implicit_VR, syntax.is_little_endian, syntax.is_deflated
+        request.MessageID, request.AffectedSOPClassUID = 1, UID(sop_class)
+        if dataset is not None:
+            if (content := encode(dataset, *form)) is None:
+                raise ArchiveError("This holds a value that DICOM does not allow.", "not_a_file")
+            if isinstance(request, C_STORE):
+                request.AffectedSOPInstanceUID = dataset.SOPInstanceUID
+                request.DataSet = BytesIO(content)
+            elif not isinstance(request, C_ECHO):
+                request.Identifier = BytesIO(content)
+        if isinstance(request, C_MOVE):
+            request.MoveDestination = self.archive.own_title
+        association.dimse.send_msg(request, context.context_id or 0)
+        while answer := self._answers.get():
+            (status, content), match = answer, None
+            with suppress(Exception):  # pydicom raises many kinds for damage.
+                match = decode(BytesIO(content), *form) if kind is C_FIND else None
+            yield status, match
+            if status not in PENDING:
+                return
+        self._answers.put(None)
+        raise self._why_ended()
+
+    def final_status(
+        self, kind: type[Request], sop_class: str, dataset: Dataset | None = None
+    ) -> int:
+        return [status for status, _ in self.ask(kind, sop_class, dataset)][-1]
 
     def listen(self, contexts: list[PresentationContext], on_store: Callable[[Event], int]) -> None:
         """Take C-MOVE's files until this connection ends: from the archive, and from no other."""
@@ -158,12 +193,15 @@ class Connection:
 
     def _begin(self, event: Event) -> None:
         self.association = event.assoc
-        # pynetdicom's idle loop can wake during a request, and would take an answer and drop it:
-        # a photo would go missing in silence. It looks without blocking, so it is shown nothing.
-        messages: Any = event.assoc.dimse
-        self._answers = answers = messages.msg_queue
-        messages.get_msg = lambda block=False: answers.get() if block else NO_ANSWER
+        event.assoc.bind(evt.EVT_DIMSE_RECV, self._take_answer)
+        for ending in (evt.EVT_ABORTED, evt.EVT_CONN_CLOSE):
+            event.assoc.bind(ending, lambda _: self._answers.put(None))
         threading.Thread(target=self._watch, daemon=True).start()
+
+    def _take_answer(self, event: Event) -> None:
+        message = event.message
+        if (status := message.command_set.get("Status")) is not None:
+            self._answers.put((status, message.data_set.getvalue()))
 
     def _hear(self, event: Event) -> None:
         self.packets += event.data[0] == P_DATA
@@ -184,7 +222,7 @@ class Connection:
                 self._cut()
 
     def _cut(self) -> None:
-        self._answers.put(NO_ANSWER)
+        self._answers.put(None)
         for wire in filter(None, [_socket_of(self.association), *self._sockets]):
             with suppress(OSError):
                 wire.shutdown(socket.SHUT_RDWR)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from pydicom import Dataset, uid
 from pynetdicom import build_context, build_role, evt, register_uid
+from pynetdicom.dimse_primitives import C_GET, C_MOVE
 from pynetdicom.events import Event
 from pynetdicom.presentation import PresentationContext
 from pynetdicom.service_class import StorageServiceClass
@@ -138,7 +139,7 @@ class Fetch:
         self._disk_error: OSError | None = None
         listed = self.folder / LEFT_BEHIND_FILE
         self._left = set(read_file(listed).decode("latin-1").split() if listed.exists() else ())
-        owed, syntaxes = self._persist()
+        owed, syntaxes = self._fetch_with_retries()
         # Some archives only use the first syntax on offer. A camera may have a private class.
         offers = [Offer(PHOTO_CLASSES, [syntax]) for syntax in syntaxes]
         kinds = {
@@ -161,8 +162,8 @@ class Fetch:
             self._warn(f"The archive failed to send them (status {self._status:04X}). {hint}")
         return self._result
 
-    def _persist(self) -> tuple[list[Series], list[str]]:
-        """Connect anew after a refused C-GET, or to go on past a photo that breaks the line."""
+    def _fetch_with_retries(self) -> tuple[list[Series], list[str]]:
+        """Reconnect after a refused C-GET, or to skip a photo at which the archive hangs up."""
         cuts = 0
         while True:
             self._asked = set()
@@ -256,15 +257,10 @@ class Fetch:
 
     def _request(self, request: Dataset) -> int:
         """Ask for a series or a photo, and return the final status once all has come."""
-        link, model = self._link, self._model
-        association, packets = link.association, link.packets
+        link, model, packets = self._link, self._model, self._link.packets
         could_move = model == GET and link.offers(MOVE) and not self._has_got
         try:
-            *_, (status, _) = (
-                link.ask(association.send_c_get, request, GET)
-                if model == GET
-                else link.ask(association.send_c_move, request, self.archive.own_title, MOVE)
-            )
+            status = link.final_status(C_GET if model == GET else C_MOVE, model, request)
         except ArchiveError as error:
             # Orthanc refuses by hanging up at once.
             if could_move and error.id == "cut_off" and link.packets == packets:
@@ -281,7 +277,7 @@ class Fetch:
         return status
 
     def _receive(self, event: Event) -> int:
-        """Keep one instance. In a C-MOVE this runs on the listener's thread, while `run` waits."""
+        """Keep one instance. This runs on a thread of pynetdicom's, while `run` waits."""
         header = event.dataset
         photo = text(header, "SOPInstanceUID")
         is_patients = self.query.patient_id in ("", text(header, "PatientID"))

@@ -9,14 +9,14 @@ from pydicom import Dataset, config, uid
 from pydicom.datadict import dictionary_VR
 from pydicom.dataelem import DataElement
 from pydicom.multival import MultiValue
+from pynetdicom.dimse_primitives import C_FIND
 
-from maculamap.archive.connection import Connection, refusal
+from maculamap.archive.connection import PENDING, Connection, refusal
 from maculamap.archive.settings import OWN_NAME
 from maculamap.errors import ArchiveError
 
 FIND, MOVE, GET = (f"1.2.840.10008.5.1.4.1.2.2.{number}" for number in (1, 2, 3))
 """The Study Root query and retrieve models."""
-PENDING = 0xFF00, 0xFF01
 PHOTO_MODALITIES = frozenset({"OP", "XC", "OT", "SC", "FS", ""})
 """A day of a hospital's archive also holds its CT, ultrasound and endoscopy."""
 MAX_MATCHES, MAX_ID_LENGTH = 5000, 64
@@ -92,9 +92,9 @@ class Search:
         self, level: str, unique: str, keys: dict[str, str], is_wanted: Callable[[Dataset], bool]
     ) -> dict[str, Dataset]:
         """The wanted matches, by their UID. One without a UID would ask for everything."""
-        connection, matches = self._connection, dict[str, Dataset]()
+        matches = dict[str, Dataset]()
         request = identifier(level, **keys, **{unique: ""})
-        for status, match in connection.ask(connection.association.send_c_find, request, FIND):
+        for status, match in self._connection.ask(C_FIND, FIND, request):
             if status in PENDING:
                 if match and (key := text(match, unique)) and set(key).isdisjoint("*?\\"):
                     matches |= {key: match} if is_wanted(match) else {}

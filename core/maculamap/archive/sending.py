@@ -7,6 +7,7 @@ from pathlib import Path
 from pydicom import Dataset, dcmread, uid
 from pydicom.dataelem import RawDataElement
 from pynetdicom import build_context
+from pynetdicom.dimse_primitives import C_STORE
 from pynetdicom.status import STATUS_WARNING, code_to_category
 
 from maculamap.archive.connection import Connection, refusal
@@ -56,7 +57,7 @@ def send(archive: Archive, dataset: Dataset, stop: threading.Event | None = None
     own = dataset.file_meta.TransferSyntaxUID
     context = build_context(dataset.SOPClassUID, [*UNCOMPRESSED] if own in UNCOMPRESSED else [own])
     with Connection(archive, [context], stop) as link:
-        [(status, _)] = link.ask(link.association.send_c_store, dataset)
+        status = link.final_status(C_STORE, dataset.SOPClassUID, dataset)
     if code_to_category(status) == STATUS_WARNING:
         return f"The archive stored it, with a warning (status {status:04X})."
     if status:

@@ -1,13 +1,14 @@
 """A clinic's folder of tiny photos, and readers' worklists on it that work synchronously."""
 
 import os
+from concurrent.futures import Future
 from functools import cache
 from itertools import count
 
 import numpy as np
 
 from maculamap.clinic import examination
-from maculamap.clinic.photo_queue import AtOnce, PhotoQueue
+from maculamap.clinic.photo_queue import PhotoQueue
 from maculamap.clinic.store import Store
 from maculamap.clinic.worklist import Worklist
 from maculamap.estimate.model import load_model
@@ -31,6 +32,21 @@ def take_photo(path, written_s=NOON):
     save(path, np.random.default_rng(serial).integers(0, 255, (64, 64, 3), np.uint8))
     os.utime(path, ns=(0, written_s * 10**9 + serial * 10**6))
     return path
+
+
+class AtOnce:
+    """A runner with which each call to the queue returns with all the work done."""
+
+    def submit(self, job):
+        future = Future()
+        try:
+            future.set_result(job())
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+    def when_done(self, future, then):
+        then(future)
 
 
 class Desk:

@@ -38,7 +38,7 @@ def actions(window):
 
 def settle(window):
     wait_until(lambda: not window.viewer.models.is_loading)
-    wait_until(lambda: not window.oct_attacher.reads_in_progress)
+    wait_until(lambda: not window.oct_attacher.worker.is_busy)
     wait_until(lambda: all(session.is_settled for session in window.viewer.sessions))
     QApplication.processEvents()
 

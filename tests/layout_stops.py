@@ -141,10 +141,10 @@ def archive_dialogs(tour):
 def two_visits(tour):
     tour.open("a patient's folder", tour.folder / "clinic")
     tour.viewer.toggle_comparing()
-    for session, name in zip(tour.viewer.compared, ("20260304L", "20250101L"), strict=True):
+    for session, name in zip(tour.viewer.screen.compared, ("20260304L", "20250101L"), strict=True):
         session.open(tour.folder / f"clinic/{name}.dcm")
     tour.check("two visits")
-    tour.viewer.compared[1].open(tour.folder / "clinic/20260304R.dcm")
+    tour.viewer.screen.compared[1].open(tour.folder / "clinic/20260304R.dcm")
     tour.check("two eyes compared")
     tour.trigger("view.overlay")
 

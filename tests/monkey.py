@@ -37,9 +37,9 @@ from maculamap.estimate.model import load_model
 from maculamap.photos.details import Patient
 from maculamap.studies.creation import create_study
 from maculamap.thickness.colours import TOPCON
+from maculamap_app.desktop.actions import ACTIONS
 from maculamap_app.desktop.launch import open_window
 from maculamap_app.ui.application import start_application
-from maculamap_app.viewer.actions import archive
 from maculamap_app.viewer.state.screen import Page
 from maculamap_resources import LANDMARK_MODEL, THICKNESS_MODEL
 from support import bump, make_pairs, overlay_of, sample_rgb, save, save_dicom, study_design
@@ -49,7 +49,8 @@ TEXTS = "<b>x</b> & {id}", "=1+1", "0 black", "-3,5", "{id}_{eye}*", "9" * 40
 SIZES = (1366, 768), (1000, 640), (300, 200)
 LEFT_OUT = "file.quit", "export.print", "export.turntable", "present.save_gif"
 """One would end the run, one could reach a real printer, and two take seconds."""
-LEFT_OUT += tuple(action.id for action in archive.ACTIONS)  # A typed host could be anyone's.
+# A typed host could be anyone's.
+LEFT_OUT += tuple(name for name in ACTIONS if name.startswith("archive."))
 FREE_DIALOGS = (
     "PySide6",
     *(f"maculamap_app.{name}" for name in ("ui", "viewer", "presentation")),

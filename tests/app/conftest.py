@@ -62,7 +62,9 @@ def viewer(qtbot, estimator, tmp_path, monkeypatch):
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
     assert not [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
-    assert not [t for t in set(threading.enumerate()) - threads_before if "ThreadPool" in t.name]
+    qtbot.waitUntil(
+        lambda: not any("ThreadPool" in t.name for t in set(threading.enumerate()) - threads_before)
+    )
 
 
 @pytest.fixture

@@ -119,7 +119,7 @@ def a_clinic(window, out, folder):
     viewer.visits.choose(folder / "D-L.dcm")
     settle(window)
     viewer.toggle_comparing()
-    viewer.compared[1].open(folder / "D-earlier.dcm")
+    viewer.screen.compared[1].open(folder / "D-earlier.dcm")
     pause(5)
     shoot(out / "comparison.jpg", window)
 

@@ -1,27 +1,36 @@
 """Every action by its ID: the viewer's own, and those that open the other windows.
 
-Studies and datasets are imported when asked for, since they would slow the launch by a tenth.
+The show, studies and datasets are imported when asked for, since they would slow the launch.
 """
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
 
-from maculamap_app.desktop import presenting
 from maculamap_app.desktop.menus import KEYS, KEYS_IN_VIEWS
 from maculamap_app.ui.dialogs import MarkdownDialog
-from maculamap_app.viewer.actions import (
-    archive,
-    decisions,
-    devices,
-    edits,
-    exports,
-    files,
-    oct_maps,
-    views,
-)
-from maculamap_app.viewer.actions.action import AnyAction, WindowAction
+from maculamap_app.viewer.actions import decisions, edits, exports, files, oct_maps, views
+from maculamap_app.viewer.actions.action import AnyAction, WindowAction, has_estimate
 from maculamap_app.viewer.window import Window
+
+if TYPE_CHECKING:
+    from maculamap_app.desktop.presenting import Presenter
+
+
+def _show(window: Window) -> "Presenter":
+    from maculamap_app.desktop.presenting import Presenter
+
+    return window.findChild(Presenter) or Presenter(window)
+
+
+def _save_story(kind: str, suffix: str, words: str) -> WindowAction:
+    return WindowAction(
+        f"present.save_{kind}",
+        f"Save this eye's story as {words}…",
+        lambda window: _show(window).save_story(suffix),
+        lambda viewer: viewer.active.estimate is not None,
+    )
 
 
 def _new_study(window: Window) -> None:
@@ -84,10 +93,15 @@ def _show_shortcuts(window: Window) -> None:
 
 _ALL: list[AnyAction] = [
     *(action for part in (files, exports, edits, views, oct_maps) for action in part.ACTIONS),
-    *archive.ACTIONS,
     *decisions.ACTIONS,
-    *devices.ACTIONS,
-    *presenting.ACTIONS,
+    WindowAction("present.photos", "Present this eye", lambda w: _show(w).chosen(), has_estimate),
+    WindowAction("present.sample", "Play the sample show", lambda w: _show(w).present()),
+    WindowAction("present.folder", "Make a show from a folder…", lambda w: _show(w).from_folder()),
+    WindowAction("present.playlists", "Playlists…", lambda w: _show(w).edit_playlists()),
+    WindowAction("present.booth", "Booth mode…", lambda w: _show(w).booth()),
+    _save_story("pdf", ".pdf", "PDF slides"),
+    _save_story("png", "", "PNG slides"),
+    _save_story("gif", ".gif", "a GIF"),
     WindowAction("study.new", "New study…", _new_study),
     WindowAction("study.grade", "Grade a study…", _grade_study),
     WindowAction("study.coordinate", "Progress and results of a study…", _coordinate_study),

@@ -41,13 +41,13 @@ def open_window(
     try:  # First, so that the photo is estimated while the widgets are imported and built.
         if paths:
             viewer.open(paths)
-        else:
-            viewer.reopen_last_folder()
+        elif bookmarks := viewer.recent.bookmarks:
+            viewer.reopen(bookmarks[0])
     except Exception as error:  # No event loop is there yet to catch a fault.
         problem = explain(error)
     with loading():
         from maculamap_app.desktop.menu_bar import MenuBar
-        from maculamap_app.viewer.actions.archive import keep_in_step
+        from maculamap_app.viewer.actions.files import keep_in_step
         from maculamap_app.viewer.window import Window
 
         window = Window(viewer)

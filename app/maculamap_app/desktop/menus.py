@@ -1,19 +1,25 @@
 """The menus, buttons and keys of the viewer, as lists of action IDs. Help lists the keys."""
 
 from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QMenu
 
 from maculamap.clinic.entries import DecisionKind
+from maculamap.estimate.model import BUNDLED
 from maculamap.macula.turns import Turn
 from maculamap_app.drawing.scenes import OTHER_SCENES
 from maculamap_app.exports.formats import FORMATS
+from maculamap_app.ui.settings import Bookmark
 from maculamap_app.ui.views.surface_view import PRESET_VIEWS
-from maculamap_app.viewer.actions import archive, decisions, files, oct_maps
+from maculamap_app.ui.widgets import as_caption
+from maculamap_app.viewer.actions import decisions, files, oct_maps
+from maculamap_app.viewer.panels.decision_bar import fill_findings
 from maculamap_app.viewer.state.options import Tab, Tool
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 
-RECENT_MODELS = "model.recent"
-"""Stands for an entry for each model that can be chosen."""
-RECENT_FOLDERS, FINDINGS = "file.recent", "visit.findings"
+NAME_PX, FOLDER_PX = 280, 460
+GONE = "That folder has been moved, or is out of reach."
 DECISIONS = [f"decide.{kind}" for kind in DecisionKind]
 TOOLS = [f"tool.{tool}" for tool in Tool]
 TURNS = [f"turn.{turn}" for turn in Turn]
@@ -26,10 +32,42 @@ FOR_PROGRAMS = [name for name in EXPORTS if name not in FOR_CLINIC]
 Groups = list[list[str]]
 """A menu's entries, with a line between groups. Each is an action's ID or a submenu's."""
 
+
+def _fill_folders(menu: QMenu, viewer: ViewerModel) -> None:
+    def reopen(bookmark: Bookmark) -> None:
+        if not viewer.reopen(bookmark):
+            viewer.failed.emit(GONE)
+
+    menu.clear()
+    for bookmark in (bookmarks := viewer.recent.bookmarks):
+        caption = as_caption(", ".join(bookmark.folders), menu, FOLDER_PX)
+        menu.addAction(caption, partial(reopen, bookmark))
+    menu.addSeparator()
+    menu.addAction("Forget these folders", viewer.recent.clear).setEnabled(bool(bookmarks))
+
+
+def _fill_models(menu: QMenu, viewer: ViewerModel) -> None:
+    """The tick is on the model in use, and not on one that is loading."""
+    captions = {
+        source: f"{as_caption(name, menu, NAME_PX)}  ·  {as_caption(source, menu, FOLDER_PX)}"
+        for source, name in viewer.models.recent.items()
+    }
+    menu.clear()
+    for source, caption in ({BUNDLED: "The bundled model"} | captions).items():
+        entry = menu.addAction(caption, partial(viewer.models.choose, source))
+        entry.setCheckable(True)
+        entry.setChecked(source == viewer.models.source)
+
+
+CHANGING: dict[str, tuple[str, Callable[[QMenu, ViewerModel], None]]] = {
+    "folders": ("&Recent folders", _fill_folders),
+    "models": ("Model", _fill_models),
+    "findings": ("&Findings in this eye", fill_findings),
+}
+"""The submenus that are filled each time that they open."""
 SUBMENUS: dict[str, tuple[str, Groups]] = {
     "exports": ("&Export", [FOR_CLINIC, ["export.map", "export.surface", "export.turntable"]]),
     "formats": ("Export for other programs", [FOR_PROGRAMS]),
-    "models": ("Model", [[RECENT_MODELS, "model.open", "model.card"]]),
     "devices": ("Run the networks on", [["device.auto", "device.cpu", "device.gpu"]]),
     "turns": ("Turn the photo", [TURNS]),
     "scales": ("Colour scale", [["scale.oct_colours", "scale.topcon", "scale.colour_blind_safe"]]),
@@ -38,7 +76,7 @@ SUBMENUS: dict[str, tuple[str, Groups]] = {
 }
 MENUS: dict[str, Groups] = {
     "&File": [
-        ["file.open_photos", "file.open_folder", RECENT_FOLDERS, "file.pattern"],
+        ["file.open_photos", "file.open_folder", "folders", "file.pattern"],
         ["file.open_sample", "file.open_drawn_sample"],
         ["export.print", "export.visits", "export.letterhead"],
         ["exports", "export.anonymous"],
@@ -46,7 +84,7 @@ MENUS: dict[str, Groups] = {
     ],
     "V&isit": [
         [*DECISIONS, "decide.clear", "decide.settle", "decide.reader"],
-        ["visit.notes", "visit.eye_notes", FINDINGS, "visit.history"],
+        ["visit.notes", "visit.eye_notes", "findings", "visit.history"],
         ["visit.enlarge", "visit.next_photo"],
         ["file.next", "file.previous", "file.search"],
     ],
@@ -83,7 +121,7 @@ MENUS: dict[str, Groups] = {
         ["dataset.guide", "dataset.cut"],
         ["study.new", "study.grade", "study.coordinate"],
         ["formats"],
-        ["models", "devices"],
+        ["models", "model.open", "model.card", "devices"],
     ],
     "&Help": [["help.reading", "help.manual", "help.shortcuts"]],
 }
@@ -95,11 +133,11 @@ WELCOME_BUTTONS: Buttons = {
     "file.open_drawn_sample": "Open it with drawn lesions",
     "file.open_photos": "Open photos",
     "file.open_folder": "Open a folder",
-    "archive.fetch_today": archive.today_caption,
+    "archive.fetch_today": files.today_caption,
 }
 PATIENT_BUTTONS: Buttons = {"file.pattern": files.identify_caption}
 DECISION_BUTTONS: Buttons = {
-    "archive.earlier": archive.earlier_caption,
+    "archive.earlier": files.earlier_caption,
     "visit.history": decisions.history_caption,
     "decide.reader": decisions.reader_caption,
     **{

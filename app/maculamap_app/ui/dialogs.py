@@ -24,8 +24,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from maculamap.errors import MaculaMapError, describe
 from maculamap.installation import data_folder
 from maculamap_app.drawing.palette import RAISED, SCREEN
+from maculamap_app.ui.widgets import label
 
 FRAME = QMargins(4, 32, 4, 8)
 """Room for what a window manager adds, which Qt cannot tell before the window is shown."""
@@ -106,11 +108,14 @@ def _is_code(block: QTextBlock) -> bool:
 
 
 class Dialog(QDialog):
+    """A subclass fills `form`, and then calls `finish`."""
+
     def __init__(self, title: str, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.form = QFormLayout(self)
+        self.refusal = label("", "caution", wrap=True)
         self.buttons = QDialogButtonBox()
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
@@ -118,8 +123,30 @@ class Dialog(QDialog):
     def finish(self, buttons: Buttons = Buttons.Ok | Buttons.Cancel) -> None:
         self.buttons.setStandardButtons(buttons)
         self.ok = self.buttons.button(Buttons.Ok)
+        self.form.addRow(self.refusal)
         self.form.addRow(self.buttons)
+        self.refuse(self.refusal.text())
         self.open()
+
+    def require(self, field: QLineEdit, is_valid: Callable[[str], object]) -> None:
+        """Enable OK only while a field's text is valid. Call this after `finish`."""
+        field.textChanged.connect(lambda text: self.ok.setEnabled(bool(is_valid(text))))
+        self.ok.setEnabled(bool(is_valid(field.text())))
+
+    def refuse(self, sentence: str) -> None:
+        self.refusal.setText(sentence)
+        self.form.setRowVisible(self.refusal, bool(sentence))
+
+    def submit(self) -> None:
+        """Act on OK. A MaculaMapError or an OSError is shown, and keeps the dialog open."""
+
+    def accept(self) -> None:
+        try:
+            self.submit()
+        except (MaculaMapError, OSError) as error:
+            self.refuse(describe(error))
+        else:
+            super().accept()
 
 
 class _TextOnly(QTextBrowser):

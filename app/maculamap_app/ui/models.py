@@ -31,7 +31,6 @@ class Models(QObject):
         self.current = model
         self._settings = settings
         self._worker = Worker(self)
-        self._wanted: str | None = None
         self._add_to_recent()
 
     @property
@@ -41,7 +40,7 @@ class Models(QObject):
 
     @property
     def is_loading(self) -> bool:
-        return self._wanted is not None
+        return self._worker.is_busy
 
     @property
     def recent(self) -> dict[str, str]:
@@ -54,15 +53,10 @@ class Models(QObject):
 
     def choose(self, source: str | Path) -> None:
         """Load a model in the background. The old one stays till then, or if this is refused."""
-        self._wanted = wanted = str(source)
         self.progressed.emit("Opening the model…")
-        job = partial(_tried_model, wanted)
-        self._worker.run_instead(job, partial(self._loaded, wanted))
+        self._worker.run_instead(partial(_tried_model, str(source)), self._loaded)
 
-    def _loaded(self, source: str, future: Future[Model]) -> None:
-        if source != self._wanted:
-            return
-        self._wanted = None
+    def _loaded(self, future: Future[Model]) -> None:
         self.progressed.emit("")
         try:
             self.current = future.result()

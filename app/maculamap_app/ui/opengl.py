@@ -12,6 +12,8 @@ from maculamap_app.ui.worker import Worker
 
 
 class OpenGLSupport(QObject):
+    """A worker runs the probe and imports VTK. `decided` is emitted on the window's thread."""
+
     decided = Signal()
 
     def __init__(self, parent: QObject) -> None:

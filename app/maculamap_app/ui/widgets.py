@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from maculamap_app.drawing.canvas import legible, shorter
+from maculamap_app.ui.state import State
 
 Content = TypeVar("Content", bound=QWidget)
 ARROWS: dict[int, tuple[int, int]] = {
@@ -41,10 +42,24 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     return widget
 
 
+def say(widget: QLabel, text: str) -> None:
+    """Set the text of a label that is hidden while it has none."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
 def restyle(widget: QWidget, style_sheet: str) -> None:
     """Set a style sheet only if it is new, since setting one is too slow to do during a drag."""
     if style_sheet != widget.styleSheet():
         widget.setStyleSheet(style_sheet)
+
+
+def elided(text: str, painter: QPainter, width_px: int) -> str:
+    """A user's text as the painter's font can show it, shortened to a width."""
+    text = legible(text)
+    while text and painter.fontMetrics().horizontalAdvance(text) > width_px:
+        text = shorter(text)
+    return text
 
 
 class ElidedLabel(QLabel):
@@ -65,10 +80,8 @@ class ElidedLabel(QLabel):
         return QSize(metrics.horizontalAdvance(legible(self.text())) + 4, metrics.height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = legible(self.text())
-        while text and self.fontMetrics().horizontalAdvance(text) > self.width():
-            text = shorter(text)
         with QPainter(self) as painter:
+            text = elided(self.text(), painter, self.width())
             painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
 
 
@@ -146,6 +159,32 @@ def slider(name: str, low: int, high: int, value: int, act: Callable[[int], obje
     return widget
 
 
+class Switch(QToolButton):
+    """A button that shows and sets a boolean field of a state."""
+
+    def __init__(self, state: State[Any], field: str, text: str, tip: str = "") -> None:
+        super().__init__()
+        self._state, self._field = state, field
+        self.setText(text)
+        self.setToolTip(tip)
+        self.setCheckable(True)
+        self.clicked.connect(lambda: state.toggle(field))
+        state.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.setChecked(self._state.is_on(self._field))
+
+
+def field_slider(state: State[Any], field: str, name: str, low: int, high: int) -> QSlider:
+    """A slider that shows and sets a field of a state. It must live as long as the state."""
+    widget = slider(
+        name, low, high, getattr(state.value, field), lambda v: state.update(**{field: v})
+    )
+    state.changed.connect(lambda: widget.setValue(getattr(state.value, field)))
+    return widget
+
+
 def row(*parts: QWidget | QLayout | None, spacing: int = 6, grow: object = None) -> QBoxLayout:
     """A horizontal layout. None is a spring, and `grow` is the part that takes the spare room."""
     return _box(QBoxLayout.Direction.LeftToRight, parts, spacing, grow)
@@ -189,6 +228,15 @@ def message_box(parent: QWidget, text: str) -> QMessageBox:
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(text)
     return box
+
+
+def confirm(parent: QWidget, question: str, agreement: str, then: Callable[[], object]) -> None:
+    """Ask before doing something. Enter and Esc both cancel."""
+    box = message_box(parent, question)
+    box.addButton(agreement, QMessageBox.ButtonRole.AcceptRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.accepted.connect(then)
+    box.open()
 
 
 def show_message(parent: QWidget, text: str) -> None:

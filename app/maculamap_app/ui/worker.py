@@ -18,31 +18,38 @@ Result = TypeVar("Result")
 
 
 class Worker(QObject):
-    """A background thread. `then` gets the finished future, and is never called after `close`."""
+    """Jobs run on a background thread. Every method and callback runs on the window's thread.
+
+    A callback gets the finished future. It is not called after `abandon` or `close`.
+    """
 
     _finished = Signal(object, object)
+    waits_to_close = True
+    """Whether `close` waits for the job under way."""
 
     def __init__(self, parent: QObject, threads: int = 1) -> None:
         super().__init__(parent)
         self._pool = ThreadPoolExecutor(threads)
-        self._latest: Future[Any] | None = None
-        self._is_open = True
+        self._awaited: list[tuple[Future[Any], Callable[[Future[Any]], object]]] = []
+        self.is_open = True
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
-    def is_open(self) -> bool:
-        return self._is_open
+    def is_busy(self) -> bool:
+        return bool(self._awaited)
 
     def submit(self, job: Callable[[], Result]) -> Future[Result]:
         """Start a job. After `close`, its future never finishes."""
-        return self._pool.submit(job) if self._is_open else Future()
+        return self._pool.submit(job) if self.is_open else Future()
 
     def when_done(self, future: Future[Result], then: Callable[[Future[Result]], object]) -> None:
-        future.add_done_callback(lambda done: self._finished.emit(then, done))
+        self._awaited.append((future, then))
+        future.add_done_callback(
+            lambda _: self._finished.emit(future, then) if self.is_open else None
+        )
 
     def run(self, job: Callable[[], Result], then: Callable[[Future[Result]], object]) -> None:
-        self._latest = future = self.submit(job)
-        self.when_done(future, then)
+        self.when_done(self.submit(job), then)
 
     def attempt(
         self,
@@ -63,20 +70,24 @@ class Worker(QObject):
     def run_instead(
         self, job: Callable[[], Result], then: Callable[[Future[Result]], object]
     ) -> None:
-        """Like `run`, but drops the job before this one if that has not started."""
-        if self._latest:
-            self._latest.cancel()
+        """Run a job in place of the earlier ones."""
+        self.abandon()
         self.run(job, then)
 
-    def close(self, *, finish: bool = False) -> None:
-        self._is_open = False
-        self._pool.shutdown(cancel_futures=not finish)
+    def abandon(self) -> None:
+        """Cancel the jobs that have not started, and drop the result of any that has."""
+        while self._awaited:
+            self._awaited.pop()[0].cancel()
 
-    def _deliver(self, then: Callable[[Future[Any]], object], future: Future[Any]) -> None:
-        if future is self._latest:
-            self._latest = None
-        if self._is_open and not future.cancelled():
-            then(future)
+    def close(self, *, finish: bool = False) -> None:
+        self.is_open = False
+        self._pool.shutdown(self.waits_to_close, cancel_futures=not finish)
+
+    def _deliver(self, future: Future[Any], then: Callable[[Future[Any]], object]) -> None:
+        if (future, then) in self._awaited:
+            self._awaited.remove((future, then))
+            if self.is_open and not future.cancelled():
+                then(future)
 
 
 def stop_background_work(owner: QObject, finishing: Worker | None = None) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
@@ -20,25 +20,29 @@ from maculamap_app.exports.pictures import captioned, turntable_gif
 from maculamap_app.ui.dialogs import ask_where_to_save
 from maculamap_app.ui.widgets import show_message
 from maculamap_app.ui.worker import Result, Worker
+from maculamap_app.viewer.panels.footer import Footer
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 
 ANONYMOUS_STEM = "maculamap"
 
 
 class Exporter(QObject):
-    """Asks where to save, and then writes. The open photos are never written over."""
+    """Asks where to save; its worker then draws and writes. No open photo is written over."""
 
-    started = Signal(str)
-    ended = Signal(str)
-
-    def __init__(self, viewer: ViewerModel, window: QWidget) -> None:
+    def __init__(self, viewer: ViewerModel, footer: Footer, window: QWidget) -> None:
         super().__init__(window)
-        self.worker = Worker(self)
+        self.worker, self._footer = Worker(self), footer
         self._options, self._worklist, self._window = viewer.options, viewer.worklist, window
 
     @property
     def anonymous(self) -> bool:
         return self._options.value.anonymous
+
+    def can_name_patients(self) -> bool:
+        """Whether the saved corrections are all known; if not, the user is told."""
+        if error := self._worklist.read_error:
+            show_message(self._window, f"{error} An export could name the wrong patient or eye.")
+        return not error
 
     def export(self, export: ExportFormat, examination: Examination) -> None:
         stem = ANONYMOUS_STEM if self.anonymous else f"{examination.path.stem} estimate"
@@ -63,7 +67,7 @@ class Exporter(QObject):
     ) -> None:
         def saved(_: None) -> None:
             then()
-            self.ended.emit("Saved.")
+            self._footer.show_briefly("Saved.")
 
         def chosen(path: Path) -> None:
             job = partial(_write, path, suffix, render, list(self._worklist.photos))
@@ -75,10 +79,10 @@ class Exporter(QObject):
         """Run a job in the background, and pass on its result or show why there is none."""
 
         def end(outcome: Callable[[Any], object], value: object) -> None:
-            self.ended.emit("")
+            self._footer.show_briefly("")
             outcome(value)
 
-        self.started.emit(during)
+        self._footer.show_progress(during)
         refused = partial(show_message, self._window)
         self.worker.attempt(job, partial(end, then), partial(end, refused))
 

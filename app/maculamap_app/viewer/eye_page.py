@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from maculamap_app.ui.widgets import LazyWidget, column, page_of, row
 from maculamap_app.viewer.panels.decision_bar import FindingsButton
-from maculamap_app.viewer.panels.header import Banner, PatientHeader
+from maculamap_app.viewer.panels.header import Banner, EyeButton, PatientHeader
 from maculamap_app.viewer.panels.notes import Notes
 from maculamap_app.viewer.panels.stages import StagesPanel, Strip
 from maculamap_app.viewer.state.options import Tab
@@ -35,20 +35,21 @@ class EyePage(QWidget):
     def __init__(self, session: Session, viewer: ViewerModel) -> None:
         super().__init__()
         self.session = session
-        self.identity, self.banner = PatientHeader(session), Banner(session)
+        self.eye, self.banner = EyeButton(session), Banner(session)
+        self.identity = PatientHeader([session], self.eye)
         self.findings = FindingsButton(viewer, session)
         self.photo, self.map = PhotoPane(session, viewer), MapPane(session, viewer)
         self.surface = SurfacePane(session, viewer)
         self.strip = Strip(session)
         self.sectors = SectorsPanel(session)
-        self._section = LazyWidget(partial(SectionPanel, session, viewer))
+        self.section = LazyWidget(partial(SectionPanel, session, viewer))
         self.stages = StagesPanel(session, viewer)
         self.notes = Notes(session)
         self.adjustments = AdjustmentPanel(viewer.adjustment)
-        self._panels: dict[Tab, QWidget] = {
+        panels: dict[Tab, QWidget] = {
             Tab.SURFACE: self.surface,
             Tab.SECTORS: self.sectors,
-            Tab.SECTION: self._section,
+            Tab.SECTION: self.section,
             Tab.NOTES: self.notes,
             Tab.ADJUSTMENTS: self.adjustments,
             Tab.STAGES: self.stages,
@@ -56,7 +57,7 @@ class EyePage(QWidget):
         self.tabs = QTabWidget(usesScrollButtons=False)
         self.tabs.setStyleSheet("QTabWidget::tab-bar { alignment: right }")
         for tab in Tab:
-            page = page_of(column(self._panels[tab]))
+            page = page_of(column(panels[tab]))
             page.setContentsMargins(0, 2, 0, 0)
             self.tabs.addTab(page, TAB_TITLES[tab])
         self.tabs.currentChanged.connect(self._show_what_the_tab_needs)
@@ -78,10 +79,6 @@ class EyePage(QWidget):
         viewer.changed.connect(lambda: self.identity.name_visit(viewer.visits.current))
         session.changed.connect(self._flag_notes)
         session.changed.connect(self._choose_body)
-
-    @property
-    def section(self) -> SectionPanel:
-        return self._section.content
 
     def open_tab(self, tab: Tab) -> None:
         """Show a tab, with the keyboard's focus on what it lets the user change."""

@@ -46,14 +46,11 @@ class PatientDialog(Dialog):
         if differences:
             warning = f"Check first: the two differ in {', '.join(differences)}."
             self.form.addRow(label(warning, "caution"))
-        for title, field in (
-            ("&ID", self.id),
-            ("&Name", self.name),
-            ("&Birth date", self.birth_date),
-            ("&Sex", self.sex),
-            ("Iss&uer", self.issuer),
-        ):
-            self.form.addRow(title, field)
+        self.form.addRow("&ID", self.id)
+        self.form.addRow("&Name", self.name)
+        self.form.addRow("&Birth date", self.birth_date)
+        self.form.addRow("&Sex", self.sex)
+        self.form.addRow("Iss&uer", self.issuer)
         self.form.addRow(self._help)
         self._help.setMinimumSize(400, 2 * self.fontMetrics().lineSpacing())
         self.accepted.connect(lambda: then(self._typed()))
@@ -83,7 +80,7 @@ class PatientDialog(Dialog):
     def _typed(self) -> Patient | None:
         texts = (field.text().strip() for field in (self.id, self.name, self.issuer))
         patient_id, name, issuer = texts
-        born = _typed_date(self.birth_date)
+        born = _typed_date(self.birth_date.text())
         patient = Patient(patient_id, name, issuer, born, self.sex.currentData())
         return patient if patient.label else None
 
@@ -106,19 +103,20 @@ class DateDialog(Dialog):
         self.form.addRow(self.whole)
         self.form.setRowVisible(self.whole, photos > 1)
         self.form.addRow(label(ABOUT_DATE, "quiet"))
-        self.accepted.connect(lambda: then(_typed_date(self.day), self.whole.isChecked()))
-        self.day.textChanged.connect(self._check)
+        self.accepted.connect(lambda: then(_typed_date(self.day.text()), self.whole.isChecked()))
         self.finish()
-
-    def _check(self) -> None:
-        try:
-            self.ok.setEnabled((_typed_date(self.day) or date.min) <= date.today())
-        except ValueError:
-            self.ok.setEnabled(False)
+        self.require(self.day, _is_past_or_empty)
 
 
-def _typed_date(field: QLineEdit) -> date | None:
-    return date.fromisoformat(text) if (text := field.text().strip()) else None
+def _is_past_or_empty(text: str) -> bool:
+    try:
+        return (_typed_date(text) or date.min) <= date.today()
+    except ValueError:
+        return False
+
+
+def _typed_date(text: str) -> date | None:
+    return date.fromisoformat(text.strip()) if text.strip() else None
 
 
 class PatternDialog(Dialog):

@@ -39,13 +39,13 @@ class ReaderDialog(Dialog):
         self.form.addRow("Your &name", self.name)
         self.setMinimumWidth(420)
         self.accepted.connect(lambda: viewer.name_reader(" ".join(self.name.text().split())))
-        self.name.textChanged.connect(self._check)
         self.finish()
-        self._check()
+        self.require(self.name, _has_a_letter)
         self.name.setFocus()
 
-    def _check(self) -> None:
-        self.ok.setEnabled(any(map(str.isalpha, self.name.text())))
+
+def _has_a_letter(text: str) -> bool:
+    return any(map(str.isalpha, text))
 
 
 def as_reader(viewer: ViewerModel, parent: QWidget, then: Callable[[], object]) -> None:
@@ -80,11 +80,8 @@ class ReasonDialog(Dialog):
         self.accepted.connect(
             lambda: then(BY_URGENCY[self.kind.currentIndex()], self.reason.text())
         )
-        self.reason.textChanged.connect(
-            lambda text: self.ok.setEnabled(any(map(str.isalpha, text)))
-        )
         self.finish()
-        self.ok.setEnabled(False)
+        self.require(self.reason, _has_a_letter)
         (self.reason if kind else self.kind).setFocus()
 
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QLineEdit, QMessageBox, QWidget
 
 from maculamap.clinic.examination import Examination
 from maculamap.clinic.visits import Visit, examine_visit
-from maculamap.errors import MaculaMapError, describe
+from maculamap.errors import MaculaMapError
 from maculamap.files import printable
 from maculamap_app.drawing.palette import PAPER
 from maculamap_app.exports.clinic_reports import ClinicReports, Written, report_stem
@@ -23,11 +23,15 @@ from maculamap_app.exports.report_data import Report, report_of, visit_report
 from maculamap_app.ui.dialogs import Buttons, Dialog, ask_for_file, ask_for_folder
 from maculamap_app.ui.widgets import button, label, message_box, row, show_message
 from maculamap_app.ui.worker import run_with_progress
-from maculamap_app.viewer.exporter import ANONYMOUS_STEM, Exporter
-from maculamap_app.viewer.state.viewer_model import ViewerModel
+from maculamap_app.viewer.exporter import ANONYMOUS_STEM
+from maculamap_app.viewer.window import Window
 
 NO_PRINTER = "No printer is set up on this computer. You can save the report as a PDF."
 PREVIEW_SIZE, LOGO_SIZE = (860, 1100), (170, 52)
+NOT_ONE_PATIENT = (
+    "A report of two photos needs the right and the left eye of one identified patient. "
+    "If these are one person, say so with Edit > Same patient."
+)
 NO_LIST = "Exports are anonymous, so the reports are numbered and there is no referral list."
 CHANGED_SINCE = "Visits that arrived or changed while these were written, and need new reports: {}."
 
@@ -103,14 +107,9 @@ class LetterheadDialog(Dialog):
         self._set_logo(saved.logo)
         self.finish()
 
-    def accept(self) -> None:
-        letterhead = Letterhead(self.clinic.text().strip(), self.address.text().strip(), self._logo)
-        try:
-            letterhead.save(self._folder)
-        except OSError as error:
-            show_message(self, describe(error))
-            return
-        super().accept()
+    def submit(self) -> None:
+        clinic, address = self.clinic.text().strip(), self.address.text().strip()
+        Letterhead(clinic, address, self._logo).save(self._folder)
 
     def _read(self, path: Path) -> None:
         try:
@@ -137,66 +136,78 @@ def _a4_paper() -> QPrinter:
 
 
 class Reporter:
-    """It keeps the window's options as they were when it was asked."""
+    """It keeps the window's options as they were when it was asked.
 
-    def __init__(self, viewer: ViewerModel, exporter: Exporter, window: QWidget) -> None:
+    `examine` and the writing run on workers' threads, and the rest on the window's.
+    """
+
+    def __init__(self, window: Window) -> None:
+        self._window, self._viewer, self._exporter = (
+            window,
+            (viewer := window.viewer),
+            window.exporter,
+        )
         viewer.screen.save_typing()
-        self._viewer, self._exporter, self._window = viewer, exporter, window
-        self._options, self._reader = viewer.options.value, viewer.worklist.reader
+        self._scale, self._anonymous = viewer.options.value.scale, viewer.options.value.anonymous
+        self._reader, self._asked_at = viewer.worklist.reader, viewer.active.path
         self._sources = viewer.store, viewer.pattern.value, viewer.model
         self._letterhead = saved_letterhead(viewer.store.path.parent)
 
-    def save(self, export: ExportFormat, shown: Sequence[Examination]) -> None:
-        self._gather(shown, partial(self._save, export, shown[0].path))
+    def save(self, export: ExportFormat) -> None:
+        """This waits until the list is current, since until then the visit could lack a photo."""
+        self._viewer.when_current(partial(self._gather, partial(self._save, export)))
 
-    def preview(self, shown: Sequence[Examination]) -> None:
+    def preview(self) -> None:
         def show(examined: Examined) -> None:
             preview = ReportPreview(examined[1], self._window)
             preview.printed.connect(lambda: self._mark(examined[0]))
-            preview.saving.connect(lambda: self._save(FORMATS["pdf"], shown[0].path, examined))
+            preview.saving.connect(lambda: self._save(FORMATS["pdf"], examined))
 
-        self._gather(shown, show)
+        self._viewer.when_current(partial(self._gather, show))
 
     def write_all(self) -> None:
         """The visits are taken once the folder is chosen, since photos may arrive until then."""
 
         def chosen(parent: Path) -> None:
-            self._exporter.started.emit("Looking for new photos…")
+            self._window.footer.show_progress("Looking for new photos…")
             self._viewer.when_current(partial(self._write_all, parent))
 
-        count = len(self._viewer.visits.chosen_visits)
-        ask_for_folder(self._window, f"Where to put the reports ({count}) and their list", chosen)
-
-    @property
-    def _anonymous(self) -> bool:
-        return self._options.anonymous
+        title = (
+            f"Where to put the reports ({len(self._viewer.visits.chosen_visits)}) and their list"
+        )
+        if self._exporter.can_name_patients():
+            ask_for_folder(self._window, title, chosen)
 
     def examine(
         self, visit: Visit, shown: Sequence[Examination] = (), *, anonymous: bool
     ) -> tuple[Visit, Report]:
-        """A visit with all its photos estimated, and its report. Any thread may call this."""
+        """A visit with all its photos estimated, and its report."""
         visit, examinations = examine_visit(visit, *self._sources)
         preferred = {one.path: one for one in shown}
+        examinations |= preferred
         report = visit_report(
-            visit,
-            examinations | preferred,
-            self._options.scale,
-            anonymous=anonymous,
-            preferred=preferred,
+            visit, examinations, self._scale, anonymous=anonymous, preferred=preferred
         )
         return visit, report.issued_by(self._letterhead, self._reader)
 
-    def _gather(self, shown: Sequence[Examination], then: Callable[[Examined], None]) -> None:
+    def _gather(self, then: Callable[[Examined], None]) -> None:
         """The report of the visit on screen, or else of the photos on screen alone."""
-        if visit := self._viewer.worklist.visit_with([one.path for one in shown]):
+        viewer, shown = self._viewer, self._viewer.examinations()
+        if not (
+            shown and self._asked_at in viewer.screen.paths and self._exporter.can_name_patients()
+        ):
+            return
+        if visit := viewer.worklist.visit_with([one.path for one in shown]):
             job = partial(self.examine, visit, shown, anonymous=self._anonymous)
             self._exporter.run(job, "Preparing the report…", then)
-            return
-        eyes = [eye_data_of(one, self._options.scale, anonymous=self._anonymous) for one in shown]
-        then((None, report_of(eyes).issued_by(self._letterhead, self._reader)))
+        elif viewer.pairing and not viewer.pairing.can_share_a_report:
+            viewer.failed.emit(NOT_ONE_PATIENT)
+        else:
+            eyes = [eye_data_of(one, self._scale, anonymous=self._anonymous) for one in shown]
+            then((None, report_of(eyes).issued_by(self._letterhead, self._reader)))
 
-    def _save(self, export: ExportFormat, photo: Path, examined: Examined) -> None:
-        visit, report = examined
+    def _save(self, export: ExportFormat, examined: Examined) -> None:
+        (visit, report), photo = examined, self._asked_at or Path()
         stem = report_stem(visit) if visit and visit.patient else f"{photo.stem} estimate"
         self._exporter.save(
             export.label,
@@ -212,9 +223,8 @@ class Reporter:
 
     def _write_all(self, parent: Path) -> None:
         worklist, visits = self._viewer.worklist, self._viewer.visits.chosen_visits
-        self._exporter.ended.emit("")
-        if worklist.read_error:
-            self._viewer.failed.emit(str(worklist.read_error))
+        self._window.footer.show_briefly("")
+        if not self._exporter.can_name_patients():
             return
         left_out = list(set(worklist.visits) - set(visits))
         examine = partial(self.examine, anonymous=self._anonymous)
@@ -225,10 +235,8 @@ class Reporter:
 
     def _tell(self, known: set[object], written: Written) -> None:
         self._mark(*(visit for visit, _ in written.referrals.reports))
-        count, folder = (
-            sum(bool(name) for _, name in written.referrals.reports),
-            printable(written.folder),
-        )
+        count = sum(bool(name) for _, name in written.referrals.reports)
+        folder = printable(written.folder)
         outcome = NO_LIST if self._anonymous else f"Referral list: {written.referrals.counts}"
         if changed := len(set(map(_state_of, self._viewer.worklist.visits)) - known):
             outcome += f" {CHANGED_SINCE.format(changed)}"

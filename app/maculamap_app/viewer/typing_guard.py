@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QPlainTextEdit, QWidg
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 
 WORD_GAP_S, PAUSE_S = 0.8, 2.0
-"""Keys closer than the first are one word. Once they are plainly typing, the second ends that."""
+"""The gap that ends a word; and the longer one that ends what was recognised as typing."""
 REPEAT_MS = 20
 """X11 repeats a key as a release and a press this close, and does not always flag that."""
 DECIDING, MOVING = "01234", "npil"

@@ -20,10 +20,10 @@ from maculamap.clinic.arranging import Filter, Order
 from maculamap.clinic.visit_text import Weight, archive_state, described, eye_lines, heading_of
 from maculamap.clinic.visits import Visit
 from maculamap.signs.names import Sign
-from maculamap_app.drawing.canvas import font_of, legible, shorter
+from maculamap_app.drawing.canvas import font_of, legible
 from maculamap_app.drawing.palette import SCREEN, SELECTED, Tone
 from maculamap_app.exports.report_data import tone_of
-from maculamap_app.ui.widgets import column, label, row
+from maculamap_app.ui.widgets import column, elided, label, row
 from maculamap_app.viewer.state.visit_selection import Index, VisitSelection
 
 LINE_PX, MARGIN_PX, EYE_PX = 16, 5, 24
@@ -85,7 +85,7 @@ class VisitRow(QStyledItemDelegate):
 
 
 def _badges(visit: Visit) -> list[list[Badge]]:
-    """Those of each line."""
+    """The badges on each of a row's four lines."""
     kind = visit.decision.kind if visit.decision else None
     decided: list[Badge] = [(kind.capitalize(), tone_of(kind, SCREEN))] if kind else []
     alerts = {"New photo": visit.new_photos, "Disagree": visit.is_disputed}
@@ -120,10 +120,7 @@ def _write(
 ) -> None:
     painter.setFont(font_of(12, bold=bold))
     painter.setPen(QColor(colour))
-    text = legible(text)
-    while text and painter.fontMetrics().horizontalAdvance(text) > box.width():
-        text = shorter(text)
-    painter.drawText(box, LEFT, text)
+    painter.drawText(box, LEFT, elided(text, painter, box.width()))
 
 
 class VisitList(QWidget):
@@ -164,12 +161,11 @@ class VisitList(QWidget):
         box.setAccessibleName(field.capitalize())
         box.addItems(list(kind))
         box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 30)
-        box.textActivated.connect(lambda text: self._arrange(field, kind(text)))
+        box.textActivated.connect(
+            lambda text: self._visits.arrangement.update(**{field: kind(text)})
+        )
+        box.textActivated.connect(lambda: self.view.scrollToTop())
         return box
-
-    def _arrange(self, field: str, value: Filter | Order) -> None:
-        self._visits.arrangement.update(**{field: value})
-        self.view.scrollToTop()
 
     def _note_position(self) -> None:
         self._scrolled = self.view.verticalScrollBar().value()

@@ -22,7 +22,13 @@ from maculamap_app.viewer.panels.thumbnails import Thumbnails
 from maculamap_app.viewer.state.options import Tab
 from maculamap_app.viewer.state.screen import Page
 from maculamap_app.viewer.state.viewer_model import ViewerModel
-from maculamap_app.viewer.two_photos import ComparedSide, ComparisonPage, VisitPage, VisitSide
+from maculamap_app.viewer.two_photos import (
+    ComparisonPage,
+    EyeSide,
+    TwoPhotoPage,
+    VisitPage,
+    VisitSide,
+)
 from maculamap_app.viewer.typing_guard import TypingGuard
 from maculamap_app.viewer.visit_list import VisitList
 from maculamap_resources import ICON
@@ -50,15 +56,11 @@ class Welcome(QWidget):
         self.buttons = row(spacing=10)
         self.setLayout(column(None, *parts, row(None, self.buttons, None), None, spacing=14))
 
-    def show_empty_folder(self, is_empty: bool) -> None:
-        self.text.setText(EMPTY_FOLDER if is_empty else INVITATION)
-
 
 class Window(QMainWindow):
     """Shows a `ViewerModel`. It knows no menu and no action; those are added to it."""
 
-    comparison_built = Signal(ComparisonPage)
-    visit_page_built = Signal(VisitPage)
+    page_built = Signal(TwoPhotoPage)
 
     def __init__(self, viewer: ViewerModel) -> None:
         super().__init__()
@@ -66,8 +68,8 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.viewer, self.session = viewer, viewer.session
         viewer.setParent(self)
-        self.exporter = Exporter(viewer, self)
         self.visit_list, self.footer = VisitList(viewer.visits), Footer(viewer.models)
+        self.exporter = Exporter(viewer, self.footer, self)
         self.decision_bar = DecisionBar(viewer)
         self.welcome, self.page = Welcome(), EyePage(viewer.session, viewer)
         self.pages = QStackedWidget()
@@ -82,8 +84,6 @@ class Window(QMainWindow):
         central = page_of(column(body, self.footer, spacing=3, grow=body))
         central.setContentsMargins(8, 3, 8, 3)
         self.setCentralWidget(central)
-        self.exporter.started.connect(self.footer.show_progress)
-        self.exporter.ended.connect(self.footer.show_briefly)
         viewer.failed.connect(partial(show_message, self))
         viewer.announced.connect(self.footer.show_briefly)
         viewer.warned.connect(self.footer.warn)
@@ -98,7 +98,7 @@ class Window(QMainWindow):
     def comparison(self) -> ComparisonPage:
         comparison = ComparisonPage(self.viewer)
         self.pages.addWidget(comparison)
-        self.comparison_built.emit(comparison)
+        self.page_built.emit(comparison)
         return comparison
 
     @cached_property
@@ -107,7 +107,7 @@ class Window(QMainWindow):
         self.pages.addWidget(page)
         for side in page.sides:
             side.notes.finished.connect(self.leave_notes)
-        self.visit_page_built.emit(page)
+        self.page_built.emit(page)
         return page
 
     @cached_property
@@ -117,13 +117,13 @@ class Window(QMainWindow):
         return OctAttacher(self.session, self)
 
     @property
-    def active_page(self) -> EyePage | VisitSide | ComparedSide:
+    def active_page(self) -> EyePage | EyeSide:
         """The views of the viewer's active session."""
         page = self._page
-        return page if isinstance(page, EyePage) else page.sides[self.viewer.active_side]
+        return page if isinstance(page, EyePage) else page.sides[self.viewer.screen.active_side]
 
     @property
-    def _page(self) -> EyePage | VisitPage | ComparisonPage:
+    def _page(self) -> EyePage | TwoPhotoPage:
         if self.viewer.screen.page is Page.ONE_EYE:
             return self.page
         return self.comparison if self.viewer.is_comparing else self.visit_page
@@ -173,7 +173,7 @@ class Window(QMainWindow):
             if viewer.screen.page is Page.BOTH_EYES:
                 for number, side in enumerate(self.visit_page.sides):
                     if target and side.isAncestorOf(target):
-                        viewer.active_side = number
+                        viewer.screen.activate(number)
                 viewer.on_screen.enlarge()
             is_meant_as_oct = target and target.objectName() == SHOW_OCT
             otherwise = None if is_meant_as_oct else partial(viewer.open, paths)
@@ -229,16 +229,15 @@ class Window(QMainWindow):
         self.visit_list.setVisible(
             viewer.shows_folder or max(len(photos), len(viewer.visits.rows)) > 1
         )
-        self.welcome.show_empty_folder(
-            viewer.shows_folder and viewer.queue.is_listed and not photos
-        )
+        is_empty = viewer.shows_folder and viewer.queue.is_listed and not photos
+        self.welcome.text.setText(EMPTY_FOLDER if is_empty else INVITATION)
         is_open = bool(viewer.screen.paths or viewer.visits.current)
         self.decision_bar.setVisible(is_open and not viewer.is_comparing)
         self.thumbnails.setVisible(len(self.thumbnails.tiles) > 1 and not viewer.is_comparing)
         self._turn_to(self._page if is_open else self.welcome)
 
     def _turn_to(self, page: QWidget) -> None:
-        """The keyboard goes along: typed words must not become keys, nor keys words."""
+        """Show a page. Focus that was in a note stays in one, so typing triggers no shortcut."""
         earlier, focused = self.pages.currentWidget(), self.focusWidget()
         if page is earlier:
             return

@@ -201,7 +201,7 @@ class Connection:
     def _take_answer(self, event: Event) -> None:
         message = event.message
         if (status := message.command_set.get("Status")) is not None:
-            self._answers.put((status, message.data_set.getvalue()))
+            self._answers.put((status, (message.data_set or BytesIO()).getvalue()))
 
     def _hear(self, event: Event) -> None:
         self.packets += event.data[0] == P_DATA

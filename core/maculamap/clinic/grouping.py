@@ -48,7 +48,7 @@ class Filed(NamedTuple):
 
 
 def family_of(patient: Patient | None, path: str) -> str:
-    """What all the visits under one ID share. A photo without an ID has only its own path."""
+    """The key of a family, which is all the visits under one ID. Without an ID, it is the path."""
     return patient.key if patient and patient.is_identified else path
 
 
@@ -77,7 +77,7 @@ def visits_of(
         visit = Visit(patient, _occasion(same[0], own[same[0].path]), tuple(same))
         person = people[same[0].patient or NOBODY]
         for one in loose[:] if same[0].patient and same[0].patient.is_identified else ():
-            if people[one.patient or NOBODY] == person and _is_then(one, visit, found.values()):
+            if people[one.patient or NOBODY] == person and _is_from(one, visit, found.values()):
                 found[one.entry.id] = one
                 loose.remove(one)
         visits.append((person, replace(visit, entries=_in_order(filed, found))))
@@ -98,15 +98,15 @@ def visits_of(
         visits.append((people[last.patient or NOBODY], Visit(last.patient, occasion, (), said)))
 
     visits.sort(key=lambda one: one[1].dated, reverse=True)
-    return [_among(person, visit, visits, answers) for person, visit in visits]
+    return [_with_history(person, visit, visits, answers) for person, visit in visits]
 
 
 Person = tuple[tuple[str, str], ...]
-"""One side of each fact on which the patients under one ID disagree."""
+"""A patient's values for the details, such as the name, in which those under one ID differ."""
 
 
 def _people(patients: set[Patient], answers: Sequence[Identity]) -> dict[Patient, Person]:
-    """Who each patient is. Two are one person only by `Patient.is_same` or by a reader's word."""
+    """Group patients into persons, by their details and by what readers have confirmed."""
     if len(patients) == 1:
         return dict.fromkeys(patients, ())
     facts = {one: one.facts for one in patients}
@@ -119,10 +119,10 @@ def _people(patients: set[Patient], answers: Sequence[Identity]) -> dict[Patient
     return {one: tuple(f for f in facts[one].items() if values[f[0]] > 1) for one in patients}
 
 
-def _among(
+def _with_history(
     person: Person, visit: Visit, family: list[tuple[Person, Visit]], answers: Sequence[Identity]
 ) -> Visit:
-    """The visit with what the others under its ID mean for it."""
+    """The visit with its history and its namesakes, from the other visits under its ID."""
     if len(family) == 1 or visit.patient is None or not visit.is_identified:
         return visit
     answered = [(one.patient, one.other) for one in answers]
@@ -161,7 +161,7 @@ def _is_of(filed: Filed, photo: ListedPhoto, pattern: NamePattern) -> bool:
     return False
 
 
-def _is_then(filed: Filed, visit: Visit, found: Iterable[Filed]) -> bool:
+def _is_from(filed: Filed, visit: Visit, found: Iterable[Filed]) -> bool:
     """Whether an entry was made on the occasion of this visit of its patient."""
     entry = filed.entry
     if visit.day and filed.day:
@@ -173,7 +173,7 @@ def _is_then(filed: Filed, visit: Visit, found: Iterable[Filed]) -> bool:
 
 
 def _occasion(photo: ListedPhoto, own: Sequence[Filed]) -> Occasion:
-    """Copying a file changes when and where it was written, so the record's word comes first."""
+    """When a photo was taken. Copying changes a file's time, so a recorded time is preferred."""
     day = photo.review.taken or photo.details.taken
     if first := next((one.entry.occasion for one in own if one.entry.occasion.written), None):
         return first._replace(day=day)

@@ -54,7 +54,7 @@ class ReviewKey:
 
     @property
     def picture(self) -> str:
-        """The strongest of its aliases. A file that did not open when it was seen has another."""
+        """The alias that tells whether the photo was seen: the hash of its pixels, if known."""
         return self.pixels or self.file.sha256
 
     @property
@@ -73,8 +73,13 @@ def stamp_of(path: Path) -> Stamp:
     return MISSING
 
 
+def full_path(path: Path) -> Path:
+    """An absolute path without "..", so that the record knows a folder however it was typed."""
+    return path.resolve() if ".." in path.parts else path.absolute()
+
+
 def stored_path(path: Path) -> str:
-    return printable(path.absolute())
+    return printable(full_path(path))
 
 
 def known_file(path: Path) -> KnownFile:
@@ -94,7 +99,7 @@ def review_key(path: Path, photo: Photo) -> ReviewKey:
 
 
 def filed_patient(details: Details) -> Patient | None:
-    """A file's patient as the store can hold them, though the file's name is not all text."""
+    """A file's patient, with any bytes of its name that are not valid text made printable."""
     patient = details.patient
     if patient is None or (patient.id + patient.name).isascii():
         return patient

@@ -26,7 +26,7 @@ from maculamap.estimate.model import Model
 from maculamap.photos.patterns import NamePattern
 
 BATCH_SECONDS, BATCH_HEADERS = 0.4, 300
-"""So few new photos have their headers read before they are listed, and so appear in place."""
+"""The limits of one batch of headers. Fewer new photos than this are read before being listed."""
 PREFETCH_AFTER_S, BACKGROUND_AFTER_S = 0.06, 0.3
 """How long other work waits after the screen has changed, so that it is drawn first."""
 FAULT = "A fault in MaculaMap kept this photo from being estimated."
@@ -36,28 +36,13 @@ Ready = TypeVar("Ready")
 
 
 class Runner(Protocol):
-    """Runs jobs, and calls back on the worklist's thread."""
+    """Runs jobs, and calls back on the worklist's thread. Tests use one that runs them at once."""
 
     def submit(self, job: Callable[[], Result]) -> Future[Result]: ...
 
     def when_done(
         self, future: Future[Result], then: Callable[[Future[Result]], object]
     ) -> None: ...
-
-
-class AtOnce:
-    """The runner of the synchronous mode, in which each call returns with all the work done."""
-
-    def submit(self, job: Callable[[], Result]) -> Future[Result]:
-        future = Future[Result]()
-        try:
-            future.set_result(job())
-        except Exception as error:
-            future.set_exception(error)
-        return future
-
-    def when_done(self, future: Future[Result], then: Callable[[Future[Result]], object]) -> None:
-        then(future)
 
 
 class Learned(NamedTuple):
@@ -115,14 +100,14 @@ class PhotoQueue(Generic[Ready]):
         self._unread: dict[Path, None] = {}
         self._to_retry: set[Path] = set()
         self._tried: set[Path] = set()
-        """The photos estimated since the last poll, which have no second turn before the next."""
+        """The photos estimated since the last poll. None is tried again before the next."""
         self._waiting: list[Callable[[], object]] = []
         self._changed_at = self._poll_at = 0.0
         self.worklist.changed()
         self.advance()
 
     def poll(self) -> None:
-        """Look at the folders next, unless that would leave a slow share no time for the rest."""
+        """Look at the folders next. On a slow share, this takes at most half of the time."""
         if self.worklist.inputs and not self._is_polling and time.monotonic() >= self._poll_at:
             self._polls_due = max(self._polls_due, 1)
         self.advance()
@@ -134,7 +119,7 @@ class PhotoQueue(Generic[Ready]):
         self.advance()
 
     def give_way(self) -> None:
-        """Say that the screen has just changed."""
+        """Delay prefetching and background work, because the screen has just changed."""
         self._changed_at = time.monotonic()
 
     def request(self, path: Path, after_s: float = 0) -> Future[tuple[Examination, Ready]]:

@@ -119,7 +119,7 @@ class News(NamedTuple):
     """What was saved after some moment."""
 
     mark: int
-    """Stands for this moment, to ask with next time."""
+    """The journal's position, to pass to the next call."""
     names: set[str]
     """The aliases of the photos whose reviews changed."""
     entries: list[Entry]
@@ -156,7 +156,7 @@ def open_referrals(database: sqlite3.Connection, prefix: str) -> list[Entry]:
 
 
 def news(database: sqlite3.Connection, mark: int | None) -> News:
-    """Changes that wait to be saved are news every time, since the mark stays before them."""
+    """What changed after a mark. Unsaved changes are returned each time until they are saved."""
     last = "SELECT number FROM journal WHERE is_saved ORDER BY number DESC LIMIT 1"
     (now,) = database.execute(last).fetchone() or (0,)
     since, after = "SELECT name FROM journal WHERE number > :mark", now if mark is None else mark

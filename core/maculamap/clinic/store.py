@@ -111,7 +111,7 @@ class Store:
 
     def find_unsaved(self, key: ReviewKey) -> Found:
         """What the waiting changes alone say of a photo, for a store that cannot be read."""
-        with self._as_it_will_be(None, self.unsaved.all()) as database:
+        with self._copy_with(None, self.unsaved.all()) as database:
             return records.find(database, key)
 
     def look_up(
@@ -233,7 +233,7 @@ class Store:
         changes = self.unsaved.all()
         with self._translating_errors():
             if not self.path.exists():
-                with self._as_it_will_be(None, changes) as copy:
+                with self._copy_with(None, changes) as copy:
                     yield copy
                 return
             with closing(self._connect()) as database:
@@ -241,11 +241,11 @@ class Store:
                 if self._version(database) == len(migrations.MIGRATIONS) and not changes:
                     yield database
                 else:
-                    with self._as_it_will_be(database, changes) as copy:
+                    with self._copy_with(database, changes) as copy:
                         yield copy
 
     @contextmanager
-    def _as_it_will_be(
+    def _copy_with(
         self, database: sqlite3.Connection | None, changes: list[Change]
     ) -> Iterator[sqlite3.Connection]:
         """A copy of the store in memory, migrated and with these changes saved."""
@@ -304,6 +304,6 @@ class Store:
 
 
 def _not_applied(database: sqlite3.Connection, changes: list[Change]) -> list[Change]:
-    """A kill may come between saving a change and deleting its file."""
+    """The changes not yet saved. A crash may have left the file of one that was."""
     query = "SELECT 1 FROM applied_changes WHERE id=?"
     return [one for one in changes if not database.execute(query, [one.id]).fetchone()]

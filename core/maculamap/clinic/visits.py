@@ -100,6 +100,17 @@ class Visit:
     def anchors(self) -> Sequence[Anchor]:
         return self.paths or [entry.id for entry in self.entries]
 
+    def continues(self, earlier: "Visit") -> bool:
+        """Whether this is a later state of that visit.
+
+        A file's name alone does not say so, since a camera may give it to the next patient.
+        """
+        own, others = (
+            {photo.key.draft.pixels for photo in one.photos} or set(map(str, one.anchors))
+            for one in (self, earlier)
+        )
+        return self.patient == earlier.patient and not own.isdisjoint(others)
+
     @cached_property
     def file_names(self) -> list[str]:
         paths = self.paths or [Path(photo.key.file.path) for photo in self.recorded_photos]
@@ -172,12 +183,12 @@ class Visit:
 
     @cached_property
     def readings(self) -> list[Decision]:
-        """Each reader's last word, though it may have lapsed."""
+        """Each reader's latest decision, including any that a new photo has made lapse."""
         made = self.said(Decision)
         return [
             one
             for one in made
-            if not any(one.id in new.replaces and _reaches(new, one, self.photos) for new in made)
+            if not any(one.id in new.replaces and _covers(new, one, self.photos) for new in made)
         ]
 
     @cached_property
@@ -211,7 +222,7 @@ class Visit:
         return _unnamed(self.photos, self.readings) if self.readings else []
 
     def grades(self, eye: Eye | None) -> dict[Sign | None, Grade]:
-        """What readers last said about an eye. A new photo reopens all but a sign that was seen."""
+        """The latest grades of an eye. After a new photo, only the confirmed signs still hold."""
         photos = self.by_eye.get(eye, [])
         latest = {one.sign: one for one in self.said(Grade) if unseen(photos, [one]) != photos}
         return {
@@ -310,14 +321,14 @@ def in_force(said: Sequence[Entry], photos: Sequence[ListedPhoto]) -> list[Entry
     """The entries that have not been withdrawn. Both lists have the oldest first."""
     withdrawals, kept = list[entries.Withdrawal](), []
     for entry in reversed(said):
-        if not any(entry.id in one.of and _reaches(one, entry, photos) for one in withdrawals):
+        if not any(entry.id in one.of and _covers(one, entry, photos) for one in withdrawals):
             kept.append(entry)
             withdrawals += [entry] if isinstance(entry, entries.Withdrawal) else []
     return kept[::-1]
 
 
-def _reaches(later: Entry, earlier: Entry, photos: Sequence[ListedPhoto]) -> bool:
-    """An entry that was taken back for only a part of a visit still holds for the whole."""
+def _covers(later: Entry, earlier: Entry, photos: Sequence[ListedPhoto]) -> bool:
+    """Whether a later entry names every photo that an earlier one does, and so can cancel it."""
     left_out = _unnamed(photos, [later])
     return _unnamed(left_out, [earlier]) == left_out
 
@@ -337,7 +348,7 @@ def examine_visit(
 ) -> tuple[Visit, dict[Path, Examination]]:
     """The visit with every photo estimated, and the examination of each that opens.
 
-    Raises PhotoError if a file is no longer the one in the list, and StoreError.
+    Raises PhotoError if a file or its patient is no longer the one in the list, and StoreError.
     """
     photos, examinations = [], {}
     for photo in visit.photos:
@@ -348,8 +359,11 @@ def examine_visit(
         except PhotoError as error:
             photos.append(photo.unreadable(str(error)))
             continue
-        if examination.key is None or examination.key.stamp != photo.stamp:
-            raise PhotoError(f"{photo.path.name} has just changed on the disk; try again.")
+        assert examination.key
         review = store.find(examination.key).with_draft
+        # The decision belongs to the list's patient, and must not be printed under another's name.
+        is_retyped = photo.pixels and review.patient != photo.review.patient
+        if examination.key.stamp != photo.stamp or is_retyped:
+            raise PhotoError(f"{photo.path.name} or its patient has just changed; try again.")
         photos.append(replace(photo.examined(examination), review=review))
     return replace(visit, photos=tuple(photos)), examinations

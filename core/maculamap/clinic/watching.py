@@ -16,10 +16,7 @@ OUTAGE_SECONDS = 120
 
 
 class FolderWatch:
-    """A watcher of folders.
-
-    It polls, because change notifications do not reach across network shares.
-    """
+    """Polls folders, since notifications do not cross network shares. One thread may use it."""
 
     def __init__(self, inputs: Iterable[Path]) -> None:
         self.is_out_of_reach = False

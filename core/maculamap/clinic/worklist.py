@@ -220,7 +220,7 @@ class Worklist:
         return replace(visit, entries=(*(one for one in visit.entries if one is not old), new))
 
     def write_note(self, key: ReviewKey, before: str, after: str) -> None:
-        """The same for the reader's note on one photo."""
+        """Save what was typed over `before` in the reader's note on one photo."""
         review = self.found(key).review
         text = merged_notes(review.notes.get(self.reader, ""), before, after)
         self.edit({key: review.with_note(self.reader, text)}, typing=key)
@@ -288,7 +288,7 @@ class Worklist:
         return self.visit_of(photo.path) if photo and photo.stamp == key.stamp else None
 
     def _first_named(self, edit: Edit) -> Iterator[tuple[Entry, Entry]]:
-        """What was said about nobody stays with the first patient that is typed for the photo."""
+        """Give an unidentified photo's entries to the first patient that is typed for it."""
         visit, patient = self._visit_with_key(edit.key), edit.after.patient
         if visit and patient and patient != edit.before.patient and not visit.is_identified:
             for entry in () if patient.differences(visit.patient or Patient()) else visit.entries:

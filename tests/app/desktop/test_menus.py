@@ -33,9 +33,7 @@ def test_help_lists_the_shortcuts_of_which_no_two_clash_and_the_card_opens(viewe
 def test_every_action_is_in_one_menu_and_every_key_and_button_has_an_action():
     submenus = [groups for _, groups in menus.SUBMENUS.values()]
     names = chain(*chain(*menus.MENUS.values(), *submenus))
-    assert sorted(names) == sorted(
-        [*ACTIONS, *menus.SUBMENUS, menus.RECENT_MODELS, menus.RECENT_FOLDERS, menus.FINDINGS]
-    )
+    assert sorted(names) == sorted([*ACTIONS, *menus.SUBMENUS, *menus.CHANGING])
     buttons = menus.WELCOME_BUTTONS | menus.EYE_BUTTONS | menus.COMPARISON_BUTTONS
     buttons |= menus.PATIENT_BUTTONS | menus.DECISION_BUTTONS
     assert {*menus.KEYS, *buttons} <= set(ACTIONS)
@@ -61,4 +59,4 @@ def test_in_a_comparison_an_action_changes_the_side_with_the_focus(viewer, clini
     press(window, "Ctrl+B")
     window.comparison.sides[1].map.view.setFocus()
     press(window, "Shift+R")
-    assert [one.review.corrections.eye for one in window.viewer.compared] == [None, Eye.OD]
+    assert [one.review.corrections.eye for one in window.viewer.screen.compared] == [None, Eye.OD]

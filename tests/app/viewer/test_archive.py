@@ -18,7 +18,7 @@ from maculamap.clinic.entries import DecisionKind
 from maculamap.clinic.review import Review
 from maculamap.photos.details import Patient
 from maculamap_app.exports.archive_reports import SendOutcome, is_waiting
-from maculamap_app.viewer.actions.archive import fetcher_of, sender_of
+from maculamap_app.viewer.actions.files import archive_of
 from maculamap_app.viewer.archive.dialogs import ConfirmDialog, FetchDialog, SetUpDialog
 from support import pdf_pages, save
 
@@ -34,7 +34,7 @@ def pacs():
 
 def a_minute_passes(window):
     window.findChild(QTimer, "archive").timeout.emit()
-    wait_until(lambda: not sender_of(window).turns and not fetcher_of(window).jobs)
+    wait_until(lambda: not archive_of(window).sending.turns and not archive_of(window).fetcher.jobs)
 
 
 def visit_of(window, patient_id):
@@ -50,7 +50,7 @@ def refer(window, *patient_ids):
 
 def send(window, confirm=None):
     """Send, ticking the first patient if `confirm`, and return the counts."""
-    sender = sender_of(window)
+    sender = archive_of(window).sending
     sender.outcomes.clear()
     actions(window)["archive.send"].trigger()
     if confirm is not None:
@@ -91,7 +91,25 @@ def test_with_no_archive_nothing_connects_until_one_is_set_up(viewer, pacs, monk
     (asking := dialog(window, FetchDialog)).patient.setText("*")
     asking.accept()
     assert asking.isVisible()
-    assert asking.problem.text()
+    assert asking.refusal.text()
+
+
+def test_cancelling_a_test_does_not_wait_for_a_name_to_be_looked_up(viewer, pacs, monkeypatch):
+    asked, may_answer, waited_out = threading.Event(), threading.Event(), []
+
+    def look_up(*_, **__):
+        asked.set()
+        waited_out.append(not may_answer.wait(10))
+        raise socket.gaierror
+
+    actions(window := viewer())["archive.set_up"].trigger()
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    (set_up := dialog(window, SetUpDialog)).test.click()
+    wait_until(asked.is_set)
+    set_up.reject()
+    may_answer.set()
+    wait_until(lambda: waited_out)
+    assert not any(waited_out)
 
 
 def test_the_first_patient_is_read_while_the_rest_arrive_and_the_list_keeps_up(viewer, pacs, rgb):
@@ -102,7 +120,7 @@ def test_the_first_patient_is_read_while_the_rest_arrive_and_the_list_keeps_up(v
     wait_until(lambda: window.viewer.can_decide)
     assert (window.viewer.visits.current.patient.id, len(pacs.delivered)) == ("A", 1)
     may_go_on.set()
-    wait_until(lambda: visit_of(window, "B") and not fetcher_of(window).jobs)
+    wait_until(lambda: visit_of(window, "B") and not archive_of(window).fetcher.jobs)
 
     pacs.instances += [photo("C", TODAY), photo("A", "20250101", rgb // 8 * 7)]
     a_minute_passes(window)
@@ -164,6 +182,10 @@ def test_a_report_waits_through_faults_and_a_restart_and_keeps_its_uid(viewer, p
     window, store = viewer(tmp_path / "clinic"), pacs.store
     wait_until(lambda: all(map(is_waiting, window.viewer.worklist.visits)))
     window.viewer.worklist.withdraw(visit_of(window, "B"))
+    window.viewer.options.update(anonymous=True)
+    a_minute_passes(window)
+    assert not pacs.stored
+    window.viewer.options.update(anonymous=False)
     pacs.store = lambda event: store(event) or event.assoc.abort()
     a_minute_passes(window)
     assert is_waiting(visit_of(window, "A"))

@@ -17,6 +17,7 @@ from maculamap.clinic.review import Review
 from maculamap.photos.details import Patient
 from maculamap.photos.patterns import NamePattern
 from maculamap_app.viewer.patient_dialogs import PatternDialog
+from maculamap_app.viewer.state.screen import Page
 from support import save_dicom
 
 
@@ -78,6 +79,15 @@ def test_the_folder_the_pattern_and_a_typed_patient_come_back_at_the_next_launch
     window.close()
     again = viewer()
     wait_until(lambda: names(again)[:2] == ["1", "77_OS.jpg"])
+
+
+def test_the_first_comparison_of_two_prefetched_visits_shows_no_maps(window, clinic):
+    choose(window, "3")
+    paths = [clinic / "sub/3", clinic / "2"]
+    wait_until(lambda: all(window.viewer.queue.request(path).done() for path in paths))
+    window.viewer.screen.show(Page.COMPARISON, paths)
+    assert window.comparison.message.isVisible()
+    assert not any(side.map.isVisible() for side in window.comparison.sides)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
 
 from driving import (
     actions,
@@ -26,7 +27,6 @@ from maculamap.clinic.review import Review
 from maculamap.estimate.model import load_model
 from maculamap.thickness.colours import TOPCON
 from maculamap_app.desktop import launch
-from maculamap_app.desktop.menu_bar import ModelChoices
 from maculamap_app.drawing.scenes import ESTIMATE, scenes_of
 from maculamap_app.grading.create_dialog import CreateDialog
 from maculamap_app.presentation.window import PresentationWindow
@@ -66,8 +66,14 @@ def other(tmp_path):
     return folder
 
 
+def model_entries(window):
+    (menu,) = (one for one in window.findChildren(QMenu) if one.title() == "Model")
+    menu.aboutToShow.emit()
+    return menu.actions()
+
+
 def ticked(window):
-    return window.findChild(ModelChoices).checkedAction().text()
+    return next(one.text() for one in model_entries(window) if one.isChecked())
 
 
 def test_everything_follows_a_switch_and_no_map_shows_under_the_other_name(
@@ -103,7 +109,7 @@ def test_everything_follows_a_switch_and_no_map_shows_under_the_other_name(
     refocus(window)
     press(window, "Ctrl+B")
     window.viewer.models.changed.connect(check)
-    window.findChild(ModelChoices).actions()[0].trigger()
+    model_entries(window)[0].trigger()
     settle(window)
     assert [s.estimate.model.manifest.name for s in window.viewer.sessions] == [
         before.model.manifest.name
@@ -117,10 +123,10 @@ def test_a_result_of_the_old_model_that_comes_late_is_dropped(
     window, real = viewer(photo_file), examinations.estimate_macula
     started, release, names = threading.Event(), threading.Event(), set()
 
-    def slow(macula, model, signs):
+    def slow(*given):
         started.set()
         release.wait(10)
-        return real(macula, model, signs)
+        return real(*given)
 
     monkeypatch.setattr(examinations, "estimate_macula", slow)
     window.page.photo.view.nudge(0.05, 0)
@@ -220,8 +226,8 @@ def test_the_strip_fits_any_number_of_stages(viewer, photo_file, monkeypatch, st
     window, real = viewer(photo_file), examinations.estimate_macula
     window.viewer.options.update(scene="change 3")
 
-    def with_stages(macula, model, signs):
-        estimate = real(macula, model, signs)
+    def with_stages(*given):
+        estimate = real(*given)
         return replace(estimate, stages_um=np.stack([estimate.thickness_um] * stages))
 
     monkeypatch.setattr(examinations, "estimate_macula", with_stages)

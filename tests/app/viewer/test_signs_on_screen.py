@@ -94,9 +94,9 @@ def test_the_map_its_numbers_and_its_section_say_what_is_hatched(viewer, photo_f
     assert (bullseye.volume[-1], bullseye.is_volume_dim) == ("*", True)
     assert "* Hatched" in bullseye.note
     page.open_tab(Tab.SECTION)
-    assert page.section.plot.hatching.path().isEmpty()
+    assert page.section.content.plot.hatching.path().isEmpty()
     window.viewer.section.update(start=(0, 0.25), end=(1, 0.25))
-    span = page.section.plot.hatching.path().boundingRect()
+    span = page.section.content.plot.hatching.path().boundingRect()
     assert (span.left(), span.right()) == pytest.approx((1.75 - 1.2, 1.75 + 1.2), abs=0.1)
 
 
@@ -131,7 +131,7 @@ def test_the_section_draws_nothing_across_a_blank(viewer, photo_file, monkeypatc
     page = viewer(photo_file).page
     page.open_tab(Tab.SECTION)
     pause(0.1)
-    rgb, box = pixels_of(page.section.plot), page.section.plot.getViewBox()
+    rgb, box = pixels_of(page.section.content.plot), page.section.content.plot.getViewBox()
 
     def is_drawn(distance_mm, thickness_um):
         x, y = box.mapViewToScene(QPointF(distance_mm, thickness_um)).toPoint().toTuple()
@@ -140,7 +140,7 @@ def test_the_section_draws_nothing_across_a_blank(viewer, photo_file, monkeypatc
     drawn = [is_drawn(mm, um) for mm in (1, 2.94, 5) for um in (250, 280)]
     assert drawn == [True, True, False, False, True, True]
     page.window().viewer.section.update(start=(0.5, 0.1), end=(0.5, 0.9))
-    assert page.section.plot.middle.getPath().boundingRect().isEmpty()
+    assert page.section.content.plot.middle.getPath().boundingRect().isEmpty()
 
 
 @pytest.mark.parametrize("name", ["تجربة واحد " * 30, "परीक्षण " * 30, "Long " * 60])
@@ -182,7 +182,7 @@ def test_nasal_stays_on_the_discs_side_under_the_wrong_label(viewer, photo_file,
     shown = shown_text(monkeypatch)
     window.page.map.view.grab()
     assert [text for text in shown if len(text) == 1] == list("SNIT")
-    assert "from nasal to temporal" in window.page.section.plot.caption.toPlainText()
+    assert "from nasal to temporal" in window.page.section.content.plot.caption.toPlainText()
 
 
 def test_estimating_anyway_keeps_the_refusal_as_an_alarm(viewer, rgb, tmp_path):
@@ -252,7 +252,9 @@ def test_the_surface_is_cut_along_the_sections_line(viewer, photo_file):
     window = viewer(photo_file)
     window.page.open_tab(Tab.SECTION)
     window.viewer.section.update(start=(0.1, 0.3), end=(0.9, 0.7))
-    (face,) = (side for side in window.page.section.surface.view.block.near_walls if side.is_cut)
+    (face,) = (
+        side for side in window.page.section.content.surface.view.block.near_walls if side.is_cut
+    )
     assert face.places[[0, -1]] == pytest.approx(np.array([(0, 0.25), (1, 0.75)]))
     window.page.open_tab(Tab.SURFACE)
     assert window.page.surface.view.block.cut is None

@@ -26,9 +26,10 @@ from driving import (
 from maculamap import Eye
 from maculamap.clinic import photo_queue
 from maculamap.clinic.arranging import Filter, Order
-from maculamap.clinic.entries import DecisionKind
+from maculamap.clinic.entries import Decision, DecisionKind
 from maculamap.signs.names import Sign
 from maculamap_app.viewer import typing_guard
+from maculamap_app.viewer.actions.decisions import NOT_RECORDED
 from maculamap_app.viewer.panels.decision_bar import fill_findings
 from maculamap_app.viewer.patient_dialogs import DateDialog, PatientDialog
 from maculamap_app.viewer.record_dialogs import HistoryDialog, ReaderDialog, ReasonDialog
@@ -224,6 +225,42 @@ def test_an_urgent_referral_needs_its_reason_and_heads_the_list(window):
     first = window.viewer.visits.rows[0]
     assert (first.patient.id, first.decision.reason) == ("Zebra-B", "Detachment")
     assert shown(window) == ["77_OS.jpg"]
+
+
+def test_a_reason_typed_while_the_visit_changed_is_neither_misfiled_nor_lost_in_silence(
+    window, clinic, rgb
+):
+    press(window, "N", "N")
+    press(window, "4")
+    (asking := dialog(window, ReasonDialog)).reason.setText("Detachment")
+    save_dicom(clinic / "1", rgb[2:], PatientID="Zebra-C", StudyDate="20260304")
+    wait_until(lambda: window.viewer.worklist.visit_of(clinic / "1").patient.id == "Zebra-C")
+    asking.accept()
+    assert (answer(window), any(decided(window))) == (NOT_RECORDED, False)
+
+
+def test_settling_replaces_no_reading_that_came_while_its_dialog_was_open(window):
+    worklist, visits = window.viewer.worklist, window.viewer.visits
+    worklist.decide(visits.current, REFER)
+    window.viewer.name_reader("Dr Two")
+    actions(window)["decide.settle"].trigger()
+    (asking := dialog(window, ReasonDialog)).kind.setCurrentText(ROUTINE.label)
+    asking.reason.setText("Drusen")
+    worklist.store.add([visits.current.entry(Decision, "Dr Three", kind=DecisionKind.URGENT)])
+    worklist.refresh()
+    asking.accept()
+    assert (answer(window), visits.current.decision.kind) == (NOT_RECORDED, DecisionKind.URGENT)
+
+
+def test_a_referral_without_photos_is_listed_however_its_folder_is_typed(window, clinic):
+    window.viewer.open([clinic / "sub/.."])
+    wait_until(lambda: window.viewer.queue.is_read and window.viewer.can_decide)
+    worklist = window.viewer.worklist
+    (visit,) = (one for one in worklist.visits if one.file_names == ["1"])
+    worklist.decide(visit, REFER)
+    (clinic / "1").unlink()
+    window.viewer.open([clinic])
+    wait_until(lambda: window.viewer.queue.is_read and REFER in decided(window))
 
 
 @pytest.mark.parametrize("text", ["R2 M1", "L2 M1", "r2m1", "2 haemorrhages, 1 exudate"])

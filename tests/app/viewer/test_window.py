@@ -202,11 +202,11 @@ def test_grid_section_and_ruler(viewer, photo_file):
     assert page.sectors.bullseye.sectors["centre"] != before
     assert window.session.estimate.macula.crop == first.macula.crop
     press(window, "Ctrl+Z", "Ctrl+3", *["+"] * 18)
-    assert page.section.plot.middle.yData[100] == pytest.approx(
+    assert page.section.content.plot.middle.yData[100] == pytest.approx(
         first.thickness_um[63:65, 63:65].mean(), abs=2
     )
-    assert "from inferior to superior" in page.section.plot.caption.toPlainText()
-    assert (page.section.plot.low.yData < page.section.plot.high.yData).all()
+    assert "from inferior to superior" in page.section.content.plot.caption.toPlainText()
+    assert (page.section.content.plot.low.yData < page.section.content.plot.high.yData).all()
     press(window, "R")
     assert page.photo.view.ruler_text.toPlainText() == "≈ 3.5 mm"
 
@@ -303,7 +303,7 @@ def test_the_window_is_drawn_whole_again_after_a_presentation_covered_it(viewer,
 
 def test_the_buttons_menus_set_the_eye_and_the_view(viewer, photo_file):
     window = viewer(photo_file)
-    for action, eye in zip(window.page.identity.eye.menu().actions(), (*Eye, None), strict=True):
+    for action, eye in zip(window.page.eye.menu().actions(), (*Eye, None), strict=True):
         action.trigger()
         assert window.session.review.corrections.eye is eye
     (presets,) = window.page.surface.findChildren(QMenu)

@@ -9,12 +9,14 @@ from pathlib import Path, PurePath
 
 import pytest
 
-from clinics import NOON, PATTERN, Desk, look_for_no_macula, take_photo
+from clinics import NOON, PATTERN, Desk, bundled, look_for_no_macula, take_photo
 from maculamap import Eye, MaculaMapError
 from maculamap.clinic import listing, photo_queue, worklist
 from maculamap.clinic.entries import Decision, DecisionKind
 from maculamap.clinic.review import Review
 from maculamap.clinic.store import Store
+from maculamap.clinic.visits import examine_visit
+from maculamap.errors import PhotoError
 from maculamap.photos.details import Details, Patient
 from maculamap.photos.patterns import NamePattern
 from maculamap.signs.names import Sign
@@ -312,3 +314,12 @@ def test_setting_a_store_aside_keeps_its_decisions(desk):
     one.list.store.set_aside()
     assert desk().decided[0] == ("A", 2, REFER)
     assert one.list.found(one.visit("B").photos[0].key).review == Review()
+
+
+def test_no_report_is_made_of_a_visit_whose_patient_was_retyped_meanwhile(folder, desk):
+    take_photo(folder / "9_20260304_OD.png")
+    (reader := desk()).decide("9", DecisionKind.REFER)
+    visit, store = reader.visit("9"), reader.list.store
+    reader.list.edit({visit.photos[0].key: Review(patient=Patient("10"))})
+    with pytest.raises(PhotoError):
+        examine_visit(visit, store, reader.list.pattern, bundled())

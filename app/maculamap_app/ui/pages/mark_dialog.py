@@ -50,8 +50,8 @@ class MarkDialog(QDialog):
         self._marks = Marks((PagePart.MAP, PagePart.BAR), self)
         self._marks.changed.connect(self._try)
         self._layout: PageLayout | None = None
-        self._trials = 0
         self._worker = Worker(self)
+        self.finished.connect(lambda: self._worker.close())
         self._build()
         self._marks.show_page(self._page)
 
@@ -108,10 +108,6 @@ class MarkDialog(QDialog):
             super().accept()
             self.saved.emit(layout.device)
 
-    def done(self, result: int) -> None:
-        self._worker.close()
-        super().done(result)
-
     def _turn(self) -> None:
         self._index = (self._index + 1) % self._pages
         try:
@@ -131,7 +127,7 @@ class MarkDialog(QDialog):
         return next((step for step, is_missing in steps.items() if is_missing), "")
 
     def _try(self) -> None:
-        self._trials += 1
+        self._worker.abandon()
         self._layout = None
         self.save.setEnabled(False)
         self.preview.show_pixels(None, "The map as read")
@@ -140,11 +136,9 @@ class MarkDialog(QDialog):
             boxes = self._marks.boxes_here[PagePart.MAP], self._marks.boxes_here[PagePart.BAR]
             limits_um = _number(self.low), _number(self.high)
             job = partial(_read, self._page, *boxes, limits_um, _number(self.scan_width))
-            self._worker.run_instead(job, partial(self._tried, self._trials))
+            self._worker.run(job, self._tried)
 
-    def _tried(self, trial: int, future: Future[tuple[PageLayout, OctMap]]) -> None:
-        if trial != self._trials:
-            return
+    def _tried(self, future: Future[tuple[PageLayout, OctMap]]) -> None:
         try:
             self._layout, oct_map = future.result()
         except MapError as error:

@@ -1,8 +1,6 @@
 """The photo's own pixels: reduced at first, full-size once zoomed in, adjusted only for the eye."""
 
-from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 import cv2
@@ -39,6 +37,8 @@ def adjusted(rgb: Array, adjustment: Adjustment) -> Array:
 
 
 class AdjustedPhoto(QObject):
+    """Only the full-size pixels are decoded and adjusted on a worker's thread."""
+
     def __init__(self, picture: "Picture", adjustment: State[Adjustment], parent: QObject) -> None:
         super().__init__(parent)
         self.photo: Photo | None = None
@@ -59,24 +59,20 @@ class AdjustedPhoto(QObject):
             self._load_detail()
 
     def _redraw(self) -> None:
+        self._worker.abandon()
         if self.photo is None:
             self._picture.clear()
             return
         self._draw(self.photo, adjusted(self.photo.overview, self._adjustment.value))
-        if self._wants_detail:
-            self._load_detail()
+        self._load_detail()
 
     def _load_detail(self) -> None:
-        if photo := self.photo:
-            adjustment = self._adjustment.value
-            self._worker.run_instead(
+        photo, adjustment = self.photo, self._adjustment.value
+        if photo and self._wants_detail:
+            self._worker.run(
                 lambda: adjusted(photo.decode(1), adjustment),
-                partial(self._loaded, photo, adjustment),
+                lambda future: self._draw(photo, future.result()),
             )
-
-    def _loaded(self, photo: Photo, adjustment: Adjustment, future: Future[Array]) -> None:
-        if photo is self.photo and adjustment == self._adjustment.value:
-            self._draw(photo, future.result())
 
     def _draw(self, photo: Photo, pixels: Array) -> None:
         self._picture.show_pixels(pixels, QRectF(0, 0, photo.width, photo.height))

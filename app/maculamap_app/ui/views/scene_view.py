@@ -25,19 +25,13 @@ class SceneView(FlatView):
     def __init__(self, cursor: State[Place | None], name: str) -> None:
         super().__init__(cursor, name, QColor(GRID_INK))
         self.shown: Scene | None = None
+        self.shows_values = False
+        """Whether the sectors' values are written on the map."""
+        self.why_empty = ""
+        """What the view says while it has no scene."""
         self._drawn: tuple[Scene | None, int] = None, 0
         self.box.sigRangeChanged.connect(self._draw)
         self.box.sigResized.connect(self._draw)
-
-    @property
-    def shows_values(self) -> bool:
-        """Whether the sectors' values are written on the map."""
-        return False
-
-    @property
-    def why_empty(self) -> str:
-        """What the view says while it has no scene."""
-        return ""
 
     def show_scene(self, scene: Scene | None) -> None:
         self.shown = scene

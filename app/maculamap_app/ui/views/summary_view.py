@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy, QWidget
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.summary import Summary
 from maculamap_app.ui.theme import ALARM
-from maculamap_app.ui.widgets import column, label, restyle, row
+from maculamap_app.ui.widgets import column, label, restyle, row, say
 
 NARROW_PX = 760
 """Below this width the warnings go under the signs."""
@@ -45,9 +45,8 @@ class SummaryView(QWidget):
         """Show an eye's summary, or without one the reason that there is none."""
         self.signs.setText(summary.signs if summary else "")
         self.details.setText(summary.about_eye if summary else "")
-        self.message.setText(summary.warnings if summary else instead)
+        say(self.message, summary.warnings if summary else instead)
         self._plate.setVisible(summary is not None)
-        self.message.setVisible(bool(self.message.text()))
         restyle(self.message, ALARM if summary and summary.is_grave else "")
         if summary:
             tone, size_px = summary.tone(SCREEN), 13 if self._is_compact else 15

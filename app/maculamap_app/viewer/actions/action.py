@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from maculamap_app.viewer.state.screen import Page
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
 
@@ -22,25 +21,13 @@ class _Action(Generic[Target]):
     needs_one_eye: bool = False
     """Whether it works on the page for one eye, so that the active one of two is enlarged."""
 
-    def _prepare(self, viewer: ViewerModel) -> None:
-        if self.needs_one_eye and viewer.screen.page is Page.BOTH_EYES:
-            viewer.on_screen.enlarge()
-
 
 class Action(_Action[ViewerModel]):
     """Something that a user can do, which changes the `ViewerModel`."""
 
-    def trigger(self, window: Window) -> None:
-        self._prepare(window.viewer)
-        self.run(window.viewer)
-
 
 class WindowAction(_Action[Window]):
     """An action that needs widgets: it opens a dialog, moves the focus or saves a view."""
-
-    def trigger(self, window: Window) -> None:
-        self._prepare(window.viewer)
-        self.run(window)
 
 
 AnyAction = Action | WindowAction
@@ -48,6 +35,10 @@ AnyAction = Action | WindowAction
 
 def has_photo(viewer: ViewerModel) -> bool:
     return any(session.examination for session in viewer.sessions)
+
+
+def has_visits(viewer: ViewerModel) -> bool:
+    return bool(viewer.visits.rows)
 
 
 def has_estimate(viewer: ViewerModel) -> bool:

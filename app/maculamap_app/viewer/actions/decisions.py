@@ -10,6 +10,8 @@ from maculamap_app.viewer.state.screen import Page
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
 
+NOT_RECORDED = "Nothing was recorded, because the visit changed meanwhile. Look, and decide again."
+
 
 def reader_caption(viewer: ViewerModel) -> str:
     return viewer.worklist.reader
@@ -30,12 +32,18 @@ def both_eyes_caption(viewer: ViewerModel) -> str:
 
 def _decide(kind: DecisionKind | None, window: Window) -> None:
     """Without a kind, ask for the decision that settles the visit."""
-    viewer, anchor = window.viewer, window.viewer.visits.anchor
+    viewer, asked_about = window.viewer, window.viewer.visits.current
+    standing = asked_about.standing if asked_about else []
 
     def decide(kind: DecisionKind, reason: str = "", *, settles: bool = False) -> None:
-        if viewer.visits.current is viewer.worklist.visit_of(anchor):
-            window.leave_notes()
-            viewer.decide(kind, reason, settles=settles)
+        """The visit may have changed behind a dialog. A typed reason is never lost in silence."""
+        window.leave_notes()
+        visit = viewer.visits.current
+        is_same = visit and asked_about and visit.continues(asked_about)
+        # Settling must not replace a reading that has come from another window meanwhile.
+        has_changed = not is_same or (settles and visit and visit.standing != standing)
+        if has_changed or (not viewer.decide(kind, reason, settles=settles) and reason):
+            viewer.failed.emit(NOT_RECORDED)
 
     def begin() -> None:
         if kind and kind is not DecisionKind.URGENT:
@@ -97,11 +105,7 @@ ACTIONS: list[AnyAction] = [
         _has_decision(is_own=False),
     ),
     WindowAction("visit.history", "History…", _show_history, lambda viewer: viewer.shows_visit),
-    WindowAction(
-        "decide.reader",
-        "Reader's name…",
-        lambda window: ReaderDialog(window.viewer, window),
-    ),
+    WindowAction("decide.reader", "Reader's name…", lambda w: ReaderDialog(w.viewer, w)),
     WindowAction("visit.notes", "Write a note on the visit", Window.take_enter),
     WindowAction("visit.eye_notes", "Write a note on this eye", Window.go_to_eye_notes),
     Action(

@@ -5,14 +5,12 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QMessageBox
-
 from maculamap.clinic.examination import Examination
 from maculamap.clinic.review import Review
 from maculamap.geometry.laterality import Eye
 from maculamap.macula.turns import Turn
 from maculamap.photos.details import Patient
-from maculamap_app.ui.widgets import message_box
+from maculamap_app.ui.widgets import confirm
 from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction, has_photo
 from maculamap_app.viewer.patient_dialogs import DateDialog, PatientDialog
 from maculamap_app.viewer.state.options import Tool
@@ -38,14 +36,6 @@ def _reset_crop(viewer: ViewerModel, *, whole: bool = False) -> None:
     viewer.active.correct(crop=None, fovea=None, disc=None, whole=whole)
 
 
-def _estimate_anyway(viewer: ViewerModel) -> None:
-    viewer.active.estimate_anyway()
-
-
-def _set_eye(eye: Eye, viewer: ViewerModel) -> None:
-    viewer.active.correct(eye=eye)
-
-
 def _turn(turn: Turn) -> Action:
     return Action(
         f"turn.{turn}",
@@ -58,24 +48,22 @@ def _turn(turn: Turn) -> Action:
 
 def _edit_patient(window: Window) -> None:
     window.viewer.active.touched.emit()
-    if examination := window.viewer.active.settled():
-        PatientDialog(
-            examination.patient, partial(_set_patient, window.viewer, [examination]), window
-        )
+    if shown := window.viewer.active.settled():
+        PatientDialog(shown.patient, partial(_set_patient, window.viewer, [shown]), window)
 
 
 def _join_patients(window: Window) -> None:
     """Give both compared photos one patient, starting from all that either file says."""
-    shown = list(filter(None, (session.settled() for session in reversed(window.viewer.compared))))
+    shown = list(
+        filter(None, (session.settled() for session in reversed(window.viewer.screen.compared)))
+    )
     patients = [examination.patient or Patient() for examination in shown]
     stated: dict[str, Any] = {}
     for patient in patients:
         facts = vars(patient if patient.is_identified else replace(patient, id=""))
         stated |= {field: value for field, value in facts.items() if value}
-    typed, differences = (
-        partial(_set_patient, window.viewer, shown),
-        patients[0].differences(patients[-1]),
-    )
+    typed = partial(_set_patient, window.viewer, shown)
+    differences = patients[0].differences(patients[-1])
     PatientDialog(Patient(**stated), typed, window, joins=True, differences=differences)
 
 
@@ -113,15 +101,9 @@ def _delete_review(window: Window) -> None:
     session = window.viewer.active
     session.leaving.emit()
     session.touched.emit()
-
-    key = session.key
-    box = message_box(
-        window, "Delete this photo's saved crop, eye, patient, date, notes and OCT map?"
-    )
-    box.addButton("Delete", QMessageBox.ButtonRole.AcceptRole)
-    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
-    box.accepted.connect(lambda: window.viewer.worklist.edit({key: Review()} if key else {}))
-    box.open()
+    delete = partial(window.viewer.worklist.edit, {session.key: Review()} if session.key else {})
+    question = "Delete this photo's saved crop, eye, patient, date, notes and OCT map?"
+    confirm(window, question, "Delete", delete)
 
 
 ACTIONS: list[AnyAction] = [
@@ -135,7 +117,12 @@ ACTIONS: list[AnyAction] = [
     Action(
         "crop.whole", "The whole picture is the crop", partial(_reset_crop, whole=True), has_photo
     ),
-    Action("crop.anyway", "Estimate a refused photo anyway", _estimate_anyway, has_photo),
+    Action(
+        "crop.anyway",
+        "Estimate a refused photo anyway",
+        lambda v: v.active.estimate_anyway(),
+        has_photo,
+    ),
     Action(
         "turn.upright",
         "Turn upright",
@@ -143,8 +130,8 @@ ACTIONS: list[AnyAction] = [
         lambda viewer: viewer.active.upright_turn is not None,
     ),
     *map(_turn, Turn),
-    Action("eye.right", Eye.OD.label, partial(_set_eye, Eye.OD), has_photo),
-    Action("eye.left", Eye.OS.label, partial(_set_eye, Eye.OS), has_photo),
+    Action("eye.right", Eye.OD.label, lambda v: v.active.correct(eye=Eye.OD), has_photo),
+    Action("eye.left", Eye.OS.label, lambda v: v.active.correct(eye=Eye.OS), has_photo),
     WindowAction("edit.patient", "Patient…", _edit_patient, has_photo),
     WindowAction("edit.date", "Date…", _edit_date, has_photo),
     WindowAction("edit.same_patient", "Same patient…", _join_patients, _may_be_one_patient),

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from maculamap.clinic.examination import Examination
 from maculamap_app.drawing.scenes import Scene
 from maculamap_app.exports.formats import FORMATS, ExportFormat
 from maculamap_app.ui.widgets import show_message
@@ -15,72 +14,31 @@ from maculamap_app.viewer.actions.action import (
     WindowAction,
     has_estimate,
     has_photo,
+    has_visits,
 )
-from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.window import Window
 
 if TYPE_CHECKING:  # Reports are imported when asked for, since they would slow the launch.
     from maculamap_app.viewer.reporter import Reporter
 
-NOT_ONE_PATIENT = (
-    "A report of two photos needs the right and the left eye of one identified patient. "
-    "If these are one person, say so with Edit > Same patient."
-)
-
 NO_MAP_SHOWN = "No map is on screen. Go back to one photo to save its view."
-
-
-def _can_name_them(viewer: ViewerModel) -> bool:
-    if error := viewer.worklist.read_error:
-        viewer.failed.emit(f"{error} An export could name the wrong patient or eye.")
-    return not error
 
 
 def _export(export: ExportFormat, window: Window) -> None:
     viewer = window.viewer
     if export.is_report:
-        _report_what_is_shown(window, lambda shown: _reporter(window).save(export, shown))
-    elif (examination := viewer.active.settled()) and _can_name_them(viewer):
+        _reporter(window).save(export)
+    elif (examination := viewer.active.settled()) and window.exporter.can_name_patients():
         if examination.refusal:
             viewer.failed.emit(examination.refusal)
         else:
             window.exporter.export(export, examination)
 
 
-def _reportable(viewer: ViewerModel) -> list[Examination]:
-    """The examinations on screen, or none after a message that says why they have no report."""
-    shown = viewer.examinations()
-    may_share = len(shown) < 2 or (viewer.pairing and viewer.pairing.can_share_a_report)
-    if not (may_share or viewer.worklist.visit_with([one.path for one in shown])):
-        viewer.failed.emit(NOT_ONE_PATIENT)
-        return []
-    return shown if _can_name_them(viewer) else []
-
-
 def _reporter(window: Window) -> "Reporter":
     from maculamap_app.viewer.reporter import Reporter
 
-    return Reporter(window.viewer, window.exporter, window)
-
-
-def _report_what_is_shown(window: Window, report: Callable[[list[Examination]], None]) -> None:
-    """Wait until the list is current, since until then the visit could lack a photo."""
-    viewer, asked = window.viewer, window.viewer.active.path
-
-    def go_on() -> None:
-        if asked in viewer.screen.paths and (shown := _reportable(viewer)):
-            report(shown)
-
-    viewer.when_current(go_on)
-
-
-def _preview_report(window: Window) -> None:
-    _report_what_is_shown(window, lambda shown: _reporter(window).preview(shown))
-
-
-def _write_reports(window: Window) -> None:
-    if _can_name_them(window.viewer):
-        _reporter(window).write_all()
+    return Reporter(window)
 
 
 def _edit_letterhead(window: Window) -> None:
@@ -93,29 +51,27 @@ def _as_exported(window: Window, scene: Scene) -> Scene:
     return scene.anonymous() if window.exporter.anonymous else scene
 
 
-def _save_map(window: Window) -> None:
+def _save_view(save: Callable[[Window, Scene], None], window: Window) -> None:
     if window.oct_page:
         _save_oct_page(window)
     elif not window.active_page.map.isVisible():
         show_message(window, NO_MAP_SHOWN)
     elif scene := window.viewer.active.scene:
-        view = window.active_page.map.view
-        view.show_scene(_as_exported(window, scene))
-        picture = view.grab().toImage()
-        view.show_scene(scene)
-        window.exporter.save_view(picture, scene, f"≈ {scene.field_mm:.1f} mm wide")
+        save(window, scene)
 
 
-def _save_surface(window: Window) -> None:
+def _save_map(window: Window, scene: Scene) -> None:
+    view = window.active_page.map.view
+    view.show_scene(_as_exported(window, scene))
+    picture = view.grab().toImage()
+    view.show_scene(scene)
+    window.exporter.save_view(picture, scene, f"≈ {scene.field_mm:.1f} mm wide")
+
+
+def _save_surface(window: Window, scene: Scene) -> None:
     surface = window.active_page.surface
-    if window.oct_page:
-        _save_oct_page(window)
-    elif not window.active_page.map.isVisible():
-        show_message(window, NO_MAP_SHOWN)
-    elif scene := surface.scene:
-        caption = f"≈ {scene.field_mm:.1f} mm wide · on a flat base"
-        picture = surface.view.picture_of(_as_exported(window, scene))
-        window.exporter.save_view(picture, scene, caption)
+    picture = surface.view.picture_of(_as_exported(window, surface.scene or scene))
+    window.exporter.save_view(picture, scene, f"≈ {scene.field_mm:.1f} mm wide · on a flat base")
 
 
 def _save_oct_page(window: Window) -> None:
@@ -142,15 +98,19 @@ ACTIONS: list[AnyAction] = [
         )
         for name, export in FORMATS.items()
     ),
-    WindowAction("export.map", "2D view as PNG…", _save_map, has_estimate),
-    WindowAction("export.surface", "3D view as PNG…", _save_surface, has_estimate),
+    WindowAction("export.map", "2D view as PNG…", partial(_save_view, _save_map), has_estimate),
+    WindowAction(
+        "export.surface", "3D view as PNG…", partial(_save_view, _save_surface), has_estimate
+    ),
     WindowAction("export.turntable", "Turntable as GIF…", _save_turntable, has_estimate),
-    WindowAction("export.print", "Preview and print the report…", _preview_report, has_photo),
+    WindowAction(
+        "export.print", "Preview and print the report…", lambda w: _reporter(w).preview(), has_photo
+    ),
     WindowAction(
         "export.visits",
         "Write the reports and the referral list…",
-        _write_reports,
-        lambda viewer: bool(viewer.visits.rows),
+        lambda window: _reporter(window).write_all(),
+        has_visits,
     ),
     WindowAction("export.letterhead", "Clinic and logo…", _edit_letterhead),
     Action(

@@ -6,7 +6,7 @@ from maculamap_app.drawing.surface import Camera
 from maculamap_app.ui.views.surface_view import PRESET_VIEWS
 from maculamap_app.viewer.actions.action import Action, AnyAction, WindowAction, has_photo
 from maculamap_app.viewer.eye_page import TAB_TITLES
-from maculamap_app.viewer.state.options import Tab, switch
+from maculamap_app.viewer.state.options import Tab
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.views.photo_pane import FullScreenPhoto
 from maculamap_app.viewer.window import Window
@@ -22,7 +22,7 @@ def _switch(option: str, title: str) -> Action:
     return Action(
         f"view.{option}",
         title,
-        lambda viewer: switch(viewer.options, option, not viewer.options.is_on(option)),
+        lambda viewer: viewer.options.toggle(option),
         is_checked=lambda viewer: viewer.options.is_on(option),
     )
 

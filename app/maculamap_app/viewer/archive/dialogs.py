@@ -25,7 +25,7 @@ from maculamap.archive.queries import Query
 from maculamap.archive.settings import MAX_PORT, Archive, save_archive, saved_archive
 from maculamap.clinic.visit_text import day_text
 from maculamap.clinic.visits import Visit
-from maculamap.errors import ArchiveError, describe
+from maculamap.errors import ArchiveError
 from maculamap.photos.details import isolated
 from maculamap_app.ui.dialogs import (
     Dialog,
@@ -47,7 +47,12 @@ CONFIRM = (
 
 
 class NetworkWorker(Worker):
-    """A worker that cuts its jobs' connections as it closes, so that no window waits for them."""
+    """A worker that cuts its jobs' connections as it closes, and does not wait for them.
+
+    A host's name that is being looked up, or a connection that is being made, cannot be cut.
+    """
+
+    waits_to_close = False
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -108,13 +113,8 @@ class SetUpDialog(Dialog):
             self.buttons.addButton("Use no archive", Role.ResetRole).clicked.connect(self._forget)
         resize_within_screen(self, 620, 360)
 
-    def accept(self) -> None:
-        try:
-            save_archive(self._typed())
-        except (ArchiveError, OSError) as error:
-            self._tell(describe(error))
-        else:
-            super().accept()
+    def submit(self) -> None:
+        save_archive(self._typed())
 
     def _with_chooser(self, field: QLineEdit, title: str, ask: Callable[..., None]) -> QBoxLayout:
         choose = partial(ask, self, title, lambda path: field.setText(str(path)))
@@ -149,6 +149,7 @@ class SetUpDialog(Dialog):
         self._worker.attempt(job, lambda answer: self._tell(*answer), self._tell)
 
     def _tell(self, sentence: str, is_well: bool = False) -> None:
+        self.refuse("")
         self.outcome.setText(sentence)
         self.outcome.setStyleSheet("" if is_well else ALARM)
         self.test.setEnabled(True)
@@ -167,22 +168,14 @@ class FetchDialog(Dialog):
         self.day.setDisplayFormat("yyyy-MM-dd")
         self.patient = QLineEdit(placeholderText="The whole ID")
         self.patient.textChanged.connect(lambda text: self.day.setEnabled(not text.strip()))
-        self.problem = label("", "caution", wrap=True)
         self.form.addRow("The photos of a day", self.day)
         self.form.addRow("or all of one patient's", self.patient)
-        self.form.addRow(self.problem)
         self.finish()
         self.ok.setText("Fetch")
 
-    def accept(self) -> None:
+    def submit(self) -> None:
         day, typed = date(*self.day.date().getDate()), self.patient.text().strip()
-        try:
-            query = Query(patient_id=typed) if typed else Query(day)
-        except ArchiveError as error:
-            self.problem.setText(str(error))
-        else:
-            super().accept()
-            self._then(query)
+        self._then(Query(patient_id=typed) if typed else Query(day))
 
 
 class ConfirmDialog(Dialog):

@@ -1,23 +1,30 @@
 """Fetch photos and send reports in the background, and try again those that wait."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from datetime import date
 from enum import Enum, auto
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QObject, Signal
 
 from maculamap.archive.fetching import Fetch, Fetched
 from maculamap.archive.queries import Query
-from maculamap.archive.settings import Archive
+from maculamap.archive.settings import Archive, saved_archive
 from maculamap.clinic.entries import PatientConfirmed
+from maculamap.clinic.keys import full_path
 from maculamap.clinic.visits import Anchor, Visit
+from maculamap.errors import ArchiveError, describe
 from maculamap_app.exports.archive_reports import Courier, SendOutcome, is_waiting, obstacle
 from maculamap_app.runtime.faults import explain
-from maculamap_app.ui.worker import Worker
-from maculamap_app.viewer.archive.dialogs import ConfirmDialog, NetworkWorker
+from maculamap_app.viewer.archive.dialogs import (
+    ConfirmDialog,
+    FetchDialog,
+    NetworkWorker,
+    SetUpDialog,
+)
 from maculamap_app.viewer.reporter import Reporter
 from maculamap_app.viewer.window import Window
 
@@ -31,7 +38,7 @@ class Purpose(Enum):
     """Nobody asked just now, so a fault opens no dialog."""
 
 
-class Fetcher(Worker):
+class Fetcher(NetworkWorker):
     """Only `Fetch.run` is on the worker's thread, one at a time, since a C-MOVE needs our port.
 
     The latest request goes first. It stops the fetch under way, which is then resumed.
@@ -45,7 +52,7 @@ class Fetcher(Worker):
         self.jobs: list[tuple[Fetch, Purpose]] = []
         """The fetch under way, and then those that wait."""
         self._today: Fetch | None = None
-        """It is kept, since it knows which studies are complete."""
+        """Today's fetch is reused, since it remembers which studies are complete."""
         self._is_behind = False
         self._counted.connect(lambda count: self._footer.show_progress(f"Photos fetched: {count}"))
 
@@ -64,33 +71,27 @@ class Fetcher(Worker):
         """Fetch what is new, if the list is today's."""
         fetch = _fetch_of(archive, Query(date.today()))
         if archive.keeps_up_to_date and not self.jobs and self._is_listed(fetch):
-            if not self._today or (self._today.archive, self._today.query) != (
-                archive,
-                fetch.query,
-            ):
-                self._today = fetch
-            self._add(self._today, Purpose.KEEPING_UP)
-
-    def close(self, *, finish: bool = False) -> None:
-        for fetch, _ in self.jobs:
-            fetch.stop.set()
-        super().close(finish=finish)
+            last = self._today
+            if not (last and (last.archive, last.query) == (archive, fetch.query)):
+                last = self._today = fetch
+            self._add(last, Purpose.KEEPING_UP)
 
     def _is_listed(self, fetch: Fetch) -> bool:
-        return self._viewer.worklist.inputs == [fetch.folder.absolute()]
+        return self._viewer.worklist.inputs == [full_path(fetch.folder)]
 
     def _add(self, fetch: Fetch, purpose: Purpose) -> None:
         self.jobs.insert(1, (fetch, purpose))
         if len(self.jobs) == 1:
             self._start()
         else:
-            self.jobs[0][0].stop.set()
+            self.stop.set()
 
     def _start(self) -> None:
         fetch, purpose = self.jobs[0]
         if purpose is not Purpose.KEEPING_UP:
             self._footer.show_progress("Asking the archive…")
-        fetch.stop.clear()
+        self.stop.clear()
+        fetch.stop = self.stop
         self.run(partial(fetch.run, self._counted.emit), self._ended)
 
     def _ended(self, future: Future[Fetched]) -> None:
@@ -139,6 +140,12 @@ class Sender(NetworkWorker):
         """Of the latest batch."""
         self._is_asked_for = False
 
+    @property
+    def _obstacle(self) -> str:
+        """Why no report may be sent now, if that is so."""
+        is_anonymous = self._viewer.options.value.anonymous
+        return ANONYMOUS if is_anonymous else str(self._worklist.read_error or "")
+
     def send_chosen(self, archive: Archive) -> None:
         """Send the selected visits, or else all that the list shows."""
         visits = [visit for visit in self._viewer.visits.chosen_visits if visit.photos]
@@ -156,16 +163,14 @@ class Sender(NetworkWorker):
             else:
                 send()
 
-        if self._viewer.options.value.anonymous:
-            self._viewer.failed.emit(ANONYMOUS)
-        elif error := self._worklist.read_error:
-            self._viewer.failed.emit(str(error))
+        if self._obstacle:
+            self._viewer.failed.emit(self._obstacle)
         else:
             self.attempt(partial(_unconfirmed, visits), ask, self._viewer.failed.emit)
 
     def try_again(self, archive: Archive) -> None:
         waiting = [visit for visit in self._worklist.visits if visit.photos and is_waiting(visit)]
-        if waiting and not self.turns and not self._worklist.read_error:
+        if waiting and not (self.turns or self._obstacle):
             self._is_asked_for = False
             self._add(archive, waiting)
 
@@ -177,7 +182,7 @@ class Sender(NetworkWorker):
             self._next(Courier(archive, self._viewer.store, self._worklist.reader, self.stop))
 
     def _next(self, courier: Courier) -> None:
-        reporter = Reporter(self._viewer, self._window.exporter, self._window)
+        reporter = Reporter(self._window)
         while self.turns:
             visit = self._worklist.visit_of(self.turns[0])
             # A report that changed while it waited goes only when the reader sends it.
@@ -209,6 +214,50 @@ class Sender(NetworkWorker):
             self._viewer.failed.emit(sentence)
         elif self._is_asked_for or self.outcomes[SendOutcome.SENT]:
             self._window.footer.show_briefly(sentence)
+
+
+class ArchiveClient(QObject):
+    """The Archive menu's commands. Each asks for the set-up first, if there is none."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window, self._viewer = window, window.viewer
+        self.fetcher, self.sending = Fetcher(window), Sender(window)
+
+    def set_up(self, then: Callable[[], object] = lambda: None) -> None:
+        dialog = SetUpDialog(self._window)
+        dialog.finished.connect(lambda: self._viewer.changed.emit())
+        dialog.accepted.connect(then)
+
+    def today(self) -> None:
+        self._with_archive(lambda one: self.fetcher.fetch_list(one, Query(date.today())))
+
+    def choose(self) -> None:
+        self._with_archive(
+            lambda one: FetchDialog(partial(self.fetcher.fetch_list, one), self._window)
+        )
+
+    def earlier(self) -> None:
+        if (visit := self._viewer.visits.current) and visit.patient:
+            self._with_archive(partial(self.fetcher.fetch_earlier, patient_id=visit.patient.id))
+
+    def send(self) -> None:
+        self._viewer.when_current(partial(self._with_archive, self.sending.send_chosen))
+
+    def catch_up(self) -> None:
+        with suppress(ArchiveError):  # A damaged set-up is reported when the reader next uses it.
+            if archive := saved_archive():
+                self.fetcher.keep_up(archive)
+                self.sending.try_again(archive)
+
+    def _with_archive(self, act: Callable[[Archive], object]) -> None:
+        try:
+            if archive := saved_archive():
+                act(archive)
+            else:
+                self.set_up(partial(self._with_archive, act))
+        except (ArchiveError, OSError) as error:
+            self._viewer.failed.emit(describe(error))
 
 
 def _unconfirmed(visits: Sequence[Visit]) -> list[Visit]:

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from maculamap.clinic.examination import Examination
@@ -36,7 +36,7 @@ from maculamap.photos.pixels import Unreadable
 from maculamap.photos.reading import load_photo
 from maculamap_app.ui.dialogs import ask_for_file
 from maculamap_app.ui.pages.mark_dialog import ask_to_mark
-from maculamap_app.ui.widgets import message_box, show_message
+from maculamap_app.ui.widgets import confirm, show_message
 from maculamap_app.ui.worker import Result, Worker
 from maculamap_app.viewer.oct.form_dialog import FormDialog
 from maculamap_app.viewer.state.session import Session
@@ -90,10 +90,11 @@ def read_dropped(path: Path, photo: Details, stated: MapForm) -> Attachment | No
 
 
 class OctAttacher(QObject):
+    """Only the `read_` functions run on the worker's thread."""
+
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
-        self.reads_in_progress = 0
-        self._session, self._window, self._worker = session, window, Worker(self)
+        self._session, self._window, self.worker = session, window, Worker(self)
         self._stated = AUTOMATIC
         """The colour scale that the user last gave, so that it is asked for once."""
 
@@ -142,7 +143,7 @@ class OctAttacher(QObject):
 
     def _refused(self, target: Examination, path: Path, error: ReadError) -> None:
         if isinstance(error, UnknownPageError):
-            self._ask(str(error), "Mark the page…", partial(self._mark, target, path))
+            confirm(self._window, str(error), "Mark the page…", partial(self._mark, target, path))
         elif isinstance(error, UnknownScaleError | UnknownUnitError):
             self._ask_for_form(target, path, error)
         else:
@@ -179,19 +180,12 @@ class OctAttacher(QObject):
                 f"This scan may be another patient's.\n\nScan: {scan.patient.full_label}\n"
                 f"Photo: {target.patient.full_label}"
             )
-            self._ask(question, "Attach it anyway", partial(self._attach, target, scan))
         elif HIDDEN_PATIENT in scan.description and not is_own:
             question = "This scan's patient is encrypted, so it may be another patient's."
-            self._ask(question, "Attach it anyway", partial(self._attach, target, scan))
         else:
             self._attach(target, scan)
-
-    def _ask(self, question: str, agreement: str, then: Callable[[], object]) -> None:
-        box = message_box(self._window, question)
-        box.addButton(agreement, QMessageBox.ButtonRole.AcceptRole)
-        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
-        box.accepted.connect(then)
-        box.open()
+            return
+        confirm(self._window, question, "Attach it anyway", partial(self._attach, target, scan))
 
     def _run(
         self,
@@ -200,7 +194,6 @@ class OctAttacher(QObject):
         refused: Callable[[ReadError], object],
     ) -> None:
         def finished(future: Future[Result]) -> None:
-            self.reads_in_progress -= 1
             try:
                 result = future.result()
             except (MaculaMapError, OSError) as error:
@@ -208,8 +201,7 @@ class OctAttacher(QObject):
             else:
                 read(result)
 
-        self.reads_in_progress += 1
-        self._worker.run(job, finished)
+        self.worker.run(job, finished)
 
     def _tell(self, error: ReadError) -> None:
         show_message(self._window, f"The OCT map was not attached. {describe(error)}")

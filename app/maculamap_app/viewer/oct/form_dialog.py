@@ -39,7 +39,7 @@ class FormDialog(Dialog):
         super().__init__("How to read the OCT map", parent)
         self._then = then
         self._bar_file: Path | None = None
-        self.message = label(str(doubt or ""), "caution", wrap=True)
+        self.refusal.setText(str(doubt or ""))
         self.content, self.scale = QComboBox(), QComboBox()
         for content in MapContent:
             self.content.addItem(content.value, content)
@@ -53,7 +53,6 @@ class FormDialog(Dialog):
         self.unit = QDoubleSpinBox(decimals=4, minimum=0.0001, maximum=10_000, value=1)
         ends = page_of(row(self.low, label("to"), self.high, None))
         self._rows: dict[QWidget, tuple[MapContent, ...]] = {}
-        self.form.addRow(self.message)
         self.form.addRow("The file holds", self.content)
         for name, part, contents in (
             ("Scale", self.scale, (MapContent.NAMED,)),
@@ -66,7 +65,6 @@ class FormDialog(Dialog):
             self._rows[part] = contents
         self.content.currentIndexChanged.connect(self._show_rows)
         self._show_rows()
-        self.message.setVisible(doubt is not None)
         self.setMinimumWidth(540)
         self.finish()
 
@@ -74,17 +72,11 @@ class FormDialog(Dialog):
         self.content.setCurrentIndex(self.content.findData(content))
 
     def accept(self) -> None:
+        """The dialog stays open, with what was typed, until a map has been read."""
         try:
-            form = self._stated()
+            self._then(self._stated())
         except MaculaMapError as error:
             self.refuse(str(error))
-        else:
-            self._then(form)
-
-    def refuse(self, problem: str) -> None:
-        """Show a problem. The dialog stays open, with what was typed, until a map is read."""
-        self.message.setText(problem)
-        self.message.show()
 
     def _stated(self) -> MapForm:
         limits_um = self.low.value(), self.high.value()

@@ -35,7 +35,17 @@ from maculamap_app.ui.theme import DIM
 from maculamap_app.ui.views.flat_view import rect_of
 from maculamap_app.ui.views.scene_view import ColourBar, SceneView
 from maculamap_app.ui.views.surface_view import SurfaceView
-from maculamap_app.ui.widgets import ElidedLabel, Pane, button, column, label, page_of, restyle, row
+from maculamap_app.ui.widgets import (
+    ElidedLabel,
+    Pane,
+    button,
+    column,
+    label,
+    page_of,
+    restyle,
+    row,
+    say,
+)
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.views.map_pane import readout_text
@@ -71,13 +81,10 @@ class Confirmation(QWidget):
         self._hint = label("", "quiet", wrap=True)
         self.confirm = button("Confirm eye, scale and centre", self._confirm, raised=True)
         form = QFormLayout()
-        for name, part in (
-            ("Eye", self.eye),
-            ("Width of the scan", self.field),
-            ("Fovea, from the middle", self.across),
-            ("", self.down),
-        ):
-            form.addRow(name, part)
+        form.addRow("Eye", self.eye)
+        form.addRow("Width of the scan", self.field)
+        form.addRow("Fovea, from the middle", self.across)
+        form.addRow("", self.down)
         heading, confirm = label("About this OCT map", "heading"), row(None, self.confirm)
         self.setLayout(
             column(
@@ -122,8 +129,7 @@ class Confirmation(QWidget):
         self._hint.setText(DEVICE_HELP if attached.device else BARE_MAP_HELP)
         self.description.setText(f"Read as: {attached.description}")
         patient, dates = attached.patient, " or ".join(map(str, attached.dates))
-        self.whose.setText(" · ".join(filter(None, (patient.label if patient else "", dates))))
-        self.whose.setVisible(bool(self.whose.text()))
+        say(self.whose, " · ".join(filter(None, (patient.label if patient else "", dates))))
         self.eye.setCurrentIndex(list(Eye).index(attached.eye) if attached.eye else -1)
         _show(self.field, attached.field_mm)
         for offset, place in zip((self.across, self.down), attached.fovea, strict=True):
@@ -151,8 +157,7 @@ class FlatPane(Pane):
 
     def read_out(self, text: str) -> None:
         """Show the value under the cursor, in the colour bar's place."""
-        self.readout.setText(text)
-        self.readout.setVisible(bool(text))
+        say(self.readout, text)
         self.colour_bar.setVisible(not text)
 
     def show_scene(self, scene: Scene | None) -> None:
@@ -290,12 +295,10 @@ class OctPage(QWidget):
         self.difference.setVisible(is_compared)
         self.table.setVisible(is_compared)
         self.confirmation.setVisible(not is_compared)
-        self.verdict.setText(comparison.verdict if comparison else "")
+        say(self.verdict, comparison.verdict if comparison else "")
         restyle(self.verdict, OUTSIDE if comparison and comparison.is_far_off else "")
-        self.verdict.setVisible(bool(self.verdict.text()))
         self.summary.setText(comparison.summary if comparison else "")
-        self.caution.setText(comparison.caution if comparison else "")
-        self.caution.setVisible(bool(self.caution.text()))
+        say(self.caution, comparison.caution if comparison else "")
 
     def _link_range(self, source: SceneView) -> None:
         for view in (pane.view for pane in self.flats if pane.view is not source):

@@ -43,15 +43,10 @@ class DecisionBar(QWidget):
         visit = self._viewer.visits.current
         decision = visit.decision if visit else None
         said = decision.kind.label if decision else "Undecided"
-        alerts = (
-            {"readers disagree": visit.is_disputed, "new photo": visit.new_photos} if visit else {}
-        )
-        parts = (
-            said,
-            *(text for text, applies in alerts.items() if applies),
-            decision and decision.signature,
-        )
-        self.status.setText(" · ".join(part for part in parts if part))
+        disputed = "readers disagree" if visit and visit.is_disputed else ""
+        new = "new photo" if visit and visit.new_photos else ""
+        signed = decision.signature if decision else ""
+        self.status.setText(" · ".join(filter(None, (said, disputed, new, signed))))
         self.status.setToolTip(f"<div>{html.escape(decision_text(visit) if visit else '')}</div>")
         colour = tone_of(decision, SCREEN).text
         restyle(self.status, f"font-size: 12px; color: {colour}")
@@ -87,15 +82,10 @@ class FindingsButton(QToolButton):
         self.setEnabled(visit is not None)
 
 
-def add_findings(viewer: ViewerModel, parent: QMenu) -> None:
-    """The same menu in the menu bar, for the eye that the keys act on."""
-    menu = parent.addMenu("&Findings in this eye")
-    menu.aboutToShow.connect(lambda: fill_findings(menu, viewer, viewer.active))
-
-
-def fill_findings(menu: QMenu, viewer: ViewerModel, session: Session) -> None:
-    """Fill a menu with what can be said about an eye. Choosing a ticked entry takes it back."""
+def fill_findings(menu: QMenu, viewer: ViewerModel, session: Session | None = None) -> None:
+    """List what can be said of an eye, by default the active one. A ticked entry takes it back."""
     menu.clear()
+    session = session or viewer.active
     visit, eye = _subject(viewer, session)
     if visit is None:
         return

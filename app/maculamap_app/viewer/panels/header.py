@@ -1,7 +1,7 @@
 """The patient's header, and the banner of signs, warnings and refusals."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QToolButton, QWidget
@@ -14,14 +14,14 @@ from maculamap.photos.details import Patient
 from maculamap_app.drawing.palette import SCREEN
 from maculamap_app.drawing.summary import source_label
 from maculamap_app.ui.views.summary_view import SummaryView
-from maculamap_app.ui.widgets import ElidedLabel, button, column, drop_down, restyle, row
+from maculamap_app.ui.widgets import ElidedLabel, button, column, menu_of, restyle, row
 from maculamap_app.viewer.state.session import Session
 
 
-class VisitHeader(QWidget):
+class PatientHeader(QWidget):
     """The patient, over the day and what tells two people apart, as the photos on screen say."""
 
-    def __init__(self, sessions: Sequence[Session]) -> None:
+    def __init__(self, sessions: Sequence[Session], *extras: QWidget) -> None:
         super().__init__()
         self._sessions = sessions
         self.patient, self.source = ElidedLabel("title"), ElidedLabel("quiet")
@@ -29,11 +29,15 @@ class VisitHeader(QWidget):
         self.beside_patient = row()
         """The menu bar adds buttons here."""
         lines = column(self.patient, self.source, spacing=0)
-        self._row = row(lines, self.beside_patient, None, spacing=8)
-        self.setLayout(self._row)
+        self.setLayout(row(lines, self.beside_patient, *extras, None, spacing=8))
         for session in sessions:
             session.changed.connect(self._name_patient)
         self._name_patient()
+
+    def name_visit(self, visit: Visit | None) -> None:
+        """Name the patient of a visit whose photos are gone."""
+        if visit and not visit.photos and self._sessions[0].path is None:
+            self.patient.setText(visit.label)
 
     def _name_patient(self) -> None:
         shown = [session.examination for session in self._sessions if session.examination]
@@ -51,61 +55,32 @@ class VisitHeader(QWidget):
         self.source.setText(" · ".join(str(part) for part in parts if part))
 
 
-class PatientHeader(VisitHeader):
-    """The header of one photo, with its eye."""
+class EyeButton(QToolButton):
+    """Names a photo's eye. By default, its menu relabels the photo."""
 
-    def __init__(self, session: Session, eye: QToolButton | None = None) -> None:
-        """By default, the eye's button relabels the photo."""
-        super().__init__([session])
-        self._session, self.eye = session, eye or _eye_button(session)
-        self._row.insertWidget(2, self.eye)
-        session.changed.connect(self._name_eye)
-        self._name_eye()
-
-    def name_visit(self, visit: Visit | None) -> None:
-        """Name the patient of a visit whose photos are gone."""
-        if visit and not visit.photos and self._session.path is None:
-            self.patient.setText(visit.label)
-
-    def _name_eye(self) -> None:
-        examination = self._session.examination
-        self.eye.setVisible(examination is not None)
-        if examination:
-            self.eye.setText(f"{examination.eye_label} ▾")
-
-
-class EyeHeader(QWidget):
-    """The eye of one of a visit's two photos."""
-
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
-        self.eye = _eye_button(session)
-        self.parts = row(self.eye, spacing=4)
-        self.setLayout(self.parts)
+    def __init__(self, session: Session, compare: Callable[[Eye], object] | None = None) -> None:
+        super().__init__(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._session, self._is_for_comparing = session, compare is not None
+        choose: Callable[..., object] = compare or (lambda eye: session.correct(eye=eye))
+        choices = {eye.label: partial(choose, eye) for eye in Eye}
+        if compare is None:
+            choices["From the file or the picture"] = partial(choose, None)
+        self.setProperty("role", "raised")
+        self.setMenu(menu_of(choices, self))
         session.changed.connect(self._refresh)
         self._refresh()
-
-    def show_active(self, *, is_active: bool) -> None:
-        """Mark the eye that the keys act on."""
-        restyle(self.eye, f"QToolButton {{ border-color: {SCREEN.accent} }}" * is_active)
 
     def _refresh(self) -> None:
         examination, path = self._session.examination, self._session.path
         name = html.escape(source_label(None, printable(path.name) if path else ""))
-        self.eye.setToolTip(f"<div>Set the eye of {name}</div>")
-        self.eye.setText(f"{examination.eye_label} ▾" if examination else "…")
-        self.eye.setEnabled(examination is not None)
+        tip = "Compare this eye" if self._is_for_comparing else f"Set the eye of {name}"
+        self.setToolTip(f"<div>{tip}</div>")
+        self.setText(f"{examination.eye_label} ▾" if examination else "Eye ▾")
+        self.setEnabled(examination is not None)
 
 
 def _known_facts(examination: Examination) -> int:
     return len((examination.patient or Patient()).facts)
-
-
-def _eye_button(session: Session) -> QToolButton:
-    eyes = {eye.label: eye for eye in Eye} | {"From the file or the picture": None}
-    choices = {text: partial(session.correct, eye=eye) for text, eye in eyes.items()}
-    return drop_down("", choices, "Set the eye", raised=True)
 
 
 class Banner(SummaryView):

@@ -92,11 +92,8 @@ class NoteBox(QPlainTextEdit):
         """Other readers' notes stand above the reader's own, or beside it in a low box."""
         line_px, is_shown = self.others.sizeHint().height() + 2, bool(self.others.text())
         is_low = self.height() < 2 * line_px + 6
-        width = (
-            min(self.others.sizeHint().width() + 8, self.width() * 3 // 5)
-            if is_low
-            else self.width()
-        )
+        beside_px = min(self.others.sizeHint().width() + 8, self.width() * 3 // 5)
+        width = beside_px if is_low else self.width()
         self.others.setGeometry(5, 2, width - 8, line_px)
         self.others.setVisible(is_shown)
         self.setViewportMargins(
@@ -115,7 +112,7 @@ class NoteBox(QPlainTextEdit):
 
 
 class Notes(NoteBox):
-    """It takes text for any file, opened or not. Read-only, it would pass letters to shortcuts."""
+    """The note on one photo. It is never read-only, since letters would then reach shortcuts."""
 
     def __init__(self, session: Session) -> None:
         super().__init__("Note on this eye", "Shift+Enter")
@@ -163,22 +160,13 @@ class VisitNotes(NoteBox):
         visit = viewer.visits.current
         if viewer.screen.paths and (visit is None or viewer.on_screen.is_outdated):
             visit = old if old and set(old.paths) & set(viewer.screen.paths) else None
-        if old and old is not visit and not (visit and _is_same(old, visit)):
+        if old and old is not visit and not (visit and visit.continues(old)):
             self.hand_in()
             self.display()
         self.setEnabled(visit is not None)
         self._visit, own = visit, viewer.worklist.own_note(visit) if visit else None
         notes = visit.said(VisitNote) if visit else []
         others = [(one.reader, one.text) for one in notes if one is not own and one.text.strip()]
-        reasons = (
-            [(one.reader, one.reason) for one in visit.standing if one.reason] if visit else []
-        )
+        standing = visit.standing if visit else []
+        reasons = [(one.reader, one.reason) for one in standing if one.reason]
         self.show_notes(own.text if own else "", reasons + others)
-
-
-def _is_same(one: Visit, other: Visit) -> bool:
-    """A file's name alone does not say so, since a camera may give it to the next patient."""
-    first, second = (
-        {p.key.draft.pixels for p in v.photos} or set(map(str, v.anchors)) for v in (one, other)
-    )
-    return one.patient == other.patient and not first.isdisjoint(second)

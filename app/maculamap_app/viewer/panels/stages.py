@@ -2,11 +2,11 @@
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QShowEvent
+from PySide6.QtGui import QPainterPath, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from maculamap.estimate.estimator import Estimate
-from maculamap_app.drawing.canvas import Align, Canvas
+from maculamap_app.drawing.canvas import Align, canvas_on
 from maculamap_app.drawing.palette import RAISED, SCREEN, SELECTED, VIEW_GROUND
 from maculamap_app.drawing.scenes import ESTIMATE, HARDLY_UM, stage_changes_um, stage_key
 from maculamap_app.ui.views.scene_view import ColourBar, SceneView
@@ -34,9 +34,7 @@ class Tile(QAbstractButton):
         scene, whole = self._session.scenes.get(self.key), QRectF(self.rect())
         side = min(self.width(), self.height()) - 6
         box, is_chosen = QRectF(3, 3, side, side), scene and scene is self._session.scene
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            canvas = Canvas(painter, SCREEN)
+        with canvas_on(self, self.width(), self.height(), SCREEN) as canvas:
             canvas.fill(whole, SELECTED if is_chosen else RAISED)
             canvas.fill(box, VIEW_GROUND)
             if self.hasFocus():
@@ -61,8 +59,8 @@ class Strip(QWidget):
         super().__init__()
         self._session = session
         self.tiles: dict[str, Tile] = {}
-        self.setLayout(layout := row(spacing=6))
-        self._row = layout
+        self._row = row(spacing=6)
+        self.setLayout(self._row)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumHeight(LEAST_HEIGHT_PX)
         session.changed.connect(self._refresh)

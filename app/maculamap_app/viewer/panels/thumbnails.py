@@ -6,16 +6,15 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QRectF, QSizeF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
+from PySide6.QtGui import QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QScrollArea
 
 from maculamap.arrays import Array
 from maculamap.clinic.listing import ListedPhoto
 from maculamap.clinic.visit_text import Weight, eye_name, finding_in
-from maculamap.errors import MaculaMapError
 from maculamap.files import printable
 from maculamap.photos.reading import load_photo
-from maculamap_app.drawing.canvas import Align, Canvas
+from maculamap_app.drawing.canvas import Align, canvas_on
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.ui.widgets import column, page_of
 from maculamap_app.ui.worker import Worker
@@ -47,9 +46,7 @@ class Thumbnail(QAbstractButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         box = QRectF(1, 1, SIDE_PX - 2, SIDE_PX - 2)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            canvas = Canvas(painter, SCREEN)
+        with canvas_on(self, self.width(), self.height(), SCREEN) as canvas:
             canvas.fill(box, VIEW_GROUND)
             if self.pixels is not None:
                 size, fitted = QSizeF(*self.pixels.shape[1::-1]), QRectF()
@@ -77,7 +74,7 @@ class Thumbnails(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalScrollBar().rangeChanged.connect(self._fit_width)
         self.tiles: list[Thumbnail] = []
-        self._viewer, self._worker, self._is_reading = viewer, Worker(self), False
+        self._viewer, self._worker = viewer, Worker(self)
         self._pixels: dict[tuple[Path, object], Array | None] = {}
         self._fit_width(0, 0)
         viewer.changed.connect(self._refresh)
@@ -96,7 +93,7 @@ class Thumbnails(QScrollArea):
         if [photo for _, photo in named] != [tile.photo for tile in self.tiles]:
             self.tiles = [Thumbnail(name, photo) for name, photo in named]
             for tile in self.tiles:
-                tile.clicked.connect(partial(self._pick, tile.photo.path))
+                tile.clicked.connect(lambda _, path=tile.photo.path: viewer.on_screen.pick(path))
             if earlier := self.takeWidget():
                 earlier.deleteLater()  # A click on one of its tiles may be under way.
             self.setWidget(page_of(column(*self.tiles, None, spacing=4)))
@@ -107,9 +104,6 @@ class Thumbnails(QScrollArea):
             tile.setChecked(tile.photo.path in viewer.screen.paths)
             tile.update()
 
-    def _pick(self, path: Path, _is_checked: bool = False) -> None:
-        self._viewer.on_screen.pick(path)
-
     def _show_pixels(self) -> None:
         tiles = {(tile.photo.path, tile.photo.stamp): tile for tile in self.tiles}
         self._pixels = {key: pixels for key, pixels in self._pixels.items() if key in tiles}
@@ -118,18 +112,14 @@ class Thumbnails(QScrollArea):
             session = sessions.get(tile.photo.path)
             if key not in self._pixels and session and session.examination:
                 self._pixels[key] = session.examination.photo.field_picture(2 * SIDE_PX)
-            elif key not in self._pixels and not session and not self._is_reading:
-                self._is_reading = True
+            elif key not in self._pixels and not session and not self._worker.is_busy:
                 self._worker.run(partial(_read, tile.photo.path), partial(self._arrived, key))
             tile.pixels = self._pixels.get(key)
 
-    def _arrived(self, key: tuple[Path, object], future: Future[Array | None]) -> None:
-        self._is_reading, self._pixels[key] = False, future.result()
+    def _arrived(self, key: tuple[Path, object], future: Future[Array]) -> None:
+        self._pixels[key] = None if future.exception() else future.result()
         self._refresh()
 
 
-def _read(path: Path) -> Array | None:
-    try:
-        return load_photo(path).field_picture(2 * SIDE_PX)
-    except (MaculaMapError, OSError):
-        return None
+def _read(path: Path) -> Array:
+    return load_photo(path).field_picture(2 * SIDE_PX)

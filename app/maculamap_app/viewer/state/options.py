@@ -57,10 +57,12 @@ class Options:
     """Exports leave out every identifier."""
 
 
-def switch(options: State[Options], option: str, is_on: bool) -> None:
-    """Set a switch. Asking for a mark on the photo brings the marks back."""
-    is_a_mark = is_on and option in ("signs", "overlay", "grid")
-    options.update(**{"bare": options.value.bare and not is_a_mark, option: is_on})
+class OptionsState(State[Options]):
+    def toggle(self, field: str) -> None:
+        """Asking for a mark on the photo brings the marks back."""
+        if field in ("signs", "overlay", "grid") and not self.is_on(field):
+            self.update(bare=False)
+        super().toggle(field)
 
 
 @dataclass(frozen=True)

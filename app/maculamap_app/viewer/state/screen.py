@@ -65,9 +65,11 @@ class Screen(QObject):
     def paths(self) -> list[Path]:
         return [session.path for session in self.sessions if session.path]
 
-    @property
-    def is_settled(self) -> bool:
-        return all(session.is_settled for session in self.sessions)
+    def activate(self, side: int) -> None:
+        """Make actions change this one of two photos."""
+        if side != self.active_side and side < len(self.sessions):
+            self.active_side = side
+            self.changed.emit()
 
     def save_typing(self) -> None:
         self.leaving.emit()
@@ -143,11 +145,8 @@ class VisitOnScreen:
 
     def start(self, alone: Path | None = None) -> None:
         """Show the current visit with any photo newer than its decision; or one photo alone."""
-        new = (
-            [photo.path for photo in self._visits.current.new_photos]
-            if self._visits.current
-            else []
-        )
+        visit = self._visits.current
+        new = [photo.path for photo in visit.new_photos] if visit else []
         self._picked, self._is_enlarged = [alone] if alone else new, alone is not None
         self.lay_out(alone)
 
@@ -176,17 +175,14 @@ class VisitOnScreen:
         active, entries = screen.active.path, self._visits.worklist.photos
         if active in entries and active not in visit.paths:
             self._visits.point_at(active)
-        strays = set(screen.paths).intersection(entries) - set(self._current_paths)
+        own = self._visits.current.paths if self._visits.current else []
+        strays = set(screen.paths).intersection(entries) - set(own)
         if not self._is_held or strays:
             self._show(active, only_if_new=True)
 
     def lay_out(self, active: Path | None = None) -> None:
         self._is_held = False
         self._show(active, only_if_new=False)
-
-    @property
-    def _current_paths(self) -> list[Path]:
-        return self._visits.current.paths if self._visits.current else []
 
     def _show(self, active: Path | None, *, only_if_new: bool) -> None:
         if visit := self._visits.current:

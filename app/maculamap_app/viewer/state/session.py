@@ -34,6 +34,8 @@ class Prepared(NamedTuple):
 
 
 class Loader(QObject):
+    """Runs a window's worklist and its queue on Qt's event loop. `_prepare` runs on a worker."""
+
     changed = Signal()
     """Anything in the worklist."""
 
@@ -60,6 +62,11 @@ Loaded = tuple[Examination, Prepared]
 
 
 class Session(QObject):
+    """One photo on screen. It is opened on the queue's threads, and revised on its own worker's.
+
+    Everything else runs on the window's thread.
+    """
+
     changed = Signal()
     """The examination, or the way that it is shown."""
     leaving = Signal()
@@ -91,6 +98,7 @@ class Session(QObject):
         self._last_found = Found()
         self._worker = Worker(self)
         self._awaited: Future[Loaded] | None = None
+        self._revising = Future[Examination]()
         self._stamp = MISSING
         self._revision = 0
         self._is_dragging = False
@@ -282,7 +290,9 @@ class Session(QObject):
             return
         self._revision += 1
         job = partial(self.examination.revised, review, self._loader.models.current)
-        self._worker.run_instead(job, partial(self._revised, self._revision))
+        self._revising.cancel()  # One that has started is still shown, as a step of a drag.
+        self._revising = self._worker.submit(job)
+        self._worker.when_done(self._revising, partial(self._revised, self._revision))
 
     def _revised(self, revision: int, future: Future[Examination]) -> None:
         # Opening a photo moves the count on, so a result for the photo before is never shown.

@@ -13,7 +13,7 @@ from maculamap.bundles.devices import Device
 from maculamap.clinic.arranging import Arrangement
 from maculamap.clinic.entries import Attendance, DecisionKind
 from maculamap.clinic.examination import Examination, Pairing, pairing_of
-from maculamap.clinic.keys import ReviewKey, stored_path
+from maculamap.clinic.keys import ReviewKey, full_path, stored_path
 from maculamap.clinic.photo_queue import read_worklist
 from maculamap.clinic.store import Store
 from maculamap.clinic.visits import Anchor, Visit
@@ -29,7 +29,7 @@ from maculamap_app.ui.settings import Bookmark, RecentFolders, saved_pattern
 from maculamap_app.ui.state import State
 from maculamap_app.ui.views.adjusted_photo import Adjustment
 from maculamap_app.ui.worker import Worker
-from maculamap_app.viewer.state.options import Options, SectionLine
+from maculamap_app.viewer.state.options import Options, OptionsState, SectionLine
 from maculamap_app.viewer.state.screen import Page, Screen, VisitOnScreen
 from maculamap_app.viewer.state.session import Loader, Session
 from maculamap_app.viewer.state.visit_selection import VisitSelection
@@ -44,7 +44,10 @@ NOT_ALL_SEEN = "Not decided yet: here is a photo of this visit that you had not 
 
 
 class ViewerModel(QObject):
-    """The open photos, the one or two on screen, and the options that link their views."""
+    """The open photos, the one or two on screen, and the options that link their views.
+
+    It lives on the window's thread. Slow work is done by `queue`, `models` and each session.
+    """
 
     changed = Signal()
     """Anything that decides which page is shown, or which actions are available."""
@@ -65,7 +68,7 @@ class ViewerModel(QObject):
         self.device = DeviceSetting(device, settings, self)
         self.device.fell_back.connect(self.failed)
         self.opengl = OpenGLSupport(self)
-        self.options = State(_saved_options(settings), self)
+        self.options = OptionsState(_saved_options(settings), self)
         self._remembered = self.options.value
         self.adjustment = State(Adjustment(), self)
         self.section = State(SectionLine(), self)
@@ -112,10 +115,6 @@ class ViewerModel(QObject):
         return self.screen.page is Page.COMPARISON
 
     @property
-    def compared(self) -> tuple[Session, Session]:
-        return self.screen.compared
-
-    @property
     def sessions(self) -> Sequence[Session]:
         """The sessions on screen."""
         return self.screen.sessions
@@ -124,16 +123,6 @@ class ViewerModel(QObject):
     def active(self) -> Session:
         """The session that actions change: of two, the side that last had the keyboard's focus."""
         return self.screen.active
-
-    @property
-    def active_side(self) -> int:
-        return self.screen.active_side
-
-    @active_side.setter
-    def active_side(self, side: int) -> None:
-        if side != self.screen.active_side and side < len(self.sessions):
-            self.screen.active_side = side
-            self.changed.emit()
 
     @property
     def pairing(self) -> Pairing | None:
@@ -192,7 +181,7 @@ class ViewerModel(QObject):
 
     def open(self, inputs: Sequence[Path]) -> None:
         """Open photos and folders in place of what was open. Folders open where they were left."""
-        inputs = [path.absolute() for path in inputs]
+        inputs = list(map(full_path, inputs))
         folders = [path for path in inputs if path.is_dir()]
         self.remember_place()
         self._bookmark = bookmark = self.recent.find(folders) if folders else None
@@ -212,10 +201,6 @@ class ViewerModel(QObject):
             self.open(still_there)
         return bool(still_there)
 
-    def reopen_last_folder(self) -> None:
-        for bookmark in self.recent.bookmarks[:1]:
-            self.reopen(bookmark)
-
     def remember_place(self) -> None:
         anchor, how = self.visits.anchor, self.visits.arrangement.value
         if self._bookmark and isinstance(anchor, Path):
@@ -234,7 +219,7 @@ class ViewerModel(QObject):
             self.store.add(visit.entry(Attendance, self.worklist.reader) for visit in visits)
             self.worklist.refresh()
 
-        job = partial(read_worklist, [folder.absolute()], self.store, self.pattern.value)
+        job = partial(read_worklist, [full_path(folder)], self.store, self.pattern.value)
         Worker(self).attempt(job, read, self.failed.emit)
 
     def name_reader(self, name: str) -> None:
@@ -258,10 +243,10 @@ class ViewerModel(QObject):
             return visit
         return None
 
-    def decide(self, kind: DecisionKind, reason: str = "", *, settles: bool = False) -> None:
-        """Record a decision on the visit on screen, and go on to the next."""
+    def decide(self, kind: DecisionKind, reason: str = "", *, settles: bool = False) -> bool:
+        """Record a decision on the visit on screen and go on to the next. False if refused."""
         if not (visit := self.visit_to_judge(needs_every_photo=not kind.is_referral)):
-            return
+            return False
         following = self.visits.next_to_read
         with QSignalBlocker(self):  # So that the window follows once, and not at each step.
             self.worklist.decide(visit, kind, reason, settles=settles)
@@ -275,6 +260,7 @@ class ViewerModel(QObject):
             )
         else:
             self.announced.emit(f"{kind.label}: {visit.label}. Ctrl+Z undoes it.")
+        return True
 
     def withdraw(self) -> None:
         if visit := self.visit_to_judge():
@@ -308,7 +294,7 @@ class ViewerModel(QObject):
 
     def compare_eye(self, eye: Eye) -> None:
         """Turn each side of the comparison to this eye, where its visit has a photo of that."""
-        first = self.worklist.visit_of(self.compared[0].path)
+        first = self.worklist.visit_of(self.screen.compared[0].path)
         known = [*map(self.worklist.visit_of, self.screen.paths), *(first.history if first else ())]
 
         def turned(path: Path) -> Path:
@@ -321,7 +307,7 @@ class ViewerModel(QObject):
         if self.is_comparing and self.visits.current:
             self.on_screen.lay_out()
         elif self.is_comparing:
-            self.on_screen.expect(self.compared[0].path)
+            self.on_screen.expect(self.screen.compared[0].path)
 
     def examinations(self) -> list[Examination]:
         """The examinations on screen, with every change applied, in the order of a report."""
@@ -365,8 +351,8 @@ class ViewerModel(QObject):
         if not self.is_comparing:
             self.adjustment.set(Adjustment())
             self.on_screen.start(alone)
-        elif (visit := self.visits.current) and (first := self.compared[0].path):
-            second = alone or self._like(first, visit) or self.compared[1].path
+        elif (visit := self.visits.current) and (first := self.screen.compared[0].path):
+            second = alone or self._like(first, visit) or self.screen.compared[1].path
             self.screen.show(Page.COMPARISON, [first, second], self.active.path)
 
     def _screen_changed(self) -> None:

@@ -1,5 +1,6 @@
 """The 2D map with its handles, readout and colour bar, and its sectors as a bullseye."""
 
+import cmath
 import math
 from functools import partial
 
@@ -53,15 +54,6 @@ class MapView(SceneView):
     def crop_in_view(self) -> Square | None:
         return UNIT_SQUARE if self.session.estimate else None
 
-    @property
-    def shows_values(self) -> bool:
-        options = self.session.options.value
-        return options.values and not (options.section or options.sectors)
-
-    @property
-    def why_empty(self) -> str:
-        return NO_ESTIMATE if self.session.examination else ""
-
     def nudge(self, across: float, down: float) -> None:
         """Moves the section's line if that is shown, else the grid, else the cursor."""
         options, estimate = self.session.options.value, self.session.estimate
@@ -85,23 +77,19 @@ class MapView(SceneView):
         if not self.session.options.value.section:
             super().grow(steps)
             return
-        start, end = (
-            complex(*place) for place in (self._section.value.start, self._section.value.end)
-        )
-        angle = math.radians(-steps * SECTION_TURN_DEGREES)
-        half = (end - start) / 2 * complex(math.cos(angle), math.sin(angle))
+        start, end = complex(*self._section.value.start), complex(*self._section.value.end)
+        half = (end - start) / 2 * cmath.rect(1, math.radians(-steps * SECTION_TURN_DEGREES))
         start, end = (start + end) / 2 - half, (start + end) / 2 + half
         self._section.set(SectionLine((start.real, start.imag), (end.real, end.imag)))
 
     def _refresh(self) -> None:
-        scene, estimate, options = (
-            self.session.scene,
-            self.session.estimate,
-            self.session.options.value,
-        )
+        scene, estimate = self.session.scene, self.session.estimate
+        options = self.session.options.value
         self.show_grid(estimate.macula if estimate and (options.grid or options.values) else None)
         self.line.setVisible(bool(scene) and options.section)
         self.grid_handle.setVisible(bool(scene) and options.grid)
+        self.shows_values = options.values and not (options.section or options.sectors)
+        self.why_empty = NO_ESTIMATE if self.session.examination else ""
         self.show_scene(scene)
         if estimate and not self.grid_handle.moving:
             self.grid_handle.setPos(QPointF(*estimate.macula.fovea_place))
@@ -137,11 +125,8 @@ class MapPane(Pane):
         super().__init__()
         self._session, self._is_compact = session, compact
         self.view = MapView(session, viewer.section)
-        self.title, self.readout, self.colour_bar = (
-            ElidedLabel("heading"),
-            ElidedLabel(),
-            ColourBar(28 if compact else 32),
-        )
+        self.title, self.readout = ElidedLabel("heading"), ElidedLabel()
+        self.colour_bar = ColourBar(28 if compact else 32)
         self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         if compact:
             self.arrange([], self.view, [])

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QApplication, QCheckBox, QFormLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QFormLayout, QSizePolicy, QWidget
 
 from maculamap_app.drawing.palette import SCREEN, VIEW_GROUND
 from maculamap_app.drawing.summary import ONLY_THE_MACULA, source_label
@@ -15,16 +15,19 @@ from maculamap_app.ui.views.scene_view import ColourBar
 from maculamap_app.ui.widgets import (
     ElidedLabel,
     Pane,
+    Switch,
     button,
     column,
+    field_slider,
     label,
+    page_of,
     restyle,
     row,
-    slider,
+    say,
     toggle,
 )
 from maculamap_app.ui.worker import stop_background_work
-from maculamap_app.viewer.state.options import Options, Tool, switch
+from maculamap_app.viewer.state.options import Options, Tool
 from maculamap_app.viewer.state.session import Session
 from maculamap_app.viewer.state.viewer_model import ViewerModel
 from maculamap_app.viewer.views.photo_view import PhotoView
@@ -60,30 +63,20 @@ class FullScreenPhoto(QWidget):
         self.source, self.signs = ElidedLabel("quiet"), label("", "heading", wrap=True)
         self.warnings, self.caveat = (label("", role, wrap=True) for role in ("doubt", "caution"))
         self._colour_bar = ColourBar()
-        options, adjustment = viewer.options, viewer.adjustment
-        self._bare = toggle("Hide every mark (H)", lambda on: options.update(bare=on), raised=True)
-        self._red_free = toggle(
-            "Red-free (X)", lambda on: adjustment.update(red_free=on), raised=True
+        self._other_eye = button("The other photo (Tab)", self._show_other)
+        buttons = (
+            self._other_eye,
+            Switch(viewer.options, "bare", "Hide every mark (H)"),
+            Switch(viewer.adjustment, "red_free", "Red-free (X)"),
+            button("Leave (Esc)", self.leave),
         )
-        self._other_eye = button("The other photo (Tab)", self._show_other, raised=True)
-        buttons = self._other_eye, self._bare, self._red_free
-        side = QWidget()
-        side.setFixedWidth(SIDE_PX)
-        side.setContentsMargins(14, 14, 8, 14)
-        words = (
-            self.patient,
-            self.eye,
-            self.source,
-            self.signs,
-            self.warnings,
-            None,
-            self._colour_bar,
-            self.caveat,
-        )
-        leave = button("Leave (Esc)", self.leave, raised=True)
-        for one in (*buttons, leave):
+        for one in buttons:
+            one.setProperty("role", "raised")
             one.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        side.setLayout(column(*words, *buttons, leave, label(HINT, "quiet", wrap=True), spacing=8))
+        words = self.patient, self.eye, self.source, self.signs, self.warnings
+        foot = self._colour_bar, self.caveat, *buttons, label(HINT, "quiet", wrap=True)
+        side = page_of(column(*words, None, *foot, spacing=8), margin=12)
+        side.setFixedWidth(SIDE_PX)
         self._row = row(side)
         self.setLayout(self._row)
         viewer.changed.connect(self._refresh)
@@ -145,10 +138,7 @@ class FullScreenPhoto(QWidget):
             self.leave()
 
     def _show_other(self) -> None:
-        viewer = self._viewer
-        if len(viewer.sessions) > 1:
-            viewer.active_side = 1 - viewer.active_side
-            viewer.changed.emit()
+        self._viewer.screen.activate(1 - self._viewer.screen.active_side)
 
     def _refresh(self) -> None:
         if self.isHidden():
@@ -170,42 +160,23 @@ class FullScreenPhoto(QWidget):
         self.signs.setText(f"{summary.signs} {ONLY_THE_MACULA}" if summary else "")
         restyle(self.signs, f"color: {summary.tone(SCREEN).text}" if summary else "")
         refusal = session.problem or (examination.refusal if examination else "")
-        self.warnings.setText(summary.warnings if summary else refusal)
-        self.warnings.setVisible(bool(self.warnings.text()))
+        say(self.warnings, summary.warnings if summary else refusal)
         restyle(self.warnings, ALARM if summary and summary.is_grave else "")
-        self.caveat.setText(viewer.model.caveat)
-        self.caveat.setVisible(options.overlay)
+        say(self.caveat, viewer.model.caveat * options.overlay)
         self._colour_bar.set_scale(scene.scale if scene and options.overlay else None)
         self._other_eye.setVisible(len(viewer.sessions) > 1)
-        self._bare.setChecked(options.bare)
-        self._red_free.setChecked(viewer.adjustment.value.red_free)
 
 
-class PhotoSwitches(QWidget):
+def photo_switches(options: State[Options]) -> QWidget:
     """The switches for what is drawn on every photo."""
-
-    def __init__(self, options: State[Options]) -> None:
-        super().__init__()
-        self._options = options
-        self.buttons = {
-            option: toggle(text, partial(switch, options, option), tip)
-            for option, (text, tip) in SWITCHES.items()
-        }
-        self._opacity = slider(
-            "Overlay opacity", 0, 100, 0, lambda percent: options.update(overlay_percent=percent)
-        )
-        self._opacity.setMaximumWidth(48)
-        self._opacity.setMinimumWidth(24)
-        self.setLayout(row(*self.buttons.values(), self._opacity, spacing=2))
-        options.changed.connect(self._refresh)
-        self._refresh()
-
-    def _refresh(self) -> None:
-        options = self._options.value
-        for option, widget in self.buttons.items():
-            widget.setChecked(getattr(options, option))
-        self._opacity.setVisible(options.overlay)
-        self._opacity.setValue(options.overlay_percent)
+    switches = [Switch(options, option, text, tip) for option, (text, tip) in SWITCHES.items()]
+    opacity = field_slider(options, "overlay_percent", "Overlay opacity", 0, 100)
+    opacity.setMaximumWidth(48)
+    opacity.setMinimumWidth(24)
+    bar = page_of(row(*switches, opacity, spacing=2))
+    opacity.setVisible(options.value.overlay)
+    options.changed.connect(lambda: opacity.setVisible(options.value.overlay))
+    return bar
 
 
 class PhotoPane(Pane):
@@ -223,7 +194,7 @@ class PhotoPane(Pane):
         }
         full_screen = button("Full screen", lambda: FullScreenPhoto(viewer, self.window()), "(Z)")
         top = [ElidedLabel("heading", "Photo"), None, *self._tools.values()]
-        self.arrange(top, self.view, [PhotoSwitches(viewer.options), None, full_screen])
+        self.arrange(top, self.view, [photo_switches(viewer.options), None, full_screen])
         session.changed.connect(self._refresh)
         self._refresh()
 
@@ -240,13 +211,10 @@ class PhotoPane(Pane):
 class AdjustmentPanel(QWidget):
     def __init__(self, adjustment: State[Adjustment]) -> None:
         super().__init__()
-        self._adjustment = adjustment
-        self.brightness = slider(
-            "Brightness", -100, 100, 0, lambda v: adjustment.update(brightness=v)
-        )
-        self.contrast = slider("Contrast", -100, 100, 0, lambda v: adjustment.update(contrast=v))
-        self.red_free = QCheckBox("Red-free (X)")
-        self.red_free.toggled.connect(lambda on: adjustment.update(red_free=on))
+        self.brightness = field_slider(adjustment, "brightness", "Brightness", -100, 100)
+        self.contrast = field_slider(adjustment, "contrast", "Contrast", -100, 100)
+        self.red_free = Switch(adjustment, "red_free", "Red-free (X)")
+        self.red_free.setProperty("role", "raised")
         reset = button("Reset", lambda: adjustment.set(Adjustment()), raised=True)
         form = QFormLayout(self)
         form.setVerticalSpacing(14)
@@ -255,11 +223,3 @@ class AdjustmentPanel(QWidget):
         form.addRow(row(self.red_free, None, reset))
         note = "These change how the photo is shown, and never the estimate."
         form.addRow(label(note, "quiet", wrap=True))
-        adjustment.changed.connect(self._refresh)
-        self._refresh()
-
-    def _refresh(self) -> None:
-        adjustment = self._adjustment.value
-        self.brightness.setValue(adjustment.brightness)
-        self.contrast.setValue(adjustment.contrast)
-        self.red_free.setChecked(adjustment.red_free)

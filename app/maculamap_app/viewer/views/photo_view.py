@@ -150,14 +150,9 @@ class PhotoView(FlatView):
         if is_new:
             self.crop_box.is_dragged = self._wants_handles = False
             self.pixels.show(photo)
-        for item in (
-            self.crop_box,
-            self.overlay,
-            self.ruler,
-            self.ruler_text,
-            *self._marks.values(),
-        ):
-            item.setVisible(examination is not None and item is self.crop_box and self.has_tools)
+        for item in (self.overlay, self.ruler, self.ruler_text, *self._marks.values()):
+            item.hide()
+        self.crop_box.setVisible(examination is not None and self.has_tools)
         estimate = None if options.bare else self.session.estimate
         self.hide_cursor(options.bare)
         self.show_grid(estimate.macula if estimate and options.grid else None)

@@ -23,12 +23,12 @@ from maculamap_app.ui.views.surface_view import PRESET_VIEWS, SurfaceView
 from maculamap_app.ui.widgets import (
     ElidedLabel,
     Pane,
+    Switch,
     button,
     column,
     drop_down,
+    field_slider,
     label,
-    slider,
-    toggle,
 )
 from maculamap_app.viewer.state.options import SectionLine
 from maculamap_app.viewer.state.session import Session
@@ -46,25 +46,17 @@ class SurfacePane(Pane):
         self._session, self._viewer = session, viewer
         options = viewer.options
         self.view = SurfaceView(viewer.opengl, viewer.camera, session.cursor)
-        self._drape = toggle(
-            "Photo", lambda on: options.update(draped=on), "Lay the photo over the surface (T)"
-        )
-        self._exaggeration = slider(
-            "Height exaggeration",
-            1,
-            MAX_EXAGGERATION,
-            options.value.exaggeration,
-            lambda times: options.update(exaggeration=times),
-        )
+        drape = Switch(options, "draped", "Photo", "Lay the photo over the surface (T)")
         self._width = ElidedLabel("quiet")
         reset = button("Reset", lambda: viewer.camera.set(Camera()), "(Home)")
         presets = {name: partial(viewer.camera.set, view) for name, view in PRESET_VIEWS.values()}
-        top = [self._width, None, self._drape, drop_down("View", presets), reset]
-        foot = [label("Height"), self._exaggeration]
-        self.arrange([] if compact else top, self.view, [] if compact else foot)
+        top = [self._width, None, drape, drop_down("View", presets), reset]
+        height = field_slider(options, "exaggeration", "Height exaggeration", 1, MAX_EXAGGERATION)
+        self.arrange(
+            [] if compact else top, self.view, [] if compact else [label("Height"), height]
+        )
 
         # While the crop is dragged, the 2D map comes first and the surface follows a little behind.
-        self._is_stale = False
         self._drawn: object = None
         self._pause = QTimer(self, singleShot=True, interval=SURFACE_UPDATE_MS)
         self._pause.timeout.connect(self._catch_up)
@@ -88,23 +80,14 @@ class SurfacePane(Pane):
 
     def _refresh(self) -> None:
         self._cut()
-        self._is_stale = True
-        if (
-            not self._session.is_in_motion
-            or self._session.scene is None
-            or not self._pause.isActive()
-        ):
+        if not (self._session.is_in_motion and self._session.scene):
             self._catch_up()
+        elif not self._pause.isActive():
+            self._pause.start()
 
     def _catch_up(self) -> None:
-        if not self._is_stale:
-            return
-        self._is_stale = False
-        self._pause.start()
         session, options = self._session, self._viewer.options.value
         scene = session.scene
-        self._drape.setChecked(options.draped)
-        self._exaggeration.setValue(options.exaggeration)
         self._width.setText(f"≈ {scene.field_mm:.1f} mm wide" if scene else "")
         if (wanted := (scene, options.draped, options.exaggeration)) != self._drawn:
             self._drawn = wanted

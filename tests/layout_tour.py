@@ -131,7 +131,7 @@ class Tour:
         settle(self.window)
         for window in open_windows():
             for worker in window.findChildren(Worker):
-                wait_until(lambda worker=worker: not (isValid(worker) and worker._latest), 120)
+                wait_until(lambda worker=worker: not (isValid(worker) and worker.is_busy), 120)
         for _ in range(3):
             QApplication.processEvents()
 

@@ -36,7 +36,7 @@ class Worker(QObject):
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._awaited)
+        return self.is_open and bool(self._awaited)
 
     def submit(self, job: Callable[[], Result]) -> Future[Result]:
         """Start a job. After `close`, its future never finishes."""

@@ -38,7 +38,7 @@ def offsets_um(estimate):
 def test_an_eye_without_signs_or_warnings_gets_each_rings_narrow_offsets(estimated):
     plain = estimated(outputs())
     assert plain.interval_note == FOR_SCREENING
-    for ring, column in ("centre", 64), ("inner", 82), ("outer", 110):
+    for ring, column in ("centre", 64), ("inner", 82), ("outer", 104):
         assert offsets_um(plain)[:, 64, column] == pytest.approx(SCREENING_UM[ring], abs=0.01)
 
 
@@ -58,6 +58,14 @@ def test_any_sign_or_warning_keeps_the_wide_interval(doubt, estimated, estimate)
     doubted = estimated(**doubt)
     assert (doubted.interval_note, wide.interval_note) == ("", "")
     np.testing.assert_equal(offsets_um(doubted), offsets_um(wide))
+
+
+def test_the_interval_is_wide_beyond_the_reach_of_the_b_scans(estimated):
+    narrow, wide = (estimated(outputs(swelling=one)) for one in (-9, 0.01))
+    beyond = narrow.grid.distances_mm() > 3.2
+    np.testing.assert_allclose(
+        offsets_um(narrow)[0, beyond], offsets_um(wide)[0, beyond], atol=0.01
+    )
 
 
 def test_the_interval_opens_gradually_as_a_sign_nears_its_threshold(estimated):

@@ -74,7 +74,7 @@ def trained(graded, recipe, tmp_path_factory):
     out = tmp_path_factory.mktemp("signs") / "model"
     outcome = run("train", graded, "--out", out, "--recipe", recipe)
     assert outcome.exit_code == 0, outcome.output
-    assert "Teaching" in outcome.stderr
+    assert "Signs, teacher" in outcome.stderr
     return out
 
 
@@ -178,10 +178,10 @@ def test_an_unknown_label_teaches_nothing(data, recipe):
     graded = zip(data.photos, data.crops, strict=True)
     samples = DiskList(graded_sample(*one, recipe.labels) for one in graded)
     sampler = SignsSampler(data.photos, samples, samples, recipe)
-    batch = sampler.draw(range(8), np.random.default_rng(0))
-    said = {name: np.zeros((8, 1, 1, 1), "f4") for name in batch}
-    said |= {f"{name}_map": np.zeros((8, 4, 4, 1), "f4") for name in SCORES}
-    said |= {f"{name}_map": np.zeros((8, 32, 32, 1), "f4") for name in Lesion}
+    batch = sampler.draw(range(32), np.random.default_rng(0))
+    said = {name: np.zeros((32, 1, 1, 1), "f4") for name in batch}
+    said |= {f"{name}_map": np.zeros((32, 4, 4, 1), "f4") for name in SCORES}
+    said |= {f"{name}_map": np.zeros((32, 32, 32, 1), "f4") for name in Lesion}
     unknown = {name: 0 * one if name.endswith("_mask") else one for name, one in batch.items()}
     assert all(float(term) > 0 for term in objective(said, batch, is_taught=False).values())
     assert not any(float(term) for term in objective(said, unknown, is_taught=True).values())

@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from maculamap.training import thickness_run
+from maculamap.training import thickness_trainer
 from maculamap.training.engine import loop
 from maculamap_app.cli import main
 
@@ -22,7 +22,7 @@ def work(folder, dataset):
     """Train, and leave the final weights to be compared."""
     index, export = (
         json.loads(os.environ["TF_CONFIG"])["task"]["index"],
-        thickness_run.network_files,
+        thickness_trainer.network_files,
     )
 
     def export_and_tell(network):
@@ -30,7 +30,7 @@ def work(folder, dataset):
         (folder / f"weights-{index}.json").write_text(json.dumps(sums))
         return export(network)
 
-    thickness_run.network_files, loop.CHECKPOINT_EVERY_S = export_and_tell, 0.5
+    thickness_trainer.network_files, loop.CHECKPOINT_EVERY_S = export_and_tell, 0.5
     recipe = str(folder / "recipe.toml")
     main(["train", str(dataset), "--out", str(folder / f"model-{index}"), "--recipe", recipe])
 

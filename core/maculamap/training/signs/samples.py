@@ -27,7 +27,7 @@ EVIDENCE = "evidence"
 BALANCE = 0.45
 """A photo's weight is its kind's number of photos to minus this power, so rare kinds count more."""
 MARKED_WEIGHT = 3.5
-"""How much more a photo counts whose lesions are outlined, since so few are."""
+"""How much a photo counts for each kind of lesion that is outlined in it, since so few are."""
 MASK_GAIN = 1.5
 """A pixel is marked from a third of lesion on, or small lesions would never be."""
 VISIBLE_MM2 = 0.08
@@ -72,8 +72,8 @@ class SignsSampler:
         for index, own in enumerate(graded):
             for sign in filter(own.labels.get, self._grafts):
                 self._grafts[sign].append(index)
-            is_marked = [self._add_donor(own, lesion) for lesion in Lesion]
-            weights.append(MARKED_WEIGHT if any(is_marked) else float(bool(samples[index].labels)))
+            marked = sum(self._add_donor(own, lesion) for lesion in Lesion)
+            weights.append(MARKED_WEIGHT * marked or float(bool(samples[index].labels)))
         chances = balanced(photos, recipe.labels) * weights
         self._chances = chances / chances.sum()
 

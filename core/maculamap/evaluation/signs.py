@@ -26,6 +26,8 @@ from maculamap.stats.bootstrap import mean_with_interval
 
 MIN_GROUP = 5
 """A finding with fewer photos gets no row."""
+RARE_SHARE = 0.1
+"""Of all false alarms, the share that a sign may have below the common threshold."""
 DICE_CELLS, LESION_SHARE = 96, 0.25
 """Outlines are compared in so many cells across, of which those with that much lesion count."""
 
@@ -40,11 +42,15 @@ class _Result(NamedTuple):
 
 
 def set_thresholds(normal: Iterable[Tensors], false_alarms: float) -> Thresholds:
-    """The lowest thresholds, one rank for all signs, that flag at most this share of maculae."""
+    """The lowest threshold for all signs that flags at most this share of normal maculae.
+
+    A sign that they hardly ever come near gets a lower one. A rank for each sign would not do:
+    a few photos that are graded as normal do show lesions, and would set the thresholds.
+    """
     log_odds = np.array([[outputs[name] for name in SCORES] for outputs in normal])
-    levels = next(
-        row for row in np.sort(log_odds, axis=0) if (log_odds > row).any(1).mean() <= false_alarms
-    )
+    rare = np.quantile(log_odds, 1 - RARE_SHARE * false_alarms, axis=0, method="higher")
+    candidates = (np.minimum(rare, common) for common in np.sort(log_odds.max(axis=1)))
+    levels = next(one for one in candidates if (log_odds > one).any(1).mean() <= false_alarms)
     return dict(zip(map(str, SCORES), levels.tolist(), strict=True))
 
 

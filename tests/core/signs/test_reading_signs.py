@@ -112,6 +112,14 @@ def test_thresholds_flag_no_more_healthy_maculae_than_asked():
     assert 0.06 < flagged <= 0.08
 
 
+def test_a_few_sick_maculae_among_the_normal_ones_do_not_blunt_their_sign():
+    rng = np.random.default_rng(0)
+    normal = [{name: rng.normal(size=()) for name in SCORES} for _ in range(400)]
+    for mislabelled in normal[:12]:
+        mislabelled["vascular"] = np.array(9.0)
+    assert set_thresholds(normal, 0.08)["vascular"] < 3
+
+
 @pytest.mark.parametrize(
     ("findings", "expected"),
     [

@@ -28,11 +28,11 @@ reading. Every photo must still be read, and the decision to refer is the clinic
 ## Measured figures
 
 One patient in {recipe.folds} was left out for these figures. Another one in {recipe.folds} set \
-the thresholds, so that {recipe.false_alarms:.0%} of their normal photos got a sign. Cameras \
-go with diseases, so each source stands alone. A finding is the dataset's own label, which may \
-be of the eye and not of the 7 mm that the model sees. A central exudate lies within \
-{CENTRAL_MM} mm of the fovea. Photos that the quality check refused are left out. \
-{" ".join(map(plain, notes))}
+the thresholds, so that {recipe.false_alarms:.0%} of their normal photos got a sign, as taken and \
+through other cameras. Cameras go with diseases, so each source stands alone. A finding is the \
+dataset's own label, which may be of the eye and not of the 7 mm that the model sees. A central \
+exudate lies within {CENTRAL_MM} mm of the fovea. Photos that the quality check refused are left \
+out. {" ".join(map(plain, notes))}
 
 {signs_report(manifest.figures)}
 

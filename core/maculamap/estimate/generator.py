@@ -20,7 +20,7 @@ from maculamap.signs.encoding import Encoding, encode
 from maculamap.signs.signs import Signs
 
 CERTAIN_LOG_ODDS = 30.0
-DOUBT_FROM_LOG_ODDS = -1.0
+DOUBT_FROM_LOG_ODDS = -2.0
 """From this far below a sign's threshold, the narrow interval opens into the wide one."""
 
 

@@ -69,7 +69,7 @@ def test_the_interval_is_wide_beyond_the_reach_of_the_b_scans(estimated):
 
 
 def test_the_interval_opens_gradually_as_a_sign_nears_its_threshold(estimated):
-    narrow, half, wide = (estimated(outputs(swelling=one)) for one in (-1, -0.5, 0.01))
+    narrow, half, wide = (estimated(outputs(swelling=one)) for one in (-2, -1, 0.01))
     np.testing.assert_allclose(
         offsets_um(half)[0], (offsets_um(narrow)[0] + offsets_um(wide)[0]) / 2, atol=0.01
     )

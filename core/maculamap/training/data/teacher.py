@@ -27,16 +27,15 @@ SMOOTH_UM = 8.0
 ROUNDS = 8
 LESION_SPREADS_MM, HALF_DENSITY = (0.35, 0.9), 0.03
 COMPONENTS = 32
-SCAN_WEIGHT = 1.0
 PENALTIES = {
     "shape": 0.0005,
-    "signs": 0.01,
-    "local": 0.01,
-    "lesions": 0.005,
+    "signs": 0.08,
+    "local": 0.08,
+    "lesions": 0.02,
     "nearby": 0.5,
     "overall": 0.5,
 }
-SPREAD_PENALTY = 1.0
+"""For each group of terms. Lower ones fit oedema better, but dry eyes worse and less steadily."""
 
 
 class Measured(NamedTuple):
@@ -71,7 +70,7 @@ def fit_teacher(pairs: Sequence[Measured], scans: Sequence[Measured]) -> Teacher
             own, doubt = own.reshape(len(truth_um), -1), 1.0
         else:
             truth_um, own = difference_um, ring_pooling(MAP_PX) @ terms.reshape(MAP_PX**2, -1)
-            weight, doubt = SCAN_WEIGHT * weight, _disease(cues)
+            doubt = _disease(cues)
         known = np.isfinite(truth_um)
         rows.append(own[known])
         truths.append(truth_um[known])
@@ -82,9 +81,7 @@ def fit_teacher(pairs: Sequence[Measured], scans: Sequence[Measured]) -> Teacher
     weights = {"target": _quantile_fit(design, truth_um, np.concatenate(shares), penalties, 0.5)}
     errors_um = truth_um - design @ weights["target"]
     for name, quantile in QUANTILES.items():
-        weights[name] = _quantile_fit(
-            design, errors_um, np.concatenate(wide), SPREAD_PENALTY * penalties, quantile
-        )
+        weights[name] = _quantile_fit(design, errors_um, np.concatenate(wide), penalties, quantile)
     return Teacher(weights)
 
 

@@ -104,6 +104,15 @@ def test_a_sign_that_the_map_does_not_show_is_hatched_where_it_lies(
     assert hatched[64, 64] == (is_hatched and (sign is not Sign.VASCULAR or swelling > 0))
 
 
+@pytest.mark.parametrize(("side_px", "is_hatched"), [(4, False), (20, True)])
+def test_a_large_bleed_is_hatched_even_where_the_map_rises(side_px, is_hatched):
+    bleed = (slice(60, 60 + side_px), slice(60, 60 + side_px), 5)
+    signs = signs_of(outputs(Sign.VASCULAR, haemorrhage=[bleed]))
+    hatched = hatching(signs, np.full((96, 96), 80.0))
+    assert hatched[62, 62] == is_hatched
+    assert not hatched[:50].any()
+
+
 def test_thresholds_flag_no_more_healthy_maculae_than_asked():
     rng = np.random.default_rng(0)
     healthy = [{name: rng.normal(size=()) for name in outputs()} for _ in range(400)]

@@ -31,7 +31,7 @@ PENALTIES = {
     "shape": 0.0005,
     "signs": 0.08,
     "local": 0.08,
-    "lesions": 0.02,
+    "lesions": 0.002,
     "nearby": 0.5,
     "overall": 0.5,
 }

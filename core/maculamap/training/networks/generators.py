@@ -1,5 +1,6 @@
 """The generator of thickness in µm."""
 
+from itertools import pairwise
 from typing import Protocol
 
 import keras
@@ -47,8 +48,9 @@ class MapGenerator:
         views = [self._lesions(count) for count in shape.lesion_cells or [MAP_PX] * shape.stages]
         features = u_net(layers.Concatenate()([*cues, views[0]]), shape.first)
         maps = [self._smoothed(head(features, shape.first, 1))]
-        for view in views[1:]:
-            seen = layers.Concatenate()([maps[-1], *cues, view])
+        for coarser, view in pairwise(views):
+            new_detail = layers.Subtract()([view, coarser])
+            seen = layers.Concatenate()([maps[-1], *cues, view, new_detail])
             correction = head(u_net(seen, shape.later), shape.later, 1)
             maps.append(layers.Add()([maps[-1], self._smoothed(correction)]))
         self._stages = [layers.Rescaling(UNIT_UM)(stage) for stage in maps]

@@ -11,7 +11,7 @@ from maculamap.geometry.laterality import Eye
 from maculamap.macula.placement import Macula
 from maculamap.photos.enhancement import TO_UNIT, enhance
 from maculamap.photos.photo import Patch
-from maculamap.signs.names import RIGHT_EYE
+from maculamap.signs.names import RIGHT_EYE, SCORES, map_output
 
 CROP_PX = 192
 """The side of the crop that the bundled encoder takes."""
@@ -56,13 +56,26 @@ def encode(network: Network, size_px: int, crop: Patch, eye: Eye | None) -> Enco
             rgb = resize_square(rgb, size_px)
             inside = resize_square(inside.astype(np.float32), size_px) > 0.5
         enhanced = enhance(Patch(rgb, inside))
-        return Encoding(crop, side, enhanced, network({"image": enhanced * TO_UNIT}))
+        outputs = network({"image": enhanced * TO_UNIT})
+        evidence = {name: _without_corners(outputs[name]) for name in map(map_output, SCORES)}
+        return Encoding(crop, side, enhanced, outputs | evidence)
 
     first = encoded_as(eye or _brighter_side(crop))
     if eye or first.outputs[RIGHT_EYE] > 0:
         return first
     second = encoded_as(Eye.OS if first.eye is Eye.OD else Eye.OD)
     return max(first, second, key=lambda one: float(one.outputs[RIGHT_EYE]))
+
+
+def _without_corners(evidence: Array) -> Array:
+    """A sign's map, with each corner filled from within.
+
+    The encoder learns to keep its verdict on the whole crop in a corner, where no disease lies.
+    """
+    cells, rim = np.arange(len(evidence)), len(evidence) // 6
+    within = cells.clip(rim, len(evidence) - 1 - rim)
+    is_corner = np.outer(cells != within, cells != within)
+    return np.where(is_corner, evidence[within][:, within], evidence)
 
 
 def _brighter_side(crop: Patch) -> Eye:

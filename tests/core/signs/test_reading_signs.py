@@ -5,9 +5,13 @@ from maculamap import Eye
 from maculamap.estimate.hatching import hatching
 from maculamap.evaluation.signs import set_thresholds
 from maculamap.geometry.grid import Grid
+from maculamap.geometry.laterality import Eye
+from maculamap.photos.photo import Patch
+from maculamap.signs.encoding import encode
 from maculamap.signs.labels import LabelRule, LabelRules
 from maculamap.signs.names import SCORES, Lesion, Sign
-from made_up_signs import INSIDE, outputs, signs_of
+from maculamap.signs.signs import read_signs
+from made_up_signs import INSIDE, THRESHOLDS, outputs, signs_of
 
 
 def test_a_healthy_macula_has_no_signs_and_is_never_called_normal():
@@ -111,6 +115,17 @@ def test_a_large_bleed_is_hatched_even_where_the_map_rises(side_px, is_hatched):
     hatched = hatching(signs, np.full((96, 96), 80.0))
     assert hatched[62, 62] == is_hatched
     assert not hatched[:50].any()
+
+
+@pytest.mark.parametrize("eye", Eye)
+def test_a_verdict_that_the_encoder_keeps_in_a_corner_is_not_outlined(eye):
+    said = outputs(Sign.HOLE)
+    said["hole_map"][:] = -4
+    said["hole_map"][:2, :2], said["hole_map"][5:7, 5:7] = 5, 0
+    crop = Patch(np.full((192, 192, 3), 99, np.uint8), np.ones((192, 192), bool))
+    signs = read_signs(encode(lambda _: said, 192, crop, eye), THRESHOLDS)
+    assert signs.regions[Sign.HOLE][48, 48]
+    assert not signs.regions[Sign.HOLE][signs.grid.distances_mm() > 1.5].any()
 
 
 def test_thresholds_flag_no_more_healthy_maculae_than_asked():

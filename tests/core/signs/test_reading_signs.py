@@ -5,7 +5,6 @@ from maculamap import Eye
 from maculamap.estimate.hatching import hatching
 from maculamap.evaluation.signs import set_thresholds
 from maculamap.geometry.grid import Grid
-from maculamap.geometry.laterality import Eye
 from maculamap.photos.photo import Patch
 from maculamap.signs.encoding import encode
 from maculamap.signs.labels import LabelRule, LabelRules

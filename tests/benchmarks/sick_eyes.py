@@ -100,7 +100,7 @@ def unseen(folder, findings):
 
 def stage_steps_um(estimate):
     stages = estimate.stages_um[:, estimate.grid.distances_mm() <= 1.5]
-    return [np.nanmean(abs(a - b)) for a, b in pairwise(stages)]
+    return [np.nanmean(abs(a - b)) for a, b in (*pairwise(stages), stages[[0, -1]])]
 
 
 def main(data, sheets):
@@ -120,7 +120,7 @@ def main(data, sheets):
     print(table([("Eyes", "Photos", *shares, "Median centre, µm", "Its interval's width"), *rows]))
     print(
         f"\nIn {len(steps)} eyes with a central exudate, the second stage moves the central 3 mm "
-        "by {:.1f} µm, and the third by {:.1f} µm.".format(*np.mean(steps, axis=0))
+        "by {:.1f} µm, the third by {:.1f}, and both by {:.1f}.".format(*np.mean(steps, axis=0))
     )
 
 

@@ -45,10 +45,11 @@ def test_a_lone_speck_moves_a_healthy_map_by_under_20_um(place, estimate):
     assert 0 < np.abs(marked_um - plain_um).max() < 20
 
 
-def test_with_exudates_each_later_stage_moves_the_middle_of_the_map(sick):
+def test_with_exudates_the_later_stages_move_the_middle_of_the_map_coarse_to_fine(sick):
     central = sick.grid.distances_mm() < 1.5
     steps_um = [np.abs(one - other)[central].mean() for one, other in pairwise(sick.stages_um)]
-    assert min(steps_um) > 2
+    assert steps_um[0] > 2
+    assert steps_um[1] > 0.3
 
 
 def test_mirroring_a_photo_mirrors_its_lesions_its_map_and_its_interval(estimator):

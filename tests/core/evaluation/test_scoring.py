@@ -16,18 +16,17 @@ from maculamap.evaluation.held_out import HeldOut
 from maculamap.evaluation.pictures import Constant, constant_pictures, likenesses
 from maculamap.evaluation.results import against_average_eye
 from maculamap.evaluation.scoring import score
-from maculamap.geometry.grid import Grid
 from maculamap.oct.maps import OctMap
 from maculamap.photos.photo import Patch
 from maculamap.signs.names import Sign
-from maculamap.signs.signs import Signs
 from maculamap.stats.bootstrap import bootstrap, mean_difference, mean_with_interval
 from maculamap.stats.oct_error import CaseError, error_summary
 from maculamap.thickness.overlay import heightmap_of
+from made_up_signs import outputs, signs_of
 
 FLAT = np.full((128, 128), 250, np.float32)
 CROP = Patch(np.zeros((128, 128, 3), np.uint8), np.ones((128, 128), bool))
-NO_SIGNS = Signs({}, {}, Grid(96), 0, None)
+NO_SIGNS = signs_of(outputs())
 
 
 def case(patient, truth_um, estimate_um, offset_um=20):

@@ -13,6 +13,7 @@ from maculamap.estimate.estimator import estimate_macula
 from maculamap.photos.photo import Patch
 from maculamap.signs.encoding import encode
 from maculamap_resources import SIGNS_MODEL, THICKNESS_MODEL
+from made_up_signs import outputs
 
 ENCODER = (SIGNS_MODEL / LITERT_FILE).read_bytes()
 
@@ -64,7 +65,8 @@ def test_an_unknown_eye_is_the_one_that_the_encoder_takes_it_for(eye, brighter):
 
     def network(inputs):
         blue = inputs["image"][..., 2]
-        return {"right_eye": blue[:, -8:].mean() - blue[:, :8].mean(), "blue_map": blue}
+        side = blue[:, -8:].mean() - blue[:, :8].mean()
+        return outputs() | {"right_eye": side, "blue_map": blue}
 
     rgb, edges = np.full((64, 64, 3), (170, 90, 40), np.uint8), {Eye.OD: -8, Eye.OS: 0}
     rgb[:, edges[eye] :][:, :8, 2] = 120

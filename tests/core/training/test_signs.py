@@ -183,7 +183,9 @@ def test_an_unknown_label_teaches_nothing(data, recipe):
     said |= {f"{name}_map": np.zeros((32, 4, 4, 1), "f4") for name in SCORES}
     said |= {f"{name}_map": np.zeros((32, 32, 32, 1), "f4") for name in Lesion}
     unknown = {name: 0 * one if name.endswith("_mask") else one for name, one in batch.items()}
-    assert all(float(term) > 0 for term in objective(said, batch, is_taught=False).values())
+    terms = objective(said, batch, is_taught=False)
+    # Photos that were marked for exudates alone say nothing of blood.
+    assert [name for name, term in terms.items() if not float(term) > 0] == ["haemorrhage"]
     assert not any(float(term) for term in objective(said, unknown, is_taught=True).values())
 
 

@@ -34,7 +34,7 @@ def taught(teacher, swelling):
 
 
 def test_maps_teach_their_rule_in_spite_of_a_few_wild_ones():
-    pairs = eyes(80, lambda swelling, rng: by_rule_um(swelling) + rng.normal(0, 5))
+    pairs = eyes(120, lambda swelling, rng: by_rule_um(swelling) + rng.normal(0, 5))
     pairs[:4] = [one._replace(difference_um=one.difference_um + 300) for one in pairs[:4]]
     teacher = fit_teacher(pairs, [])
     for swelling in (0, 0.8):

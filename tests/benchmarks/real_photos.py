@@ -13,6 +13,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
 from cameras import CAMERA_CHANGES
 from maculamap import Estimator, RefusalError
 from maculamap.clinic.examination import examine

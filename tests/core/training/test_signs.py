@@ -186,7 +186,8 @@ def test_an_unknown_label_teaches_nothing(data, recipe):
     terms = objective(said, batch, is_taught=False)
     # Photos that were marked for exudates alone say nothing of blood.
     assert [name for name, term in terms.items() if not float(term) > 0] == ["haemorrhage"]
-    assert not any(float(term) for term in objective(said, unknown, is_taught=True).values())
+    terms = objective(said, unknown, is_taught=True)
+    assert not [name for name, term in terms.items() if float(term)]
 
 
 def test_the_recipe_trains_with_its_teacher_and_is_scored_only_on_other_patients(graded, trained):

@@ -100,7 +100,7 @@ def _forgiving_loss(log_odds: Tensor, label: Tensor) -> Tensor:
 
 def _mask_loss(log_odds: Tensor, truth: Tensor, known: Tensor) -> Tensor:
     """Cross-entropy, the Dice loss of each mask that has a lesion, and that of all masks pooled."""
-    chances, pixels = ops.sigmoid(log_odds) * known, (1, 2)
+    chances, truth, pixels = ops.sigmoid(log_odds) * known, truth * known, (1, 2)
     shared, total = 2 * ops.sum(chances * truth, pixels), ops.sum(chances**2 + truth**2, pixels)
     has_lesion = ops.cast(ops.sum(truth**2, pixels) > 2, "float32")
     each = 2 * ops.mean(has_lesion * (1 - shared / (total + 5)))

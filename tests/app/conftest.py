@@ -32,6 +32,7 @@ def run():
 def viewer(qtbot, estimator, tmp_path, monkeypatch):
     """Opens real windows, and fails the test if one leaks a thread or a widget."""
     windows, threads_before = [], set(threading.enumerate())
+    gc.freeze()  # The collection below then looks at this test's objects, and not TensorFlow's.
     monkeypatch.setattr(viewer_model, "GLANCE_S", 0)
     for name in ("WORD_GAP_S", "PAUSE_S", "REPEAT_MS"):
         monkeypatch.setattr(typing_guard, name, 0)
@@ -61,6 +62,7 @@ def viewer(qtbot, estimator, tmp_path, monkeypatch):
         windows.pop().deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
+    gc.unfreeze()
     assert not [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
     qtbot.waitUntil(
         lambda: not any("ThreadPool" in t.name for t in set(threading.enumerate()) - threads_before)

@@ -11,15 +11,15 @@ import sys
 import time
 from pathlib import Path
 
-from maculamap.training import thickness_trainer
-from maculamap.training.engine import loop
-from maculamap_app.cli import main
-
 WORKERS = ["127.0.0.1:23451", "127.0.0.1:23452"]
 
 
 def work(folder, dataset):
     """Train, and leave the final weights to be compared."""
+    from maculamap.training import thickness_trainer
+    from maculamap.training.engine import loop
+    from maculamap_app.cli import main
+
     index, export = (
         json.loads(os.environ["TF_CONFIG"])["task"]["index"],
         thickness_trainer.network_files,

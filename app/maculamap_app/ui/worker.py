@@ -44,8 +44,9 @@ class Worker(QObject):
 
     def when_done(self, future: Future[Result], then: Callable[[Future[Result]], object]) -> None:
         self._awaited.append((future, then))
+        # A callback that held its own future would keep a photo in memory until a collection.
         future.add_done_callback(
-            lambda _: self._finished.emit(future, then) if self.is_open else None
+            lambda done: self._finished.emit(done, then) if self.is_open else None
         )
 
     def run(self, job: Callable[[], Result], then: Callable[[Future[Result]], object]) -> None:

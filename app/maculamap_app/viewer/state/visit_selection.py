@@ -146,8 +146,10 @@ class VisitSelection(QAbstractListModel):
             new is old or new.anchors == old.anchors
             for new, old in zip(rows, self.rows, strict=True)
         ):
+            changed = [row for row, visit in enumerate(rows) if visit is not self.rows[row]]
             self.rows = rows
-            self.dataChanged.emit(self.index(0), self.index(len(rows) - 1))
+            if changed:
+                self.dataChanged.emit(self.index(changed[0]), self.index(changed[-1]))
         else:
             self._reset(rows)
         self.updated.emit()

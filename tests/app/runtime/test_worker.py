@@ -1,4 +1,5 @@
 import gc
+import threading
 import weakref
 
 import numpy as np
@@ -8,11 +9,17 @@ from maculamap_app.ui.worker import Worker
 
 
 def test_a_delivered_result_is_freed_without_a_collection(qtbot):
-    owner, delivered = QObject(), []
+    owner, delivered, is_awaited = QObject(), [], threading.Event()
     worker = Worker(owner)
+
+    def job():
+        is_awaited.wait()
+        return np.zeros(3)
+
     gc.disable()
     try:
-        worker.run(lambda: np.zeros(3), lambda done: delivered.append(weakref.ref(done.result())))
+        worker.run(job, lambda done: delivered.append(weakref.ref(done.result())))
+        is_awaited.set()
         qtbot.waitUntil(lambda: bool(delivered) and delivered[0]() is None)
     finally:
         gc.enable()

@@ -11,7 +11,7 @@ from maculamap.estimate.maps import Templates
 from maculamap.signs.model import bundled_signs_model
 from maculamap.training.data.training_data import TrainingData
 from maculamap.training.data.training_set import Chosen, Sampler, TrainingSet
-from maculamap.training.networks.generators import Generator, MapGenerator
+from maculamap.training.networks.generators import MapGenerator, TrainableGenerator
 from maculamap.training.objectives import Objectives
 from maculamap.training.recipes.thickness import ThicknessRecipe
 
@@ -28,7 +28,7 @@ class Samples(Protocol):
 class Task:
     """A kind of generator, with its samples and its objectives."""
 
-    generator: Callable[[ThicknessRecipe], Generator]
+    generator: Callable[[ThicknessRecipe], TrainableGenerator]
     samples: Callable[[TrainingData, Chosen, ThicknessRecipe], Samples]
     objectives: type[Objectives]
     description: str

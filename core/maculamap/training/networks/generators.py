@@ -16,7 +16,7 @@ from maculamap.training.recipes.thickness import ThicknessRecipe
 LESION_GAIN = 6.0
 
 
-class Generator(Protocol):
+class TrainableGenerator(Protocol):
     """Stacked U-Nets, as they ship and as they are trained."""
 
     network: keras.Model

@@ -34,8 +34,9 @@ VARIABLES = {
     "WINEQT_QPA_PLATFORM": "offscreen",
     "WINEQT_QPA_FONTDIR": "Z:/usr/share/fonts/opentype/inter",
 }
-PYTEST_OPTIONS = "-p", "no:xvfb", "--ignore=tests/core/training/test_dinov2.py"
-"""That file needs safetensors, which does not load under Wine 8."""
+LEFT_OUT = "tests/core/training/test_dinov2.py", "tests/core/training/test_signs.py"
+"""These need safetensors, which does not load under Wine 8."""
+PYTEST_OPTIONS = "-p", "no:xvfb", *(f"--ignore={file}" for file in LEFT_OUT)
 HOLD_THE_DESKTOP = """
 import ctypes, sys
 ctypes.windll.user32.GetDesktopWindow()

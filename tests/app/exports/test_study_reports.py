@@ -18,7 +18,7 @@ PAPER_COUNTS = {"1": (0, 16, 21, 13), "2": (4, 15, 16, 15)}
 def report(run, tmp_path):
     def of(rows, header="grader,case,score"):
         path = tmp_path / "scores.csv"
-        path.write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
+        path.write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]), "utf-8")
         outcome = run("study", "report", path, "--json")
         return json.loads(outcome.stdout) if outcome.exit_code == 0 else outcome.stderr
 

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import count
 
@@ -50,6 +50,13 @@ def words_in(review):
     return set(review.notes.get("", "").split())
 
 
+def moved(source, target):
+    """Windows refuses to replace a file while a window reads it."""
+    with suppress(PermissionError):
+        source.replace(target)
+    return not source.exists()
+
+
 class Clinic(RuleBasedStateMachine):
     def __init__(self, folder, model, may_load):
         super().__init__()
@@ -70,7 +77,8 @@ class Clinic(RuleBasedStateMachine):
             scratch.write_bytes(b"damaged")
         os.utime(scratch, (serial, serial))
         path.parent.mkdir(exist_ok=True)
-        stamp = stamp_of(scratch.replace(path))
+        wait_until(lambda: moved(scratch, path))
+        stamp = stamp_of(path)
         key = draft_key(path, stamp) if is_damaged else review_key(path, load_photo(path))
         self.versions[stamp] = Version(f"P{serial}", key)
 

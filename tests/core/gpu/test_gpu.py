@@ -1,3 +1,4 @@
+import pickle
 import re
 import subprocess
 import threading
@@ -118,7 +119,8 @@ def test_auto_takes_only_a_real_gpu_that_is_faster(
 
 @pytest.mark.skipif(not IS_WINDOWS, reason="Only Direct3D needs a shader compiler")
 def test_windows_loads_the_accelerator_from_beside_the_shader_compiler():
-    log = subprocess.run(module_command(gpu.PROCESS_MODULE), input=b"", capture_output=True).stderr
+    command, request = module_command(gpu.PROCESS_MODULE), pickle.dumps(b"no network")
+    log = subprocess.run(command, input=request, capture_output=True).stderr
     accelerator = Path(re.search(r"accelerator\((.+WebGpu.+)\)", log.decode())[1])
     assert b"name=GPU WebGPU" in log
     assert accelerator.with_name("dxcompiler.dll").is_file()

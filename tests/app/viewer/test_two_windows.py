@@ -2,7 +2,7 @@
 
 import os
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import count
 
@@ -20,6 +20,7 @@ from driving import click_notice, dialog, full_disk, locked, refocus, type_text,
 from maculamap.clinic import examination, photo_queue, watching
 from maculamap.clinic.keys import ReviewKey, draft_key, review_key, stamp_of
 from maculamap.clinic.store import Store
+from maculamap.files import replacing
 from maculamap.macula.detection import Detection
 from maculamap.photos.reading import load_photo
 from maculamap_app.desktop import launch
@@ -50,13 +51,6 @@ def words_in(review):
     return set(review.notes.get("", "").split())
 
 
-def moved(source, target):
-    """Windows refuses to replace a file while a window reads it."""
-    with suppress(PermissionError):
-        source.replace(target)
-    return not source.exists()
-
-
 class Clinic(RuleBasedStateMachine):
     def __init__(self, folder, model, may_load):
         super().__init__()
@@ -71,13 +65,13 @@ class Clinic(RuleBasedStateMachine):
 
     def write_file(self, number, is_damaged):
         serial, path = next(self.numbers), self.folder / "photos" / f"{number}.dcm"
-        scratch = self.folder / "scratch"
-        save_dicom(scratch, np.full((64, 64, 3), serial % 256, np.uint8), PatientID=f"P{serial}")
-        if is_damaged:
-            scratch.write_bytes(b"damaged")
-        os.utime(scratch, (serial, serial))
         path.parent.mkdir(exist_ok=True)
-        wait_until(lambda: moved(scratch, path))
+        with replacing(path) as scratch:
+            pixels = np.full((64, 64, 3), serial % 256, np.uint8)
+            save_dicom(scratch, pixels, PatientID=f"P{serial}")
+            if is_damaged:
+                scratch.write_bytes(b"damaged")
+            os.utime(scratch, (serial, serial))
         stamp = stamp_of(path)
         key = draft_key(path, stamp) if is_damaged else review_key(path, load_photo(path))
         self.versions[stamp] = Version(f"P{serial}", key)
